@@ -1,0 +1,1 @@
+"""A patient's notes, codes and disease risk on one time axis."""

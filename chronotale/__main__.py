@@ -1,0 +1,3 @@
+from chronotale.cli import main
+
+main()

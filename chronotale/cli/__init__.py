@@ -1,0 +1,36 @@
+"""The commands. They hold no logic, and import their pipelines late so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from chronotale.cli import exports, imports, learning, risk, store, text
+from chronotale.cli.common import messages
+from chronotale.core.errors import ChronotaleError
+
+commands = typer.Typer(
+    help="A patient's notes, codes and disease risk on one time axis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, which hold patient data
+    rich_markup_mode=None,
+)
+evaluate = typer.Typer(help="Score Chronotale against known answers.", no_args_is_help=True)
+
+for module in (store, imports, text, risk, learning, exports):
+    commands.add_typer(module.commands)
+for module in (text, learning):
+    evaluate.add_typer(module.evaluate)
+commands.add_typer(evaluate, name="evaluate")
+
+
+def main() -> None:
+    try:
+        commands(prog_name="chronotale")
+    except ChronotaleError as error:
+        messages.print(f"Error: {error}", style="red")
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        messages.print(f"Error: {place}{error.strerror or error}. Check the path and try again.", style="red")
+        sys.exit(1)

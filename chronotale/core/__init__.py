@@ -1,0 +1,1 @@
+"""The engine. It knows no database, screen or input format."""

@@ -1,0 +1,30 @@
+"""Loads a pretrained text encoder from a hub name or a folder."""
+
+from pathlib import Path
+
+from huggingface_hub import try_to_load_from_cache
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import logging
+
+from chronotale.core.errors import ChronotaleError
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTokenizerBase, PreTrainedModel]:
+    """Once a model is downloaded, the hub is not asked again. `attention="eager"` keeps the weights."""
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        local = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)
+        model = AutoModel.from_pretrained(
+            name, local_files_only=local, use_safetensors=True, attn_implementation=attention
+        )
+    except Exception as error:  # the hub, the tokenizer and the weights each fail in types of their own
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ChronotaleError(
+            f"Cannot load the model {name}: {cause[:200]}\n"
+            "Check its name and the network, or name a folder that holds it as safetensors."
+        ) from error
+    return tokenizer, model.eval()

@@ -1,0 +1,148 @@
+"""What a source says about patients.
+
+Every fact has two times: when it happened, and when it became known. A fact may be seen at time t
+if `known <= t`. Ids are the source's own.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from chronotale.core.intervals import Moment
+
+
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+    OTHER = "other"
+
+
+class EventKind(StrEnum):
+    PROBLEM = "problem"
+    MEDICATION = "medication"
+    PROCEDURE = "procedure"
+    TEST = "test"
+    ENCOUNTER = "encounter"
+    OTHER = "other"  # coded events only
+
+
+class Assertion(StrEnum):
+    """What is claimed of an event. Only PRESENT and HISTORICAL happened to this patient."""
+
+    PRESENT = "present"
+    NEGATED = "negated"
+    POSSIBLE = "possible"
+    CONDITIONAL = "conditional"
+    PLANNED = "planned"
+    HISTORICAL = "historical"
+    SOMEONE_ELSE = "someone_else"
+    ALLERGY = "allergy"
+
+    @property
+    def happened(self) -> bool:
+        return self in (Assertion.PRESENT, Assertion.HISTORICAL)
+
+
+class DrugStatus(StrEnum):
+    ACTIVE = "active"
+    HELD = "held"
+    STOPPED = "stopped"
+    INPATIENT_ONLY = "inpatient_only"
+    UNKNOWN = "unknown"
+
+
+class EncounterKind(StrEnum):
+    INPATIENT = "inpatient"
+    INTENSIVE_CARE = "intensive_care"
+    EMERGENCY = "emergency"
+    OUTPATIENT = "outpatient"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Patient:
+    id: str
+    name: str | None = None
+    sex: Sex | None = None
+    born: Moment | None = None
+    died: Moment | None = None
+    followed_until: datetime | None = None  # where the source says how long it kept watch
+    synthetic: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Encounter:
+    """A stay or a visit. Its start and its end each become known as they happen."""
+
+    patient_id: str
+    id: str
+    kind: EncounterKind
+    start: Moment
+    end: Moment | None = None  # unknown, which does not mean ongoing
+    description: str | None = None
+    ended_in_death: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A code in a system, such as ICD9CM, ICD10CM, ICD9PROC, ICD10PCS, SNOMED, LOINC, RXNORM or NDC.
+
+    ICD codes are written without their dot.
+    """
+
+    system: str
+    code: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodedEvent:
+    patient_id: str
+    kind: EventKind
+    code: Code
+    time: Moment | None  # None where the source gives none
+    known: datetime | None  # None for what holds from the start of the record
+    end: Moment | None = None  # becomes known as it happens, and never before `known`
+    group: Code | None = None  # what the code rolls up to
+    encounter_id: str | None = None
+    assertion: Assertion = Assertion.PRESENT
+    billing: bool = False  # says when something was coded, not when it began
+    principal: bool = False  # its stay's principal diagnosis
+    status: DrugStatus | None = None
+    value: float | None = None
+    text: str | None = None  # a result or a dose in words
+    unit: str | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NoteDates:
+    """The times that a note's relative phrases count from."""
+
+    note_time: Moment | None = None
+    admitted: Moment | None = None
+    discharged: Moment | None = None
+    born: Moment | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    patient_id: str
+    id: str
+    text: str
+    dates: NoteDates = NoteDates()
+    title: str | None = None
+    encounter_id: str | None = None
+
+
+Record = Patient | Encounter | CodedEvent | Note
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """A patient with all their stays and coded events, each in time order."""
+
+    patient: Patient
+    encounters: tuple[Encounter, ...]
+    events: tuple[CodedEvent, ...]
