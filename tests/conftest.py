@@ -3,10 +3,15 @@
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 from hypothesis import settings
+
+from chronotale.db.store import Store
+from chronotale.db.store import database_url as parse_url
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -35,3 +40,28 @@ def chronotale(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database on the server that CHRONOTALE_TEST_POSTGRES names."""
+    if not (server := os.environ.get("CHRONOTALE_TEST_POSTGRES")):
+        pytest.skip("set CHRONOTALE_TEST_POSTGRES to the URL of a PostgreSQL server")
+    name = f"chronotale_test_{uuid.uuid4().hex}"
+    admin = sa.create_engine(parse_url(server), isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    return str(tmp_path / "test.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def store(database_url):
+    with Store.open(database_url, create=True) as opened:
+        yield opened

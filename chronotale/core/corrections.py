@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from chronotale.core.layout import lay_out
 from chronotale.core.mentions import Span
 
 
@@ -29,3 +30,19 @@ def standing(log: Iterable[Correction], field: Field) -> dict[Span, str | None]:
             values = {span: value for span, value in values.items() if not span.overlaps(correction.span)}
             values[correction.span] = correction.after
     return values
+
+
+def carried_over(span: Span, old: str, new: str) -> Span | None:
+    """Where a span stands in a later version of its note, or None if its sentence has changed."""
+    old_sentences = lay_out(old).sentences
+    home = next((sentence for sentence in old_sentences if sentence.overlaps(span)), None)
+    if home is None:
+        return None
+    words = old[home.start : home.end]
+    copies_before = [s for s in old_sentences if old[s.start : s.end] == words]
+    copies_now = [s for s in lay_out(new).sentences if new[s.start : s.end] == words]
+    if len(copies_now) != len(copies_before):  # gone, or repeated so that we cannot tell which is meant
+        return None
+    shift = copies_now[copies_before.index(home)].start - home.start
+    moved = Span(span.start + shift, span.end + shift)
+    return moved if new[moved.start : moved.end] == old[span.start : span.end] else None

@@ -1,0 +1,73 @@
+"""A row for each long job, with its progress and a heartbeat."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.progress import Progress, silent
+from chronotale.db.store import Store
+from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.jobs import jobs
+
+HEARTBEAT = timedelta(seconds=2)
+PRESUMED_DEAD = timedelta(seconds=30)
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass
+class Job:
+    key: int
+    watcher: Progress
+    latest: dict[str, object] = field(default_factory=dict)
+
+    def progress(self, step: str, done: int, total: int | None) -> None:
+        """Writes nothing itself, so it is cheap, and safe inside a transaction."""
+        self.latest = {"step": step, "done": done, "total": total}
+        self.watcher(step, done, total)
+
+
+@contextmanager
+def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Job]:
+    now = utc_now()
+    row = {"kind": kind, "who": store.user, "state": JobState.RUNNING, "done": 0}
+    with store.writing() as connection:
+        insert = jobs.insert().values(**row, started=now, heartbeat=now).returning(jobs.c.key)
+        job = Job(connection.execute(insert).scalar_one(), progress)
+    ended = threading.Event()
+
+    def record(state: JobState) -> None:
+        # A missed beat does no harm, and must not hide the job's own error.
+        with suppress(ChronotaleError), store.writing() as connection:
+            values = {**job.latest, "state": state, "heartbeat": utc_now()}
+            connection.execute(jobs.update().where(jobs.c.key == job.key).values(values))
+
+    def beat() -> None:
+        while not ended.wait(HEARTBEAT.total_seconds()):
+            record(JobState.RUNNING)
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    outcome = JobState.FAILED
+    try:
+        yield job
+        outcome = JobState.DONE
+    finally:
+        ended.set()
+        heart.join()
+        record(outcome)
+
+
+def alive() -> sa.ColumnElement[bool]:
+    """Holds for jobs that still run. A killed job never says so, but its heartbeat stops."""
+    return (jobs.c.state == JobState.RUNNING) & (jobs.c.heartbeat > utc_now() - PRESUMED_DEAD)

@@ -1,0 +1,55 @@
+"""Brings a database's tables up to date with Alembic."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.db.tables import metadata
+
+if TYPE_CHECKING:
+    from chronotale.db.store import Store
+
+VERSION_TABLE = "chronotale_version"
+_FOLDER = Path(__file__).parent
+_POSTGRES_LOCK = 0x4348524F  # any number, so long as every process takes the same
+
+
+def revisions() -> list[str]:
+    """Every version of the tables that this release knows, oldest first."""
+    return [script.revision for script in ScriptDirectory(_FOLDER).walk_revisions()][::-1]
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    return context.get_current_revision()
+
+
+def migrate(store: "Store") -> None:
+    """Upgrade in one transaction. A database that is newer, or another program's, is left untouched."""
+    known = revisions()
+    with store.reading() as connection:
+        revision = revision_of(connection)
+        if revision == known[-1]:
+            return
+        if revision is None and (taken := set(sa.inspect(connection).get_table_names()) & {*metadata.tables}):
+            raise ChronotaleError(
+                f"The database {store.name} has another program's table, {min(taken)}. Name a new database."
+            )
+        if revision is not None and revision not in known:
+            raise ChronotaleError(f"The database {store.name} is from a newer Chronotale. Upgrade first.")
+    if store.is_sqlite:
+        with closing(store.engine.raw_connection()) as outside_transaction:
+            outside_transaction.cursor().execute("PRAGMA journal_mode = WAL").fetchall()
+    with store.writing() as connection:
+        if not store.is_sqlite:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+        command.upgrade(config, "head")

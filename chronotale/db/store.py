@@ -1,0 +1,149 @@
+"""An open database, and who is using it."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.db.migrations import migrate
+
+DEFAULT_FILE = "chronotale.db"
+LOCK_WAIT_SECONDS = 60
+CONNECT_SECONDS = 5
+
+
+class NoDatabaseError(ChronotaleError):
+    """The SQLite file is not there."""
+
+
+@dataclass(frozen=True)
+class Store:
+    engine: sa.Engine
+    user: str
+
+    @classmethod
+    def open(cls, location: str | Path | None = None, *, create: bool = False) -> Self:
+        """Open a SQLite file or a database URL, and bring its tables up to date."""
+        url = database_url(location)
+        engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else _postgres_engine(url)
+        store = cls(engine, getpass.getuser())
+        try:
+            migrate(store)
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    def as_user(self, user: str) -> Self:
+        return replace(self, user=user)
+
+    @property
+    def name(self) -> str:
+        """What to call the database in a message. It holds no password."""
+        url = self.engine.url
+        return str(url.database) if self.is_sqlite else str(url.set(drivername="postgresql", query={}))
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.dialect.name == "sqlite"
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """One snapshot of the database, which blocks no writer."""
+        options: dict[str, Any] = {} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
+        with self._explained(), self.engine.connect() as connection:
+            yield connection.execution_options(**options)
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction. Keep it short, for SQLite lets one writer in at a time."""
+        with self._explained(), self.engine.connect() as connection:
+            connection.execution_options(writing=True)
+            with connection.begin():
+                yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.IntegrityError:
+            raise  # callers know what a broken constraint means
+        except sa.exc.DatabaseError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            cure = (
+                "Check that it is a Chronotale file, that you may write there and that the disk has room."
+                if self.is_sqlite
+                else "Check that the server is running, and the address, user and password in --db."
+            )
+            raise ChronotaleError(f"Cannot use the database {self.name}: {cause}\n{cure}") from error
+
+
+def database_url(location: str | Path | None) -> sa.URL:
+    text = str(location or DEFAULT_FILE)
+    if "://" not in text:
+        return sa.URL.create("sqlite", database=str(Path(text).expanduser()))
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise ChronotaleError(
+        "The database URL is not one that Chronotale can use.\n"
+        "Give a SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE."
+    )
+
+
+def _sqlite_engine(url: sa.URL, create: bool) -> sa.Engine:
+    path = Path(str(url.database))
+    if not path.exists():
+        if not create:
+            raise NoDatabaseError(
+                f"There is no database at {path}.\nRun `chronotale import` first, or name one with --db."
+            )
+        if not path.parent.is_dir():
+            raise ChronotaleError(f"The folder {path.parent} does not exist. Create it, or change --db.")
+        path.touch(mode=0o600)
+    # Transactions are begun below, so the driver's own are off.
+    arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+    engine = sa.create_engine(url, connect_args=arguments, hide_parameters=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A transaction that reads first cannot wait for the write lock later, so writers take it at once.
+        writing = connection.get_execution_options().get("writing")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    try:
+        return sa.create_engine(
+            url,
+            connect_args={"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8"},
+            hide_parameters=True,
+            pool_pre_ping=True,
+        )
+    except ImportError:
+        raise ChronotaleError('PostgreSQL needs its driver. Run: pip install "psycopg[binary]"') from None
