@@ -1,0 +1,173 @@
+"""A note with its annotations: what every format is read into and written from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention, TimeType
+from chronotale.core.records import Assertion, EventKind
+from chronotale.pipelines.formats.notes import PlainNote
+
+MARKED_KINDS = frozenset(EventKind) - {EventKind.OTHER}
+
+# The relations of TimeML, i2b2, THYME and MACCROBAT.
+_EARLIER = ("BEFORE", "IBEFORE")
+_LATER = ("AFTER", "IAFTER")
+_AT = frozenset(
+    {"OVERLAP", "SIMULTANEOUS", "IDENTITY", "DURING", "DURING_INV", "INCLUDES", "IS_INCLUDED", "CONTAINS"}
+    | {"BEGINS", "BEGUN_BY", "BEGINS_ON", "ENDS", "ENDED_BY", "ENDS_ON"}
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mark:
+    start: int
+    end: int
+    optional: bool = False  # neither a miss nor a false alarm
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MarkedTime(Mark):
+    type: TimeType | None = None  # None where the corpus does not say
+    values: tuple[str | None, ...] = ()  # every right answer, where None is "unresolved"; empty if not scored
+    mod: str | None = None
+    freq: str | None = None
+    relative: bool = False  # could be a DATE or a DURATION by its words alone
+    mention: TimeMention | None = field(default=None, compare=False)  # where Chronotale found it
+
+    @property
+    def value(self) -> str | None:
+        return self.values[0] if self.values else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MarkedEvent(Mark):
+    kind: EventKind | None = None  # None where the corpus does not say
+    assertion: Assertion = Assertion.PRESENT
+    times: tuple[int, ...] = ()  # indexes into the document's times
+    order: int | None = None
+    mention: EventMention | None = field(default=None, compare=False)
+
+    @property
+    def negated(self) -> bool:
+        return self.assertion is Assertion.NEGATED
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entity:
+    """An Anafora entity, such as a node of a SCATE tree. A property that links holds another's id."""
+
+    id: str
+    spans: tuple[Span, ...]
+    type: str
+    parent_type: str = ""
+    properties: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document(PlainNote):
+    times: tuple[MarkedTime, ...] | None = None  # None where the corpus does not annotate them
+    events: tuple[MarkedEvent, ...] | None = None
+    before: tuple[tuple[int, int], ...] = ()  # pairs of indexes into events
+    event_kinds: frozenset[EventKind] = frozenset()  # the kinds of which every event is marked
+    scate: tuple[Entity, ...] | None = None
+
+
+def time_type(name: str | None) -> TimeType | None:
+    """A type by any format's name for it, or None for one that we do not have, such as THYME's PREPOSTEXP."""
+    name = (name or "").upper()
+    return TimeType.SET if name == "FREQUENCY" else TimeType.__members__.get(name)
+
+
+class Link(NamedTuple):
+    """A relation between two marks, by the ids that their file gives them."""
+
+    source: str
+    relation: str
+    target: str
+
+
+def unmarked(note: PlainNote) -> Document:
+    given: dict[str, Any] = {field.name: getattr(note, field.name) for field in fields(PlainNote)}
+    return Document(**given)
+
+
+def linked(
+    note: PlainNote, times: Mapping[str, MarkedTime], events: Mapping[str, MarkedEvent], links: Iterable[Link]
+) -> Document:
+    """A document from marks that have ids. Links that say neither "then" nor "before" are left out."""
+    time_places, event_places = _places(times), _places(events)
+    event_times: dict[str, set[int]] = {name: set() for name in events}
+    before = set()
+    for source, relation, target in links:
+        relation = relation.upper().replace("-", "_")
+        if source in events and target in events:
+            if relation in _EARLIER + _LATER:
+                pair = event_places[source], event_places[target]
+                before.add(pair if relation in _EARLIER else pair[::-1])
+        elif relation in _AT:
+            event, time = (source, target) if source in events else (target, source)
+            if event in events and time in times:
+                event_times[event].add(time_places[time])
+    marked = tuple(replace(events[name], times=tuple(sorted(event_times[name]))) for name in event_places)
+    return replace(
+        unmarked(note),
+        times=tuple(times[name] for name in time_places),
+        events=marked or None,
+        before=tuple(sorted(before)),
+        event_kinds=frozenset(event.kind for event in marked if event.kind),
+    )
+
+
+def links_of(document: Document, at: str) -> list[Link]:
+    """A document's links between the ids T0, T1, ... and E0, E1, ...; `at` names an event's tie to a time."""
+    events = enumerate(document.events or ())
+    ties = [Link(f"E{index}", at, f"T{time}") for index, event in events for time in event.times]
+    return ties + [Link(f"E{first}", "BEFORE", f"E{second}") for first, second in document.before]
+
+
+def check_spans(document: Document) -> None:
+    marks = [*(document.times or ()), *(document.events or ())]
+    spans = [mark.span for mark in marks] + [span for entity in document.scate or () for span in entity.spans]
+    for start, end in spans:
+        if not 0 <= start <= end or (document.text and end > len(document.text)):
+            raise ValueError(
+                f"the span {start}-{end} lies outside the text. Offsets count characters from 0."
+            )
+
+
+def _places(marks: Mapping[str, Mark]) -> dict[str, int]:
+    return {name: place for place, name in enumerate(sorted(marks, key=lambda name: marks[name].span))}
+
+
+def tagged(note: PlainNote, tagging: Tagging) -> Document:
+    """A note with what Chronotale found in it."""
+    times = tuple(
+        MarkedTime(
+            start=time.start,
+            end=time.end,
+            type=time.type,
+            values=(time.value,),
+            mod=time.mod,
+            freq=time.freq,
+            mention=time,
+        )
+        for time in tagging.times
+    )
+    events = tuple(
+        MarkedEvent(
+            start=event.start,
+            end=event.end,
+            kind=event.kind,
+            assertion=event.assertion,
+            times=() if event.time is None else (event.time,),
+            order=event.order,
+            mention=event,
+        )
+        for event in tagging.events
+    )
+    return replace(unmarked(note), times=times, events=events, event_kinds=MARKED_KINDS)

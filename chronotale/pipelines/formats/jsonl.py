@@ -1,0 +1,148 @@
+"""JSON Lines: the record that `tag` writes, and gold files of the same shape."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from chronotale.core.mentions import Mention
+from chronotale.core.records import Assertion, EventKind
+from chronotale.pipelines.formats.dates import written_dates
+from chronotale.pipelines.formats.documents import (
+    Document,
+    Mark,
+    MarkedEvent,
+    MarkedTime,
+    time_type,
+    unmarked,
+)
+from chronotale.pipelines.formats.notes import PlainNote
+
+Record = dict[str, Any]
+
+
+def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
+    """The note with the marks that its record has."""
+    times, events = record.get("times"), record.get("events")
+    try:
+        document = replace(
+            unmarked(note),
+            times=None if times is None else tuple(map(_read_time, times)),
+            events=None if events is None else tuple(map(_read_event, events)),
+            before=tuple((int(first), int(second)) for first, second in record.get("before") or ()),
+        )
+        kinds = record.get("event_kinds", [event.kind for event in document.events or () if event.kind])
+        document = replace(document, event_kinds=frozenset(map(EventKind, kinds)))
+    except KeyError as error:
+        raise ValueError(f'a time or an event has no {error}. Give each its "start" and "end".') from None
+    except (TypeError, AttributeError, OverflowError):
+        raise ValueError(
+            '"times" and "events" must be lists of objects with a "start" and an "end".'
+        ) from None
+    for event in document.events or ():
+        if not all(0 <= index < len(document.times or ()) for index in event.times):
+            raise ValueError('an event\'s time is no index into "times". Count them from 0.')
+    return document
+
+
+def write(document: Document, *, with_text: bool) -> str:
+    record: Record = {"id": document.id}
+    if document.patient_id:
+        record["patient_id"] = document.patient_id
+    if with_text:
+        record |= {"title": document.title} if document.title else {}
+        record |= written_dates(document.dates) | {"text": document.text}
+    if document.times is not None:
+        record["times"] = [_time_record(time, document.text) for time in document.times]
+    if document.events is not None:
+        record["events"] = [_event_record(event, document.text) for event in document.events]
+        if with_text:
+            record["event_kinds"] = sorted(document.event_kinds)
+    if document.before:
+        record["before"] = document.before
+    line = json.dumps(record, ensure_ascii=False)
+    # Some readers, Python's splitlines among them, would break a line at these.
+    return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
+
+
+def _read_time(record: Mapping[str, Any]) -> MarkedTime:
+    values = record.get("values", [record["value"]] if "value" in record else [])
+    if record.get("type") and not time_type(record["type"]):
+        raise ValueError(f"{record['type']!r} is no type of time. Use DATE, TIME, DURATION or SET.")
+    return MarkedTime(
+        start=int(record["start"]),
+        end=int(record["end"]),
+        optional=bool(record.get("optional")),
+        type=time_type(record.get("type")),
+        values=tuple(
+            None if value is None else str(value)
+            for value in ([values] if isinstance(values, str) else values)
+        ),
+        mod=record.get("mod"),
+        freq=record.get("freq"),
+        relative=bool(record.get("relative")),
+    )
+
+
+def _read_event(record: Mapping[str, Any]) -> MarkedEvent:
+    kind, time, order = record.get("kind"), record.get("time"), record.get("order")
+    if kind and kind.upper() not in EventKind.__members__:
+        raise ValueError(
+            f"{kind!r} is no kind of event. Use problem, medication, procedure, test or encounter."
+        )
+    assertion = (
+        Assertion.NEGATED if record.get("negated") else Assertion(record.get("assertion") or "present")
+    )
+    return MarkedEvent(
+        start=int(record["start"]),
+        end=int(record["end"]),
+        optional=bool(record.get("optional")),
+        kind=EventKind(kind.lower()) if kind else None,
+        assertion=assertion,
+        times=tuple(map(int, record.get("times", [] if time is None else [time]))),
+        order=None if order is None else int(order),
+    )
+
+
+def _time_record(time: MarkedTime, text: str) -> Record:
+    record = _span(time, text) | {"type": time.type, "value": time.value, "mod": time.mod, "freq": time.freq}
+    if len(time.values) != 1:
+        record["values"] = time.values
+    if time.relative:
+        record["relative"] = True
+    if time.mention:
+        record |= _place(time.mention) | {"anchor": time.mention.anchor} | _grounds(time.mention)
+    return record
+
+
+def _event_record(event: MarkedEvent, text: str) -> Record:
+    record = _span(event, text) | {
+        "kind": event.kind,
+        "negated": event.negated,
+        "time": event.times[0] if event.times else None,
+        "order": event.order,
+        "assertion": event.assertion,
+    }
+    if len(event.times) > 1:
+        record["times"] = event.times
+    if mention := event.mention:
+        record |= {"label": mention.label, "change": mention.change} | _place(mention) | _grounds(mention)
+    return record
+
+
+def _span(mark: Mark, text: str) -> Record:
+    record: Record = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
+    return record | {"optional": True} if mark.optional else record
+
+
+def _place(mention: Mention) -> Record:
+    record: Record = {
+        "earliest": mention.earliest and mention.earliest.isoformat(timespec="seconds"),
+        "latest": mention.latest and mention.latest.isoformat(timespec="seconds"),
+    }
+    return record | {"offset": asdict(mention.offset)} if mention.offset else record
+
+
+def _grounds(mention: Mention) -> Record:
+    record: Record = {"confidence": round(mention.confidence, 3), "why": mention.why}
+    return record | {"corrected": True} if mention.corrected else record

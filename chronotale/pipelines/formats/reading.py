@@ -1,0 +1,178 @@
+"""Finds the documents in a file or a folder, whatever their format."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
+from chronotale.pipelines.formats.documents import Document, check_spans, unmarked
+from chronotale.pipelines.formats.notes import Fault, PlainNote
+from chronotale.pipelines.formats.remarks import read_about, with_about
+
+MAX_FILE_BYTES = 100_000_000  # of one note's annotations
+ABOUT_SUFFIX = ".about"
+
+_XML_SUFFIXES = (".xml", ".tml")
+_COMPANION_SUFFIXES = (".dct", ABOUT_SUFFIX, ".conf", ".extent", ".tlink")
+_NOT_TEXT = {
+    **dict.fromkeys(
+        (".csv", ".tsv", ".xlsx", ".xls", ".parquet"),
+        "a table. Load it with `chronotale import`, or save it as JSON Lines.",
+    ),
+    **dict.fromkeys((".pdf", ".doc", ".docx", ".rtf", ".odt"), "not plain text. Save it as a .txt file."),
+    **dict.fromkeys((".zip", ".tar", ".tgz"), "an archive. Unpack it, and give the folder."),
+}
+
+
+def read_corpus(path: Path, *, day_first: bool = False, needs_text: bool = True) -> Iterator[Document]:
+    """The annotated documents at a path. A corpus is read whole or not at all, so any fault is raised.
+
+    Predictions may come without their text: pass `needs_text=False`, and such a text is empty.
+    """
+    found = False
+    for entry in Reader(path, day_first=day_first, needs_text=needs_text).entries():
+        if isinstance(entry, Fault):
+            raise ChronotaleError(str(entry))
+        if (entry.times, entry.events, entry.scate) != (None, None, None):
+            found = True
+            yield entry
+    if not found:
+        raise ChronotaleError(
+            f"{path} holds no annotations. Give JSON Lines, TimeML, i2b2 XML, Anafora or brat files."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    path: Path
+    day_first: bool = False
+    marks: bool = True  # without them, only the notes are read, and no fault in a gold key matters
+    needs_text: bool = True
+    unread: Callable[[Path], None] = lambda file: None
+
+    def entries(self, files: list[Path] | None = None) -> Iterator[Document | Fault]:
+        files = notes.files_below(self.path) if files is None else files
+        annotated = _annotation_files(files)
+        texts = set(annotated.values())
+        chosen = {annotated[file]: file for file in sorted(annotated, key=_standing)}
+        for file in files:
+            if text := annotated.get(file):
+                if chosen[text] == file and (entry := self._annotated(file, text)):
+                    yield entry
+                else:
+                    self.unread(file)
+            elif file not in texts:
+                yield from self._notes(file)
+
+    def json_lines(self, stream: IO[bytes], name: str) -> Iterator[Document | Fault]:
+        for entry in notes.json_records(stream, name):
+            if isinstance(entry, Fault):
+                yield entry
+                continue
+            line, record = entry
+            try:
+                note = notes.note_of(
+                    record if self.needs_text else {"text": ""} | record, day_first=self.day_first
+                )
+                document = jsonl.read(note, record) if self.marks else unmarked(note)
+                check_spans(document)
+                yield document
+            except ValueError as error:
+                yield Fault(name, str(error), line)
+
+    def _notes(self, file: Path) -> Iterator[Document | Fault]:
+        if _is_anafora_text(file) or (notes.holds_notes(file.name) and not notes.is_json_lines(file.name)):
+            yield self._text(file)
+        elif notes.is_json_lines(file.name):
+            try:
+                with notes.open_bytes(file) as stream:
+                    yield from self.json_lines(stream, str(file))
+            except notes.READ_ERRORS as error:
+                yield notes.unreadable(file, error)
+        elif file == self.path:
+            reason = _NOT_TEXT.get(file.suffix.lower())
+            yield Fault(str(file), reason) if reason else self._text(file)
+        elif file.suffix not in _COMPANION_SUFFIXES:
+            self.unread(file)
+
+    def _text(self, file: Path) -> Document | Fault:
+        note = notes.read_text_file(file, self.path if self.path.is_dir() else file, day_first=self.day_first)
+        return note if isinstance(note, Fault) else unmarked(note)
+
+    def _annotated(self, file: Path, text: Path) -> Document | Fault | None:
+        try:
+            if file.stat().st_size > MAX_FILE_BYTES:
+                raise ValueError(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB a note. Split it.")
+            document = self._brat(file, text) if file.suffix.lower() == ".ann" else self._xml(file, text)
+            if isinstance(document, Document):
+                document = document if self.marks else unmarked(document)
+                notes.check_length(document.text)
+                check_spans(document)
+            return document
+        except UnicodeDecodeError:
+            return Fault(str(file), notes.NOT_UTF8)
+        except ValueError as error:
+            return Fault(str(file), str(error))
+        except OSError as error:
+            return notes.unreadable(file, error)
+
+    def _brat(self, file: Path, text: Path) -> Document | Fault:
+        note = self._standoff_text(file, text)
+        if isinstance(note, Fault):
+            return note
+        document = brat.read(file.read_text("utf-8-sig"), note) if self.marks else unmarked(note)
+        about = file.with_suffix(ABOUT_SUFFIX)
+        return with_about(document, read_about(about.read_text("utf-8-sig"))) if about.is_file() else document
+
+    def _xml(self, file: Path, text: Path) -> Document | Fault | None:
+        xml = xmltext.parse(file.read_bytes())
+        name = file.stem if file == self.path else file.relative_to(self.path).with_suffix("").as_posix()
+        if xml.root.tag == timeml.ROOT:
+            return timeml.read(xml, name)
+        if xml.root.tag == i2b2.ROOT:
+            return i2b2.read(xml, name)
+        if xml.root.tag == anafora.ROOT:
+            note = self._standoff_text(file, text)
+            return note if isinstance(note, Fault) else anafora.read(xml, note, file.name)
+        if file == self.path:
+            raise ValueError(
+                "XML, but not TimeML, i2b2 or Anafora. Give one of those, or the note as plain text."
+            )
+        return None
+
+    def _standoff_text(self, file: Path, text: Path) -> PlainNote | Fault:
+        if text.is_file():
+            return self._text(text)
+        if self.needs_text:
+            return Fault(str(file), f"its text is missing. Put it beside this file, as {text.name}.")
+        return PlainNote(id=notes.id_of(text, self.path if self.path.is_dir() else text), text="")
+
+
+def _annotation_files(files: list[Path]) -> dict[Path, Path]:
+    """Each annotation file, with the file where its text is or would be."""
+    texts = {}
+    for file in files:
+        if _is_anafora_text(file):
+            continue
+        if file.suffix.lower() == ".ann":
+            texts[file] = file.with_suffix(".txt")
+        elif file.suffix.lower() in _XML_SUFFIXES:
+            parts = file.name.rsplit(".", 4)  # NAME.SCHEMA.ANNOTATOR.STATE.xml
+            if len(parts) == 5 and parts[3] in ("completed", "inprogress"):
+                texts[file] = file.with_name(parts[0])
+            elif file.with_name(file.parent.name).is_file():
+                texts[file] = file.with_name(file.parent.name)
+            else:
+                texts[file] = file.with_name(file.name + ".txt")  # the i2b2 corpus has such a copy
+    return texts
+
+
+def _is_anafora_text(file: Path) -> bool:
+    return file.name == file.parent.name
+
+
+def _standing(file: Path) -> tuple[bool, ...]:
+    """Which of a text's Anafora files is read: gold, then completed, then the one with the relations."""
+    return tuple(word in file.name for word in (".gold.", ".completed.", "Relation"))
