@@ -81,6 +81,7 @@ class Encounter:
     end: Moment | None = None  # unknown, which does not mean ongoing
     description: str | None = None
     ended_in_death: bool = False
+    part_of: str | None = None  # the id of the admission that an intensive care stay lies in
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,10 @@ import sqlalchemy as sa
 from chronotale.core.records import EncounterKind, Note, NoteDates
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import moment_from
-from chronotale.db.tables.records import encounters, notes, patients, visible
+from chronotale.db.tables.records import encounters, notes, patients
 
 _later = notes.alias("later")
-is_current = visible(notes) & ~sa.exists().where(
-    visible(_later),
+is_current = ~sa.exists().where(
     _later.c.patient_key == notes.c.patient_key,
     _later.c.id == notes.c.id,
     _later.c.version > notes.c.version,
@@ -99,7 +98,6 @@ def _stay_key() -> sa.ScalarSelect[Any]:
     return (
         sa.select(encounters.c.key)
         .where(
-            visible(encounters),
             encounters.c.patient_key == notes.c.patient_key,
             encounters.c.kind.in_([EncounterKind.INPATIENT, EncounterKind.EMERGENCY]),
             (encounters.c.id == notes.c.encounter_id) | (notes.c.encounter_id.is_(None) & during),

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import cache
 
 import sqlalchemy as sa
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import (
     Assertion,
     Code,
@@ -20,11 +21,22 @@ from chronotale.core.records import (
     Patient,
     Sex,
 )
+from chronotale.db.notes import is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import moment_from
-from chronotale.db.tables.records import coded_events, codes, encounters, patients, visible
+from chronotale.db.tables.records import (
+    Seconds,
+    coded_events,
+    codes,
+    encounters,
+    from_seconds,
+    notes,
+    patients,
+)
 
 _PATIENTS_A_QUERY = 200
+_KINDS = {kind.value: kind for kind in EventKind}
+_ASSERTIONS = {assertion.value: assertion for assertion in Assertion}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +59,26 @@ def stored_patient(row: sa.RowMapping) -> StoredPatient:
     return StoredPatient(row["key"], row["source"], patient)
 
 
+def record_counts(store: Store) -> dict[str, int]:
+    """An intensive care stay within an admission is not counted beside it."""
+    count = sa.select(sa.func.count())
+    queries = {
+        "patients": count.select_from(patients),
+        "encounters": count.select_from(encounters).where(encounters.c.part_of.is_(None)),
+        "coded_events": count.select_from(coded_events),
+        "notes": count.select_from(notes).where(is_current),
+    }
+    with store.reading() as connection:
+        return {name: connection.execute(query).scalar_one() for name, query in queries.items()}
+
+
+def sources(store: Store) -> list[str]:
+    with store.reading() as connection:
+        return sorted(connection.scalars(sa.select(patients.c.source).distinct()))
+
+
 def all_patients(store: Store, source: str | None = None) -> list[StoredPatient]:
-    query = patients.select().where(visible(patients)).order_by(patients.c.key)
+    query = patients.select().order_by(patients.c.key)
     if source is not None:
         query = query.where(patients.c.source == source)
     with store.reading() as connection:
@@ -56,7 +86,7 @@ def all_patients(store: Store, source: str | None = None) -> list[StoredPatient]
 
 
 def find_patient(store: Store, patient_id: str, source: str | None = None) -> StoredPatient:
-    query = patients.select().where(visible(patients), patients.c.id == patient_id)
+    query = patients.select().where(patients.c.id == patient_id)
     if source is not None:
         query = query.where(patients.c.source == source)
     with store.reading() as connection:
@@ -85,7 +115,7 @@ def histories(store: Store, people: Sequence[StoredPatient]) -> Iterator[History
 
 
 def _encounters(connection: sa.Connection, ids: dict[int, str]) -> dict[int, list[Encounter]]:
-    query = encounters.select().where(visible(encounters), encounters.c.patient_key.in_(ids))
+    query = encounters.select().where(encounters.c.patient_key.in_(ids))
     found = defaultdict(list)
     for row in connection.execute(query.order_by(encounters.c.start, encounters.c.key)).mappings():
         start = moment_from(row, "start")
@@ -99,34 +129,48 @@ def _encounters(connection: sa.Connection, ids: dict[int, str]) -> dict[int, lis
                 end=moment_from(row, "end"),
                 description=row["description"],
                 ended_in_death=row["ended_in_death"],
+                part_of=row["part_of"],
             )
         )
     return found
 
 
 def _events(connection: sa.Connection, ids: dict[int, str]) -> dict[int, list[CodedEvent]]:
-    query = coded_events.select().where(visible(coded_events), coded_events.c.patient_key.in_(ids))
-    rows = connection.execute(query).mappings().all()
-    used = {row[name] for row in rows for name in ("code_key", "group_key")} - {None}
-    code = {
-        key: Code(*rest) for key, *rest in connection.execute(codes.select().where(codes.c.key.in_(used)))
-    }
+    mine = coded_events.c.patient_key.in_(ids)
+    used = sa.union(*(sa.select(key).where(mine) for key in coded_events.c["code_key", "group_key"]))
+    named = codes.select().where(codes.c.key.in_(used))
+    code = {key: Code(*wording) for key, *wording in connection.execute(named)}
+
+    # Cohorts have millions of events, and many of them share a time.
+    instant = cache(from_seconds)
+    moment = cache(lambda seconds, precision: Moment(instant(seconds), Precision(precision)))
+    columns = (sa.type_coerce(c, sa.BigInteger) if isinstance(c.type, Seconds) else c for c in coded_events.c)
+    query = sa.select(*columns).where(mine)
+    query = query.order_by(coded_events.c.patient_key, coded_events.c.time.nulls_first(), coded_events.c.key)
     found = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row["time"] or datetime.min, row["key"])):
-        found[row["patient_key"]].append(
+    for (
+        _, patient, kind, code_key, group_key, time, precision, known, end, end_precision,
+        encounter_id, assertion, billing, principal, status, value, text, unit, low, high,
+    ) in connection.execute(query).all():  # fmt: skip
+        found[patient].append(
             CodedEvent(
-                patient_id=ids[row["patient_key"]],
-                kind=EventKind(row["kind"]),
-                code=code[row["code_key"]],
-                group=code.get(row["group_key"]),
-                time=moment_from(row, "time"),
-                end=moment_from(row, "end"),
-                assertion=Assertion(row["assertion"]),
-                status=row["status"] and DrugStatus(row["status"]),
-                **{name: row[name] for name in _PLAIN},
+                patient_id=ids[patient],
+                kind=_KINDS[kind],
+                code=code[code_key],
+                group=code.get(group_key),
+                time=precision and moment(time, precision),
+                known=None if known is None else instant(known),
+                end=end_precision and moment(end, end_precision),
+                encounter_id=encounter_id,
+                assertion=_ASSERTIONS[assertion],
+                billing=billing,
+                principal=principal,
+                status=status and DrugStatus(status),
+                value=value,
+                text=text,
+                unit=unit,
+                low=low,
+                high=high,
             )
         )
     return found
-
-
-_PLAIN = ("known", "encounter_id", "billing", "principal", "value", "text", "unit", "low", "high")

@@ -18,13 +18,7 @@ def upgrade() -> None:
         sa.Column("description", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_codes")),
     )
-    op.create_table(
-        "imports",
-        sa.Column("key", KEY, nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("complete", sa.Boolean(), nullable=False),
-        sa.PrimaryKeyConstraint("key", name=op.f("pk_imports")),
-    )
+    op.create_index(op.f("ix_codes_code"), "codes", ["code"], unique=False)
     op.create_table(
         "jobs",
         sa.Column("key", KEY, nullable=False),
@@ -39,9 +33,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_jobs")),
     )
     op.create_table(
+        "sources",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_sources")),
+    )
+    op.create_table(
         "patients",
         sa.Column("key", KEY, nullable=False),
-        sa.Column("import_key", KEY, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
@@ -52,25 +52,21 @@ def upgrade() -> None:
         sa.Column("died_precision", sa.Text(), nullable=True),
         sa.Column("followed_until", sa.DateTime(), nullable=True),
         sa.Column("synthetic", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["import_key"], ["imports.key"], name=op.f("fk_patients_import_key"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["source"], ["sources.name"], name=op.f("fk_patients_source")),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_patients")),
         sa.UniqueConstraint("id", "source", name=op.f("uq_patients_id_source")),
     )
     op.create_table(
         "coded_events",
         sa.Column("key", KEY, nullable=False),
-        sa.Column("import_key", KEY, nullable=False),
         sa.Column("patient_key", KEY, nullable=False),
-        sa.Column("fingerprint", sa.BigInteger(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("code_key", KEY, nullable=False),
         sa.Column("group_key", KEY, nullable=True),
-        sa.Column("time", sa.DateTime(), nullable=True),
+        sa.Column("time", sa.BigInteger(), nullable=True),
         sa.Column("time_precision", sa.Text(), nullable=True),
-        sa.Column("known", sa.DateTime(), nullable=True),
-        sa.Column("end", sa.DateTime(), nullable=True),
+        sa.Column("known", sa.BigInteger(), nullable=True),
+        sa.Column("end", sa.BigInteger(), nullable=True),
         sa.Column("end_precision", sa.Text(), nullable=True),
         sa.Column("encounter_id", sa.Text(), nullable=True),
         sa.Column("assertion", sa.Text(), nullable=False),
@@ -85,9 +81,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["code_key"], ["codes.key"], name=op.f("fk_coded_events_code_key")),
         sa.ForeignKeyConstraint(["group_key"], ["codes.key"], name=op.f("fk_coded_events_group_key")),
         sa.ForeignKeyConstraint(
-            ["import_key"], ["imports.key"], name=op.f("fk_coded_events_import_key"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
             ["patient_key"], ["patients.key"], name=op.f("fk_coded_events_patient_key"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_coded_events")),
@@ -96,19 +89,16 @@ def upgrade() -> None:
     op.create_table(
         "encounters",
         sa.Column("key", KEY, nullable=False),
-        sa.Column("import_key", KEY, nullable=False),
         sa.Column("patient_key", KEY, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("part_of", sa.Text(), nullable=True),
         sa.Column("start", sa.DateTime(), nullable=True),
         sa.Column("start_precision", sa.Text(), nullable=True),
         sa.Column("end", sa.DateTime(), nullable=True),
         sa.Column("end_precision", sa.Text(), nullable=True),
         sa.Column("description", sa.Text(), nullable=True),
         sa.Column("ended_in_death", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["import_key"], ["imports.key"], name=op.f("fk_encounters_import_key"), ondelete="CASCADE"
-        ),
         sa.ForeignKeyConstraint(
             ["patient_key"], ["patients.key"], name=op.f("fk_encounters_patient_key"), ondelete="CASCADE"
         ),
@@ -118,7 +108,6 @@ def upgrade() -> None:
     op.create_table(
         "notes",
         sa.Column("key", KEY, nullable=False),
-        sa.Column("import_key", KEY, nullable=False),
         sa.Column("patient_key", KEY, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -133,9 +122,6 @@ def upgrade() -> None:
         sa.Column("born", sa.DateTime(), nullable=True),
         sa.Column("born_precision", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["import_key"], ["imports.key"], name=op.f("fk_notes_import_key"), ondelete="CASCADE"
-        ),
         sa.ForeignKeyConstraint(
             ["patient_key"], ["patients.key"], name=op.f("fk_notes_patient_key"), ondelete="CASCADE"
         ),

@@ -1,0 +1,163 @@
+"""Core's records as columns, which is how they travel from a reader to the database."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Self
+
+import polars as pl
+
+from chronotale.core.intervals import Moment, Precision
+from chronotale.core.records import (
+    Assertion,
+    Code,
+    CodedEvent,
+    DrugStatus,
+    Encounter,
+    EncounterKind,
+    EventKind,
+    Note,
+    NoteDates,
+    Patient,
+    Record,
+    Sex,
+)
+
+TIME = pl.Datetime("us")
+PRECISION = pl.Enum(Precision)
+
+
+def _text(names: str) -> dict[str, pl.DataType]:
+    return dict.fromkeys(names.split(), pl.String())
+
+
+def _flags(names: str) -> dict[str, pl.DataType]:
+    return dict.fromkeys(names.split(), pl.Boolean())
+
+
+def _moments(names: str) -> dict[str, pl.DataType]:
+    return {
+        name + end: kind for name in names.split() for end, kind in (("", TIME), ("_precision", PRECISION))
+    }
+
+
+# `table` names the tally that a record counts in. A row that gives several records counts by its first.
+_EVERY = _text("table patient_id")
+_PLACE = {"file": pl.String(), "row": pl.Int64()}
+
+SCHEMAS: Mapping[str, pl.Schema] = {
+    "patients": pl.Schema(
+        _EVERY
+        | _PLACE
+        | {"name": pl.String(), "sex": pl.Enum(Sex), "followed_until": TIME}
+        | _moments("born died")
+        | _flags("synthetic")
+    ),
+    "encounters": pl.Schema(
+        _EVERY
+        | _PLACE
+        | _text("id part_of description")
+        | {"kind": pl.Enum(EncounterKind)}
+        | _moments("start end")
+        | _flags("ended_in_death")
+    ),
+    "events": pl.Schema(
+        _EVERY
+        | _text("system code description group_system group_code group_description encounter_id text unit")
+        | {"kind": pl.Enum(EventKind), "assertion": pl.Enum(Assertion), "status": pl.Enum(DrugStatus)}
+        | {"known": TIME, "value": pl.Float64(), "low": pl.Float64(), "high": pl.Float64()}
+        | _moments("time end")
+        # A `lifelong` fact holds from the record's start. A `withdrawn` one was entered in error.
+        | _flags("billing principal lifelong withdrawn")
+    ),
+    "notes": pl.Schema(
+        _EVERY | _text("id text title encounter_id") | _moments("note_time admitted discharged born")
+    ),
+}
+_EMPTY = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}
+_KINDS = {Patient: "patients", Encounter: "encounters", CodedEvent: "events", Note: "notes"}
+
+
+@dataclass(frozen=True)
+class Batch:
+    patients: pl.DataFrame = field(default_factory=_EMPTY["patients"].clone)
+    encounters: pl.DataFrame = field(default_factory=_EMPTY["encounters"].clone)
+    events: pl.DataFrame = field(default_factory=_EMPTY["events"].clone)
+    notes: pl.DataFrame = field(default_factory=_EMPTY["notes"].clone)
+
+    @classmethod
+    def of(cls, **frames: pl.DataFrame) -> Self:
+        """From frames that have only some of the columns."""
+        return cls(**{kind: _conformed(frame, SCHEMAS[kind]) for kind, frame in frames.items()})
+
+    @classmethod
+    def of_records(cls, records: Iterable[Record], table: str | None = None) -> Self:
+        rows: dict[str, list[dict[str, object]]] = {kind: [] for kind in SCHEMAS}
+        for record in records:
+            patient_id = record.id if isinstance(record, Patient) else record.patient_id
+            rows[_KINDS[type(record)]].append(_flat(record) | {"table": table, "patient_id": patient_id})
+        return cls(
+            **{
+                kind: pl.DataFrame({name: [row.get(name) for row in rows[kind]] for name in schema}, schema)
+                for kind, schema in SCHEMAS.items()
+            }
+        )
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> Self:
+        return cls(
+            **{kind: pl.concat([getattr(each, kind) for each in (cls(), *batches)]) for kind in SCHEMAS}
+        )
+
+    def frames(self) -> dict[str, pl.DataFrame]:
+        return {kind: getattr(self, kind) for kind in SCHEMAS}
+
+    def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Batch":
+        return Batch(**{kind: change(frame) for kind, frame in self.frames().items()})
+
+    def patient_ids(self) -> pl.Series:
+        """One for each record."""
+        return pl.concat([frame["patient_id"] for frame in self.frames().values()])
+
+    def __len__(self) -> int:
+        return sum(frame.height for frame in self.frames().values())
+
+    def split(self, part: pl.Expr) -> dict[int, "Batch"]:
+        """By the number that `part` gives each record, in the order of those numbers."""
+        parts: dict[int, dict[str, pl.DataFrame]] = {}
+        for kind, frame in self.frames().items():
+            numbered = frame.with_columns(part=part)
+            for (number,), rows in numbered.partition_by("part", as_dict=True, include_key=False).items():
+                parts.setdefault(number, {})[kind] = rows
+        return {number: Batch(**parts[number]) for number in sorted(parts)}
+
+    def in_portions(self, records: int, patients: int) -> Iterator["Batch"]:
+        """Whole patients, about so many records and at most so many patients at a time."""
+        sizes = self.patient_ids().to_frame().group_by("patient_id", maintain_order=True).len()
+        weight = pl.col("len").clip(lower_bound=-(-records // patients))
+        number = sizes.select((weight.cum_sum() - weight) // records).to_series()
+        if len(self):
+            yield from self.split(pl.col("patient_id").replace_strict(sizes["patient_id"], number)).values()
+
+
+def _conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    absent = (pl.lit(None, kind).alias(name) for name, kind in schema.items() if name not in frame.columns)
+    return frame.with_columns(absent).select(pl.col(name).cast(kind) for name, kind in schema.items())
+
+
+def _flat(record: Record | NoteDates) -> dict[str, object]:
+    row: dict[str, object] = {}
+    for name in _FIELDS[type(record)]:
+        value = getattr(record, name)
+        if isinstance(value, Moment):
+            row[name], row[f"{name}_precision"] = value.start, value.precision
+        elif isinstance(value, Code):
+            prefix = "group_" if name == "group" else ""
+            row |= {prefix + part: getattr(value, part) for part in ("system", "code", "description")}
+        elif isinstance(value, NoteDates):
+            row |= _flat(value)
+        elif value is not None:
+            row[name] = value
+    return row
+
+
+_FIELDS = {kind: [each.name for each in fields(kind)] for kind in (*_KINDS, NoteDates)}
