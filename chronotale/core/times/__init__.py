@@ -1,0 +1,17 @@
+"""Time expressions: `parse` finds them and builds their SCATE trees, and `resolve` dates them."""
+
+from chronotale.core.times.header import stated_dates
+from chronotale.core.times.parsing import MAX_NOTE_BYTES, ParsedNote, Phrase, parse, retyped
+from chronotale.core.times.resolving import resolve
+from chronotale.core.times.settings import Settings
+
+__all__ = [
+    "MAX_NOTE_BYTES",
+    "ParsedNote",
+    "Phrase",
+    "Settings",
+    "parse",
+    "resolve",
+    "retyped",
+    "stated_dates",
+]

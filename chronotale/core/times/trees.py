@@ -1,0 +1,88 @@
+"""Questions about a whole tree that need no anchor."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import cache
+
+from chronotale.core.mentions import TimeType
+from chronotale.core.times.operators import (
+    Age,
+    Anchor,
+    Between,
+    Intersection,
+    Nearest,
+    Nth,
+    Origin,
+    Shift,
+    Step,
+    This,
+    TwoDigitYear,
+    Year,
+)
+from chronotale.core.times.parts import CalendarInterval, Field, Frequency, Length, Node, Part
+from chronotale.core.times.places import Unit
+
+_GRAINS = {
+    Field.SEASON: Unit.QUARTER,
+    Field.QUARTER: Unit.QUARTER,
+    Field.MONTH: Unit.MONTH,
+    Field.WEEK: Unit.WEEK,
+    Field.WEEK_PART: Unit.WEEK,
+    Field.DAY_PART: Unit.HOUR,
+    Field.HOUR: Unit.MINUTE,
+    Field.MINUTE: Unit.MINUTE,
+    Field.SECOND: Unit.SECOND,
+}
+
+
+def grain_of(node: Node | None) -> Unit:
+    """The smallest unit that it names. A part of the day counts as an hour, and a clock time as a minute."""
+    match node:
+        case Part():
+            finest = node.finest
+            return Unit.MINUTE if finest.name in ("Noon", "Midnight") else _GRAINS.get(finest.field, Unit.DAY)
+        case Year() | TwoDigitYear():
+            return grain_of(node.sub) if node.sub else node.unit
+        case Nearest():
+            return grain_of(node.part)
+        case Intersection():
+            return min(grain_of(node.part), grain_of(node.interval))
+        case Shift():
+            return min(term.grain for term in node.of.terms)
+        case This() | Step() | Nth():
+            return grain_of(node.of)
+        case Between():
+            return grain_of(node.last)
+        case CalendarInterval() | Length():
+            return node.unit
+    return Unit.DAY
+
+
+def type_of(node: Node) -> TimeType:
+    if isinstance(node, Frequency):
+        return TimeType.SET
+    if isinstance(node, Length | Between) or (isinstance(node, Step | Nth) and isinstance(node.of, Length)):
+        return TimeType.DURATION
+    return TimeType.TIME if grain_of(node) < Unit.DAY and not isinstance(node, Age) else TimeType.DATE
+
+
+@cache
+def _field_names(kind: type[Node]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """A node and all below it, parents first."""
+    yield node
+    for name in _field_names(type(node)):
+        if isinstance(child := getattr(node, name), Node):
+            yield from walk(child)
+
+
+def origin_of(node: Node) -> Origin | None:
+    return next((child.origin for child in walk(node) if isinstance(child, Anchor)), None)
+
+
+def length_of(node: Node) -> Length | None:
+    """The length of time that a phrase names, whether or not it measures one."""
+    return next((child for child in walk(node) if isinstance(child, Length)), None)
