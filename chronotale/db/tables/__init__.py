@@ -1,6 +1,6 @@
 """The tables. A change here needs a migration, and a test holds the two together."""
 
-from chronotale.db.tables import jobs, mentions, records
+from chronotale.db.tables import jobs, mentions, models, records
 from chronotale.db.tables.columns import metadata
 
-__all__ = ["jobs", "mentions", "metadata", "records"]
+__all__ = ["jobs", "mentions", "metadata", "models", "records"]
