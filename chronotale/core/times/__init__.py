@@ -3,15 +3,18 @@
 from chronotale.core.times.header import stated_dates
 from chronotale.core.times.parsing import MAX_NOTE_BYTES, ParsedNote, Phrase, parse, retyped
 from chronotale.core.times.resolving import resolve
+from chronotale.core.times.scate import Entity, scate_entities
 from chronotale.core.times.settings import Settings
 
 __all__ = [
     "MAX_NOTE_BYTES",
+    "Entity",
     "ParsedNote",
     "Phrase",
     "Settings",
     "parse",
     "resolve",
     "retyped",
+    "scate_entities",
     "stated_dates",
 ]

@@ -139,11 +139,8 @@ def clock_or_hours(context: Context, tree: Node) -> bool:
 
 @false_friend(r"\d{8}")
 def record_number(context: Context, tree: Node) -> bool:
-    return (
-        (context.previous.isalpha()
-        and context.previous not in _DATE_CUES)
-        or (context.previous == ":"
-        and not _near(context, _DATE_CUES, 3))
+    return (context.previous.isalpha() and context.previous not in _DATE_CUES) or (
+        context.previous == ":" and not _near(context, _DATE_CUES, 3)
     )
 
 
@@ -228,10 +225,9 @@ def score_or_date(context: Context, tree: Node) -> bool:
         or context.next == ":"
     )
     return (
-        ((scale or (int(first) > 12 and context.previous not in _DATE_CUES))
-        and not (dated and (first, second) != ("1", "2")))
-        or context.previous in ("a", "in", "+")
-    )
+        (scale or (int(first) > 12 and context.previous not in _DATE_CUES))
+        and not (dated and (first, second) != ("1", "2"))
+    ) or context.previous in ("a", "in", "+")
 
 
 def _is_history(context: Context) -> bool:
@@ -404,17 +400,17 @@ def not_a_frequency(context: Context, tree: Node) -> bool:
             and context.text != "BID"
             and (
                 _near(context, words("a the its their his takeover hostile to $ that any"), 4)
-                or (context.next in ("for", "to")
-                and context.previous.isalpha()
-                and not context.after[1:2] == ["x"]
-                and not any(w[0].isdigit() for w in context.after[:2]))
+                or (
+                    context.next in ("for", "to")
+                    and context.previous.isalpha()
+                    and not context.after[1:2] == ["x"]
+                    and not any(w[0].isdigit() for w in context.after[:2])
+                )
             )
         )
     return (
         not dosed
-        or (_near(context, words("drop drops gtt eye os"), 4, 2)
-        and word != "bd"
-        and word != "hs")
+        or (_near(context, words("drop drops gtt eye os"), 4, 2) and word != "bd" and word != "hs")
         or context.next in ("troponin", "crp", "-")
     )
 

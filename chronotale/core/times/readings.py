@@ -90,18 +90,14 @@ def _anchored(tree: Node, context: Context) -> Node:
     if last_word in ("before", "after") and origin is not Origin.LIFE:
         names_event = context.next.isalpha() and (
             context.next not in _NOT_AN_EVENT
-            or (bool(context.before[1:])
-            and context.next in ("he", "she", "they"))
+            or (bool(context.before[1:]) and context.next in ("he", "she", "they"))
         )
         origin = Origin.EVENT if names_event else Origin.NEARBY if last_word == "before" else Origin.NARRATIVE
     elif isinstance(tree, Nth) and origin is Origin.START and context.next == "of":
         origin = Origin.EVENT
     elif isinstance(tree, Next) and origin in (Origin.NOW, Origin.NEARBY):
-        daily = (
-            (isinstance(tree.of, Part)
-            and tree.of.cycle is Unit.DAY)
-            or (isinstance(tree.of, CalendarInterval)
-            and tree.of.unit is Unit.DAY)
+        daily = (isinstance(tree.of, Part) and tree.of.cycle is Unit.DAY) or (
+            isinstance(tree.of, CalendarInterval) and tree.of.unit is Unit.DAY
         )
         if "next" in context.text.lower() and (daily or context.text.lower().startswith("the")):
             origin = Origin.NARRATIVE if context.tense is Tense.PAST or daily else Origin.NOW
@@ -126,7 +122,9 @@ def _length(length: Length, context: Context) -> Node:
     if previous == "after" and context.next != "of":
         return After(_cue(context), _NARRATIVE, length)
     visit = not {"follow", "followup", "f/u", "visit", "checkup", "mark"}.isdisjoint(following)
-    if (previous in ("at", "by") and context.next != "intervals") or (visit and context.before[1:2] == ["at"]):
+    if (previous in ("at", "by") and context.next != "intervals") or (
+        visit and context.before[1:2] == ["at"]
+    ):
         return (
             length
             if _is_gestation(length, context)
