@@ -1,0 +1,117 @@
+"""What stands on a patient's timeline."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from chronotale.core.intervals import Interval, Moment
+from chronotale.core.mentions import DrugChange, EventMention, Offset
+from chronotale.core.records import Assertion, CodedEvent, DrugStatus, Encounter, EventKind
+
+
+class Timing(StrEnum):
+    """How to read an item's `earliest` and `latest`."""
+
+    AT = "at"  # it happened, or began, within them
+    LASTED = "lasted"  # it went on from one to the other; with no `latest` its end is unknown
+    CODED = "coded"  # first and last billed, which is no onset
+    BOUNDED = "bounded"  # undated, but not outside them; one may be missing
+    UNPLACED = "unplaced"  # neither is known, though there may be an offset
+
+
+class Basis(StrEnum):
+    """The firmest thing that an item rests on."""
+
+    CODED = "coded"
+    CONFIRMED = "confirmed"  # read from a note, and a person had the last word
+    READ = "read"
+
+
+@dataclass(frozen=True, slots=True)
+class NoteSource:
+    note_id: str
+    written: Moment | None
+    mention: EventMention
+
+
+class Item(NamedTuple):
+    """One event, with all that the record says of it. A tuple, since a long record makes 50,000."""
+
+    kind: EventKind
+    label: str
+    assertion: Assertion
+    timing: Timing
+    earliest: datetime | None = None
+    latest: datetime | None = None  # exclusive
+    coded: tuple[CodedEvent, ...] = ()
+    status: DrugStatus | None = None  # a drug's, at the record's end; only an order gives one but UNKNOWN
+    sensitive: bool = False  # social or sensitive, so kept out of a header or a printout
+    stay: Encounter | None = None  # where the item is a stay or a visit
+    sources: tuple[NoteSource, ...] = ()  # oldest note first
+    offset: Offset | None = None
+    change: DrugChange | None = None  # the last that a note tells of
+    conflict: tuple[Interval, ...] = ()  # the dates given for it, where they cannot all be right
+
+    @property
+    def basis(self) -> Basis:
+        if self.coded or self.stay:
+            return Basis.CODED
+        return Basis.CONFIRMED if any(source.mention.corrected for source in self.sources) else Basis.READ
+
+    @property
+    def when(self) -> str:
+        """Its time in words, no more exact than the record."""
+        start, end = self.earliest, self.latest
+        if self.conflict:
+            return "dates disagree: " + " or ".join(_stretch(one.start, one.end) for one in self.conflict)
+        if self.timing is Timing.CODED and start and end:
+            first, last = start.date(), (end - _TICK).date()
+            return f"coded {first}" if first == last else f"first coded {first}, last coded {last}"
+        if start and end:
+            return (
+                f"some time in {_stretch(start, end)}"
+                if self.timing is Timing.BOUNDED
+                else _stretch(start, end)
+            )
+        if start:
+            return (
+                f"from {_edge(start)}, end unknown"
+                if self.timing is Timing.LASTED
+                else f"{_edge(start)} or later"
+            )
+        if end:
+            return f"by {(end - _TICK).date()}"
+        return _relative(self.offset) if self.offset else "undated"
+
+
+_TICK = timedelta(seconds=1)
+
+
+def _edge(instant: datetime) -> str:
+    return str(instant.date()) if instant.time() == time.min else instant.isoformat(" ", "minutes")
+
+
+def _stretch(start: datetime, end: datetime) -> str:
+    last = end - _TICK
+    if end - start <= timedelta(minutes=1):
+        return start.isoformat(" ", "minutes")
+    if start.time() != time.min or end.time() != time.min:
+        ending = f"{last:%H:%M}" if start.date() == last.date() and end.time() != time.min else None
+        return f"{_edge(start)} to {ending or _edge(last if end.time() != time.min else end - timedelta(days=1))}"
+    whole_months = start.day == end.day == 1
+    width = 4 if whole_months and start.month == end.month == 1 else 7 if whole_months else 10
+    return " to ".join(dict.fromkeys(edge.isoformat()[:width] for edge in (start, last)))
+
+
+def _relative(offset: Offset) -> str:
+    days = (offset.earliest + offset.latest) / 2 - 0.5  # the origin is itself a day long
+    if abs(days) < 0.75:
+        return f"on the day of the {offset.origin}"
+    unit, length = next(
+        pair for pair in (("year", 365), ("month", 30), ("day", 0)) if abs(days) >= 2 * pair[1]
+    )
+    count = round(abs(days) / (length or 1))
+    about = "about " if offset.latest - offset.earliest > 1 else ""
+    side = "before" if days < 0 else "after"
+    return f"{about}{count} {unit}{'s' * (count != 1)} {side} the {offset.origin}"
