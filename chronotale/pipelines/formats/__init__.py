@@ -1,7 +1,7 @@
 """Notes and their annotations as files: JSON Lines, TimeML, i2b2 XML, Anafora and brat."""
 
+from chronotale.pipelines.format_names import Format
 from chronotale.pipelines.formats.documents import Document, MarkedEvent, MarkedTime
-from chronotale.pipelines.formats.names import Format
 from chronotale.pipelines.formats.reading import read_corpus
 from chronotale.pipelines.formats.writing import write_documents
 

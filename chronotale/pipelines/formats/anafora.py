@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 
 from chronotale.core.mentions import Span
 from chronotale.core.records import Assertion
+from chronotale.core.times import Entity
 from chronotale.pipelines.formats.documents import (
     Document,
-    Entity,
     Link,
     MarkedEvent,
     MarkedTime,

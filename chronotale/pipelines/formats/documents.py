@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind
+from chronotale.core.times import Entity, Settings, parse, retyped, scate_entities
 from chronotale.pipelines.formats.notes import PlainNote
 
 MARKED_KINDS = frozenset(EventKind) - {EventKind.OTHER}
@@ -55,17 +56,6 @@ class MarkedEvent(Mark):
     @property
     def negated(self) -> bool:
         return self.assertion is Assertion.NEGATED
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Entity:
-    """An Anafora entity, such as a node of a SCATE tree. A property that links holds another's id."""
-
-    id: str
-    spans: tuple[Span, ...]
-    type: str
-    parent_type: str = ""
-    properties: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -171,3 +161,15 @@ def tagged(note: PlainNote, tagging: Tagging) -> Document:
         for event in tagging.events
     )
     return replace(unmarked(note), times=times, events=events, event_kinds=MARKED_KINDS)
+
+
+def with_scate(document: Document, settings: Settings) -> Document:
+    """Add the trees of the document's times, as the encoder or a person has typed them."""
+    note = parse(document.text, settings)
+    by_rules = {(phrase.span, phrase.type): phrase for phrase in note.phrases}
+    phrases = tuple(
+        by_rules.get((time.span, time.type)) or retyped(note, time.span, time.type, 1.0)
+        for time in document.times or ()
+        if time.type
+    )
+    return replace(document, scate=tuple(scate_entities(replace(note, phrases=phrases), document.dates)))

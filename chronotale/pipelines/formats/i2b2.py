@@ -137,14 +137,11 @@ def _time(span: Span, given: Mapping[str, str]) -> MarkedTime:
         time_type(given.get("type")),
         given.get("val", "").upper(),
     )
-    values: tuple[str, ...] = (value,) if value else ()
-    if kind is TimeType.SET and (repeated := re.fullmatch(r"R\d*(P.+)", value)):
-        values = (repeated[1],)
     return MarkedTime(
         start=span.start,
         end=span.end,
         type=kind,
-        values=values,
+        values=(value,) if value else (),
         mod=next((ours for ours, theirs in _MODS.items() if theirs == mod), None),
     )
 

@@ -18,9 +18,9 @@ from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
 from chronotale.core.records import NoteDates
+from chronotale.core.times import MAX_NOTE_BYTES
 from chronotale.pipelines.formats.dates import read_date, read_dates
 
-MAX_NOTE_BYTES = 5_000_000
 MAX_LINE_LENGTH = 8 * MAX_NOTE_BYTES  # JSON may spend six characters on one, and has other keys
 READ_ERRORS = (OSError, EOFError, zlib.error)
 

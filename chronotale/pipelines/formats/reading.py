@@ -1,9 +1,11 @@
 """Finds the documents in a file or a folder, whatever their format."""
 
+import codecs
+import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
@@ -14,6 +16,7 @@ from chronotale.pipelines.formats.remarks import read_about, with_about
 MAX_FILE_BYTES = 100_000_000  # of one note's annotations
 ABOUT_SUFFIX = ".about"
 
+_STANDARD_INPUT = "standard input"
 _XML_SUFFIXES = (".xml", ".tml")
 _COMPANION_SUFFIXES = (".dct", ABOUT_SUFFIX, ".conf", ".extent", ".tlink")
 _NOT_TEXT = {
@@ -66,7 +69,16 @@ class Reader:
             elif file not in texts:
                 yield from self._notes(file)
 
-    def json_lines(self, stream: IO[bytes], name: str) -> Iterator[Document | Fault]:
+    def stream(self, stream: IO[bytes]) -> Iterator[Document | Fault]:
+        """Standard input, which is JSON Lines if it opens an object and else one note."""
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream))
+        if buffered.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+            yield from self._json_lines(buffered, _STANDARD_INPUT)
+        else:
+            note = notes.read_text(buffered, _STANDARD_INPUT, note_id="stdin")
+            yield note if isinstance(note, Fault) else unmarked(note)
+
+    def _json_lines(self, stream: IO[bytes], name: str) -> Iterator[Document | Fault]:
         for entry in notes.json_records(stream, name):
             if isinstance(entry, Fault):
                 yield entry
@@ -88,7 +100,7 @@ class Reader:
         elif notes.is_json_lines(file.name):
             try:
                 with notes.open_bytes(file) as stream:
-                    yield from self.json_lines(stream, str(file))
+                    yield from self._json_lines(stream, str(file))
             except notes.READ_ERRORS as error:
                 yield notes.unreadable(file, error)
         elif file == self.path:

@@ -1,0 +1,1 @@
+"""Scores a tagger's marks against a corpus's."""
