@@ -31,8 +31,8 @@ def read(xml: Xml, note: PlainNote, file_name: str) -> Document:
     if ".TimeNorm." in file_name or any(
         entity.parent_type in ("Operator", "Repeating-Interval") for entity in entities
     ):
-        return xml.restored(replace(unmarked(note), scate=tuple(entities)))
-    remarks = xml.facts.get("remarks", {})
+        return xml.about.laid_over(replace(unmarked(note), scate=tuple(entities)))
+    remarks = xml.about.remarks
     times, events = {}, {}
     for entity in entities:
         if not entity.spans:
@@ -43,10 +43,7 @@ def read(xml: Xml, note: PlainNote, file_name: str) -> Document:
             times[entity.id] = remarked(_time(span, given), remarks.get(entity.id), _time_fields)
         elif entity.type == "EVENT":
             events[entity.id] = remarked(_event(span, given), remarks.get(entity.id), _event_fields)
-        elif entity.type in (
-            "DOCTIME",
-            "SECTIONTIME",
-        ):  # times, though THYME does not count them among its TIMEX3
+        elif entity.type in ("DOCTIME", "SECTIONTIME"):  # times, though THYME does not count them as such
             times[entity.id] = MarkedTime(start=span.start, end=span.end, optional=True)
     relations = (
         dict(_properties(element)) for element in xml.root.iterfind("annotations/relation[type='TLINK']")
@@ -54,7 +51,7 @@ def read(xml: Xml, note: PlainNote, file_name: str) -> Document:
     links = [
         Link(given.get("Source", ""), given.get("Type", ""), given.get("Target", "")) for given in relations
     ]
-    return xml.restored(linked(note, times, events, links))
+    return xml.about.laid_over(linked(note, times, events, links))
 
 
 def write_scate(document: Document, name: str) -> str:
@@ -73,9 +70,7 @@ def write_scate(document: Document, name: str) -> str:
         )
         for entity in entities
     ]
-    return _file(
-        "timenorm-schema.xml", elements, instruction(replace(document, events=None), holds_text=False)
-    )
+    return _file("timenorm-schema.xml", elements, instruction(replace(document, events=None)))
 
 
 def write_thyme(document: Document, name: str) -> str:
@@ -89,8 +84,7 @@ def write_thyme(document: Document, name: str) -> str:
             id=ids[label], spans=(span,), type=kind, parent_type="TemporalEntities", properties=properties
         )
         elements.append(_entity_element(entity))
-        if words:
-            remarks[entity.id] = words
+        remarks[entity.id] = words
 
     for index, time in enumerate(document.times or ()):
         fields = _time_fields(time)
@@ -105,7 +99,7 @@ def write_thyme(document: Document, name: str) -> str:
                 "relation", head, {"Source": ids[source], "Type": relation, "Target": ids[target]}.items()
             )
         )
-    return _file("temporal.schema.xml", elements, instruction(document, holds_text=False, remarks=remarks))
+    return _file("temporal.schema.xml", elements, instruction(document, remarks))
 
 
 def _entity(element: Element) -> Entity:

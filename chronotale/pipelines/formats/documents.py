@@ -160,7 +160,8 @@ def tagged(note: PlainNote, tagging: Tagging) -> Document:
         )
         for event in tagging.events
     )
-    return replace(unmarked(note), times=times, events=events, event_kinds=MARKED_KINDS)
+    kinds = MARKED_KINDS if events else frozenset()  # with none, the tagger may not have looked
+    return replace(unmarked(note), times=times, events=events, event_kinds=kinds)
 
 
 def with_scate(document: Document, settings: Settings) -> Document:

@@ -59,7 +59,7 @@ _SMALLER_UNITS = {"PY": ("P{}M", 12), "PW": ("P{}D", 7), "PD": ("PT{}H", 24), "P
 
 
 def read(xml: Xml, name: str) -> Document:
-    remarks = xml.facts.get("remarks", {})
+    remarks = xml.about.remarks
     times = {
         tag.get("id", ""): remarked(_time(_span(tag), tag.attrib), remarks.get(tag.get("id")), _time_fields)
         for tag in xml.root.iterfind("TAGS/TIMEX3")
@@ -77,9 +77,9 @@ def read(xml: Xml, name: str) -> Document:
     text = xml.root.findtext("TEXT")
     if text is None:
         raise ValueError("has no TEXT element. Put the note in one.")
-    note = PlainNote(id=name, text=xml.restored_text(text), dates=_section_times(xml.root))
+    note = PlainNote(id=name, text=text, dates=_section_times(xml.root))
     document = linked(note, times, events, links)
-    return xml.restored(replace(document, event_kinds=frozenset(_EVENT_TYPES if events else ())))
+    return xml.about.laid_over(replace(document, event_kinds=frozenset(_EVENT_TYPES if events else ())))
 
 
 def write(document: Document) -> str:
@@ -115,8 +115,7 @@ def write(document: Document) -> str:
         "</TAGS>",
         f"</{ROOT}>",
     ]
-    needed = {label: words for label, words in remarks.items() if words}
-    return "\n".join([*lines, instruction(document, remarks=needed)]) + "\n"
+    return "\n".join([*lines, instruction(document, remarks)]) + "\n"
 
 
 def _span(tag: Element) -> Span:

@@ -11,7 +11,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
 from chronotale.pipelines.formats.documents import Document, check_spans, unmarked
 from chronotale.pipelines.formats.notes import Fault, PlainNote
-from chronotale.pipelines.formats.remarks import read_about, with_about
+from chronotale.pipelines.formats.remarks import About
 
 MAX_FILE_BYTES = 100_000_000  # of one note's annotations
 ABOUT_SUFFIX = ".about"
@@ -136,7 +136,7 @@ class Reader:
             return note
         document = brat.read(file.read_text("utf-8-sig"), note) if self.marks else unmarked(note)
         about = file.with_suffix(ABOUT_SUFFIX)
-        return with_about(document, read_about(about.read_text("utf-8-sig"))) if about.is_file() else document
+        return About.read(about.read_text("utf-8-sig")).laid_over(document) if about.is_file() else document
 
     def _xml(self, file: Path, text: Path) -> Document | Fault | None:
         xml = xmltext.parse(file.read_bytes())

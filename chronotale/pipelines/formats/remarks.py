@@ -4,9 +4,10 @@ A mark's remark is a few words such as `kind=medication order=3`. A note's is on
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 from urllib.parse import quote, unquote
 
 from chronotale.core.mentions import TimeType
@@ -58,35 +59,69 @@ def remarked(plain: M, words: str | None, own_fields: Callable[[M], object]) -> 
     return mark if own_fields(mark) == own_fields(plain) else plain
 
 
-def about(document: Document, **more: object) -> str:
-    """The note's remark, in characters that are safe in any file."""
-    kinds = None if document.events is None else sorted(document.event_kinds)
-    facts = {"id": document.id, "patient_id": document.patient_id, "title": document.title}
-    known = {name: fact for name, fact in (facts | written_dates(document.dates) | more).items() if fact}
-    return json.dumps(known if kinds is None else known | {"event_kinds": kinds}).replace(">", r"\u003e")
+def about(document: Document, blanked: re.Pattern[str], remarks: Mapping[str, str] | None = None) -> str:
+    """The note's remark, in characters that are safe in any file.
 
-
-def read_about(text: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError, RecursionError):
-        raise ValueError(
-            "what Chronotale wrote about the note is damaged. Remove it, or export again."
-        ) from None
-
-
-def with_about(document: Document, facts: Mapping[str, Any]) -> Document:
-    if not facts:
-        return document
-    labels: dict[str, Any] = {
-        name: str(facts[name]) for name in ("id", "patient_id", "title") if facts.get(name)
+    `blanked` matches what the file cannot hold, and has a space for. `remarks` are the marks', by their ids.
+    """
+    facts = {
+        "id": document.id,
+        "patient_id": document.patient_id,
+        "title": document.title,
+        **written_dates(document.dates),
+        "blanked": {match.start(): match[0] for match in blanked.finditer(document.text)},
+        "remarks": {name: words for name, words in (remarks or {}).items() if words},
+        "times_unmarked": document.times is None and document.scate is None,
     }
-    document = replace(document, dates=read_dates({**facts, **written_dates(document.dates)}), **labels)
-    if "event_kinds" not in facts:
-        return document
-    return replace(
-        document, events=document.events or (), event_kinds=frozenset(map(EventKind, facts["event_kinds"]))
-    )
+    known: dict[str, object] = {name: fact for name, fact in facts.items() if fact}
+    if document.events is not None:
+        known["event_kinds"] = sorted(document.event_kinds)
+    return json.dumps(known).replace(">", r"\u003e")
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """A note's remark as it was read. It is empty for another program's file."""
+
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    dates: Mapping[str, str] = field(default_factory=dict)
+    blanked: Mapping[int, str] = field(default_factory=dict)
+    remarks: Mapping[str | None, str] = field(default_factory=dict)
+    times_unmarked: bool = False
+    event_kinds: frozenset[EventKind] | None = None
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        try:
+            facts = json.loads(text or "{}")
+            return cls(
+                {name: str(facts[name]) for name in ("id", "patient_id", "title") if facts.get(name)},
+                written_dates(read_dates(facts)),
+                {int(offset): chr(ord(character)) for offset, character in facts.get("blanked", {}).items()},
+                {name: str(words) for name, words in facts.get("remarks", {}).items()},
+                bool(facts.get("times_unmarked")),
+                frozenset(map(EventKind, facts["event_kinds"])) if "event_kinds" in facts else None,
+            )
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            raise ValueError(
+                "what Chronotale wrote about the note is damaged. Remove it, or export again."
+            ) from None
+
+    def laid_over(self, document: Document) -> Document:
+        """The document as it was before it was written. What the format's own fields say wins."""
+        document = replace(
+            document,
+            text=self._unblanked(document.text),
+            dates=read_dates({**self.dates, **written_dates(document.dates)}),
+            times=None if self.times_unmarked and not document.times else document.times,
+            **self.labels,
+        )
+        if self.event_kinds is None:
+            return document
+        return replace(document, events=document.events or (), event_kinds=self.event_kinds)
+
+    def _unblanked(self, text: str) -> str:
+        return re.sub(" ", lambda space: self.blanked.get(space.start(), " "), text) if self.blanked else text
 
 
 def _word(value: object) -> str:

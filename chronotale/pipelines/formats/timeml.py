@@ -46,13 +46,13 @@ def read(xml: Xml, name: str) -> Document:
         )
     note = PlainNote(
         id=(root.findtext("DOCID") or "").strip() or name,
-        text=xml.restored_text(text),
+        text=text,
         dates=NoteDates(note_time=_creation_time(root)),
     )
     # Tags that consume no text, such as the creation time's, mark nothing.
     times = {tid: time for tid, time in times.items() if time.start < time.end}
     events = {eid: event for eid, event in events.items() if event.start < event.end}
-    return xml.restored(linked(note, times, events, _links(root)))
+    return xml.about.laid_over(linked(note, times, events, _links(root)))
 
 
 def write(document: Document) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from chronotale.pipelines.formats.output import text_output
 from chronotale.pipelines.formats.reading import ABOUT_SUFFIX
 from chronotale.pipelines.formats.remarks import about
 
+# A null marks a file as no text, and readers drop a byte order mark, which would move every offset.
+_NOT_IN_TEXT_FILE = re.compile("\0|^\ufeff")
 _LONGEST_NAME = 120  # bytes, which leaves room for Anafora's suffixes
 _UNSAFE = re.compile(
-    r"[^\w .,()+=-]|^[. ]|[. ]$|^_(?=_MACOSX)|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE
+    r"[^\w .,()+=-]|^[. ]|[. ]$|\.(?=gz$)|^_(?=_MACOSX)|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).",
+    re.IGNORECASE,
 )
 
 
@@ -87,17 +91,16 @@ def _write_folder(
 
 def _files(document: Document, to: Format, name: str) -> dict[str, str]:
     """A document's files by their place in the folder, with the annotations first."""
-    # Readers drop one byte order mark, so a text that begins with one needs another.
-    text = "\ufeff" + document.text if document.text.startswith("\ufeff") else document.text
     if to is Format.TIMEML:
         return {f"{name}.tml": timeml.write(document)}
     if to is Format.I2B2:
         return {f"{name}.xml": i2b2.write(document)}
+    text = _NOT_IN_TEXT_FILE.sub(" ", document.text)
     if to is Format.BRAT:
         return {
-            f"{name}.ann": brat.write(document),
+            f"{name}.ann": brat.write(replace(document, text=text)),
             f"{name}.txt": text,
-            name + ABOUT_SUFFIX: about(document) + "\n",
+            name + ABOUT_SUFFIX: about(document, _NOT_IN_TEXT_FILE) + "\n",
         }
     schema, write = (
         ("TimeNorm", anafora.write_scate) if to is Format.SCATE else ("Temporal", anafora.write_thyme)

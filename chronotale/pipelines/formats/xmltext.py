@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from chronotale.pipelines.formats.documents import Document
-from chronotale.pipelines.formats.remarks import about, read_about, with_about
+from chronotale.pipelines.formats.remarks import About, about
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8" ?>'
 
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 # A parser would turn a bare carriage return into a line feed, and an attribute's line feed into a space.
 _IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
@@ -22,21 +21,9 @@ _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?.*?(?:\?>|\Z))|&(?!#?\w+;)", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class Xml:
+class Xml(NamedTuple):
     root: Element
-    facts: Mapping[str, Any]  # from the <?chronotale ...?> instruction
-
-    def restored(self, document: Document) -> Document:
-        """The document as it was before it was written."""
-        return with_about(document, self.facts)
-
-    def restored_text(self, text: str) -> str:
-        characters = list(text) if "blanked" in self.facts else []
-        for offset, character in self.facts.get("blanked", ()):
-            if text[offset : offset + 1] == " ":
-                characters[offset] = character
-        return "".join(characters) or text
+    about: About  # from the <?chronotale ...?> instruction
 
 
 def parse(content: bytes) -> Xml:
@@ -49,7 +36,7 @@ def parse(content: bytes) -> Xml:
     parser = DefusedXMLParser(target=TreeBuilder(pi_factory=keep))
     try:
         parser.feed(_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", content.lstrip()))
-        return Xml(parser.close(), read_about(instructions.get("chronotale", "")))
+        return Xml(parser.close(), About.read(instructions.get("chronotale", "")))
     except (ParseError, LookupError) as error:
         raise ValueError(f"not well-formed XML ({error}). Mend it, or export it again.") from None
     except DefusedXmlException:
@@ -73,9 +60,8 @@ def attributes(values: Mapping[str, object]) -> str:
     )
 
 
-def instruction(document: Document, *, holds_text: bool = True, **more: object) -> str:
-    lost = [(match.start(), match[0]) for match in _FORBIDDEN.finditer(document.text)] if holds_text else []
-    return f"<?chronotale {about(document, blanked=lost, **more)}?>"
+def instruction(document: Document, remarks: Mapping[str, str] | None = None) -> str:
+    return f"<?chronotale {about(document, _FORBIDDEN, remarks)}?>"
 
 
 def whole_number(text: str | None) -> int:
