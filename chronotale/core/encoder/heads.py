@@ -1,0 +1,110 @@
+"""The linear heads that turn a word's state into answers, and how their logits become guesses."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from chronotale.core.encoder.tasks import EVENTS, HEADS, KINDS, NEGATION, TIME_TYPES, TYPES
+from chronotale.core.encoder.windows import Floats, Words
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.mentions import EventGuess, Span, TimeType
+
+COLUMNS = {
+    task: slice(end - task.classes, end)
+    for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
+}
+CLASSES = sum(task.classes for task in HEADS)
+EVENT_FLOOR = 0.4  # a word is in an event from this probability up; chosen on the tuning split
+
+_POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]
+_STRETCH = TYPES.index(TimeType.DURATION)
+
+
+@dataclass(frozen=True, slots=True)
+class Heads:
+    weight: Floats  # [width, classes of all tasks]
+    bias: Floats
+    calibration: Mapping[str, Floats]  # by task, the slope and the intercept that correct its log odds
+    layers_sha256: str  # of the layers whose states these heads can read
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Heads":
+        try:
+            tensors = load(content)
+            calibration = {task.name: tensors[task.name] for task in HEADS}
+            return cls(tensors["weight"], tensors["bias"], calibration, tensors["layers"].tobytes().hex())
+        except (SafetensorError, KeyError) as error:
+            raise ChronotaleError(
+                "The encoder's heads are damaged. Run `chronotale learn --undo`, or train the encoder again."
+            ) from error
+
+    def as_bytes(self) -> bytes:
+        tensors = {"weight": self.weight, "bias": self.bias, **self.calibration}
+        floats = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
+        return save({**floats, "layers": np.frombuffer(bytes.fromhex(self.layers_sha256), np.uint8)})
+
+    def check_fit(self, layers_sha256: str) -> None:
+        if self.layers_sha256 != layers_sha256:
+            raise ChronotaleError(
+                "The learned heads belong to another encoder. Run `chronotale learn` again for this one, "
+                "or `chronotale learn --undo`."
+            )
+
+    def logits(self, states: Floats) -> Floats:
+        return states @ self.weight + self.bias
+
+    def events(self, words: Words, logits: Floats) -> Iterator[EventGuess]:
+        """The events among a text's words, from their logits."""
+        chances = softmax(logits[:, COLUMNS[EVENTS]])
+        begins, insides = chances[:, 1::2], chances[:, 2::2]
+        inside = chances[:, 0] <= 1 - EVENT_FLOOR
+        continues = inside & (insides.sum(1) > begins.sum(1))
+        continues[1:] &= inside[:-1]
+        continues[words.openers] = False
+        starts = np.flatnonzero(inside & ~continues)
+        if not len(starts):
+            return
+        # Words outside every event count for nothing in these sums.
+        sizes = np.add.reduceat(inside.astype(np.int64), starts)
+        kinds = np.add.reduceat((begins + insides) * inside[:, None], starts) / sizes[:, None]
+        denial = np.add.reduceat(np.diff(logits[:, COLUMNS[NEGATION]])[:, 0] * inside, starts) / sizes
+        for start, end, kind, confidence, negation in zip(
+            words.spans[starts, 0].tolist(),
+            words.spans[starts + sizes - 1, 1].tolist(),
+            kinds.argmax(1).tolist(),
+            sigmoid(self._calibrated(EVENTS.name, log_odds(kinds.max(1)))).tolist(),
+            sigmoid(self._calibrated(NEGATION.name, denial)).tolist(),
+            strict=True,
+        ):
+            yield EventGuess(Span(start, end), KINDS[kind], round(confidence, 3), round(negation, 3))
+
+    def stretch_odds(self, logits: Floats) -> float:
+        """The log odds that a phrase with these words measures a stretch, against locating a point."""
+        mean = logits[:, COLUMNS[TIME_TYPES]].mean(0)
+        return float(self._calibrated(TIME_TYPES.name, mean[_STRETCH] - np.logaddexp(*mean[_POINT])))
+
+    def _calibrated(self, task: str, odds: Floats) -> Floats:
+        slope, intercept = self.calibration[task]
+        return np.asarray(slope * odds + intercept)
+
+
+def uncalibrated(weight: Floats, bias: Floats, layers_sha256: str) -> Heads:
+    return Heads(weight, bias, {task.name: np.array([1, 0], np.float32) for task in HEADS}, layers_sha256)
+
+
+def softmax(logits: Floats) -> Floats:
+    raised = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(raised / raised.sum(-1, keepdims=True))
+
+
+def sigmoid(odds: Floats | float) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2))
+
+
+def log_odds(chance: Floats | float) -> Floats:
+    inside = np.clip(chance, 1e-4, 1 - 1e-4)
+    return np.asarray(np.log(inside / (1 - inside)))

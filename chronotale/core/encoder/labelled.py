@@ -1,0 +1,49 @@
+"""Text with known answers, as the encoder learns from it."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from chronotale.core.mentions import Span, TimeType
+from chronotale.core.records import EventKind
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledTime:
+    span: Span
+    type: TimeType | None  # None where the corpus does not say
+    relative: bool = False  # its words alone do not tell a point from a stretch
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledEvent:
+    span: Span
+    kind: EventKind | None
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LabelledText:
+    id: str
+    text: str
+    sentences: tuple[Span, ...]
+    times: tuple[LabelledTime, ...] = ()
+    events: tuple[LabelledEvent, ...] = ()
+    all_times: bool = False  # a word that is not marked is no time
+    all_events: bool = False  # a word that is not marked is no event
+
+
+@dataclass(frozen=True, slots=True)
+class Splits:
+    training: list[LabelledText]
+    tuning: list[LabelledText]
+    test: list[LabelledText]
+
+
+def split(texts: Iterable[LabelledText]) -> Splits:
+    """A fifth to test on and a tenth to tune on, by a hash of the id, so that it holds as a corpus grows."""
+    splits = Splits([], [], [])
+    parts = {0: splits.test, 5: splits.test, 1: splits.tuning}
+    for text in texts:
+        parts.get(zlib.crc32(text.id.encode()) % 10, splits.training).append(text)
+    return splits
