@@ -44,6 +44,6 @@ risk_curves = sa.Table(
     owner("patient_key", "patients", primary_key=True, index=True),
     sa.Column("task", sa.Text, primary_key=True),
     sa.Column("times", sa.JSON, nullable=False),  # ISO 8601
-    sa.Column("risks", sa.JSON, nullable=False),  # for each of the task's horizons, a risk for each time
+    sa.Column("risks", sa.JSON, nullable=False),  # pairs of a horizon and its risk at each time
     sa.Column("unknown_share", sa.Double, nullable=False),  # of the patient's events, by the model's codes
 )

@@ -1,0 +1,139 @@
+"""What is stored about a model for people to read, and the warnings that go wherever it does."""
+
+from dataclasses import dataclass
+
+from chronotale.core.risk.splits import Split
+
+SMALL_COHORT = 1000  # patients
+FEW_CASES = 50  # patients, for one task
+FEWEST_CASES = 10
+MOSTLY = 0.5  # of a patient's events
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """logit(risk) becomes slope · logit(risk) + shift. The slope is positive."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scores:
+    """On patients that the model did not learn from. A score is None where there were too few of them."""
+
+    horizon_days: int | None  # None for labels from a file
+    samples: int  # whose label is known
+    cases: int
+    censored: int
+    base_rate: float | None
+    mean_risk: float | None
+    auroc: float | None
+    auprc: float | None
+    brier: float | None
+    base_rate_brier: float | None  # of giving everyone the training split's rate
+
+    @property
+    def beats_base_rate(self) -> bool | None:
+        if self.auroc is None or self.brier is None or self.base_rate_brier is None:
+            return None
+        return self.auroc > 0.5 and self.brier < self.base_rate_brier
+
+    @property
+    def in_words(self) -> str:
+        score = "no score" if self.auroc is None else f"AUROC {self.auroc:.2f}, AUPRC {self.auprc:.2f}"
+        return f"{score} ({self.cases:,} of {self.samples:,} samples were cases)"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TaskReport:
+    name: str
+    title: str
+    eligible: int  # patients with a sample, in all splits
+    cases: int  # of those, the ones with the outcome within the longest horizon of a sample
+    scores: tuple[Scores, ...]  # one for each horizon
+
+    @property
+    def horizons_days(self) -> tuple[int | None, ...]:
+        return tuple(scores.horizon_days for scores in self.scores)
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self.cases < FEW_CASES:
+            warnings.append(f"{self.title} has only {self.cases} cases, so its risks and scores are rough.")
+        for verdict, words in (
+            (False, "the model does not beat the base rate."),
+            (None, "too few patients were left to score on, so the model may not beat the base rate."),
+        ):
+            if scores := [one for one in self.scores if one.beats_base_rate is verdict]:
+                warnings.append(f"{self.within(*scores)}: {words}")
+        return warnings
+
+    def within(self, *scores: Scores) -> str:
+        """Such as "Heart failure within 1 year or 3 years"."""
+        horizons = [_horizon_in_words(one.horizon_days) for one in scores if one.horizon_days]
+        return f"{self.title} within {' or '.join(horizons)}" if horizons else self.title
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    sources: tuple[str, ...]
+    patients: int
+    synthetic_patients: int
+    scored_on: Split
+    scored_patients: int
+    tasks: tuple[TaskReport, ...]
+    left_out: dict[str, int]  # the cases of each task that had too few, by title
+
+    @property
+    def cohort(self) -> str:
+        kind = "synthetic patients" if self.synthetic_patients == self.patients else "patients"
+        return f"{self.patients:,} {kind} from {', '.join(self.sources)}"
+
+    @property
+    def in_words(self) -> str:
+        split = self.scored_on.replace("_", "-")
+        lines = [f"  {task.within(one)}: {one.in_words}" for task in self.tasks for one in task.scores]
+        return "\n".join([f"Of {self.cohort}, the {self.scored_patients:,} {split} ones gave:", *lines])
+
+    @property
+    def cohort_warnings(self) -> list[str]:
+        """Those that hold for every task."""
+        warnings = []
+        if self.patients < SMALL_COHORT:
+            warnings.append(
+                f"Trained on a small cohort of {self.patients} patients. Its risks and scores are unreliable."
+            )
+        if self.synthetic_patients:
+            extent = "on" if self.synthetic_patients == self.patients else "in part on"
+            warnings.append(f"Trained {extent} synthetic patients. Its risks say nothing about real ones.")
+        if self.scored_on is Split.TUNING:
+            warnings.append("No patient was held out. The scores are the tuning split's, and so too good.")
+        return warnings
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = self.cohort_warnings + [warning for task in self.tasks for warning in task.warnings]
+        if self.left_out:
+            warnings.append(f"Left out for too few cases: {cases_in_words(self.left_out)}.")
+        return warnings
+
+
+def unknown_code_warnings(unknown_share: float) -> list[str]:
+    if unknown_share <= MOSTLY:
+        return []
+    return [
+        f"Mostly unknown codes: {unknown_share:.0%} of the events have codes that the model was not "
+        "trained on, and reads by their descriptions alone."
+    ]
+
+
+def cases_in_words(cases: dict[str, int]) -> str:
+    return ", ".join(f"{title} ({count})" for title, count in cases.items())
+
+
+def _horizon_in_words(days: int) -> str:
+    years = round(days / 365.25)
+    count, unit = (years, "year") if abs(days - years * 365.25) < 1 else (days, "day")
+    return f"{count} {unit}{'s' * (count != 1)}"

@@ -1,0 +1,126 @@
+"""The codes that a model was trained on, and the way from any code or value to the model's input."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.risk.charts import Chart, Floats, Integers, Term
+from chronotale.core.risk.descriptions import Embed
+
+_LEVELS = np.linspace(0, 1, 21)
+_FEWEST_VALUES = 10
+_RIDGE = 0.05  # of an embedding's squared length
+_SAME_ENCODER = 0.999  # the cosine below which two embeddings of one text came from different models
+
+
+@dataclass(frozen=True, slots=True)
+class Bins:
+    """The quantiles of a code's values, in the unit that it most often has."""
+
+    unit: str | None
+    edges: tuple[float, ...]
+    levels: tuple[float, ...]
+
+    @classmethod
+    def of(cls, unit: str | None, values: Floats) -> Self:
+        edges, tied = np.unique(np.quantile(values, _LEVELS), return_inverse=True)
+        levels = np.bincount(tied, _LEVELS) / np.bincount(tied)
+        return cls(unit, tuple(edges.tolist()), tuple(levels.tolist()))
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    descriptions: dict[str, str]  # by `Term.key`
+    bins: dict[str, Bins]
+
+    @classmethod
+    def of(cls, charts: Iterable[Chart]) -> Self:
+        descriptions: dict[str, str] = {}
+        values: dict[str, list[tuple[str | None, Floats]]] = defaultdict(list)
+        for chart in charts:
+            for term in chart.terms:
+                descriptions.setdefault(term.key, term.description)
+            for term, events in _measured(chart):
+                values[term.key].append((term.unit, chart.value[events]))
+        bins = {}
+        for key, parts in values.items():
+            unit = Counter(unit for unit, _ in parts).most_common(1)[0][0]
+            pooled = np.concatenate([part for its_unit, part in parts if its_unit == unit])
+            if len(pooled) >= _FEWEST_VALUES:
+                bins[key] = Bins.of(unit, pooled)
+        return cls(descriptions, bins)
+
+    def quantiles(self, chart: Chart) -> Floats:
+        """Each event's value among the training values of its code and unit, from 0 to 1, or NaN."""
+        quantiles = np.full(len(chart.value), np.nan)
+        for term, events in _measured(chart):
+            bins = self.bins.get(term.key)
+            if bins and (bins.unit or "").casefold() == (term.unit or "").casefold():
+                quantiles[events] = np.interp(chart.value[events], bins.edges, bins.levels)
+        return quantiles
+
+    def unknown_share(self, chart: Chart) -> float:
+        """The part of the chart's events that have a code from outside the vocabulary."""
+        unknown = np.array([term.key not in self.descriptions for term in chart.terms], dtype=bool)
+        return float(unknown[chart.term].sum() / max(len(chart.term), 1))
+
+
+class Codebook:
+    """A table of text embeddings: the vocabulary's, then a row for each new description that turns up."""
+
+    def __init__(self, vocabulary: Vocabulary, embeddings: Tensor, embed: Embed) -> None:
+        self.vocabulary = vocabulary
+        self.embeddings = embeddings  # of the vocabulary, as the encoder gave them
+        self._embed = embed
+        self._mean = embeddings.mean(0)
+        self._spread = embeddings.std(0, correction=0) + 0.01 * embeddings.std()
+        self.table = self._standardised(embeddings)
+        self._known = {key: row for row, key in enumerate(vocabulary.descriptions)}
+        self._new: dict[str, int] = {}
+
+    def admit(self, charts: Sequence[Chart]) -> None:
+        """Embed the descriptions of the charts' new codes."""
+        texts = {term.description for chart in charts for term in chart.terms if term.key not in self._known}
+        new = sorted(texts - self._new.keys())
+        if not new:
+            return
+        embedded = self._embed([next(iter(self.vocabulary.descriptions.values())), *new])
+        then, now = self.embeddings[0], embedded[0]
+        if then.shape != now.shape or torch.cosine_similarity(then, now, dim=0) < _SAME_ENCODER:
+            raise ChronotaleError(
+                "The text encoder has changed since this model was trained.\n"
+                "Put the old encoder back, or train the model again."
+            )
+        first = len(self.table)
+        self.table = torch.cat([self.table, self._in_known_terms(self._standardised(embedded[1:]))])
+        self._new |= {text: row for row, text in enumerate(new, first)}
+
+    def rows(self, chart: Chart) -> Integers:
+        """Each event's row of the table, for a chart that has been admitted."""
+        known, new = self._known, self._new
+        rows = [known[term.key] if term.key in known else new[term.description] for term in chart.terms]
+        return np.array(rows, dtype=np.int64)[chart.term]
+
+    def _standardised(self, embeddings: Tensor) -> Tensor:
+        return (embeddings - self._mean) / self._spread
+
+    def _in_known_terms(self, new: Tensor) -> Tensor:
+        """Keep what a blend of the vocabulary can express. The rest would meet weights that never learned."""
+        known = self.table[: len(self.embeddings)].double()
+        gram, width = known.T @ known, known.shape[1]
+        return new @ torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), gram).float()
+
+
+def _measured(chart: Chart) -> list[tuple[Term, Integers]]:
+    """The events that have a value, by term."""
+    events = np.flatnonzero(np.isfinite(chart.value))
+    events = events[np.argsort(chart.term[events], kind="stable")]
+    terms, starts = np.unique(chart.term[events], return_index=True)
+    groups = np.split(events, starts)[1:]
+    return [(chart.terms[term], group) for term, group in zip(terms, groups, strict=True)]

@@ -1,0 +1,243 @@
+"""Trained risk models and their curves. Nothing here needs torch."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter, ValidationError
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.risk.report import Report, TaskReport, unknown_code_warnings
+from chronotale.core.risk.splits import Split
+from chronotale.db.jobs import Job, alive
+from chronotale.db.patients import StoredPatient
+from chronotale.db.store import Store
+from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.jobs import jobs
+from chronotale.db.tables.models import model_patients, models, predictions, risk_curves
+
+_REPORT = TypeAdapter(Report)
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True, slots=True)
+class StoredModel:
+    key: int
+    report: Report
+    settings: str
+    weights: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSummary:
+    """What must stand beside any of a model's risks. Each task has further warnings of its own."""
+
+    name: str
+    cohort: str
+    synthetic: bool
+    warnings: tuple[str, ...]
+    tasks: tuple[TaskReport, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RiskCurve:
+    model: str
+    task: str
+    horizon_days: int | None
+    times: tuple[datetime, ...]
+    risks: tuple[float, ...]
+    warnings: tuple[str, ...]  # about this patient
+
+
+class Seen(NamedTuple):
+    """A patient's part in a model's training."""
+
+    split: Split
+    label_times: Sequence[datetime] = ()
+
+
+class Answer(NamedTuple):
+    """One task's risks for one patient."""
+
+    patient: StoredPatient
+    task: str
+    times: Sequence[datetime]
+    risks: Mapping[int | None, Sequence[float]]  # by horizon, one for each time
+    unknown_share: float
+
+
+def model_count(store: Store) -> int:
+    with store.reading() as connection:
+        return connection.execute(sa.select(sa.func.count()).select_from(models)).scalar_one()
+
+
+def check_new_name(store: Store, name: str) -> None:
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise ChronotaleError(f"A model's name is 1 to {_LONGEST_NAME} printable characters. Change --name.")
+    if name in _names(store):
+        raise ChronotaleError(f"There is a model named {name} already. Choose another --name.")
+
+
+def save_model(
+    store: Store, name: str, report: Report, settings: str, weights: bytes, seen: Mapping[int, Seen]
+) -> None:
+    """`seen` is by the patient's key."""
+    written = _REPORT.dump_json(report).decode()
+    parts = {"report": written, "settings": settings, "weights": weights}
+    row = {
+        "name": name,
+        "who": store.user,
+        "at": utc_now(),
+        "checksum": _checksum(written, settings, weights),
+    }
+    try:
+        with store.writing() as connection:
+            key = connection.execute(models.insert().returning(models.c.key), row | parts).scalar_one()
+            members = [
+                {"patient_key": patient, "split": split, "label_times": _written(times) or None}
+                for patient, (split, times) in seen.items()
+            ]
+            connection.execute(model_patients.insert().values(model_key=key), members)
+    except sa.exc.IntegrityError:
+        check_new_name(store, name)  # it was taken while this model trained
+        raise
+
+
+def load_model(store: Store, name: str) -> StoredModel:
+    if name not in (names := _names(store)):
+        cure = f"Choose from {', '.join(names)}." if names else "Run `chronotale train` first."
+        raise ChronotaleError(f"There is no model named {name}. {cure}")
+    with store.reading() as connection:
+        row = connection.execute(models.select().where(models.c.name == name)).one()
+    if row.checksum != _checksum(row.report, row.settings, row.weights):
+        raise ChronotaleError(_damaged(name))
+    return StoredModel(row.key, _REPORT.validate_json(row.report), row.settings, row.weights)
+
+
+def label_times(store: Store, model: StoredModel) -> dict[int, list[datetime]]:
+    """By the patient's key, the times of the labels that the model was given."""
+    query = sa.select(*model_patients.c["patient_key", "label_times"])
+    with store.reading() as connection:
+        rows = connection.execute(query.where(model_patients.c.model_key == model.key))
+        return {patient: list(map(datetime.fromisoformat, times)) for patient, times in rows if times}
+
+
+def model_summaries(store: Store) -> list[ModelSummary]:
+    """The newest first."""
+    with store.reading() as connection:
+        rows = connection.execute(sa.select(models.c.name, models.c.report).order_by(models.c.key.desc()))
+        return [_summary(name, report) for name, report in rows]
+
+
+@contextmanager
+def storing_risks(
+    store: Store, model: StoredModel, job: Job, *, replacing: Sequence[StoredPatient]
+) -> Iterator[Callable[[Sequence[Answer]], None]]:
+    """Gives a function that stores a few answers. They all appear as the block ends well, or none does.
+
+    The patients in `replacing` then lose this model's earlier curves. Those of the others gain points.
+    """
+    with store.writing() as connection:
+        begin = predictions.insert().values(model_key=model.key, job_key=job.key)
+        key = connection.execute(begin.returning(predictions.c.key)).scalar_one()
+        at_work = sa.exists().where(jobs.c.key == predictions.c.job_key, alive())
+        killed = predictions.c.job_key.is_not(None) & ~at_work & (predictions.c.key < key)
+        connection.execute(predictions.delete().where(killed))
+
+    def add(answers: Sequence[Answer]) -> None:
+        if rows := [_curve_row(answer) for answer in answers]:
+            with store.writing() as connection:
+                connection.execute(risk_curves.insert().values(prediction_key=key), rows)
+
+    try:
+        yield add
+        _publish(store, model, key, replacing)
+    except sa.exc.IntegrityError:
+        raise ChronotaleError(
+            "This run stood still for so long that another cleared it. Run it again."
+        ) from None
+    except BaseException:
+        with suppress(ChronotaleError), store.writing() as connection:  # else the next run clears it
+            connection.execute(predictions.delete().where(predictions.c.key == key))
+        raise
+
+
+def patient_risks(store: Store, patient: StoredPatient) -> list[RiskCurve]:
+    """A curve for each model, task and horizon. Of two risks at one time, the later run's stands."""
+    query = (
+        sa.select(models.c.name, risk_curves)
+        .select_from(risk_curves.join(predictions).join(models))
+        .where(risk_curves.c.patient_key == patient.key, predictions.c.job_key.is_(None))
+        .order_by(models.c.key.desc(), risk_curves.c.task, predictions.c.key)
+    )
+    points: dict[tuple[str, str, int | None], dict[datetime, float]] = defaultdict(dict)
+    warnings = {}
+    with store.reading() as connection:
+        for row in connection.execute(query):
+            times = list(map(datetime.fromisoformat, row.times))
+            warnings[row.name] = tuple(unknown_code_warnings(row.unknown_share))
+            for horizon, risks in row.risks:
+                points[row.name, row.task, horizon].update(zip(times, risks, strict=True))
+    curves = []
+    for (model, task, horizon), by_time in points.items():
+        in_order, its_risks = zip(*sorted(by_time.items()), strict=True)
+        curves.append(RiskCurve(model, task, horizon, in_order, its_risks, warnings[model]))
+    return curves
+
+
+def _publish(store: Store, model: StoredModel, key: int, replacing: Sequence[StoredPatient]) -> None:
+    complete = (predictions.c.model_key == model.key) & predictions.c.job_key.is_(None)
+    old_curves = risk_curves.delete().where(
+        risk_curves.c.prediction_key.in_(sa.select(predictions.c.key).where(complete)),
+        risk_curves.c.patient_key == sa.bindparam("patient"),
+    )
+    has_curves = sa.exists().where(risk_curves.c.prediction_key == predictions.c.key)
+    with store.writing() as connection:
+        if replacing:
+            connection.execute(old_curves, [{"patient": patient.key} for patient in replacing])
+        connection.execute(predictions.update().where(predictions.c.key == key).values(job_key=None))
+        connection.execute(predictions.delete().where(complete, ~has_curves))
+
+
+def _curve_row(answer: Answer) -> dict[str, object]:
+    return {
+        "patient_key": answer.patient.key,
+        "task": answer.task,
+        "times": _written(answer.times),
+        "risks": list(answer.risks.items()),
+        "unknown_share": answer.unknown_share,
+    }
+
+
+def _summary(name: str, written: str) -> ModelSummary:
+    try:
+        report = _REPORT.validate_json(written)
+    except ValidationError:  # one damaged model must not hide the others
+        return ModelSummary(name, "an unknown cohort", False, (_damaged(name),), ())
+    synthetic = bool(report.synthetic_patients)
+    return ModelSummary(name, report.cohort, synthetic, tuple(report.cohort_warnings), report.tasks)
+
+
+def _names(store: Store) -> list[str]:
+    with store.reading() as connection:
+        return sorted(connection.scalars(sa.select(models.c.name)))
+
+
+def _damaged(name: str) -> str:
+    return f"The model {name} is damaged. Restore the database from a backup, or train under a new name."
+
+
+def _checksum(*parts: str | bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() if isinstance(part, str) else part)
+    return digest.hexdigest()
+
+
+def _written(times: Sequence[datetime]) -> list[str]:
+    return [time.isoformat() for time in times]
