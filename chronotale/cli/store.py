@@ -1,3 +1,112 @@
+"""The commands that open a database: demo, serve, status and extract."""
+
+import json
+from typing import Annotated
+
 import typer
 
+from chronotale.cli.common import Database, messages, output, progress_bars, warn
+from chronotale.cli.imports import Scheduler, Workers
+from chronotale.cli.text import EncoderFolder, RulesOnly, Words
+
 commands = typer.Typer()
+
+Port = Annotated[
+    int | None,
+    typer.Option("--port", min=1, max=65535, metavar="N", help="Default: the first free one from 8501."),
+]
+
+
+@commands.command()
+def demo(
+    database: Database = None,
+    port: Port = None,
+    no_serve: Annotated[bool, typer.Option("--no-serve", help="Build it, and do not open the app.")] = False,
+) -> None:
+    """Build the demo once, and open the app on it.
+
+    Without --db it has a file of its own, chronotale-demo.db.
+
+    Example: chronotale demo
+    """
+    from chronotale.db.store import Store
+    from chronotale.pipelines.demo import DEMO_FILE, build_demo
+
+    database = database or DEMO_FILE
+    with Store.open(database, create=True) as store, progress_bars() as progress:
+        build_demo(store, progress=progress)
+    output.print(f"The demo is in {store.name}.")
+    if not no_serve:
+        serve(database, port)
+
+
+@commands.command()
+def serve(database: Database = None, port: Port = None) -> None:
+    """Run the app, for this machine only.
+
+    Example: chronotale serve --db ward.db --port 8600
+    """
+    from chronotale.app import launcher
+
+    port = launcher.choose_port(port)
+    launcher.check_database(database)
+    messages.print(f"Chronotale is at http://{launcher.ADDRESS}:{port}. Press Ctrl+C to stop it.")
+    launcher.serve(database, port)
+
+
+@commands.command()
+def status(
+    database: Database = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Count what the database holds.
+
+    Example: chronotale status --json
+    """
+    from chronotale.pipelines.status import status as count
+
+    counts = count(database)
+    lines = (f"{name.replace('_', ' ').capitalize():<13}{number:>12,}" for name, number in counts.items())
+    output.print(json.dumps(counts) if as_json else "\n".join(lines))
+
+
+@commands.command()
+def extract(
+    database: Database = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 03/04/2024. At first, month first."),
+    ] = None,
+    words: Words = None,
+    rules_only: RulesOnly = False,
+    encoder: EncoderFolder = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find times and events in the notes that are new or out of date.
+
+    The order of day and month, and a site's words, are remembered for the next run.
+
+    Example: chronotale extract --workers 2
+    """
+    from chronotale.db.store import Store
+    from chronotale.pipelines import extract as pipeline
+
+    with Store.open(database) as store, progress_bars() as progress:
+        found = pipeline.extract(
+            store,
+            pipeline.chosen_settings(store, words, day_first),
+            rules_only=rules_only,
+            encoder_folder=encoder,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    for failure in found.failures:
+        warn(failure)
+    if found.notes:
+        output.print(f"Notes read: {found.notes:,}. Times: {found.times:,}. Events: {found.events:,}.")
+    elif not found.failures:
+        output.print("No note is new or out of date.")
+    if found.failures:
+        raise typer.Exit(1)

@@ -20,9 +20,9 @@ from chronotale.core.mentions import (
     TypeGuess,
 )
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.db.notes import StoredNote, dated_notes, dates_of
+from chronotale.db.notes import StoredNote, dated_notes, dates_of, is_current
 from chronotale.db.store import Store
-from chronotale.db.tables.mentions import event_mentions, extractions, extractors, time_mentions
+from chronotale.db.tables.mentions import corrections, event_mentions, extractions, extractors, time_mentions
 from chronotale.db.tables.records import notes
 
 
@@ -38,6 +38,13 @@ def register_extractor(store: Store, fingerprint: str, settings: Mapping[str, An
     add = extractors.insert().values(fingerprint=fingerprint, settings=settings).returning(extractors.c.key)
     with store.writing() as connection:
         return int(connection.scalar(find) or connection.execute(add).scalar_one())
+
+
+def latest_settings(store: Store) -> Mapping[str, Any] | None:
+    """Those with which a note was last extracted."""
+    query = sa.select(extractors.c.settings).join(extractions).order_by(extractions.c.key.desc()).limit(1)
+    with store.reading() as connection:
+        return connection.scalar(query)
 
 
 def notes_to_extract(store: Store, extractor_key: int) -> list[int]:
@@ -95,6 +102,18 @@ def extractions_of(store: Store, note_keys: Sequence[int]) -> dict[int, Extracti
             )
             for row in connection.execute(query)
         }
+
+
+def mention_counts(store: Store) -> dict[str, int]:
+    """Times and events are the machine's, in the current version of each note."""
+    count = sa.select(sa.func.count())
+    queries = {
+        "times": count.select_from(time_mentions.join(extractions).join(notes)).where(is_current),
+        "events": count.select_from(event_mentions.join(extractions).join(notes)).where(is_current),
+        "corrections": count.select_from(corrections),
+    }
+    with store.reading() as connection:
+        return {name: connection.execute(query).scalar_one() for name, query in queries.items()}
 
 
 def _written(dates: NoteDates) -> str:

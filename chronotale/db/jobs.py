@@ -68,6 +68,12 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
         record(outcome)
 
 
+def has_finished(store: Store, kind: str) -> bool:
+    done = sa.exists().where(jobs.c.kind == kind, jobs.c.state == JobState.DONE)
+    with store.reading() as connection:
+        return connection.execute(sa.select(done)).scalar_one()
+
+
 def alive() -> sa.ColumnElement[bool]:
     """Holds for jobs that still run. A killed job never says so, but its heartbeat stops."""
     return (jobs.c.state == JobState.RUNNING) & (jobs.c.heartbeat > utc_now() - PRESUMED_DEAD)
