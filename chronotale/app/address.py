@@ -1,14 +1,28 @@
-"""What the page's URL says."""
+"""Each view has a URL. This reads it, and makes links to others."""
 
 import re
+from urllib.parse import urlencode
 
 import streamlit as st
 
 
+def text(name: str) -> str:
+    return st.query_params.get(name, "")
+
+
 def number(name: str) -> int | None:
-    value = st.query_params.get(name, "")
-    return int(value) if re.fullmatch(r"[0-9]{1,18}", value) else None
+    return int(text(name)) if re.fullmatch(r"[0-9]{1,18}", text(name)) else None
 
 
-def of_patient(key: int) -> str:
-    return f"?patient={key}"
+def link(**parameters: object) -> str:
+    """Such as `link(page="models")` or `link(patient=2, note=5)`. Patients and notes go by our own keys."""
+    return "./?" + urlencode({name: value for name, value in parameters.items() if value is not None})
+
+
+def change(**parameters: object) -> None:
+    """Changes this page's URL. None takes a parameter out."""
+    for name, value in parameters.items():
+        if value is None:
+            st.query_params.pop(name, None)
+        else:
+            st.query_params[name] = str(value)

@@ -40,17 +40,17 @@ def choose_port(wanted: int | None) -> int:
 
 
 def check_database(database: str | None) -> None:
-    """A wrong --db is told in the terminal, before a browser opens."""
-    Store.open(database).close()
+    """A wrong --db is told in the terminal. With none, the app starts empty and offers to load data."""
+    Store.open(database, create=not database).close()
 
 
-def serve(database: str | None, port: int) -> None:
+def serve(database: str | None, port: int, *, browser: bool) -> None:
     """Runs until it is interrupted, and opens a browser where there is a screen."""
     from streamlit.web import bootstrap
 
     # In the environment, a password does not show in the list of processes.
     os.environ[DATABASE_VARIABLE] = database or ""
-    options = {**_OPTIONS, "server.port": port}
+    options = {**_OPTIONS, "server.port": port} | ({} if browser else {"server.headless": True})
     bootstrap.load_config_options(options)
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], options)
 

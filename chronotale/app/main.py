@@ -1,25 +1,43 @@
 """The script that Streamlit runs. The URL says which page to show."""
 
+from pkgutil import resolve_name
+
 import streamlit as st
 
 from chronotale.app import address
 from chronotale.app.launcher import served_store
 from chronotale.app.markup import asset, notice, show, tag
-from chronotale.app.patient_list import patient_list
-from chronotale.app.patient_page import patient_page
 from chronotale.core.errors import ChronotaleError
+
+# A page's code is imported when it is first opened, so no page waits for another's libraries.
+PAGES = {
+    "patients": ("Patients", "chronotale.app.patient_list:patient_list"),
+    "annotate": ("Annotate", "chronotale.app.annotate:annotate_page"),
+    "models": ("Models", "chronotale.app.models_page:models_page"),
+    "tour": ("Tour", "chronotale.app.tour_page:tour_page"),
+    "paste": ("Try a note", "chronotale.app.paste_page:paste_page"),
+    "load": ("Load data", "chronotale.app.load_page:load_page"),
+}
+PATIENT_PAGE = "chronotale.app.patient:patient_page"
+
+
+def navigation(current: str) -> None:
+    links = (
+        tag("a", title, href=address.link(page=page), class_="current" * (page == current))
+        for page, (title, _) in PAGES.items()
+    )
+    show(tag("nav", tag("b", "Chronotale"), *links))
+
+
+page = address.text("page") if address.text("page") in PAGES else "patients"
+shows_a_patient = page == "patients" and address.number("patient") is not None
 
 st.set_page_config(page_title="Chronotale", layout="wide")
 st.html(f"<style>{asset('app.css')}</style>")
-
+navigation(page)
 try:
     store = st.cache_resource(served_store, show_spinner=False)()
-    patient_key = address.number("patient")
-    if patient_key is None:
-        patient_list(store)
-    else:
-        patient_page(store, patient_key)
+    resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][1])(store)
 except ChronotaleError as error:
     notice(str(error))
-
 show(tag("p", "Chronotale is a tool for research and review, not a medical device.", class_="quiet small"))

@@ -36,7 +36,7 @@ def patient_list(store: Store) -> None:
 def _row(listing: Listing) -> list[object]:
     stored, patient = listing.stored, listing.stored.patient
     return [
-        tag("a", wording.patient_name(patient), href=address.of_patient(stored.key)),
+        tag("a", wording.patient_name(patient), href=address.link(patient=stored.key)),
         patient.id,
         wording.words(patient.sex or ""),
         wording.moment(patient.born),

@@ -15,12 +15,14 @@ Port = Annotated[
     int | None,
     typer.Option("--port", min=1, max=65535, metavar="N", help="Default: the first free one from 8501."),
 ]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser window.")]
 
 
 @commands.command()
 def demo(
     database: Database = None,
     port: Port = None,
+    no_browser: NoBrowser = False,
     no_serve: Annotated[bool, typer.Option("--no-serve", help="Build it, and do not open the app.")] = False,
 ) -> None:
     """Build the demo once, and open the app on it.
@@ -37,11 +39,11 @@ def demo(
         build_demo(store, progress=progress)
     output.print(f"The demo is in {store.name}.")
     if not no_serve:
-        serve(database, port)
+        serve(database, port, no_browser)
 
 
 @commands.command()
-def serve(database: Database = None, port: Port = None) -> None:
+def serve(database: Database = None, port: Port = None, no_browser: NoBrowser = False) -> None:
     """Run the app, for this machine only.
 
     Example: chronotale serve --db ward.db --port 8600
@@ -51,7 +53,7 @@ def serve(database: Database = None, port: Port = None) -> None:
     port = launcher.choose_port(port)
     launcher.check_database(database)
     messages.print(f"Chronotale is at http://{launcher.ADDRESS}:{port}. Press Ctrl+C to stop it.")
-    launcher.serve(database, port)
+    launcher.serve(database, port, browser=not no_browser)
 
 
 @commands.command()

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from chronotale.app import risk_panel, wording
+from chronotale.app import address, wording
+from chronotale.app.patient import risk_panel
 from chronotale.app.figure import RISK, timeline_figure
 from chronotale.app.marks import chart_of, is_drawn
 from chronotale.app.markup import badge, notice, show, table, tag
 from chronotale.app.note_panel import note_panel, open_note, opened_note
-from chronotale.app.risk_panel import Risk
+from chronotale.app.patient.risk_panel import Risk
 from chronotale.app.windows import windows_of
 from chronotale.core.mentions import Span
 from chronotale.core.timeline import Item, overview
@@ -22,8 +23,8 @@ _MOST_LISTED = 300
 _PLOTLY = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
 
 
-def patient_page(store: Store, key: int) -> None:
-    patient = patient_by_key(store, key)
+def patient_page(store: Store) -> None:
+    patient = patient_by_key(store, address.number("patient") or 0)
     if patient is None:
         show(tag("a", "← Patients", href="./"))
         notice("There is no such patient in this database.")

@@ -1,0 +1,99 @@
+"""The real app in the system's Chromium."""
+
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from chronotale.db.store import Store
+from chronotale.pipelines.demo import build_demo
+
+PATIENCE_SECONDS = 90
+QUIET = "gpu quic background-networking component-update sync".split()
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "demo.db"
+    with Store.open(path, create=True) as store:
+        build_demo(store, simulated=400)
+    return path
+
+
+@pytest.fixture
+def demo_file(built_demo, tmp_path):
+    """A small demo that the test may change."""
+    copy = tmp_path / "demo.db"
+    with closing(sqlite3.connect(built_demo)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+    return copy
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Runs `chronotale serve` on a database, and gives its address."""
+    servers = []
+
+    def start(database):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        command = [sys.executable, "-m", "chronotale", "serve", "--db", str(database), "--port", str(port)]
+        with (tmp_path / "serve.log").open("a") as log:
+            servers.append(subprocess.Popen([*command, "--no-browser"], cwd=tmp_path, stdout=log, stderr=log))
+        for _ in range(PATIENCE_SECONDS * 10):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                return f"http://127.0.0.1:{port}/"
+            time.sleep(0.1)
+        pytest.fail("the app did not start")
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.wait()
+    if servers:
+        assert "Traceback" not in (log := (tmp_path / "serve.log").read_text()), log
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("install Chromium to test the app in a browser")
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a laptop's window with cookies of its own. A request to another host is stopped, and fails the test."""
+    contexts, outside = [], []
+
+    def stop(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    def open_window():
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", stop)
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_window
+    for context in contexts:
+        context.close()
+    assert outside == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
