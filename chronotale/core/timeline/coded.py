@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from chronotale.core.mentions import DrugChange
 from chronotale.core.records import Assertion, Code, CodedEvent, DrugStatus, Encounter, EventKind, History
 from chronotale.core.timeline.items import Item, Timing
-from chronotale.core.timeline.terms import Course, is_sensitive, term
+from chronotale.core.timeline.terms import Course, Term, is_sensitive, term
 
 _BETWEEN_EPISODES = timedelta(days=60)
 
@@ -26,7 +27,11 @@ def coded_items(history: History, now: datetime) -> list[Item]:
     return items
 
 
-def name_of(code: Code) -> str:
+def coded_term(item: Item) -> Term:
+    return term(item.stay.kind.replace("_", " ") if item.stay else _name(item.coded[0].code))
+
+
+def _name(code: Code) -> str:
     return code.description or f"{code.system} {code.code}"
 
 
@@ -41,7 +46,7 @@ def _stay(stay: Encounter) -> Item:
 
 
 def _single(event: CodedEvent, now: datetime, alive: bool) -> Item:
-    time, end, name = event.time, event.end, name_of(event.code)
+    time, end, name = event.time, event.end, _name(event.code)
     is_drug = event.kind is EventKind.MEDICATION
     earliest = latest = None
     if time is None:
@@ -69,15 +74,17 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
     """A missing end does not mean ongoing: only the source can say that an order is active."""
     if order.status is DrugStatus.INPATIENT_ONLY:
         return order.status
-    if not alive or (order.end and order.end.known <= now):
+    if not alive:
         return DrugStatus.STOPPED
+    if order.end and order.end.known <= now:  # the end of a hold does not say what followed it
+        return DrugStatus.UNKNOWN if order.status is DrugStatus.HELD else DrugStatus.STOPPED
     return order.status or DrugStatus.UNKNOWN
 
 
 def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
     """Two falls stay two, though they share a code."""
     first, start = events[0], 0
-    if first.assertion is Assertion.PRESENT and term(name_of(first.code)).course is Course.EPISODES:
+    if first.assertion is Assertion.PRESENT and term(_name(first.code)).course is Course.EPISODES:
         for at in range(1, len(events)):
             before, after = events[at - 1].time, events[at].time
             if before and after and after.start - before.start > _BETWEEN_EPISODES:
@@ -87,7 +94,7 @@ def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
 
 
 def _repeated(events: list[CodedEvent]) -> Item:
-    last, name = events[-1], name_of(events[-1].code)
+    last, name = events[-1], _name(events[-1].code)
     times = [event.time for event in events if event.time]
     item = Item(
         last.kind,

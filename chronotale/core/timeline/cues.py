@@ -10,7 +10,7 @@ from chronotale.core.records import EventKind
 from chronotale.core.timeline.phrases import Phrasebook, expand, read_table, words_of
 from chronotale.core.timeline.sentences import EventWords, Sentence
 
-Family = Literal["assertion", "subject", "change", "timing"]
+Family = Literal["assertion", "subject", "change", "timing", "sequence"]
 
 _FURTHEST = 40  # words; no cue reaches further, which keeps an endless sentence linear
 _BEFORE_AN_ORDER = frozenset(["", ".", ":", ";", ",", "-", "#", "*", "•", ")", "and", "then", "please", "to"])
@@ -94,6 +94,7 @@ class Scopes:
             if distance > _FURTHEST:
                 break
             if hit.first <= event.first and event.last <= hit.last:
+                ended.update(*(cue.ends for cue in hit.cues))
                 continue  # the event is the cue's own word
             for cue in hit.cues:
                 reaches = cue.looks != away and distance <= cue.reach and event.kind in cue.kinds

@@ -7,8 +7,11 @@ from chronotale.core.layout import Layout
 from chronotale.core.mentions import EventGuess, EventMention, Span, TimeMention
 from chronotale.core.records import Assertion, NoteDates
 from chronotale.core.timeline.assertions import Claim, claims
+from chronotale.core.timeline.cues import Scopes
 from chronotale.core.timeline.labels import labels
-from chronotale.core.timeline.links import links
+from chronotale.core.timeline.links import Link, Linker, is_ahead
+from chronotale.core.timeline.ordering import phase, ranks
+from chronotale.core.timeline.placing import Placer
 from chronotale.core.timeline.sentences import gather
 
 
@@ -20,18 +23,21 @@ def describe_events(
     assertions: Mapping[Span, Assertion],
 ) -> list[EventMention]:
     """One event for each guess, in reading order. `assertions` are people's corrections, and win."""
-    sentences = gather(layout, guesses, times)
-    events: list[EventMention] = []
-    for sentence, its_links in zip(sentences, links(sentences), strict=True):
+    linker, placer = Linker(dates), Placer(layout, dates)
+    events, phases = [], []
+    for sentence in gather(layout, guesses, times):
+        timing, sequence = Scopes(sentence, "timing"), Scopes(sentence, "sequence")
         said = [
-            Claim(assertions[event.guess.span], "a person said so")
-            if event.guess.span in assertions
-            else claim
+            claim.corrected_to(assertions.get(event.guess.span))
             for event, claim in zip(sentence.events, claims(sentence), strict=True)
         ]
+        links = linker.links(sentence, said, timing)
         for event, claim, label, link in zip(
-            sentence.events, said, labels(sentence, said), its_links, strict=True
+            sentence.events, said, labels(sentence, said), links, strict=True
         ):
+            if event.guess.span not in assertions:
+                claim = _in_the_light_of(claim, link, dates)
+            place = placer.place(sentence, event, claim, link, timing)
             start, end = event.guess.span
             mention = EventMention(
                 start=start,
@@ -42,19 +48,32 @@ def describe_events(
                 label=label,
                 assertion=claim.assertion,
                 change=claim.change,
-                why=claim.reason,
-                order=len(events),
+                time=link.time.index if link else None,
+                earliest=place.earliest,
+                latest=place.latest,
+                offset=place.offset,
+                why="; ".join(
+                    filter(
+                        None,
+                        [
+                            claim.reason and f"{claim.assertion.replace('_', ' ')}, as {claim.reason}",
+                            place.why,
+                        ],
+                    )
+                ),
             )
-            if link:
-                time = link.time.mention
-                mention = replace(
-                    mention,
-                    time=link.time.index,
-                    earliest=time.earliest,
-                    latest=time.latest,
-                    offset=time.offset,
-                )
-            elif dates.note_time and claim.assertion.happened:
-                mention = replace(mention, latest=dates.note_time.end)
             events.append(mention)
-    return events
+            phases.append(phase(sentence, event, mention, sequence))
+    return [replace(event, order=rank) for event, rank in zip(events, ranks(events, phases), strict=True)]
+
+
+def _in_the_light_of(claim: Claim, link: Link | None, dates: NoteDates) -> Claim:
+    """ "Clinic in two weeks" has not happened, and what was done today is no history."""
+    if not (claim.assertion.happened and link and link.dates_it) or link.is_an_end:
+        return claim
+    time, written = link.time.mention, dates.note_time
+    if is_ahead(link.time, dates) and not link.sentence.past_tense:
+        return replace(claim, assertion=Assertion.PLANNED, reason=f"“{time.text}” is after the note")
+    if written and time.earliest and time.earliest.date() == written.start.date() and time.anchor == "note":
+        return replace(claim, assertion=Assertion.PRESENT, reason="")
+    return claim

@@ -50,8 +50,9 @@ class Item(NamedTuple):
     stay: Encounter | None = None  # where the item is a stay or a visit
     sources: tuple[NoteSource, ...] = ()  # oldest note first
     offset: Offset | None = None
-    change: DrugChange | None = None  # the last that a note tells of
+    change: DrugChange | None = None  # what a note tells of a drug, or HELD for an order to hold it
     conflict: tuple[Interval, ...] = ()  # the dates given for it, where they cannot all be right
+    noted: Interval | None = None  # the date that a note gives to a billed diagnosis
 
     @property
     def basis(self) -> Basis:
@@ -67,18 +68,19 @@ class Item(NamedTuple):
             return "dates disagree: " + " or ".join(_stretch(one.start, one.end) for one in self.conflict)
         if self.timing is Timing.CODED and start and end:
             first, last = start.date(), (end - _TICK).date()
-            return f"coded {first}" if first == last else f"first coded {first}, last coded {last}"
-        if start and end:
+            coded = f"coded {first}" if first == last else f"first coded {first}, last coded {last}"
             return (
-                f"some time in {_stretch(start, end)}"
-                if self.timing is Timing.BOUNDED
-                else _stretch(start, end)
+                f"{coded}; a note dates it {_stretch(self.noted.start, self.noted.end)}"
+                if self.noted
+                else coded
             )
+        if start and end:
+            return ("some time in " if self.timing is Timing.BOUNDED else "") + _stretch(start, end)
         if start:
             return (
-                f"from {_edge(start)}, end unknown"
+                f"from {start.date()}, end unknown"
                 if self.timing is Timing.LASTED
-                else f"{_edge(start)} or later"
+                else f"{start.date()} or later"
             )
         if end:
             return f"by {(end - _TICK).date()}"
@@ -88,30 +90,27 @@ class Item(NamedTuple):
 _TICK = timedelta(seconds=1)
 
 
-def _edge(instant: datetime) -> str:
-    return str(instant.date()) if instant.time() == time.min else instant.isoformat(" ", "minutes")
-
-
 def _stretch(start: datetime, end: datetime) -> str:
-    last = end - _TICK
-    if end - start <= timedelta(minutes=1):
-        return start.isoformat(" ", "minutes")
-    if start.time() != time.min or end.time() != time.min:
-        ending = f"{last:%H:%M}" if start.date() == last.date() and end.time() != time.min else None
-        return f"{_edge(start)} to {ending or _edge(last if end.time() != time.min else end - timedelta(days=1))}"
-    whole_months = start.day == end.day == 1
-    width = 4 if whole_months and start.month == end.month == 1 else 7 if whole_months else 10
-    return " to ".join(dict.fromkeys(edge.isoformat()[:width] for edge in (start, last)))
+    """By the clock if it is short, and else in whole days, months or years."""
+    last, midnights = max(start, end - _TICK), start.time() == end.time() == time.min
+    if not midnights and end - start < timedelta(days=1):
+        width = len("2024-03-13 15:30")
+    elif midnights and start.day == end.day == 1:
+        width = len("2024") if start.month == end.month == 1 else len("2024-03")
+    else:
+        width = len("2024-03-13")
+    return " to ".join(dict.fromkeys(edge.isoformat(" ")[:width] for edge in (start, last)))
 
 
 def _relative(offset: Offset) -> str:
-    days = (offset.earliest + offset.latest) / 2 - 0.5  # the origin is itself a day long
-    if abs(days) < 0.75:
-        return f"on the day of the {offset.origin}"
-    unit, length = next(
-        pair for pair in (("year", 365), ("month", 30), ("day", 0)) if abs(days) >= 2 * pair[1]
+    origin = offset.origin
+    origin = (
+        "another event" if origin.startswith("event") else origin if origin[-1].isdigit() else f"the {origin}"
     )
-    count = round(abs(days) / (length or 1))
+    days = (offset.earliest + offset.latest - 1) / 2  # the origin is itself a day long
+    if abs(days) < 0.75:
+        return f"on the same day as {origin}"
+    unit, length = ("year", 365) if abs(days) > 700 else ("month", 30) if abs(days) > 56 else ("day", 1)
+    count = round(abs(days) / length)
     about = "about " if offset.latest - offset.earliest > 1 else ""
-    side = "before" if days < 0 else "after"
-    return f"{about}{count} {unit}{'s' * (count != 1)} {side} the {offset.origin}"
+    return f"{about}{count} {unit}{'s' * (count != 1)} {'before' if days < 0 else 'after'} {origin}"

@@ -1,10 +1,12 @@
 """An event's label: its words, with the site, side, dose and result that stand beside them."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
-from chronotale.core.records import Assertion, EventKind
+from chronotale.core.records import EventKind
 from chronotale.core.timeline.assertions import Claim
-from chronotale.core.timeline.sentences import Sentence
+from chronotale.core.timeline.sentences import EventWords, Sentence
 from chronotale.core.timeline.terms import phrasebook, word_list
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)"
@@ -42,12 +44,10 @@ def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
     }
     taken = {at for words in (*sentence.events, *sentence.times) for at in range(words.first, words.last)}
     found = []
-    for event, claim in zip(sentence.events, claims, strict=True):
-        first, last = event.first, event.last
+    for event, (start, last), claim in zip(sentence.events, _names(sentence), claims, strict=True):
+        first = start
         while (
-            first > max(0, event.first - 6)
-            and first - 1 not in taken
-            and _describes(sentence, first - 1, places)
+            first > max(0, start - 6) and first - 1 not in taken and _describes(sentence, first - 1, places)
         ):
             first -= 1
         if event.kind is not EventKind.MEDICATION:
@@ -55,8 +55,25 @@ def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
         label = sentence.quote(first, last)
         if value := _value(sentence, event.kind, first, last):
             label += f" {value}"
-        found.append(_framed(label, claim))
+        said_already = claim.remark == "allergy" and re.search(r"(?i)allerg|^nk|^none", label)
+        found.append(f"{label} ({claim.remark})" if claim.remark and not said_already else label)
     return found
+
+
+def _names(sentence: Sentence) -> Iterator[tuple[int, int]]:
+    """Each event's words. Two of a kind side by side, as "duplex" and "ultrasound", are parts of one name."""
+    events = sentence.events
+    cuts = [at for at in range(1, len(events)) if not _are_one_name(sentence, events[at - 1], events[at])]
+    for start, end in pairwise([0, *cuts, len(events)]):
+        for event in events[start:end]:
+            yield (
+                (events[start].first, events[end - 1].last) if end - start <= 3 else (event.first, event.last)
+            )
+
+
+def _are_one_name(sentence: Sentence, left: EventWords, right: EventWords) -> bool:
+    gap = sentence.text[left.guess.span.end : right.guess.span.start]
+    return left.kind is right.kind is not EventKind.MEDICATION and gap in (" ", "-", "'s ", "’s ")
 
 
 def _describes(sentence: Sentence, at: int, places: set[int]) -> bool:
@@ -90,12 +107,3 @@ def _value(sentence: Sentence, kind: EventKind, first: int, last: int) -> str:
         return " ".join(match["value"].split())
     before = kind is EventKind.MEDICATION and _DOSE_BEFORE.search(sentence.text, max(0, start - 30), start)
     return before[1] if before else ""
-
-
-def _framed(label: str, claim: Claim) -> str:
-    """Say whose it is, and what a denial denies, lest "no colon cancer" in a family be read of the patient."""
-    if claim.about is Assertion.ALLERGY and not re.search(r"(?i)allerg|^nk|^none", label):
-        return f"{label} allergy"
-    if Assertion.SOMEONE_ELSE in (claim.assertion, claim.about):
-        return f"{label} ({claim.relative or 'family'})"
-    return label

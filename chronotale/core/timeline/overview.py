@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chronotale.core.records import Assertion, DrugStatus, EventKind
-from chronotale.core.timeline.coded import name_of
+from chronotale.core.timeline.coded import coded_term
 from chronotale.core.timeline.items import Basis, Item
 from chronotale.core.timeline.terms import Course, Term, term
 
@@ -53,7 +53,7 @@ def overview(items: Iterable[Item], *, sensitive: bool = False) -> Overview:
 
 
 def _term(item: Item) -> Term:
-    return term(name_of(item.coded[0].code) if item.coded else item.label)
+    return coded_term(item) if item.coded else term(item.label)
 
 
 def _last_recorded(item: Item) -> datetime:

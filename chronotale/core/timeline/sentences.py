@@ -1,5 +1,6 @@
 """A note's events and times, gathered into sentences and placed among their words."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,12 @@ from chronotale.core.layout import Layout, Section
 from chronotale.core.mentions import EventGuess, Span, TimeMention
 from chronotale.core.records import EventKind
 from chronotale.core.timeline.phrases import WORD, plain
+
+_GAP = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n")
+_PAST_TENSE = frozenset(["was", "were", "had", "showed", "revealed", "underwent", "received", "did"])
+_PAST_PERFECT = re.compile(
+    r"(?<!has )(?<!have )\bhad (?:\w+ly |also |already |first )?(?:been|had|undergone|taken|\w+ed)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +46,20 @@ class Sentence:
     spans: list[Span]
     events: list[EventWords] = field(default_factory=list)
     times: list[TimeWords] = field(default_factory=list)
+    past_tense: bool = field(init=False)
+    past_perfect: bool = field(init=False)
     _commas: list[int] = field(init=False)
 
     def __post_init__(self) -> None:
         self._commas = [0, *accumulate(word == "," for word in self.words)]
+        self.past_tense = not _PAST_TENSE.isdisjoint(self.words)
+        self.past_perfect = "had" in self.words and bool(_PAST_PERFECT.search(" ".join(self.words)))
+
+    @property
+    def follows_a_gap(self) -> bool:
+        """Whether a blank line stands between it and earlier text of its section, which it may have left."""
+        start = self.spans[0].start
+        return bool(_GAP.search(self.text, max(self.section.body, start - 2000), start))
 
     def locate(self, span: Span) -> tuple[int, int]:
         """The words that a span touches, at least one."""
@@ -63,6 +80,10 @@ class Sentence:
         """The indexes of the events that start among these words."""
         start = bisect_left(self.events, first, key=lambda event: event.first)
         return range(start, bisect_left(self.events, last, lo=start, key=lambda event: event.first))
+
+    def times_near(self, words: EventWords | TimeWords, reach: int) -> list[TimeWords]:
+        start = bisect_left(self.times, words.first - reach, key=lambda time: time.last)
+        return self.times[start : bisect_right(self.times, words.last + reach, key=lambda time: time.first)]
 
 
 def gather(layout: Layout, guesses: Sequence[EventGuess], times: Sequence[TimeMention]) -> list[Sentence]:

@@ -55,18 +55,24 @@ def phrasebook(*tables: str) -> Phrasebook[tuple[str, str]]:
 
 @lru_cache(maxsize=1 << 16)
 def term(text: str) -> Term:
-    head, *rest = _TAIL.split(_ASIDE.sub(" ", text.lower()))
+    text = text.lower()
+    text = next((name for name, how in read_table("terms")["described"].items() if re.match(how, text)), text)
+    head, *tail = _TAIL.split(_ASIDE.sub(" ", text))
     sides, words = _take(words_of(head), "sides")
+    if tail and not sides and ", " in text:  # "Fracture of carpal bone, left wrist"
+        sides, _ = _take(words_of(tail[0]), "sides")
     found, words = _take(words, *Course, "sites")
-    if rest:  # "Fracture of carpal bone, left wrist"
-        sides += _take(words_of(rest[0]), "sides")[0] if not sides and ", " in text else []
-    names = {name: Course(table) for table, name in found if table != "sites"}
+    known = {name: Course(table) for table, name in found if table != "sites"}
     sites = frozenset(name for table, name in found if table == "sites")
-    plain = {_singular(word) for word in words if word.isalpha() and word not in word_list("filler")}
-    course = min(names.values(), key=list(Course).index, default=Course.OTHER)
     figures = tuple(float(word) for word in words if word[0].isdecimal())
-    name = frozenset(names.keys() | plain) or sites or frozenset([text.lower()])
-    return Term(name, course, sites, frozenset(name for _, name in sides), figures)
+    if known and "and" in words:  # "Secondary neoplasm of liver and bile duct"
+        words = words[: words.index("and")]
+    others = {_singular(word) for word in words if word.isalpha() and word not in word_list("filler")}
+    course = min(known.values(), key=list(Course).index, default=Course.OTHER)
+    if others and course is not Course.EPISODES:
+        course = Course.OTHER  # "ST depression" is no depression
+    name = frozenset(known.keys() | others) or sites or frozenset([text])
+    return Term(name, course, sites, frozenset(side for _, side in sides), figures)
 
 
 def _take(words: list[str], *tables: str) -> tuple[list[tuple[str, str]], list[str]]:
@@ -93,3 +99,12 @@ def _pattern(name: str) -> re.Pattern[str]:
 @lru_cache(maxsize=1 << 16)
 def is_sensitive(text: str) -> bool:
     return bool(_pattern("sensitive").search(_pattern("not_sensitive").sub("", text.lower())))
+
+
+@lru_cache(maxsize=1 << 16)
+def is_no_event(label: str) -> bool:
+    """ "Stable", "allergic" and "symptoms" say nothing that could stand alone on a chart."""
+    words = words_of(_ASIDE.sub("", label))
+    return word_list("no_event").issuperset(
+        word for word in words if word.isalpha() and word not in word_list("filler")
+    )
