@@ -1,4 +1,122 @@
+"""The commands that train the encoder and learn from corrections."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from chronotale.cli.common import Database, messages, output, progress_bars
+from chronotale.cli.text import EncoderFolder
+from chronotale.core.encoder_recipe import ClassifierKind, Features, Recipe, Stage
 
 commands = typer.Typer()
 evaluate = typer.Typer()
+
+_SHIPPED = Recipe()
+
+Corpora = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="CORPUS...", help="Annotated JSON Lines, TimeML, i2b2 XML, Anafora or brat files."
+    ),
+]
+Base = Annotated[str, typer.Option(metavar="MODEL", help="The BERT to start from: a hub name or a folder.")]
+Epochs = Annotated[
+    int, typer.Option(min=1, max=100, metavar="N", help="Passes over the corpus in each stage.")
+]
+Sentences = Annotated[
+    int, typer.Option(min=0, max=100_000, metavar="N", help="Model-labelled sentences to add to each epoch.")
+]
+Trials = Annotated[
+    int, typer.Option(min=1, max=96, metavar="N", help="How many of the CNN's 96 shapes to try.")
+]
+
+
+@commands.command("train-encoder")
+def train_encoder(
+    corpora: Corpora,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write it. Use it with --encoder.")],
+    base: Base = _SHIPPED.base,
+    fine_tune: Annotated[
+        list[Stage] | None,
+        typer.Option(help="What to tune the layers on. Repeat it for several stages. Default: heads."),
+    ] = None,
+    classifier: Annotated[
+        ClassifierKind, typer.Option(help="What tells DATE from DURATION.")
+    ] = _SHIPPED.classifier,
+    features: Annotated[Features, typer.Option(help="What the SVM or the CNN reads.")] = _SHIPPED.features,
+    epochs: Epochs = _SHIPPED.epochs,
+    sentences: Sentences = _SHIPPED.sentences,
+    trials: Trials = _SHIPPED.trials,
+) -> None:
+    """Train an encoder on your own annotated notes. The defaults make the one that ships.
+
+    Example: chronotale train-encoder i2b2/ --out mine --fine-tune ttype --classifier svm --features context
+    """
+    recipe = Recipe(
+        base=base,
+        stages=tuple(fine_tune or _SHIPPED.stages),
+        classifier=classifier,
+        features=features,
+        epochs=epochs,
+        sentences=sentences,
+        trials=trials,
+    )
+    from chronotale.pipelines import train_encoder as pipeline
+
+    with progress_bars() as progress:
+        card = pipeline.train_encoder(corpora, out, recipe, progress)
+    output.out(card)
+    messages.print(f"Wrote the encoder to {out}. Give that folder to --encoder.")
+
+
+@evaluate.command()
+def classifiers(
+    corpora: Corpora,
+    also: Annotated[
+        list[Path] | None, typer.Option(metavar="CORPUS", help="Score on this too, and never train on it.")
+    ] = None,
+    base: Base = _SHIPPED.base,
+    epochs: Epochs = 2,
+    sentences: Sentences = 0,
+    trials: Trials = _SHIPPED.trials,
+) -> None:
+    """Compare every fine-tuning, feature set and classifier for DATE against DURATION. It takes minutes.
+
+    Example: chronotale evaluate classifiers maccrobat.jsonl --also mtsamples.jsonl
+    """
+    from chronotale.pipelines.compare_classifiers import compare_classifiers
+
+    recipe = Recipe(base=base, epochs=epochs, sentences=sentences, trials=trials)
+    with progress_bars() as progress:
+        table = compare_classifiers(corpora, also or [], recipe, progress)
+    output.out(table)
+
+
+@commands.command()
+def learn(
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Go back to the heads that were in use before.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Train and score, but adopt nothing.")] = False,
+    encoder: EncoderFolder = None,
+    db: Database = None,
+) -> None:
+    """Retrain the encoder's heads from the stored corrections, and adopt them if they are no worse.
+
+    Example: chronotale learn --dry-run
+    """
+    from chronotale.db.heads import undo_heads
+    from chronotale.db.store import Store
+
+    if undo and dry_run:
+        raise typer.BadParameter("Give --undo or --dry-run, not both.")
+    with Store.open(db) as store:
+        if not undo:
+            from chronotale.pipelines import learn as pipeline
+
+            output.out(pipeline.learn(store, encoder, dry_run=dry_run).as_text())
+        elif undo_heads(store):
+            output.out("Went back to the earlier heads. Run `chronotale extract` to use them.")
+        else:
+            output.out("There is nothing to undo: the encoder's own heads are in use.")

@@ -14,7 +14,7 @@ from transformers import PreTrainedModel
 
 from chronotale.core.encoder.labelled import LabelledText
 from chronotale.core.encoder.tasks import UNKNOWN, Task
-from chronotale.core.encoder.windows import Window, cut_windows
+from chronotale.core.encoder.windows import Floats, Window, cut_windows
 from chronotale.core.progress import Progress, silent
 
 BATCH = 448  # sub-words a step
@@ -69,6 +69,14 @@ class Tagger(nn.Module):
         words = functional.dropout(pooling.to(device) @ states, 0.1, self.training)
         return [head(words) for head in self.heads]
 
+    def joined_heads(self) -> tuple[Floats, Floats]:
+        """The weights [width, classes of all tasks] and the biases."""
+        weight, bias = (
+            torch.cat([head.get_parameter(name) for head in self.heads]).detach().cpu().numpy()
+            for name in ("weight", "bias")
+        )
+        return weight.T, bias
+
     def loss(self, batch: Sequence[Lesson], unknown_id: int) -> Tensor:
         """Summed over words, so that a word counts the same in a batch of long windows as in one of short."""
         logits = self([lesson.window for lesson in batch], (unknown_id, HIDDEN_WORDS))
@@ -103,9 +111,10 @@ def fine_tune(
     *,
     unknown_id: int,
     rate: float,
+    frozen: bool = False,
     progress: Progress = silent,
 ) -> Tagger:
-    """Changes `bert` in place. Each epoch brings its own lessons."""
+    """Changes `bert` in place, unless it is `frozen`. Each epoch brings its own lessons."""
     torch.manual_seed(0)
     chance = random.Random(0)
     steps: list[list[Lesson]] = []
@@ -114,7 +123,7 @@ def fine_tune(
         steps += chance.sample(ordered, len(ordered))
 
     tagger = Tagger(bert, tasks).to(bert.device)
-    bert.get_submodule("embeddings").requires_grad_(False)
+    bert.requires_grad_(not frozen).get_submodule("embeddings").requires_grad_(False)
     layers = [weights for weights in bert.parameters() if weights.requires_grad]
     optimiser = torch.optim.AdamW(
         [

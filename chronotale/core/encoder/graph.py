@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from chronotale.core.encoder.features import LAST_LAYERS
 from chronotale.core.encoder.folder import Config
 from chronotale.core.encoder.windows import Floats
 
@@ -83,19 +84,23 @@ class _Graph:
         return self.add_and_norm(x, narrow, f"{name}.output"), attention
 
 
-def build_graph(weights: Mapping[str, Floats], config: Config, *, heads: int, epsilon: float) -> ModelProto:
-    """From `ids` to the last layer's states, and then each layer's attention."""
+def build_graph(
+    weights: Mapping[str, Floats], config: Config, *, layers: int, heads: int, epsilon: float
+) -> ModelProto:
+    """From `ids` to the last layers' states, last first, and then each layer's attention."""
     graph = _Graph(weights, config, heads, epsilon)
-    states, attentions = graph.embed("ids"), []
-    for layer in range(config.layers):
-        states, attention = graph.layer(states, f"encoder.layer.{layer}")
+    x, states, attentions = graph.embed("ids"), [], []
+    for layer in range(layers):
+        x, attention = graph.layer(x, f"encoder.layer.{layer}")
+        states.append(x)
         attentions.append(attention)
+    outputs = states[::-1][:LAST_LAYERS] + attentions
     return helper.make_model(
         helper.make_graph(
             graph.nodes,
             "encoder",
             [helper.make_tensor_value_info("ids", TensorProto.INT64, ["rows", "tokens"])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (states, *attentions)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)],

@@ -1,7 +1,7 @@
 """The linear heads that turn a word's state into answers, and how their logits become guesses."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -17,11 +17,12 @@ COLUMNS = {
     task: slice(end - task.classes, end)
     for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
 }
-CLASSES = sum(task.classes for task in HEADS)
 EVENT_FLOOR = 0.4  # a word is in an event from this probability up; chosen on the tuning split
 
 _POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]
 _STRETCH = TYPES.index(TimeType.DURATION)
+STRETCH_COLUMN = COLUMNS[TIME_TYPES].start + _STRETCH
+DENIAL_COLUMN = COLUMNS[NEGATION].start + 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +33,18 @@ class Heads:
     layers_sha256: str  # of the layers whose states these heads can read
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Heads":
+    def from_bytes(cls, content: bytes, file: str = "") -> "Heads":
+        """With no `file`, they are heads that `learn` stored."""
         try:
             tensors = load(content)
             calibration = {task.name: tensors[task.name] for task in HEADS}
             return cls(tensors["weight"], tensors["bias"], calibration, tensors["layers"].tobytes().hex())
         except (SafetensorError, KeyError) as error:
-            raise ChronotaleError(
-                "The encoder's heads are damaged. Run `chronotale learn --undo`, or train the encoder again."
-            ) from error
+            if file:
+                raise ChronotaleError(
+                    f"{file} is damaged. Copy it again, or train the encoder again."
+                ) from error
+            raise ChronotaleError("The learned heads are damaged. Run `chronotale learn --undo`.") from error
 
     def as_bytes(self) -> bytes:
         tensors = {"weight": self.weight, "bias": self.bias, **self.calibration}
@@ -82,10 +86,28 @@ class Heads:
         ):
             yield EventGuess(Span(start, end), KINDS[kind], round(confidence, 3), round(negation, 3))
 
-    def stretch_odds(self, logits: Floats) -> float:
-        """The log odds that a phrase with these words measures a stretch, against locating a point."""
-        mean = logits[:, COLUMNS[TIME_TYPES]].mean(0)
+    def moved(self, columns: slice, change: Floats) -> "Heads":
+        """The last row of `change` is for the biases."""
+        weight, bias = self.weight.copy(), self.bias.copy()
+        weight[:, columns] += change[:-1]
+        bias[columns] += change[-1]
+        return replace(self, weight=weight, bias=bias)
+
+    def without_types(self) -> "Heads":
+        """With even odds for every phrase, which leaves the choice to a classifier."""
+        weight, bias = self.weight.copy(), self.bias.copy()
+        weight[:, COLUMNS[TIME_TYPES]] = bias[COLUMNS[TIME_TYPES]] = 0
+        bias[STRETCH_COLUMN] = np.log(len(_POINT))
+        return replace(self, weight=weight, bias=bias)
+
+    def stretch_odds(self, state: Floats) -> float:
+        """From the mean state of a phrase's words."""
+        mean = self.logits(state)[COLUMNS[TIME_TYPES]]
         return float(self._calibrated(TIME_TYPES.name, mean[_STRETCH] - np.logaddexp(*mean[_POINT])))
+
+    def denial_odds(self, state: Floats) -> float:
+        """From the mean state of an event's words."""
+        return float(self._calibrated(NEGATION.name, np.diff(self.logits(state)[COLUMNS[NEGATION]])[0]))
 
     def _calibrated(self, task: str, odds: Floats) -> Floats:
         slope, intercept = self.calibration[task]

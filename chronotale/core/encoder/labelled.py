@@ -1,8 +1,8 @@
 """Text with known answers, as the encoder learns from it."""
 
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import EventKind
@@ -31,6 +31,19 @@ class LabelledText:
     events: tuple[LabelledEvent, ...] = ()
     all_times: bool = False  # a word that is not marked is no time
     all_events: bool = False  # a word that is not marked is no event
+
+    @property
+    def stretches(self) -> dict[Span, bool]:
+        """For each DATE and DURATION, whether it is the latter."""
+        both = (TimeType.DATE, TimeType.DURATION)
+        return {time.span: time.type is TimeType.DURATION for time in self.times if time.type in both}
+
+    def relative(self) -> "LabelledText":
+        return replace(self, times=tuple(time for time in self.times if time.relative), all_times=False)
+
+    def around(self, spans: Collection[Span]) -> "LabelledText":
+        """With only the sentences that hold one of the spans."""
+        return replace(self, sentences=tuple(s for s in self.sentences if any(map(s.overlaps, spans))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from tokenizers import Regex, Tokenizer, normalizers, processors
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from chronotale.core.encoder.folder import CONFIG, LAYERS, Config, checksum
+from chronotale.core.encoder.features import LAST_LAYERS
+from chronotale.core.encoder.folder import LAYERS, Config, checksum, read_checked
 from chronotale.core.encoder.windows import Floats, Ints, Window
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.pretrained import load_pretrained
@@ -47,13 +48,11 @@ def shorten(tokenizer: Tokenizer) -> None:
     )
 
 
-def slim(bert: PreTrainedModel, layers: int, neurons: int, sample: Sequence[Window]) -> None:
-    """Keeps the lowest layers, and in each the feed-forward neurons that matter most on the sample.
+def slim(bert: PreTrainedModel, neurons: int, sample: Sequence[Window]) -> None:
+    """Keeps, in each layer, the feed-forward neurons that matter most on the sample.
 
     What the other neurons added to the output is made up by least squares from those that stay.
     """
-    bert.encoder.layer = _layers(bert)[:layers]  # type: ignore[union-attr]
-    bert.config.num_hidden_layers = len(_layers(bert))
     if neurons >= bert.config.intermediate_size:
         return
     names = [f"encoder.layer.{layer}.output.dense" for layer in range(len(_layers(bert)))]
@@ -71,7 +70,9 @@ def slim(bert: PreTrainedModel, layers: int, neurons: int, sample: Sequence[Wind
     bert.config.intermediate_size = neurons
 
 
-def save_network(bert: PreTrainedModel, base: str, sample: Sequence[Window], folder: Path) -> None:
+def save_network(
+    bert: PreTrainedModel, base: str, sample: Sequence[Window], folder: Path, *, shortened: bool
+) -> Config:
     names = [f"encoder.layer.{n}.{part}" for n in range(len(_layers(bert))) for part in MEASURED_INPUTS]
     # A few tokens reach far beyond the rest, and would leave int8 few steps for the others.
     ranges = {
@@ -80,30 +81,30 @@ def save_network(bert: PreTrainedModel, base: str, sample: Sequence[Window], fol
     }
     layers = save({name: weights.half().cpu() for name, weights in _layers(bert).state_dict().items()})
     config = Config(
-        base=base,
+        base=str(Path(base).resolve()) if Path(base).is_dir() else base,
         embeddings_sha256=_embeddings_checksum(bert),
         layers_sha256=checksum(layers),
-        layers=len(_layers(bert)),
         neurons=bert.config.intermediate_size,
         ranges=ranges,
+        shortened=shortened,
     )
     (folder / LAYERS).write_bytes(layers)
-    (folder / CONFIG).write_text(config.as_json(), "utf-8")
+    config.write(folder)
+    return config
 
 
 def load_network(folder: Path) -> tuple[Tokenizer, PreTrainedModel]:
     config = Config.read(folder)
-    layers = (folder / LAYERS).read_bytes()
-    if checksum(layers) != config.layers_sha256:
-        raise ChronotaleError(f"{folder / LAYERS} is damaged. Copy it again, or train the encoder again.")
+    layers = read_checked(folder / LAYERS, config.layers_sha256)
     tokenizer, bert = load_base(config.base)
     if _embeddings_checksum(bert) != config.embeddings_sha256:
         raise ChronotaleError(
             f"{config.base} is not the model that the encoder in {folder} was trained from. "
             "Restore that model, or train the encoder again."
         )
-    shorten(tokenizer)
-    bert.config.num_hidden_layers, bert.config.intermediate_size = config.layers, config.neurons
+    if config.shortened:
+        shorten(tokenizer)
+    bert.config.intermediate_size = config.neurons
     bert.encoder = type(bert.encoder)(bert.config)
     _layers(bert).load_state_dict(load(layers))
     return tokenizer, bert.eval()
@@ -114,14 +115,16 @@ class TorchRuntime:
 
     batch = 16_384
 
-    def __init__(self, folder: Path, device: str) -> None:
-        self.tokenizer, bert = load_network(folder)
-        self._bert = bert.to(device)  # type: ignore[arg-type]
+    def __init__(self, tokenizer: Tokenizer, bert: PreTrainedModel) -> None:
+        self.tokenizer, self._bert = tokenizer, bert
+        self.width: int = bert.config.hidden_size
 
     @torch.inference_mode()
-    def run(self, ids: Ints) -> tuple[Floats, Sequence[Floats]]:
-        result = self._bert(input_ids=torch.from_numpy(ids).to(self._bert.device), output_attentions=True)
-        return result.last_hidden_state.cpu().numpy(), [layer.cpu().numpy() for layer in result.attentions]
+    def run(self, ids: Ints) -> tuple[Sequence[Floats], Sequence[Floats]]:
+        inputs = torch.from_numpy(ids).to(self._bert.device)
+        result = self._bert(input_ids=inputs, output_hidden_states=True, output_attentions=True)
+        states = result.hidden_states[:0:-1][:LAST_LAYERS]
+        return [layer.cpu().numpy() for layer in states], [layer.cpu().numpy() for layer in result.attentions]
 
 
 def _layers(bert: PreTrainedModel) -> nn.ModuleList:

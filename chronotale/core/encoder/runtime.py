@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from ctypes import CDLL
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,21 +12,22 @@ import onnxruntime
 from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
-from chronotale.core.encoder.batching import Runtime
 from chronotale.core.encoder.folder import Config, checksum
+from chronotale.core.encoder.scanning import Runtime
 from chronotale.core.encoder.windows import Floats, Ints
 from chronotale.core.errors import ChronotaleError
 
-GRAPH_VERSION = 1  # raise it when graph.py or the tokenizer changes, so that caches are rebuilt
+GRAPH_VERSION = 2  # raise it when graph.py or the tokenizer changes, so that caches are rebuilt
 
 
 def open_runtime(folder: Path, device: str) -> Runtime:
     if device not in ("auto", "cpu", "cuda"):
         raise ChronotaleError(f"There is no device {device!r}. Choose auto, cpu or cuda.")
     if device != "cpu" and _has_gpu():
-        from chronotale.core.encoder.network import TorchRuntime
+        from chronotale.core.encoder.network import TorchRuntime, load_network
 
-        return TorchRuntime(folder, "cuda")
+        tokenizer, bert = load_network(folder)
+        return TorchRuntime(tokenizer, bert.cuda())  # type: ignore[call-arg]
     if device == "cuda":
         raise ChronotaleError("torch finds no CUDA GPU here. Use the device cpu.")
     return OnnxRuntime(folder)
@@ -49,7 +51,7 @@ class OnnxRuntime:
 
     def __init__(self, folder: Path) -> None:
         config = Config.read(folder)
-        name = f"encoder-{GRAPH_VERSION}-{checksum(config.as_json().encode())[:16]}.onnx"
+        name = f"encoder-{GRAPH_VERSION}-{checksum(replace(config, classifier_sha256=None).as_json().encode())[:16]}.onnx"
         cached = Path(os.environ.get("CHRONOTALE_CACHE") or user_cache_path("chronotale")) / name
         try:
             self._session = _session(cached.read_bytes())
@@ -58,11 +60,12 @@ class OnnxRuntime:
             with suppress(OSError):  # without a cache it is only slower to start
                 _write_whole(cached, model)
             self._session = _session(model)
-        self.tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.tokenizer, self.width = Tokenizer.from_str(metadata["tokenizer"]), int(metadata["width"])
 
-    def run(self, ids: Ints) -> tuple[Floats, Sequence[Floats]]:
-        states, *attention = self._session.run(None, {"ids": ids})
-        return states, attention
+    def run(self, ids: Ints) -> tuple[Sequence[Floats], Sequence[Floats]]:
+        outputs = self._session.run(None, {"ids": ids})
+        return [out for out in outputs if out.ndim == 3], [out for out in outputs if out.ndim == 4]
 
 
 def _session(model: bytes) -> onnxruntime.InferenceSession:
@@ -83,10 +86,16 @@ def _build(folder: Path, config: Config) -> bytes:
 
     tokenizer, bert = load_network(folder)
     weights = {name: tensor.numpy() for name, tensor in bert.state_dict().items()}
+    shape = bert.config
     model = build_graph(
-        weights, config, heads=bert.config.num_attention_heads, epsilon=bert.config.layer_norm_eps
+        weights,
+        config,
+        layers=shape.num_hidden_layers,
+        heads=shape.num_attention_heads,
+        epsilon=shape.layer_norm_eps,
     )
     model.metadata_props.add(key="tokenizer", value=tokenizer.to_str())
+    model.metadata_props.add(key="width", value=str(shape.hidden_size))
     return bytes(model.SerializeToString())
 
 

@@ -5,12 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
+from chronotale.core.encoder.features import PhraseStates
 from chronotale.core.encoder.heads import Heads, log_odds, sigmoid
 from chronotale.core.encoder.labelled import LabelledEvent, LabelledText
+from chronotale.core.encoder.reader import Encoder
+from chronotale.core.encoder.scanning import Runtime, Scan, scan_whole
 from chronotale.core.encoder.tasks import EVENTS, HEADS, NEGATION, TIME_TYPES
-from chronotale.core.encoder.windows import Floats, Words, covering
-from chronotale.core.mentions import EventGuess, TimeType
+from chronotale.core.encoder.windows import Floats
+from chronotale.core.mentions import EventGuess
 
 # A probability that the heads gave, and whether the thing was so.
 Claim = tuple[float, bool]
@@ -37,18 +41,20 @@ class Outcomes:
         return {name: calibration_error(claims) for name, claims in self.claims.items() if claims}
 
 
-def judge(heads: Heads, texts: Sequence[LabelledText], states: Sequence[Words]) -> Outcomes:
-    """An event is right if it overlaps a labelled one of its kind, one to one. Times have their given spans."""
-    outcomes = Outcomes()
-    for text, words in zip(texts, states, strict=True):
-        logits = heads.logits(words.vectors)
-        for time in text.times:
-            if time.relative and time.type and len(of_phrase := logits[covering(words.spans, time.span)]):
-                chance = float(sigmoid(heads.stretch_odds(of_phrase)))
-                outcomes.claims[TIME_TYPES.name].append((chance, time.type is TimeType.DURATION))
+def scan_labelled(runtime: Runtime, texts: Sequence[LabelledText]) -> list[Scan[PhraseStates]]:
+    return scan_whole(runtime, texts, [list(text.relative().stretches) for text in texts])
+
+
+def judge(encoder: Encoder, texts: Sequence[LabelledText], scans: Sequence[Scan[PhraseStates]]) -> Outcomes:
+    """An event is right if it overlaps a labelled one of its kind, one to one. Times keep their spans."""
+    outcomes, heads = Outcomes(), encoder.heads
+    for text, seen in zip(texts, scans, strict=True):
+        for span, phrase in seen.phrases.items():
+            chance = float(sigmoid(encoder.stretch_odds(phrase)))
+            outcomes.claims[TIME_TYPES.name].append((chance, text.stretches[span]))
         waiting = [event for event in text.events if event.kind]
         outcomes.events += len(waiting)
-        for guess in heads.events(words, logits):
+        for guess in heads.events(seen.words, heads.logits(seen.words.vectors)):
             if event := _best_match(guess, waiting):
                 waiting.remove(event)
                 outcomes.claims[EVENTS.name].append((guess.confidence, guess.kind is event.kind))
@@ -86,24 +92,22 @@ def calibration_error(claims: Sequence[Claim]) -> float:
 
 def calibrate(heads: Heads, outcomes: Outcomes) -> Heads:
     """Platt scaling of uncalibrated heads. Only an event's confidence is shifted, so no decision changes."""
-    fitted = {
-        name: _platt(claims, shift=name == EVENTS.name)
-        for name, claims in outcomes.claims.items()
-        if len({truth for _, truth in claims}) == 2
-    }
-    return replace(heads, calibration={**heads.calibration, **fitted})
+    fitted = dict(heads.calibration)
+    for name, claims in outcomes.claims.items():
+        if len({truth for _, truth in claims}) == 2:
+            chances, truths = np.array(claims, np.float32).T
+            fitted[name] = platt(log_odds(chances), truths, shift=name == EVENTS.name)
+    return replace(heads, calibration=fitted)
 
 
-def _platt(claims: Sequence[Claim], *, shift: bool) -> Floats:
-    from sklearn.linear_model import LogisticRegression
-
-    chances, truths = np.array(claims, float).T
+def platt(scores: Floats, truths: np.ndarray, *, shift: bool) -> Floats:
+    """The slope and the intercept that turn scores into log odds."""
     # Platt's softened targets keep the slope finite where every claim is right.
-    yes, no = truths.sum(), (1 - truths).sum()
-    targets = np.where(truths, (yes + 1) / (yes + 2), 1 / (no + 2))
+    yes = truths.sum()
+    targets = np.where(truths, (yes + 1) / (yes + 2), 1 / (len(truths) - yes + 2))
     line = LogisticRegression(C=100, fit_intercept=shift).fit(
-        np.tile(log_odds(chances), 2)[:, None],
-        np.repeat([1, 0], len(claims)),
+        np.tile(scores, 2)[:, None],
+        np.repeat([1, 0], len(scores)),
         sample_weight=np.concatenate([targets, 1 - targets]),
     )
     return np.array([max(line.coef_[0, 0], 0.05), line.intercept_[0]], np.float32)

@@ -15,7 +15,7 @@ from chronotale.core.encoder.labelled import LabelledEvent, LabelledText, Labell
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import EventKind
 
-FOLDER = SHIPPED / "sentences"
+FOLDER = SHIPPED.parent / "sentences"
 TOPICS = ("findings", "reports", "care", "notes", "times")
 
 _CHOICE = re.compile(r"<([^<>]*)>")

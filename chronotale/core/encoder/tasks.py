@@ -75,3 +75,8 @@ HEADS = (EVENTS, NEGATION, TIME_TYPES)
 BINARY = Task("binary", 2, _time_tokens, of_sentence=True)
 TIME_BIO = Task("bio", 1 + 2 * len(TYPES), _time_bio)
 TIME_TOKENS = Task("ttype", 1 + len(TYPES), _time_tokens)
+
+
+def time_type_classes(task: Task, time_type: TimeType) -> list[int]:
+    index = TYPES.index(time_type)
+    return begin_inside(index, 2) if task is TIME_BIO else [1 + index]

@@ -46,14 +46,14 @@ class Words:
     vectors: Floats  # [words, width]
 
     @classmethod
-    def join(cls, windows: Sequence[Window], vectors: Sequence[Floats], width: int) -> "Words":
+    def join(cls, windows: Sequence[Window], vectors: Sequence[Floats]) -> "Words":
         """From each window's vectors for the words that it owns."""
         spans = [window.words[window.owned] for window in windows]
         firsts = np.cumsum([0, *map(len, spans)])[:-1]
         return cls(
             np.concatenate([np.empty((0, 2), np.int64), *spans]),
             firsts[np.array([window.opens_sentence for window in windows], bool)],
-            np.concatenate([np.empty((0, width), np.float32), *vectors]),
+            np.concatenate(vectors),
         )
 
 
