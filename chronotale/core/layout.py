@@ -88,8 +88,8 @@ def lay_out(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Layo
 
 _WORDS = r"[A-Za-z0-9][\w/&'’()-]{0,24}+(?:[ \xa0]{1,2}[\w/&'’()-]{1,24}+){0,7}"
 _HEADING = re.compile(
-    rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?P<first>{_WORDS})[*=_]{{0,6}}+
-         (?:[ \t\xa0]{{0,40}}+(?::\*{{0,2}}|(?=\r|$))))
+    rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?P<first>{_WORDS})
+         [*=_]{{0,6}}+(?:[ \t\xa0]{{0,40}}+(?::\*{{0,2}}|(?=\r|$))))
       | (?<=[.,;\s])(?P<inline>[A-Z][A-Z/&-]{{1,24}}+(?:[ ][A-Z/&-]{{1,24}}+){{0,7}})[ ]?:
       | (?<=[.][ ])(?P<titled>[A-Z][A-Za-z/&-]{{1,24}}+(?:[ ][A-Za-z/&-]{{1,24}}+){{0,4}}):""",
     re.MULTILINE | re.VERBOSE,
@@ -138,6 +138,10 @@ def _classify(name: str) -> tuple[SectionKind | None, Stage | None]:
     return None, stage
 
 
+def _is_subheading(heading: str, kind: SectionKind, current: Section) -> bool:
+    return kind in _NESTED.get(current.kind, ()) and heading.isupper() != current.heading.isupper()
+
+
 def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
     opened = [Section(0, 0, "", _K.OPENING)]
     for match in _HEADING.finditer(text):
@@ -149,14 +153,13 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
         elif not has_colon and (heading.islower() or name in _AMBIGUOUS_ALONE):
             continue  # the end of a wrapped line, or an item in a list
         elif kind is None:
-            # An unknown heading in the style of the known ones ends a list, lest all that follows be allergies.
+            # An unknown heading in the style of the known ones ends a list, such as one of allergies.
             alike = match["first"] and has_colon and heading.isupper() and current.heading.isupper()
             if not alike or current.kind in _SUBDIVIDED or re.search(r"\d|MOTHER|FATHER|SIST|BROTH", heading):
                 continue
             kind = _K.OTHER
-        elif kind in _NESTED.get(current.kind, ()) and heading.isupper() != current.heading.isupper():
-            if has_colon and not stage:
-                continue
+        elif has_colon and not stage and _is_subheading(heading, kind, current):
+            continue
         start = match.start("line") if match["line"] else match.start()
         opened.append(Section(start, 0, heading, kind, match.end(), stage))
     if len(opened) > 1 and opened[1].start == 0:
@@ -174,7 +177,7 @@ _NEVER_LAST = re.compile(
     r"|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b[a-z]\.[a-z]|\b(?:q|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
+    r"(?:\b[a-z]|\b(?:ext|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun))$",
     re.IGNORECASE,
 )
@@ -184,6 +187,10 @@ _NEW_ITEM = re.compile(
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:a|an|the|of|on|in|at|to|for|by|with|and|or|from|since|until|was|were|is|are|has|had))[ \t]*$"
 )
+# A time goes on past the dot in "7 p.m. Monday", and past the line's end in "March" with "5" below it.
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\b"
+_CLOCK_THEN_DAY = re.compile(rf"[ap]\.m\.\s(?:[ECMP][SD]T\b|GMT\b|[A-Z][a-z]+day\b|{_MONTH}\.? \d)")
+_WANTS_A_NUMBER = re.compile(rf"\b(?:{_MONTH}|POD|HD|DOL|(?:hospital|operative) day)[ \t]*$")
 _WRAPPED_WIDTH = 58  # a shorter line was ended by its writer, not by the margin
 
 
@@ -193,17 +200,20 @@ def _sentence_ends(text: str) -> Iterator[int]:
         at, end = match.span()
         following = _NEXT.match(text, end)
         first = following[1] if following else ""
-        near = max(0, at - 12)
+        near = max(0, at - 16)
         if not match["stop"]:
             short, line_start = at - line_start < _WRAPPED_WIDTH, end
             if _NEW_ITEM.match(text, end) or (
                 (short or text[at - 1] == ".")
                 and not first.islower()
                 and not _UNFINISHED.search(text, near, at)
+                and not (first.isdigit() and _WANTS_A_NUMBER.search(text, near, at))
             ):
                 yield at
+        elif _NEVER_LAST.search(text, near, at):
+            continue
         elif _ABBREVIATION.search(text, near, at):
-            if first.isupper():
+            if first.isupper() and not _CLOCK_THEN_DAY.match(text, max(0, at - 3)):
                 yield end
-        elif not _NEVER_LAST.search(text, near, at):
+        else:
             yield end

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import dropwhile, takewhile
 
 from chronotale.core.intervals import Moment
 from chronotale.core.layout import Section, SectionKind, Stage
@@ -13,32 +14,22 @@ from chronotale.core.times.context import Context, words
 from chronotale.core.times.header import Calendar
 from chronotale.core.times.operators import Nearest, Origin, Tense
 from chronotale.core.times.parsing import ParsedNote
-from chronotale.core.times.parts import Field
+from chronotale.core.times.parts import Field, Part
 from chronotale.core.times.places import Place, Unit, Unplaced
+from chronotale.core.times.tense import tense_of
 
 _K = SectionKind
 _TAKEN_ON_ADMISSION = {_K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.FAMILY_HISTORY}
 _TAKEN_ON_ADMISSION |= {_K.SOCIAL_HISTORY, _K.HOME_MEDICATIONS, _K.REVIEW_OF_SYSTEMS, _K.ALLERGIES}
-_GIVEN_AT_DISCHARGE = {
-    _K.FOLLOW_UP,
-    _K.INSTRUCTIONS,
-    _K.DISPOSITION,
-    _K.DISCHARGE_MEDICATIONS,
-    _K.ASSESSMENT_PLAN,
-}
+_GIVEN_AT_DISCHARGE = {_K.FOLLOW_UP, _K.INSTRUCTIONS, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS}
+_GIVEN_AT_DISCHARGE |= {_K.ASSESSMENT_PLAN}
 _DAILY_HEADING = re.compile(r"subjective|interval|interim|events", re.IGNORECASE)
-_RELATIVES = words(
-    """mother father mom dad sister brother son daughter aunt uncle cousin grandmother grandfather parents sibling
-    siblings wife husband niece nephew"""
-)
-_LITTLE_WORDS = words("the a an his her their this that of its he she they was were being first last initial")
-_CLAUSE_WORDS = words("and but with for when which he she they we to at in on because showed revealed")
 _NEARBY_CHARACTERS = 250
 
 
 @dataclass(frozen=True, slots=True)
 class Told:
-    """A time in the narrative, and where the note tells it."""
+    """A time in the narrative, and where the note tells it. An admission or operation may have no `words`."""
 
     place: Place
     span: Span
@@ -46,60 +37,87 @@ class Told:
     section: Section
     words: str
 
+    @classmethod
+    def at(cls, place: Place, context: Context) -> "Told":
+        return cls(place, context.span, context.sentence, context.section, context.text)
+
     @property
     def as_anchor(self) -> Place:
-        value = self.place.value
-        why = f"“{self.words}” ({value})" if value else f"“{self.words}” ({self.place.why[:120]})"
+        why = f"“{self.words}” ({self.place.value or self.place.why[:120]})"
         return replace(self.place, anchor="narrative", why=why) if self.words else self.place
 
 
 class Anchors(Calendar):
-    """The frame for one reading of a note. `at` moves it to a phrase."""
+    """The frame for one reading of a note. Its `context` is the phrase that the reader has reached."""
 
     def __init__(self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, Place]) -> None:
         super().__init__(note, dates)
-        self.known = dict(learned)
-        self.asked: set[Origin] = set()
+        self.context = Context(note.layout, Span(0, 0))
         self.story: deque[Told] = deque(maxlen=40)
         self.neighbour: tuple[Told, Tense] | None = None  # the other end of "from March to May 2019"
-        self.context = Context(note.layout, Span(0, 0))
-        for origin, moment in (
-            (Origin.ADMISSION, dates.admitted),
-            (Origin.DISCHARGE, dates.discharged),
-            (Origin.BIRTH, dates.born),
-        ):
-            if moment:
-                self.known[origin] = Place.of(moment, origin.name.lower(), origin.name.lower())
+        self.asked: set[Origin] = set()
+        given = {
+            Origin.ADMISSION: dates.admitted,
+            Origin.DISCHARGE: dates.discharged,
+            Origin.BIRTH: dates.born,
+        }
+        self.known = learned | {
+            origin: Place.of(moment, origin.word, origin.word) for origin, moment in given.items() if moment
+        }
         self.written = _written(dates.note_time, self.known.get(Origin.ADMISSION))
-        self._looks_back = _looks_back(note, dates)
+        self._sums_up_a_stay = _sums_up_a_stay(note, dates)
 
     def origin(self, origin: Origin) -> Place:
         match origin:
             case Origin.NOW:
-                return self.now()
+                return self._now()
             case Origin.NARRATIVE:
                 return self._narrative()
             case Origin.NEARBY:
-                return told.as_anchor if (told := self._nearby()) else self.now()
+                return told.as_anchor if (told := self._nearby()) else self._now()
             case Origin.EVENT:
                 return self._event()
             case Origin.START:
                 return self._start()
             case Origin.PRESENTATION:
-                return self.known.get(Origin.ADMISSION) or self.now()
+                admitted = self._sums_up_a_stay or self.written.origin or Origin.ADMISSION in self.known
+                return self.origin(Origin.ADMISSION) if admitted else self._now()
             case Origin.BIRTH if self._about_a_relative():
                 raise Unplaced("it is a relative's age, not the patient's")
-            case Origin.LIFE:
-                self.asked.add(origin)
-                return self.known.get(origin) or self.origin(Origin.BIRTH)
         self.asked.add(origin)
-        name = origin.name.lower()
-        return self.known.get(origin) or Place.undated(name, name, f"{name} (date unknown)")
+        if origin is Origin.LIFE:
+            return self.known.get(origin) or self.origin(Origin.BIRTH)
+        return self.known.get(origin) or Place.undated(
+            origin.word, origin.word, f"{origin.word} (date unknown)"
+        )
 
-    def now(self) -> Place:
+    def reference(self, node: Nearest) -> tuple[Place, Tense]:
+        if self.neighbour:
+            return self.neighbour[0].as_anchor, self.neighbour[1]
+        in_course = self._in_course and node.tense is not Tense.FUTURE
+        if node.part.cycle is Unit.DAY:
+            return self._day_of(node, in_course)
+        if node.part.cycle is Unit.WEEK:
+            if in_course and Origin.ADMISSION in self.known:
+                return self._narrative(), Tense.FUTURE
+            return self._now(), node.tense
+        told = self._last_told()
+        if told and not told.place.origin and self._goes_on_with(node, told):
+            return told.as_anchor, Tense.PAST if self.context.follows("since") else Tense.ONWARD
+        if node.part.field is Field.QUARTER and node.tense is Tense.FUTURE:
+            return self.written, Tense.UNKNOWN  # a quarter's results are due after it
+        if self.written.anchor == "admission" and in_course:
+            return self.written, Tense.ONWARD  # the note may be from any day of the stay
+        return self.written, node.tense
+
+    @property
+    def _in_course(self) -> bool:
+        return self.context.section.kind is _K.HOSPITAL_COURSE
+
+    def _now(self) -> Place:
         """A summary's history speaks as of admission, and its plan as of discharge."""
         section = self.context.section
-        if self._looks_back and not _DAILY_HEADING.search(section.heading):
+        if self._sums_up_a_stay and not _DAILY_HEADING.search(section.heading):
             if section.stage is Stage.ADMISSION or (
                 section.kind in _TAKEN_ON_ADMISSION and not section.stage
             ):
@@ -108,46 +126,32 @@ class Anchors(Calendar):
                 return self.known.get(Origin.DISCHARGE) or self.written
         return self.written
 
-    def reference(self, node: Nearest) -> tuple[Place, Tense]:
-        if self.neighbour:
-            return self.neighbour[0].as_anchor, self.neighbour[1]
-        told, cycle, tense = self._last_told(), node.part.cycle, node.tense
-        in_course = self.context.section.kind is _K.HOSPITAL_COURSE and tense is not Tense.FUTURE
-        if cycle is Unit.DAY:
-            if (
-                node.part.name == "Night"
-                and not node.part.sub
-                and not (told and in_course)
-                and tense is Tense.PAST
-            ):
-                return self.now().whole(Unit.DAY, -1).then("the day before"), tense
-            if told and told.place.grain <= Unit.DAY and (in_course or self._nearby()):
-                return told.as_anchor if told.place.label else told.as_anchor.whole(Unit.DAY), Tense.UNKNOWN
-            return (self.origin(Origin.ADMISSION).whole(Unit.DAY) if in_course else self.now()), tense
-        if cycle is Unit.WEEK:
-            if in_course and Origin.ADMISSION in self.known:
-                return self._narrative(), Tense.FUTURE
-            return self.now(), tense
-        if told and not told.place.origin and self._goes_on_with(node, told):
-            return told.as_anchor, Tense.FUTURE
-        if node.part.field is Field.QUARTER and tense is Tense.FUTURE:
-            return self.written, Tense.UNKNOWN
-        if self.written.anchor == "admission":  # the note may be from any day of the stay
-            return self.written, Tense.UNKNOWN if tense is Tense.PAST and in_course else tense
-        return self.written, tense
+    def _day_of(self, node: Nearest, in_course: bool) -> tuple[Place, Tense]:
+        """A time of day belongs to the day last told, if that is near, or else to today."""
+        told = self._last_told() if in_course else self._nearby()
+        if _is_night(node.part) and node.tense is not Tense.FUTURE and not (told and in_course):
+            if in_course:
+                return self.origin(Origin.ADMISSION).whole(Unit.DAY), Tense.UNKNOWN
+            return self._now().whole(Unit.DAY, -1).then("the day before"), Tense.PAST
+        if (
+            told
+            and told.place.grain <= Unit.DAY
+            and (node.tense is not Tense.FUTURE or told.sentence == self.context.sentence)
+        ):
+            return told.as_anchor if told.place.label else told.as_anchor.whole(Unit.DAY), Tense.UNKNOWN
+        return self.origin(Origin.ADMISSION).whole(Unit.DAY) if in_course else self._now(), node.tense
 
     def _goes_on_with(self, node: Nearest, told: Told) -> bool:
         """In "Admitted on 3 March 2019. On 5 March...", the year carries over, however late the note is."""
-        if self.written.origin:
+        if self.written.anchor != "note" or self.written.origin:
             return True
-        if (
-            node.tense is Tense.FUTURE
-            or node.part.field not in (Field.MONTH, Field.DAY)
-            or told.place.grain > Unit.DAY
-        ):
+        if node.tense is Tense.FUTURE or told.place.grain > Unit.DAY:
             return False
-        months_on = (node.part.value - told.place.point.month) % 12 if node.part.field is Field.MONTH else 0
-        return months_on <= 1 and self.written.start - told.place.end > timedelta(days=300)
+        if node.part.field is Field.MONTH:
+            soon = (node.part.value - told.place.point.month) % 12 <= 1
+        else:
+            soon = node.part.field is Field.DAY
+        return soon and self.written.start - told.place.end > timedelta(days=300)
 
     def _last_told(self) -> Told | None:
         """A new section starts a new story."""
@@ -164,51 +168,61 @@ class Anchors(Calendar):
     def _narrative(self) -> Place:
         if told := self._last_told():
             return told.as_anchor
-        if self.context.section.kind is _K.HOSPITAL_COURSE:
-            return replace(self.origin(Origin.ADMISSION), anchor="admission")
-        if self.context.tense is Tense.FUTURE:
-            return self.now()
-        return self._unnamed("an earlier event (date unknown)")
-
-    def _unnamed(self, why: str) -> Place:
-        return Place.undated(f"event at {self.context.span.start}", "narrative", why)
+        if self._in_course:
+            return self.origin(Origin.ADMISSION)
+        if tense_of(self.context) is Tense.FUTURE:
+            return self._now()
+        return self._undated("an earlier event")
 
     def _start(self) -> Place:
         """What "day 5" and "at 6 months" count from."""
-        if self.context.section.kind is _K.HOSPITAL_COURSE or (
-            self._looks_back and Origin.ADMISSION in self.known
-        ):
+        if tense_of(self.context) is Tense.FUTURE and not self.written.origin:
+            return self._now()
+        if self._in_course or (self.context.section.kind is _K.OPENING and self._sums_up_a_stay):
             return self.origin(Origin.ADMISSION)
-        if self.context.tense is Tense.FUTURE and not self.written.origin:
-            return self.now()
         return Place.undated("day 1", "narrative", "the start of the count (date unknown)")
 
     def _event(self) -> Place:
         """In "two days after the biopsy", look for a dated sentence that tells of a biopsy."""
-        said = [word for word in self.context.after[:6] if word not in _LITTLE_WORDS]
-        stop = next(
-            (i for i, word in enumerate(said) if not word.isalpha() or word in _CLAUSE_WORDS), len(said)
-        )
-        named = said[: min(stop, 3)] or self.context.text.lower().split()[-1:]
+        named = _event_named(self.context)
+        born = self.known.get(Origin.BIRTH)
+        if named == ["delivery"] and born and self.written.start - born.start < timedelta(days=365):
+            return born
         text = self.context.layout.text
         for told in reversed(self.story):
             if told.words and told.sentence != self.context.sentence:
-                sentence = text[
-                    max(told.sentence.start, told.span.start - 200) : min(
-                        told.sentence.end, told.span.end + 200
-                    )
-                ]
-                if all(word[:5] in sentence.lower() for word in named):
+                start, end = (
+                    max(told.sentence.start, told.span.start - 200),
+                    min(told.sentence.end, told.span.end + 200),
+                )
+                if all(word[:5] in text[start:end].lower() for word in named):
                     return told.as_anchor
-        return self._unnamed(f"“{' '.join(named)}” (date unknown)")
+        return self._undated(f"“{' '.join(named)}”")
+
+    def _undated(self, name: str) -> Place:
+        return Place.undated(f"event at {self.context.span.start}", "narrative", f"{name} (date unknown)")
 
     def _about_a_relative(self) -> bool:
-        if self.context.section.kind is _K.FAMILY_HISTORY:
-            return True
-        subject = next(
-            (w for w in self.context.before if w in _RELATIVES or w in ("he", "she", "patient")), ""
-        )
-        return subject in _RELATIVES
+        subject = next((word for word in self.context.before if word in words("Relative Subject")), "")
+        return self.context.section.kind is _K.FAMILY_HISTORY or subject in words("Relative")
+
+
+def _event_named(context: Context) -> list[str]:
+    """The words that end "two days after", or else the last word of "two days after delivery"."""
+    if not context.said.endswith(
+        ("before", "after", "following", "post", "to", "s/p")
+    ) and not context.precedes("of"):
+        return context.said.split()[-1:]
+    lead = words("Determiner Subject of was were being first last initial")
+    rest = dropwhile(lambda word: word in lead, context.after[:6])
+    named = list(
+        takewhile(lambda word: word.isalpha() and word not in words("Function showed revealed"), rest)
+    )
+    return named[:3] or ["an event"]
+
+
+def _is_night(part: Part) -> bool:
+    return part.name == "Night" and not part.sub
 
 
 def _written(note_time: Moment | None, admission: Place | None) -> Place:
@@ -217,8 +231,8 @@ def _written(note_time: Moment | None, admission: Place | None) -> Place:
     return admission or Place.undated("note", "note", "the note (date unknown)")
 
 
-def _looks_back(note: ParsedNote, dates: NoteDates) -> bool:
-    """Whether the note sums up a stay, unlike a progress note or a later visit's."""
+def _sums_up_a_stay(note: ParsedNote, dates: NoteDates) -> bool:
+    """True of a discharge summary, and not of a progress note or a later visit's."""
     if any(s.kind is _K.HOSPITAL_COURSE or s.stage is Stage.DISCHARGE for s in note.layout.sections):
         return True
     if not (dates.note_time and dates.discharged):

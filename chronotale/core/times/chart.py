@@ -81,7 +81,7 @@ class Grammar:
 
     def matches(self, tokens: Iterable[Token], wanted: frozenset[str]) -> Iterator[Match]:
         """Every stretch of tokens that is of a wanted category."""
-        # Patterns begun, by the token that they wait for: a state, a first token, its offset, the values so far.
+        # Patterns begun, by the token that they wait for: a state, a first token, its offset and values.
         begun: dict[int, list[tuple[_State, int, int, tuple[object, ...]]]] = {}
         root = self._root
         for index, token_start, end, readings in tokens:

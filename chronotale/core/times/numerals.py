@@ -24,7 +24,7 @@ def read_numeral(text: str, start: int, day_first: bool) -> list[Reading]:
     if len(text) > 40:
         return []
     numbers = [Number(Span(start + m.start(), start + m.end()), int(m[0])) for m in _DIGITS.finditer(text)]
-    separators = _DIGITS.sub("", text)
+    separators = _DIGITS.sub("", text).replace(" ", "")
     found = list(_amounts(text, span, numbers, separators))
     if separators in (":", "::", "::."):
         found += _clock(numbers[:3], "Clock")
@@ -33,7 +33,7 @@ def read_numeral(text: str, start: int, day_first: bool) -> list[Reading]:
     elif separators in ("/", "-"):
         found += _pair(numbers[0], numbers[1], separators, day_first)
     elif separators in ("//", "--", ".."):
-        found += _triple(numbers, separators[0], day_first)
+        found += read_triple(numbers, day_first)
     return found
 
 
@@ -42,7 +42,8 @@ def width(number: Number) -> int:
 
 
 def part(field: Field, number: Number, sub: Part | None = None) -> Part:
-    return Part(number.span, field, int(number.value), sub=sub)
+    unpadded = field is Field.HOUR and width(number) != 2
+    return Part(number.span, field, int(number.value), sub=sub, unpadded=unpadded)
 
 
 def year(number: Number, sub: Part | None = None) -> Year | TwoDigitYear | None:
@@ -66,7 +67,7 @@ def _whole(text: str, span: Span) -> list[Reading]:
         found += [("YearNumber", year(number))] * (number.value in YEARS)
         found += _clock(cut(2), "Clock")
     elif len(text) == 8 and 1 <= int(text[4:6]) <= 12 and 1 <= int(text[6:]) <= 31:
-        found += _triple(cut(4, 6), "", False)
+        found += read_triple(cut(4, 6), False)
     return found
 
 
@@ -89,8 +90,8 @@ def _clock(numbers: list[Number], category: str) -> Iterator[Reading]:
         yield category, part(Field.HOUR, hour, part(Field.MINUTE, rest[0], second))
 
 
-def _month_day(first: Number, second: Number, day_first: bool) -> Part | None:
-    if not all(width(number) <= 2 and 1 <= number.value <= 31 for number in (first, second)):
+def _month_day(first: Number, second: Number, day_first: bool, most: int = 31) -> Part | None:
+    if not all(width(number) <= 2 and 1 <= number.value <= most for number in (first, second)):
         return None
     swapped = second.value <= 12 and (day_first or first.value > 12)
     month, day = (second, first) if swapped else (first, second)
@@ -98,14 +99,15 @@ def _month_day(first: Number, second: Number, day_first: bool) -> Part | None:
 
 
 def _pair(first: Number, second: Number, separator: str, day_first: bool) -> Iterator[Reading]:
-    if separator == "/" and (unit := _SHORTHAND.get(int(second.value))) and width(first) <= 2:
-        if first.value and width(second) == len(f"{second.value:g}") and width(first) == len(str(first)):
-            yield "Length", Period(second.span, unit, first)
+    padded = any(width(number) > len(str(number)) for number in (first, second))
+    if separator == "/" and second.value in _SHORTHAND and 0 < first.value < 100 and not padded:
+        yield "Length", Period(second.span, _SHORTHAND[int(second.value)], first)
     if (day := _month_day(first, second, day_first)) and day.value <= 12:
         yield "MonthDay", day
-    if width(first) <= 2 and 1 <= first.value <= 12 and (separator == "/" or width(second) == 4):
-        if month := year(second, part(Field.MONTH, first)):
-            yield "Point", month
+    if width(first) <= 2 and 1 <= first.value <= 31 and (date := year(second, part(Field.DAY, first))):
+        yield "DayAndYear", date  # the end of Feb-07-21
+        if first.value <= 12 and (separator == "/" or width(second) == 4):
+            yield "Point", year(second, part(Field.MONTH, first))
     if width(first) == 4 and first.value in YEARS:
         last = int(second.value) + (int(first.value) // 100 * 100 if width(second) == 2 else 0)
         if width(second) == 2 and 1 <= second.value <= 12:
@@ -114,14 +116,15 @@ def _pair(first: Number, second: Number, separator: str, day_first: bool) -> Ite
             yield "Stretch", _between(Year(first.span, int(first.value)), Year(second.span, last))
 
 
-def _triple(numbers: list[Number], separator: str, day_first: bool) -> Iterator[Reading]:
+def read_triple(numbers: list[Number], day_first: bool) -> Iterator[Reading]:
+    """A full year shows that a date is meant, so 01/32/2023 is read, and then has no value."""
     first, second, third = numbers
     if width(first) == 4:
-        if (day := _month_day(second, third, False)) and (date := year(first, day)):
-            yield "Point", date
-    elif (day := _month_day(first, second, day_first)) and (date := year(third, day)):
-        if width(third) == 4 or (day.value <= 12 and (separator != "." or width(second) == 2)):
-            yield "Point", date
+        day, in_year = _month_day(second, third, False, most=39), first
+    else:
+        day, in_year = _month_day(first, second, day_first, most=39 if width(third) == 4 else 31), third
+    if day and (width(in_year) == 4 or day.value <= 12) and (date := year(in_year, day)):
+        yield "Point", date
 
 
 def read_range(first: list[Reading], last: list[Reading]) -> list[Reading]:

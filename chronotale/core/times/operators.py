@@ -5,10 +5,11 @@ The examples are said on Wednesday 13 March 2024.
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 from typing import ClassVar, Protocol
 
+from chronotale.core.mentions import Span
 from chronotale.core.times.parts import (
     WEEKDAYS,
     CalendarInterval,
@@ -26,6 +27,7 @@ class Tense(Enum):
     PAST = auto()
     FUTURE = auto()
     UNKNOWN = auto()
+    ONWARD = auto()  # a story that goes on from its last date, though it may glance back
 
 
 class Origin(Enum):
@@ -42,6 +44,10 @@ class Origin(Enum):
     BIRTH = auto()
     LIFE = auto()  # day of life 0
     EVENT = auto()  # something else, which the words after the phrase name
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
 
 
 class Frame(Protocol):
@@ -77,6 +83,10 @@ class Anchor(Interval):
         return frame.origin(self.origin)
 
 
+UNSAID = Span(0, 0)
+NOW = Anchor(UNSAID, Origin.NOW)
+
+
 @dataclass(frozen=True, slots=True)
 class Unknown(Interval):
     """A time that cannot be read, such as a masked date."""
@@ -108,13 +118,14 @@ class TwoDigitYear(Interval):
     value: int
     sub: Part | None = None
     unit: Unit = Unit.YEAR
-    tense: Tense = Tense.UNKNOWN
-    _YEARS_AHEAD: ClassVar = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
+    years_ahead: int = 5  # how far past the note it may lie
 
     def _place(self, frame: Frame) -> Place:
         near = frame.century()
-        last = near.point.year + self._YEARS_AHEAD[self.tense]
+        last = near.point.year + self.years_ahead
         found = Year(self.span, last - (last - self.value) % 100, self.sub, self.unit).place(frame)
+        if not self.years_ahead and found.start >= near.end and found.grain <= Unit.DAY:
+            found = Year(self.span, found.point.year - 100, self.sub, self.unit).place(frame)
         return replace(found, why=f"as written, with the century from {near.why}")
 
 
@@ -162,13 +173,18 @@ class Nearest(Interval):
     part: Part
     tense: Tense = Tense.UNKNOWN
     weekday: Part | None = None  # the Monday of "Monday 5 February"
-    _PAST_ODDS: ClassVar = 3  # with no tense, a date ahead must be this many times nearer than one behind
+    # How many times nearer a date ahead must be than one behind, where the tense leaves both open.
+    _ODDS: ClassVar = {Tense.UNKNOWN: 3, Tense.ONWARD: 1 / 3}
 
     def _place(self, frame: Frame) -> Place:
         near, tense = frame.reference(self)
         found = _occurrences(self.part, near)
         if self.part.cycle is Unit.DAY and near.grain >= Unit.DAY and not near.label:
-            return found[1].then(str(self.part))
+            overnight = tense is Tense.FUTURE and self.part.name in ("Morning", "Midnight")
+            return found[1 + (overnight and not self.part.sub)].then(str(self.part))
+        if self.part.either_half and self.part.value < 12:
+            evening = replace(self.part, value=self.part.value + 12)
+            found = sorted(found + _occurrences(evening, near), key=lambda place: place.start)
         behind = [place for place in found if place.start < near.end][-1:]
         ahead = [place for place in found if place.end > near.start][:1]
         if ahead == behind and self.part.field is Field.WEEKDAY and near.anchor != "narrative":
@@ -176,14 +192,13 @@ class Nearest(Interval):
         options = behind + ahead
         if self.weekday:
             options = [p for p in options if WEEKDAYS[p.start.weekday()] == self.weekday.name] or options
-        if tense is Tense.UNKNOWN:
-            best = min(options, key=lambda place: self._distance(place, near))
+        if odds := self._ODDS.get(tense):
+            best = min(
+                options, key=lambda place: max((place.start - near.end) * odds, near.start - place.end)
+            )
         else:
             best = options[0 if tense is Tense.PAST else -1]
         return best.then(f"the {'last' if best.start < near.end else 'next'} {self.part}")
-
-    def _distance(self, place: Place, near: Place) -> timedelta:
-        return max((place.start - near.end) * self._PAST_ODDS, near.start - place.end)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """A note's text to its phrases, each with a tree. Nothing here knows a date."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -11,9 +12,10 @@ from chronotale.core.times.chart import Match
 from chronotale.core.times.context import Context
 from chronotale.core.times.false_friends import is_false_friend
 from chronotale.core.times.grammar import GRAMMAR, PHRASES
-from chronotale.core.times.operators import Unknown
-from chronotale.core.times.parts import Node
-from chronotale.core.times.readings import fit, read
+from chronotale.core.times.operators import TwoDigitYear, Unknown
+from chronotale.core.times.parts import Listing, Node
+from chronotale.core.times.readings import read
+from chronotale.core.times.retyping import fit
 from chronotale.core.times.settings import Settings
 from chronotale.core.times.tokens import Tokenizer, plain
 from chronotale.core.times.trees import type_of
@@ -65,24 +67,26 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
 def retyped(note: ParsedNote, span: Span, type: TimeType, confidence: float) -> Phrase:
     """The phrase at a span, read as the given type. The span need not be one that the grammar found."""
     span = Span(*span)
-    context = Context(note.layout, span)
-    phrase = next((phrase for phrase in note.phrases if phrase.span == span), None)
-    if phrase is None:
+    index = bisect_left(note.phrases, span, key=lambda phrase: phrase.span)
+    if index < len(note.phrases) and note.phrases[index].span == span:
+        phrase = note.phrases[index]
+    else:
         phrase = Phrase(*span, _best_tree(note, span, type), type)
-    return replace(phrase, tree=fit(phrase.tree, type, context), type=type, confidence=confidence)
+    return replace(
+        phrase, tree=fit(phrase.tree, type, Context(note.layout, span)), type=type, confidence=confidence
+    )
 
 
 def _best_tree(note: ParsedNote, span: Span, wanted: TimeType) -> Node:
     """Someone says that these words are a time, so a false friend is taken at its word."""
     tokens = _tokenizer(note.settings)(plain(note.layout.text), span)
-    matches = sorted(GRAMMAR.matches(tokens, _WANTED), key=_rank)
+    matches = sorted(GRAMMAR.matches(tokens, _WANTED - {"List"}), key=_rank)
     longest = [match for match in matches if _rank(match)[0] == _rank(matches[0])[0]]
     if not longest:
         return Unknown(span, "the grammar cannot read these words")
-    # Of equal readings, a day is likelier than a month with a two-digit year.
-    trees = [
-        read(match.value, Context(note.layout, Span(match.start, match.end)))[0] for match in longest[::-1]
-    ]
+    # Of equal readings, a day is likelier than a month with a two-digit year, and a year than a clock time.
+    longest.sort(key=lambda match: isinstance(match.value, TwoDigitYear))
+    trees = [read(match.value, Context(note.layout, Span(match.start, match.end)))[0] for match in longest]
     return next((tree for tree in trees if type_of(tree) is wanted), trees[0])
 
 
@@ -111,5 +115,14 @@ def _longest(matches: list[Match], layout: Layout, taken: bytearray) -> Iterator
         context = Context(layout, Span(start, end))
         if not is_false_friend(context, value):
             taken[start:end] = b"\1" * (end - start)
-            tree, judged = read(value, context)
-            yield Phrase(start, end, tree, type_of(tree), _JUDGED if judged else _SURE, judged)
+            for span, member in _members(context.span, value):
+                tree, judged = read(member, context)
+                yield Phrase(*span, tree, type_of(tree), _JUDGED if judged else _SURE, judged)
+
+
+def _members(span: Span, value: Node) -> list[tuple[Span, Node]]:
+    """The words that a list's members share go with the first or the last of them."""
+    if not isinstance(value, Listing):
+        return [(span, value)]
+    (first, head), *middle, (last, tail) = value.members
+    return [(Span(span.start, first.end), head), *middle, (Span(last.start, span.end), tail)]

@@ -233,6 +233,11 @@ class Part(Node):
     sub: "Part | None" = None
     half: Word | None = None  # AM or PM
     zone: Word | None = None
+    unpadded: bool = False  # an hour written as 2:30 or "two", and not as 02:30
+
+    @property
+    def either_half(self) -> bool:
+        return self.unpadded and not self.half
 
     @property
     def cycle(self) -> Unit:
@@ -283,7 +288,11 @@ class Part(Node):
                 days_of_week = (start + timedelta(days=first), start + timedelta(days=last))
                 return place.moved(*days_of_week, Unit.WEEK, f"{start:%G-W%V}{code}")
             case Field.DAY_PART if self.name in _INSTANTS:
-                start, unit = start.replace(hour=_INSTANTS[self.name]), Unit.MINUTE
+                ends_the_day = self.name == "Midnight" and place.label  # as in "tonight at midnight"
+                start, unit = (
+                    start + timedelta(hours=24 if ends_the_day else _INSTANTS[self.name]),
+                    Unit.MINUTE,
+                )
             case Field.DAY_PART:
                 first, last, code = _DAY_PARTS[self.name]
                 hours = (start + timedelta(hours=first), start + timedelta(hours=last))
@@ -348,6 +357,13 @@ class Frequency(Node):
 
     every: Length | Part | Union | EveryNth
     times: Number | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Listing(Node):
+    """Several phrases that share some of their words. Each member has the span of its own number."""
+
+    members: tuple[tuple[Span, Node], ...]
 
 
 def modified(place: Place, modifier: Modifier | None) -> Place:

@@ -15,6 +15,8 @@ _MONTH = 2_629_746
 _TICK = timedelta(microseconds=1)
 # Undated origins stand on a day that no record reaches, so that the same arithmetic serves them.
 _NOWHERE = datetime(5000, 1, 1)
+# What the calendar raises for a year before 1 or after 9999.
+OFF_THE_CALENDAR = (ValueError, OverflowError)
 
 
 class Unplaced(Exception):

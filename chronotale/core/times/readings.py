@@ -1,18 +1,16 @@
-"""What context adds to a tree: a tense, and whether a length locates a time or measures one."""
+"""What context adds to a tree: a tense, an anchor, and whether a length locates a time or measures one."""
 
 from dataclasses import replace
 
-from chronotale.core.mentions import Span, TimeType
+from chronotale.core.layout import SectionKind
+from chronotale.core.mentions import Span
 from chronotale.core.times.context import Context, words
-from chronotale.core.times.grammar.base import NOW, UNSAID
 from chronotale.core.times.operators import (
+    NOW,
+    UNSAID,
     After,
     Age,
     Anchor,
-    Before,
-    Between,
-    Intersection,
-    Interval,
     Last,
     Nearest,
     Next,
@@ -23,27 +21,30 @@ from chronotale.core.times.operators import (
     Tense,
     This,
     TwoDigitYear,
-    Unknown,
 )
-from chronotale.core.times.parts import CalendarInterval, Frequency, Length, Mod, Node, Part, Period
+from chronotale.core.times.parts import CalendarInterval, Frequency, Length, Node, Part, Period, Word
 from chronotale.core.times.places import Unit
-from chronotale.core.times.trees import length_of, origin_of, type_of
+from chronotale.core.times.tense import tense_of
+from chronotale.core.times.trees import grain_of, mapped, origin_of
 
-_THROUGHOUT = words("for over during throughout within x lasting lasted spanning")
-_NEARBY, _NARRATIVE = Anchor(UNSAID, Origin.NEARBY), Anchor(UNSAID, Origin.NARRATIVE)
-_NOT_AN_EVENT = words("and but he she they it we i which when with to at in on for that this was is")
+_YEARS_AHEAD = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
 
 
 def read(tree: Node, context: Context) -> tuple[Node, bool]:
     """The tree as its context has it, and whether DATE against DURATION was a judgement."""
-    tree = _anchored(_tensed(tree, context), context)
+    if isinstance(tree, Frequency):
+        return tree, False
+    tense = tense_of(context)
+    tree = Nearest(tree.span, tree) if isinstance(tree, Part) else tree
+    tree = _anchored(mapped(tree, lambda node: _tensed(node, tense, context)), tense, context)
     match tree:
         case Age():
             return tree, False
         case Length():
-            return _length(tree, context), True
+            return _length(tree, tense, context), True
         case Shift() if origin_of(tree) is not Origin.LIFE and not context.text[-1].isdigit():
-            return _shift(tree, context), not context.text.lower().endswith("ago")
+            certain = context.said.endswith("ago")
+            return tree if certain or not _is_stretch(context) else as_stretch(tree), not certain
         case Step(of=CalendarInterval() as unit):
             return replace(tree, of=period_or_calendar(unit, context)), unit.unit > Unit.DAY
         case Step(of=Length()) | Nth(of=Length()):
@@ -52,170 +53,139 @@ def read(tree: Node, context: Context) -> tuple[Node, bool]:
 
 
 def period_or_calendar(of: CalendarInterval, context: Context) -> Period | CalendarInterval:
-    """ "Last week" is a week of the calendar. "The last week" is the seven days up to now."""
-    said = context.text.lower().split()
-    if len(said) == 1 or said[0] not in ("the", "past", "last", "next", "this") or of.unit is Unit.QUARTER:
+    """A week of the calendar in "last week", and the seven days up to now in "over the last week"."""
+    first, *rest = context.said.split()
+    if not rest or first not in words("the past last next this") or of.unit is Unit.QUARTER:
         return of
-    stretch = context.previous in _THROUGHOUT or (context.previous == "in" and said[0] == "the")
-    measured = "past" in said and said[0] != "this"
-    if measured or (stretch and (said[0] == "the" or context.previous != "for")) or of.unit < Unit.DAY:
-        return Period(of.span, of.unit)
-    return of
-
-
-def _tensed(tree: Node, context: Context) -> Node:
-    match tree:
-        case Part():
-            return Nearest(tree.span, tree, context.tense)
-        case Nearest() | TwoDigitYear():
-            return replace(tree, tense=context.tense)
-        case Between():
-            return replace(tree, first=_interval(tree.first, context), last=_interval(tree.last, context))
-        case Intersection() | This() | Step() | Shift() | Nth() if not isinstance(tree.interval, Anchor):
-            return replace(tree, interval=_interval(tree.interval, context))
-    return tree
-
-
-def _interval(tree: Interval, context: Context) -> Interval:
-    tensed = _tensed(tree, context)
-    assert isinstance(tensed, Interval)
-    return tensed
-
-
-def _anchored(tree: Node, context: Context) -> Node:
-    """Choose the anchor where the words alone leave two."""
-    if not (isinstance(tree, Shift | Step | Nth) and isinstance(tree.interval, Anchor)):
-        return tree
-    origin, last_word = tree.interval.origin, context.text.rsplit(None, 1)[-1].lower()
-    if last_word in ("before", "after") and origin is not Origin.LIFE:
-        names_event = context.next.isalpha() and (
-            context.next not in _NOT_AN_EVENT
-            or (bool(context.before[1:]) and context.next in ("he", "she", "they"))
-        )
-        origin = Origin.EVENT if names_event else Origin.NEARBY if last_word == "before" else Origin.NARRATIVE
-    elif isinstance(tree, Nth) and origin is Origin.START and context.next == "of":
-        origin = Origin.EVENT
-    elif isinstance(tree, Next) and origin in (Origin.NOW, Origin.NEARBY):
-        daily = (isinstance(tree.of, Part) and tree.of.cycle is Unit.DAY) or (
-            isinstance(tree.of, CalendarInterval) and tree.of.unit is Unit.DAY
-        )
-        if "next" in context.text.lower() and (daily or context.text.lower().startswith("the")):
-            origin = Origin.NARRATIVE if context.tense is Tense.PAST or daily else Origin.NOW
-    return tree if origin is tree.interval.origin else replace(tree, interval=Anchor(UNSAID, origin))
-
-
-def _cue(context: Context) -> Span:
-    """The word before the phrase, which is SCATE's operator in "in six months"."""
-    end = context.span.start - (len(context.left) - len(context.left.rstrip()))
-    return Span(max(0, end - len(context.previous)), end)
-
-
-def _length(length: Length, context: Context) -> Node:
-    previous, following = context.previous, context.after[:3]
-    said = context.text.lower().split()
-    if said[0] in ("a", "an") and len(said) == 2 and _is_rate(context):
-        return Frequency(length.span, length)
-    if not length.counted:
-        return length
-    if previous == "in" and context.next not in ("of", "duration") and not _is_elapsed(context):
-        return After(_cue(context), NOW, length)
-    if previous == "after" and context.next != "of":
-        return After(_cue(context), _NARRATIVE, length)
-    visit = not {"follow", "followup", "f/u", "visit", "checkup", "mark"}.isdisjoint(following)
-    if (previous in ("at", "by") and context.next != "intervals") or (
-        visit and context.before[1:2] == ["at"]
-    ):
-        return (
-            length
-            if _is_gestation(length, context)
-            else After(_cue(context), Anchor(UNSAID, Origin.START), length)
-        )
-    if previous in ("rtc", "f/u", "fu", "recheck", "return", "review", "followup") or context.before[:2] in (
-        ["up", "follow"],
-        ["up", "-"],
-    ):
-        return After(_cue(context), NOW, length) if context.tense is Tense.FUTURE else length
-    return length
-
-
-def _is_rate(context: Context) -> bool:
-    """ "Two packs a day" against "for a day"."""
-    counted = any(
-        word[0].isdigit() or word in words("a one two three four five six half few")
-        for word in context.before[1:4]
-    )
-    return (
-        counted
-        and context.previous.isalpha()
-        and context.previous
-        not in _THROUGHOUT | words("in after of to than about with and or by at is was had has")
-    )
-
-
-def _is_elapsed(context: Context) -> bool:
-    """ "Resolved in two days" and "no seizure in a year" measure. "Return in two days" locates."""
-    if not words("no not first never hasn't haven't worst lost gained times").isdisjoint(context.before[:7]):
-        return not (context.tense is Tense.FUTURE or "if" in context.before)
-    return context.tense is Tense.PAST
-
-
-def _is_gestation(length: Length, context: Context) -> bool:
-    pregnancy = words("gestation gestational born delivered pregnancy pregnant delivery ga")
-    return length.periods[0][1].of is Unit.WEEK and not pregnancy.isdisjoint(
-        context.before[:8] + context.after[:4]
-    )
-
-
-def _shift(shift: Shift, context: Context) -> Node:
-    """ "For two weeks before admission" is the stretch, and not its start."""
-    plural = context.text.lower().startswith("the") or context.previous == "the"
-    lead = context.before[1] if context.previous == "the" and context.before[1:] else context.previous
-    over = shift.of.modifier is not None and shift.of.modifier.kind is Mod.MORE_THAN
-    if context.text.lower().endswith("ago") or not (
-        lead in _THROUGHOUT or (lead == "in" and plural) or (over and lead == "for")
-    ):
-        return shift
-    return as_stretch(shift)
+    throughout = context.follows("Throughout") and (first == "the" or not context.follows("for"))
+    within = context.follows("in") and first == "the"
+    past = "past" in (first, *rest) and first != "this"
+    return Period(of.span, of.unit) if throughout or within or past or of.unit < Unit.DAY else of
 
 
 def as_stretch(shift: Shift) -> Step:
     return (Next if shift.sign > 0 else Last)(shift.span, shift.interval, shift.of)
 
 
-def fit(tree: Node, wanted: TimeType, context: Context) -> Node:
-    """The same words read as another type. A tree that cannot be is left as it is."""
-    points = (TimeType.DATE, TimeType.TIME)
-    have, length = type_of(tree), length_of(tree)
-    if have is wanted or (have in points and wanted in points) or isinstance(tree, Unknown):
+def cue(context: Context) -> Span:
+    """The word before the phrase, which is SCATE's operator in "in six months"."""
+    end = context.span.start - (len(context.left) - len(context.left.rstrip()))
+    return Span(max(0, end - len(context.previous)), end)
+
+
+def is_gestation(length: Length, context: Context) -> bool:
+    return length.periods[0][1].of is Unit.WEEK and context.near("Pregnancy", 8, 4)
+
+
+def _tensed(node: Node, tense: Tense, context: Context) -> Node:
+    match node:
+        case Nearest():
+            return replace(node, tense=tense)
+        case TwoDigitYear():
+            born = context.follows("dob born birth birthdate", 3) or "d.o.b" in context.left[-12:].lower()
+            return replace(node, years_ahead=0 if born else _YEARS_AHEAD[tense])
+        case Part(either_half=True) if node.value <= 6 and (
+            tense is Tense.FUTURE or "tomorrow" in context.said
+        ):
+            said_when = "night" in context.said or "morning" in context.said
+            return node if said_when else replace(node, half=Word(UNSAID, "PM"))  # clinics run by day
+    return node
+
+
+def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
+    """Choose the anchor where the words alone leave two."""
+    if isinstance(tree, This) and context.said == "this time" and tense is Tense.PAST:
+        if context.section.kind is SectionKind.HOSPITAL_COURSE:
+            return This(tree.span, Anchor(UNSAID, Origin.NARRATIVE), Period(tree.span, None))
+    if not (isinstance(tree, Shift | Step | Nth) and isinstance(tree.interval, Anchor)):
         return tree
-    if isinstance(tree, This | Step | Nth) and isinstance(tree.of, CalendarInterval):
-        length = Period(tree.of.span, tree.of.unit)
-    if wanted is TimeType.SET:
-        every = tree.part if isinstance(tree, Nearest) else length
-        return Frequency(tree.span, every) if every else tree
-    if wanted is TimeType.DURATION:
-        if isinstance(tree, Step) and length:
-            return replace(tree, of=length)
-        if isinstance(tree, Age):
-            return Between(tree.span, tree, NOW) if context.previous == "since" else tree.of
-        if isinstance(tree, Interval) and context.previous == "since":
-            return Between(_cue(context), tree, NOW)
-        return as_stretch(tree) if isinstance(tree, Shift) else length or tree
-    match tree:
-        case Step(of=Period(number=None, plural=False, of=Unit() as unit)) if tree.interval.span == UNSAID:
-            return replace(tree, of=CalendarInterval(tree.of.span, unit))
-        case Step(of=Length() as of):
-            return (After if tree.sign > 0 else Before)(tree.span, tree.interval, of)
-        case Length() | Frequency() if length:
-            return _point(length, context)
-    return tree
+    origin = tree.interval.origin
+    if context.said.endswith(("before", "after")):
+        if _names_an_event(context):
+            origin = Origin.EVENT
+        else:
+            origin = Origin.NEARBY if tree.sign < 0 else Origin.NARRATIVE
+    elif isinstance(tree, Nth) and origin is Origin.START and context.precedes("of"):
+        origin = Origin.EVENT
+    elif isinstance(tree, Next) and "next" in context.said:
+        daily = not isinstance(tree.of, Length) and grain_of(tree.of) in (Unit.DAY, Unit.HOUR)
+        named_day = isinstance(tree.of, Part) and tree.of.cycle > Unit.DAY
+        if (daily and not named_day) or context.said.startswith("the"):
+            origin = Origin.NARRATIVE if tense is Tense.PAST or (daily and not named_day) else Origin.NOW
+    return tree if origin is tree.interval.origin else replace(tree, interval=Anchor(UNSAID, origin))
 
 
-def _point(length: Length, context: Context) -> Shift:
-    if _is_gestation(length, context):
-        return After(_cue(context), Unknown(UNSAID, "it counts from the start of a pregnancy"), length)
-    if context.tense is Tense.FUTURE:
-        return After(_cue(context), NOW, length)
-    if context.previous in ("for", "since", "x") or context.next in ("history", "hx"):
-        return Before(_cue(context), NOW, length)
-    return After(_cue(context), _NARRATIVE if context.tense is Tense.PAST else _NEARBY, length)
+def _names_an_event(context: Context) -> bool:
+    """True of "it began two days after he fell", but not of "Two days after he was well again"."""
+    if context.precedes("he she they"):
+        return bool(context.before[1:])
+    return context.next.isalpha() and not context.precedes("Subject Preposition Conjunction that this was is")
+
+
+def _length(length: Length, tense: Tense, context: Context) -> Node:
+    if _is_rate(context):
+        return Frequency(length.span, length)
+    if not length.counted:
+        return length
+    if context.follows("in") and not context.precedes("of duration") and not _is_elapsed(tense, context):
+        return After(cue(context), NOW, length)
+    if context.follows("after") and not context.precedes("of"):
+        return After(cue(context), Anchor(UNSAID, Origin.NARRATIVE), length)
+    if (context.follows("at by") or _names_a_visit(context)) and not is_gestation(length, context):
+        return After(cue(context), Anchor(UNSAID, Origin.START), length)
+    if tense is not Tense.PAST and _books_a_visit(context):
+        return After(cue(context), NOW, length)
+    return length
+
+
+def _is_rate(context: Context) -> bool:
+    """True of "two packs a day", and not of "for a day"."""
+    if not context.said.startswith(("a ", "an ")) or context.said.count(" ") > 1:
+        return False
+    return _follows_a_count(context) and not context.follows("Throughout Function than about")
+
+
+def _follows_a_count(context: Context, skip: int = 0) -> bool:
+    """Whether a number and what it counts come just before."""
+    counted, *numbers = context.before[skip : skip + 4] or [""]
+    return counted.isalpha() and any(word[0].isdigit() or word in words("Amount a") for word in numbers)
+
+
+def _is_elapsed(tense: Tense, context: Context) -> bool:
+    """A stretch in "resolved in two days" and "no seizure in a year", and a point in "return in two days"."""
+    if context.follows("if", 10):
+        return False
+    if (
+        context.near("Habit", 6, 2)
+        or context.follows("Resolves", 4)
+        or context.follows("max maximum exceed", 7)
+    ):
+        return True
+    if tense is Tense.FUTURE or context.follows("Visit", 5):
+        return False
+    plural = context.before[1:] and context.before[1].endswith("s")
+    return tense is Tense.PAST or context.follows("Never", 7) or bool(plural and _follows_a_count(context, 1))
+
+
+def _names_a_visit(context: Context) -> bool:
+    """As in "the 3-month follow-up"."""
+    visit = context.precedes("follow followup f/u visit checkup mark", 2)
+    if context.follows("at", 4):
+        return visit
+    return visit and not context.said.endswith("s") and not context.follows("Throughout after in of", 3)
+
+
+def _books_a_visit(context: Context) -> bool:
+    """As in "RTC 2 weeks" and "Follow-up: Dr. Roe, 2 weeks"."""
+    if context.labelled("Visit") or (context.labelled("up") and context.follows("follow", 4)):
+        return not context.follows("of")
+    listed = not context.before or context.follows(", : -")
+    return listed and context.section.kind is SectionKind.FOLLOW_UP and not context.precedes("of course")
+
+
+def _is_stretch(context: Context) -> bool:
+    """In "for two weeks before admission" the stretch is meant, and not its start."""
+    if context.follows("the") or context.said.startswith("the"):
+        lead = context.before[context.follows("the") :][:1]
+        return not words("Throughout in").isdisjoint(lead)
+    return context.follows("Throughout")

@@ -63,7 +63,8 @@ def _iso(amounts: dict[Unit, float]) -> str:
 def extent(place: Place) -> str:
     """The length of a stretch between two times. Days, months and years count both ends."""
     if place.grain < Unit.DAY:
-        return _iso({Unit.MINUTE: (place.end - place.start) // timedelta(minutes=1) - 1})
+        hours, minutes = divmod(max(1, (place.end - place.start) // timedelta(minutes=1) - 1), 60)
+        return _iso({Unit.HOUR: hours, Unit.MINUTE: minutes})
     unit = max(unit for unit in _CODES if unit <= place.grain)
     return _iso({unit: round((place.end - place.start).total_seconds() / unit)})
 

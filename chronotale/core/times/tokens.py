@@ -9,10 +9,11 @@ from chronotale.core.times.chart import Token
 from chronotale.core.times.numerals import Reading, read_numeral, read_range
 from chronotale.core.times.operators import Unknown
 
-_PLAIN = str.maketrans("‐‑‒–—−’‘′×\u200b\ufeff", "------'''x  ")
+_PLAIN = str.maketrans("‐‑‒–—−’‘′×∼≈\u200b\ufeff", "------'''x~~  ")
 _TOKEN = r"""(?P<word>[^\W\d_½¼¾]+)
     | (?<=[0-9]T)(?P<stamp>[0-9]{2}:[0-9:]{2,5})(?:\.[0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?
-    | (?P<numeral>[0-9]++(?:[/.:-][0-9]++|,[0-9]{3}(?![0-9]))*+)
+    | (?P<numeral>[0-9]{1,2}[ ]/[ ][0-9]{1,2}[ ]/[ ][0-9]{2,4}+
+        |[0-9]++(?:[/.:-][0-9]++|,[0-9]{3}(?![0-9]))*+)
     | \[\*\*(?P<mask>[^\]\n]{0,60})\*\*\]
     | \S"""
 _PIECE = re.compile(_TOKEN, re.VERBOSE)

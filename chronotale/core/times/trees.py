@@ -1,8 +1,9 @@
 """Questions about a whole tree that need no anchor."""
 
-from collections.abc import Iterator
-from dataclasses import fields
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
 from functools import cache
+from typing import Any
 
 from chronotale.core.mentions import TimeType
 from chronotale.core.times.operators import (
@@ -21,6 +22,8 @@ from chronotale.core.times.operators import (
 )
 from chronotale.core.times.parts import CalendarInterval, Field, Frequency, Length, Node, Part
 from chronotale.core.times.places import Unit
+
+POINTS = (TimeType.DATE, TimeType.TIME)
 
 _GRAINS = {
     Field.SEASON: Unit.QUARTER,
@@ -77,6 +80,16 @@ def walk(node: Node) -> Iterator[Node]:
     for name in _field_names(type(node)):
         if isinstance(child := getattr(node, name), Node):
             yield from walk(child)
+
+
+def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy with every node changed, children first."""
+    children = {name: getattr(node, name) for name in _field_names(type(node))}
+    changed: dict[str, Any] = {
+        name: mapped(child, change) for name, child in children.items() if isinstance(child, Node)
+    }
+    same = all(child is children[name] for name, child in changed.items())
+    return change(node if same else replace(node, **changed))
 
 
 def origin_of(node: Node) -> Origin | None:

@@ -1,10 +1,19 @@
 """The grammar of time expressions. Importing a module adds its rules."""
 
-from chronotale.core.times.grammar import clinical, clock, dates, frequencies, lengths, numbers, relative
+from chronotale.core.times.grammar import (
+    clinical,
+    clock,
+    dates,
+    frequencies,
+    lengths,
+    lists,
+    numbers,
+    relative,
+)
 from chronotale.core.times.grammar.base import GRAMMAR
 
 # The categories that make a phrase by themselves. Of two readings of the same words, the first here wins.
-PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague")
+PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague", "List")
 
 __all__ = [
     "GRAMMAR",
@@ -14,6 +23,7 @@ __all__ = [
     "dates",
     "frequencies",
     "lengths",
+    "lists",
     "numbers",
     "relative",
 ]

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from chronotale.core.mentions import Span
 from chronotale.core.times.chart import Grammar
-from chronotale.core.times.operators import Anchor, Origin
+from chronotale.core.times.operators import UNSAID, Anchor, Origin
 from chronotale.core.times.parts import Mod, Modifier, Node, Word
 from chronotale.core.times.tokens import split
 
@@ -22,8 +22,6 @@ def _with_lexicon() -> Grammar:
 
 GRAMMAR = _with_lexicon()
 rule, alias = GRAMMAR.rule, GRAMMAR.alias
-UNSAID = Span(0, 0)
-NOW = Anchor(UNSAID, Origin.NOW)
 
 
 def cover(first: Node | Word, last: Node | Word) -> Span:

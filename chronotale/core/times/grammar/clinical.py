@@ -1,9 +1,9 @@
-"""Times that count from a stay, an operation or birth: POD 2, hospital day 3, "the day of discharge", ages."""
+"""Times that count from a stay, an operation or birth: POD 2, "the day of discharge", "at age 18"."""
 
 from dataclasses import replace
 
-from chronotale.core.times.grammar.base import UNSAID, alias, cover, implied, modifier, rule
-from chronotale.core.times.operators import After, Age, Anchor, Interval, NthFromStart, Origin, This
+from chronotale.core.times.grammar.base import alias, cover, implied, modifier, rule
+from chronotale.core.times.operators import UNSAID, After, Age, Anchor, Interval, NthFromStart, Origin, This
 from chronotale.core.times.parts import CalendarInterval, Length, Number, Part, Period, Sum, Word
 from chronotale.core.times.places import Unit
 
@@ -30,6 +30,11 @@ def day_of(of: CalendarInterval | Part, event: Anchor) -> This:
 @rule("Point", "Milestone Calendar")
 def admission_day(word: Word, of: CalendarInterval) -> This | None:
     return day_of(of, milestone(word)) if of.unit is Unit.DAY else None
+
+
+@rule("Point", "MilestoneDay")
+def abbreviated_day(word: Word) -> This:
+    return day_of(CalendarInterval(word.span, Unit.DAY), milestone(word))
 
 
 @rule("Point", "Counter Index")
@@ -118,6 +123,7 @@ def qualified(amount: Number, unit: Word) -> Period:
 
 
 @rule("Age", "the? age|ages|aged of? Period", "Period -? old", "Period of age|life")
+@rule("Age", "when he|she|i|patient was Period old", "when he|she|i|patient was Period of age")
 def age(length: Length) -> Age | None:
     return Age(length.span, _BIRTH, length) if length.counted and length.terms[0].value < 130 * 12 else None
 

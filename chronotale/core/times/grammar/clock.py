@@ -9,6 +9,7 @@ from chronotale.core.times.operators import (
     Intersection,
     Interval,
     Nearest,
+    Next,
     Step,
     This,
     TwoDigitYear,
@@ -28,7 +29,7 @@ def day_part(word: Word) -> Part:
 
 
 @rule("HalfDay", "Half")
-@rule("TimeOfDay", "the Half")
+@rule("TimeOfDay", "the? Half")
 def half_day(word: Word) -> Part:
     return Part(word.span, Field.DAY_PART, name="Morning" if word.meaning == "AM" else "Afternoon")
 
@@ -112,7 +113,7 @@ def in_the_evening(hour: Number | Part, part: Part) -> Part | None:
     return part.holding(clock) if clock and grain_of(part) is Unit.HOUR else None
 
 
-@rule("Stretch", "Clock|Dial -|to Clock")
+@rule("Stretch", "Clock|Dial - Clock", "Dial to Clock")
 def from_to(first: Part, last: Part) -> Between:
     if last.half and not first.half and first.value % 12 <= last.value % 12:
         first = replace(first, half=last.half)
@@ -136,7 +137,7 @@ def hours_from_to(hours: Number, half: Word) -> Between | None:
 def day_and_time(day: Node, time: Part) -> Node | None:
     """A day takes any time of day, and a part of a day takes a clock time."""
     grain = grain_of(day)
-    if grain is not Unit.DAY and not (grain is Unit.HOUR and time.field is Field.HOUR):
+    if grain is not Unit.DAY and not (grain is Unit.HOUR and grain_of(time) <= Unit.MINUTE):
         return None
     match day:
         case Part():
@@ -165,3 +166,12 @@ def hour_of_day_part(hour: Number | Part, day: Interval) -> Node | None:
     clock = _dial(hour)
     fits = isinstance(day, This | Step | Intersection) and grain_of(day) is Unit.HOUR
     return day_and_time(day, clock) if clock and fits else None
+
+
+@rule("Point", "Point at Whole|Dial")
+def day_at_hour(day: Interval, hour: Number | Part) -> Node | None:
+    """tomorrow at 8, tonight at 9. In "it peaked yesterday at 3", the number is no hour."""
+    clock = _dial(hour)
+    return (
+        day_and_time(day, clock) if clock and (isinstance(day, Next) or grain_of(day) is Unit.HOUR) else None
+    )

@@ -125,6 +125,18 @@ def day_month_year(day: Number, month: Part, year: Number) -> AnyYear | None:
     return numerals.year(year, date) if date and numerals.width(year) == 2 else None
 
 
+@rule("Point", "Month -|/ DayAndYear")
+def month_day_year(month: Part, year: AnyYear) -> AnyYear | None:
+    """Feb-07-21"""
+    return year.sub and replace(year, sub=month.holding(year.sub))
+
+
+@rule("Point", "Month Integer , YearNumber")
+def impossible_day(month: Part, day: Number, year: AnyYear) -> AnyYear | None:
+    """January 32, 2023"""
+    return replace(year, sub=month.holding(numerals.part(Field.DAY, day))) if 31 < day.value < 40 else None
+
+
 @rule("Point", "Month -|/ Integer")
 def month_year(month: Part, year: Number) -> AnyYear | None:
     return numerals.year(year, month) if year.value > 31 else None
@@ -234,4 +246,4 @@ def days_then_month(days: Number, month: Part, year: AnyYear | None) -> Between 
 @rule("Point", "Edge -? Point", "Fiscal -? Point")
 @rule("Recurring", "the? Edge -? Recurring", "the? Fiscal Recurring")
 def edge_of(edge: Word, node: Node) -> Node | None:
-    return None if node.modifier or grain_of(node) < Unit.DAY else replace(node, modifier=modifier(edge))
+    return None if node.modifier or grain_of(node) < Unit.HOUR else replace(node, modifier=modifier(edge))

@@ -50,6 +50,11 @@ def every_period(word: Word, length: Length) -> Frequency | None:
     return Frequency(word.span, length) if length.counted else None
 
 
+@rule("Set", "Period intervals", "intervals of Period")
+def at_intervals(length: Length) -> Frequency | None:
+    return Frequency(length.span, length) if length.counted else None
+
+
 @rule("Set", "Every Amount . Unit|Units|Letter")
 def dotted(word: Word, amount: Number, unit: Word) -> Frequency:
     """ "q.3.d."."""
@@ -130,18 +135,17 @@ def times_in(times: Number, frequency: Frequency) -> Frequency | None:
 def so_many_a_day(times: Number, frequency: Frequency) -> Frequency | None:
     """ "3/week". More than a few, or in less than a day, is a dose or a rate."""
     slow = isinstance(frequency.every, Length) and frequency.every.unit >= Unit.DAY
-    return times_in(times, frequency) if slow and times.value <= 12 else None
+    return times_in(times, frequency) if slow and 1 <= times.value <= 12 and times.value % 1 == 0 else None
 
 
-@rule("Set", "Period Per", "Period each|every Calendar")
+@rule("Set", "Period Per", "Period each|every Calendar", "Period of the Calendar")
 def days_a_week(length: Length, cycle: Frequency | CalendarInterval) -> Frequency | None:
+    """5 days a week"""
     frequency = cycle if isinstance(cycle, Frequency) else per(cycle)
-    if (
-        not (isinstance(length, Period) and isinstance(frequency.every, Length))
-        or length.unit >= frequency.every.unit
-    ):
+    longer = isinstance(frequency.every, Length) and frequency.every.unit > Unit.DAY
+    if not (longer and isinstance(length, Period) and length.number and length.of is Unit.DAY):
         return None
-    return replace(frequency, times=length.number if length.of is Unit.DAY else None)
+    return replace(frequency, times=length.number)
 
 
 @rule("Set", "Set at|in the? TimeOfDay")

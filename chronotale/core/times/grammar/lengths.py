@@ -14,6 +14,18 @@ def counted(amount: Number, _extra: Word | None, unit: Word) -> Period:
     return Period(unit.span, Unit[unit.meaning], amount)
 
 
+@rule("Length", "Integer LetterM")
+def minutes_or_months(amount: Number, letter: Word) -> Period:
+    """q15m is in minutes, and "for 3m" in months."""
+    return Period(letter.span, Unit.MONTH if amount.value % 5 else Unit.MINUTE, amount)
+
+
+@rule("Length", "Integer Degrees")
+def hours_as_degrees(amount: Number, sign: Word) -> Period | None:
+    """for 48°"""
+    return Period(sign.span, Unit.HOUR, amount) if amount.value in (12, 24, 48, 72) else None
+
+
 @rule("Length", "Fraction -? of? a|an -? Unit")
 def part_of(fraction: Number, unit: Word) -> Period:
     return Period(unit.span, Unit[unit.meaning], fraction)
@@ -98,6 +110,6 @@ def hedged(hedge: Word, length: Length) -> Length | None:
     return replace(length, modifier=modifier(hedge)) if length.counted else None
 
 
-@rule("Period", "Length or so")
+@rule("Period", "Period or so")
 def or_so(length: Length) -> Length:
     return replace(length, modifier=Modifier(length.span, Mod.APPROX))

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from chronotale.core.times.grammar.base import NOW, UNSAID, alias, implied, modifier, rule
+from chronotale.core.times.grammar.base import alias, implied, modifier, rule
 from chronotale.core.times.grammar.dates import placeable, weekend
 from chronotale.core.times.operators import (
+    NOW,
+    UNSAID,
     After,
     Anchor,
     Before,
@@ -77,10 +79,10 @@ def this(word: Word, of: CalendarInterval | Part) -> Interval:
     return This(word.span, implied(word), of)
 
 
-@rule("Point", "the Calendar")
-def the_year(of: CalendarInterval) -> This | None:
+@rule("Point", "The Calendar")
+def the_year(the: Word, of: CalendarInterval) -> This | None:
     origin = Origin.NEARBY if of.unit is Unit.DAY else Origin.NOW
-    return This(of.span, Anchor(UNSAID, origin), of) if of.unit >= Unit.DAY else None
+    return This(the.span, Anchor(UNSAID, origin), of) if of.unit >= Unit.DAY else None
 
 
 @rule("Point", "Calendar -? End", "Calendar ' s End")
@@ -161,6 +163,23 @@ def before(length: Length, word: Word, reference: Interval) -> Before:
 @rule("Point", "Offset Since|From Reference|Event")
 def after(length: Length, word: Word, reference: Interval) -> After:
     return After(word.span, reference, length)
+
+
+@rule("Point", "Offset Ago Reference")
+def ago_from(length: Length, word: Word, reference: Interval) -> Before | None:
+    """a week ago yesterday"""
+    weeks = length.unit is Unit.WEEK and grain_of(reference) is Unit.DAY
+    return Before(word.span, reference, length) if weeks and word.meaning == "NOW" else None
+
+
+@rule("Point", "the Calendar|DayPart before last")
+def before_last(of: CalendarInterval | Part) -> Last:
+    return Last(of.span, Last(of.span, NOW, of), of)
+
+
+@rule("Point", "the Calendar after next")
+def after_next(of: CalendarInterval) -> Next:
+    return Next(of.span, Next(of.span, NOW, of), of)
 
 
 @rule("Point", "Offset Until")

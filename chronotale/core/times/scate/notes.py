@@ -1,4 +1,4 @@
-"""A whole note as entities. SCATE also marks operators that TimeML leaves out, such as "since" and "after"."""
+"""A whole note as entities. SCATE also marks operators that TimeML leaves out, such as "since"."""
 
 import re
 

@@ -207,7 +207,7 @@ class TreeWriter:
         properties: Properties = {
             "Type" if name else "Value": name or str(part.value),
             "AMPM-Of-Day": part.half
-            and self._add("AMPM-Of-Day", part.half.span, {"Type": part.half.meaning}),
+            and self._add("AMPM-Of-Day", self._spoken(part.half.span), {"Type": part.half.meaning}),
             "Time-Zone": part.zone and self._add("Time-Zone", part.zone.span),
             "Sub-Interval": part.sub and self.write(part.sub),
         }
