@@ -24,6 +24,20 @@ EncoderFolder = Annotated[
     Path | None,
     typer.Option("--encoder", metavar="FOLDER", help="An encoder that you trained, instead of ours."),
 ]
+ToFormat = Annotated[Format, typer.Option("--to", case_sensitive=False, help="The format to write.")]
+NotesOut = Annotated[
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="PATH",
+        help="A file or, where each note has its own, a folder. Default: standard output.",
+    ),
+]
+
+
+def wrote(count: int, thing: str, out: Path | None) -> None:
+    if out:
+        messages.print(f"Wrote {count:,} {thing}{'' if count == 1 else 's'} to {out}.")
 
 
 @commands.command()
@@ -35,13 +49,8 @@ def tag(
             help="A text file, JSON Lines, an annotated file, a folder of these, or - for standard input.",
         ),
     ],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="PATH", help="A file or, where each note has its own, a folder. Default: standard output."
-        ),
-    ] = None,
-    to: Annotated[Format, typer.Option(case_sensitive=False, help="The format to write.")] = Format.JSONL,
+    out: NotesOut = None,
+    to: ToFormat = Format.JSONL,
     note_time: Annotated[
         str | None, typer.Option(metavar="T", help="When the notes were written, for those that do not say.")
     ] = None,
@@ -72,8 +81,8 @@ def tag(
             warn=warn,
             progress=progress if out and messages.is_terminal else silent,
         )
-    if out and outcome.notes:
-        messages.print(f"Wrote {outcome.notes:,} {'note' if outcome.notes == 1 else 'notes'} to {out}.")
+    if outcome.notes:
+        wrote(outcome.notes, "note", out)
     if outcome.faults:
         raise typer.Exit(1)
 

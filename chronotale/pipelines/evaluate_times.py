@@ -1,5 +1,6 @@
 """Scores Chronotale, or another tagger's files, on an annotated corpus."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from graphlib import CycleError
 from pathlib import Path
@@ -73,7 +74,9 @@ def _find_answers(corpus: Sequence[Document], tagger: Tagger, warn: Warn) -> Ite
 
 
 def _read_answers(corpus: Sequence[Document], path: Path, day_first: bool, warn: Warn) -> Iterator[Document]:
-    answers = {found.id: found for found in read_corpus(path, day_first=day_first, needs_text=False)}
+    answers: dict[str, deque[Document]] = {}  # two patients' notes may share an id, and pair in order
+    for found in read_corpus(path, day_first=day_first, needs_text=False):
+        answers.setdefault(found.id, deque()).append(found)
     missing = [gold.id for gold in corpus if gold.id not in answers]
     if len(missing) == len(corpus):
         raise ChronotaleError(
@@ -84,7 +87,7 @@ def _read_answers(corpus: Sequence[Document], path: Path, day_first: bool, warn:
             f"{path} lacks {len(missing)} of the gold's notes, such as {missing[0]!r}. They count as missed."
         )
     for gold in corpus:
-        found = answers.get(gold.id, unmarked(gold))
+        found = answers[gold.id].popleft() if answers.get(gold.id) else unmarked(gold)
         if found.text and found.text.rstrip() != gold.text.rstrip():
             raise ChronotaleError(
                 f"{path}: note {gold.id} has another text than the gold's, so their offsets do not compare. "

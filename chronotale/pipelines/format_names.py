@@ -10,3 +10,9 @@ class Format(StrEnum):
     SCATE = "scate"  # Anafora XML with SCATE's entities
     ANAFORA = "anafora"  # Anafora XML with THYME's times and events
     BRAT = "brat"
+
+
+class TimelineFormat(StrEnum):
+    CSV = "csv"
+    JSON = "json"
+    FHIR = "fhir"

@@ -11,7 +11,7 @@ from chronotale.core.intervals import Moment
 from chronotale.core.progress import Progress, silent
 from chronotale.core.tagging import Tagger
 from chronotale.pipelines.formats import Document, Format, write_documents
-from chronotale.pipelines.formats.dates import read_date
+from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.formats.documents import tagged, with_scate
 from chronotale.pipelines.formats.notes import Fault, files_below
 from chronotale.pipelines.formats.reading import Reader
@@ -43,7 +43,7 @@ def tag_files(
 
     `note_time` is for notes that give none. The tagger is loaded only once there is a note for it.
     """
-    default_time = _note_time(note_time, day_first)
+    default_time = option_date("--note-time", note_time, day_first=day_first)
     outcome, unread = Outcome(), list[Path]()
     files = [] if path == STANDARD_INPUT else _inputs(path, out)
     reader = Reader(path, day_first=day_first, marks=False, unread=unread.append)
@@ -108,13 +108,6 @@ def _inputs(path: Path, out: Path | None) -> list[Path]:
     if out and out.is_dir() and path.resolve() in out.resolve().parents:
         return [file for file in files if out.resolve() not in file.resolve().parents]
     return files
-
-
-def _note_time(text: str | None, day_first: bool) -> Moment | None:
-    try:
-        return None if text is None else read_date(text, day_first=day_first)
-    except ValueError as error:
-        raise ChronotaleError(f"--note-time: {error}.") from None
 
 
 def _dated(note: Document, note_time: Moment | None) -> Document:

@@ -28,10 +28,10 @@ def coded_items(history: History, now: datetime) -> list[Item]:
 
 
 def coded_term(item: Item) -> Term:
-    return term(item.stay.kind.replace("_", " ") if item.stay else _name(item.coded[0].code))
+    return term(item.stay.kind.replace("_", " ") if item.stay else name_of(item.coded[0].code))
 
 
-def _name(code: Code) -> str:
+def name_of(code: Code) -> str:
     return code.description or f"{code.system} {code.code}"
 
 
@@ -46,7 +46,7 @@ def _stay(stay: Encounter) -> Item:
 
 
 def _single(event: CodedEvent, now: datetime, alive: bool) -> Item:
-    time, end, name = event.time, event.end, _name(event.code)
+    time, end, name = event.time, event.end, name_of(event.code)
     is_drug = event.kind is EventKind.MEDICATION
     earliest = latest = None
     if time is None:
@@ -56,10 +56,9 @@ def _single(event: CodedEvent, now: datetime, alive: bool) -> Item:
     else:
         timing, earliest, latest = Timing.AT, time.start, time.end
     status = _status(event, now, alive) if is_drug and event.assertion.happened else None
-    label = _label(name, event)
-    return Item(
-        event.kind, label, event.assertion, timing, earliest, latest, (event,), status, is_sensitive(name)
-    )
+    label, sensitive = _label(name, event), is_sensitive(name)
+    item = Item(event.kind, label, event.assertion, timing, earliest, latest, (event,), status, sensitive)
+    return item._replace(change=DrugChange.HELD) if event.status is DrugStatus.HELD else item
 
 
 def _label(name: str, event: CodedEvent) -> str:
@@ -84,7 +83,7 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
 def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
     """Two falls stay two, though they share a code."""
     first, start = events[0], 0
-    if first.assertion is Assertion.PRESENT and term(_name(first.code)).course is Course.EPISODES:
+    if first.assertion is Assertion.PRESENT and term(name_of(first.code)).course is Course.EPISODES:
         for at in range(1, len(events)):
             before, after = events[at - 1].time, events[at].time
             if before and after and after.start - before.start > _BETWEEN_EPISODES:
@@ -94,7 +93,7 @@ def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
 
 
 def _repeated(events: list[CodedEvent]) -> Item:
-    last, name = events[-1], _name(events[-1].code)
+    last, name = events[-1], name_of(events[-1].code)
     times = [event.time for event in events if event.time]
     item = Item(
         last.kind,

@@ -61,6 +61,13 @@ class Item(NamedTuple):
         return Basis.CONFIRMED if any(source.mention.corrected for source in self.sources) else Basis.READ
 
     @property
+    def known(self) -> datetime | None:
+        """When the record first held it, if the record says."""
+        times = [event.known for event in self.coded if event.known]
+        times += [source.written.known for source in self.sources if source.written]
+        return min([*times, self.stay.start.known] if self.stay else times, default=None)
+
+    @property
     def when(self) -> str:
         """Its time in words, no more exact than the record."""
         start, end = self.earliest, self.latest

@@ -11,14 +11,21 @@ TaggedNotes = Sequence[tuple[Note, Tagging]]
 
 
 def known_on(history: History, notes: TaggedNotes, time: datetime) -> tuple[History, TaggedNotes]:
-    """A note with no time cannot be shown to have been written by then, and is left out."""
+    return history_known_on(history, time), notes_known_on(notes, time)
+
+
+def history_known_on(history: History, time: datetime) -> History:
     patient = history.patient
     if patient.died and patient.died.known > time:
         patient = replace(patient, died=None)
     stays = tuple(_stay(stay, time) for stay in history.encounters if stay.start.known <= time)
     events = tuple(_event(event, time) for event in history.events if not event.known or event.known <= time)
-    written = [pair for pair in notes if (moment := pair[0].dates.note_time) and moment.known <= time]
-    return History(patient, stays, events), written
+    return History(patient, stays, events)
+
+
+def notes_known_on(notes: TaggedNotes, time: datetime) -> TaggedNotes:
+    """A note with no time cannot be shown to have been written by then, and is left out."""
+    return [pair for pair in notes if (written := pair[0].dates.note_time) and written.known <= time]
 
 
 def record_end(history: History, notes: TaggedNotes) -> datetime:

@@ -30,6 +30,8 @@ _NARRATIVES = (
 _NOT_IN_THE_STORY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 _LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
 _FROM = frozenset(["after", "before", "following", "post"])
+_FRESH = 6
+_ECHO = re.compile(r"(?i)(?:at )?(?:that|this|the) (?:same )?(?:time|point|day)")
 _REPORTS = frozenset(["showed", "revealed", "demonstrated", "confirmed"])
 
 
@@ -155,27 +157,15 @@ class Linker:
             and not is_ahead(time, self._dates)
         ]
         times = [time for time in times if not (self._passage and _ECHO.fullmatch(time.mention.text))]
-        points = [time for time in times if time.mention.type is not TimeType.DURATION]
-        best = max(times, key=lambda time: (_sets_the_scene(sentence, time), time.first * SIGN), default=None)
-        if best and (not self._passage or _sets_the_scene(sentence, best) >= BAR):
-            self._passage = Link(best, sentence, dates_it=bool(points))
+        best = max(times, key=lambda time: (_sets_the_scene(sentence, time), time.first), default=None)
+        stale = not self._passage or sentence.number - self._passage.sentence.number > _FRESH
+        if best and (stale or _sets_the_scene(sentence, best)[0]):
+            self._passage = Link(best, sentence, dates_it=best.mention.type is not TimeType.DURATION)
 
 
-SIGN, BAR = 1, 2
-_ECHO = re.compile(r"(?i)(?:at )?(?:that|this|the) (?:same )?(?:time|point|day)")
-
-
-def _sets_the_scene(sentence: Sentence, time: TimeWords) -> int:
-    point = time.mention.type is not TimeType.DURATION
-    return (
-        W[0] * point
-        + W[1] * _is_placed(time)
-        + W[2] * _heads_a_clause(sentence, time)
-        - W[3] * sentence.past_perfect
-    )
-
-
-W = [1, 1, 1, 0]
+def _sets_the_scene(sentence: Sentence, time: TimeWords) -> tuple[int, bool]:
+    """ "Two days later, …" does, and "for ten minutes" does not."""
+    return _is_placed(time) + _heads_a_clause(sentence, time), time.mention.type is not TimeType.DURATION
 
 
 def is_ahead(time: TimeWords, dates: NoteDates) -> bool:

@@ -37,6 +37,11 @@ class Telling:
         return self.source.mention
 
     @property
+    def reached(self) -> datetime:
+        """Roughly where it stands in time."""
+        return self.date.start if self.date else self.written
+
+    @property
     def sentence(self) -> str:
         """Near enough for telling copies, and far cheaper than laying the note out again."""
         start, end = self.mention.start, self.mention.end

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from dateutil import parser
 
+from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import NoteDates
 
@@ -44,6 +45,13 @@ def read_date(text: str, *, day_first: bool = False) -> Moment:
     if not given or given != list(Precision)[: len(given)]:
         raise unreadable
     return Moment(first.replace(microsecond=0), given[-1])
+
+
+def option_date(option: str, text: str | None, *, day_first: bool = False) -> Moment | None:
+    try:
+        return None if text is None else read_date(text, day_first=day_first)
+    except ValueError as error:
+        raise ChronotaleError(f"{option}: {error}.") from None
 
 
 def read_dates(given: Mapping[str, object], *, day_first: bool = False) -> NoteDates:

@@ -46,3 +46,9 @@ def text_output(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     else:
         with replacing(path) as part, part.open("w", encoding=encoding, newline="") as stream:
             yield stream
+
+
+def as_text(cell: str) -> str:
+    """Keeps a spreadsheet from running a cell as a formula. OMOP's negative ids stay as they are."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not cell[1:].isdigit()
+    return f"'{cell}" if is_formula else cell

@@ -108,6 +108,8 @@ BACK_PAIN = _diagnosis("M5450", "Low back pain, unspecified")
 COLD = _diagnosis("J069", "Acute upper respiratory infection, unspecified")
 URINARY_INFECTION = _diagnosis("N390", "Urinary tract infection, site not specified")
 DEHYDRATION = _diagnosis("E860", "Dehydration")
+REFLUX = _diagnosis("K219", "Gastro-esophageal reflux disease without esophagitis")
+DEPRESSION = _diagnosis("F329", "Major depressive disorder, single episode, unspecified")
 
 LISINOPRIL = Code("RXNORM", "29046", "lisinopril")
 METFORMIN = Code("RXNORM", "6809", "metformin")
@@ -120,6 +122,8 @@ METOPROLOL = Code("RXNORM", "6918", "metoprolol")
 ASPIRIN = Code("RXNORM", "1191", "aspirin")
 VANCOMYCIN = Code("RXNORM", "11124", "vancomycin")
 AMOXICILLIN = Code("RXNORM", "723", "amoxicillin")
+OMEPRAZOLE = Code("RXNORM", "7646", "omeprazole")
+SERTRALINE = Code("RXNORM", "36437", "sertraline")
 COURSE_DAYS = {PREDNISONE: 14, IBUPROFEN: 30, VANCOMYCIN: 2, AMOXICILLIN: 7}  # the others have no set end
 
 STENT = Code(
@@ -158,9 +162,9 @@ HAZARDS = (
     Hazard(COPD, 0.003, 1.4, causes=(Cause(SMOKING, 8),), chronic=True),
     Hazard(
         HYPERTENSION,
-        0.016,
+        0.012,
         per_decade=1.4,
-        causes=(Cause(OBESITY, 3.5), Cause(SMOKING, 2.5), Cause(KIDNEY_DISEASE, 3)),
+        causes=(Cause(OBESITY, 5), Cause(SMOKING, 3.5), Cause(KIDNEY_DISEASE, 3)),
         chronic=True,
         treatments={LISINOPRIL: 0.8},
     ),
@@ -169,10 +173,10 @@ HAZARDS = (
         0.004,
         per_decade=1.15,
         causes=(
-            Cause(OBESITY, 2.5),
+            Cause(OBESITY, 4),
             Cause(PREDIABETES, 2),
             Level(HBA1C, above=5.4, ratio=6),
-            Cause(PREDNISONE, 10, half_life_days=365),
+            Cause(PREDNISONE, 15, half_life_days=540),
         ),
         chronic=True,
         treatments={METFORMIN: 0.85},
@@ -200,14 +204,17 @@ HAZARDS = (
         0.003,
         per_decade=1.3,
         causes=(
-            Cause(INFARCTION, 15, half_life_days=730),
-            Cause(FIBRILLATION, 4),
-            Cause(HYPERTENSION, 2.2),
+            Cause(INFARCTION, 25, half_life_days=730),
+            Cause(FIBRILLATION, 6),
+            Cause(HYPERTENSION, 3),
             Cause(DIABETES, 2.2),
         ),
         chronic=True,
         treatments={FUROSEMIDE: 0.9, METOPROLOL: 0.6},
     ),
+    # These two have no causes and cause nothing, so a model should find nothing in them.
+    Hazard(REFLUX, 0.012, chronic=True, treatments={OMEPRAZOLE: 0.7}),
+    Hazard(DEPRESSION, 0.01, chronic=True, treatments={SERTRALINE: 0.7}),
     Hazard(COLD, 0.2, treatments={AMOXICILLIN: 0.25, PREDNISONE: 0.2}),
     Hazard(BACK_PAIN, 0.12, treatments={IBUPROFEN: 0.6, PREDNISONE: 0.2}),
     Hazard(ARTHRITIS, 0.3, needs=ARTHRITIS, treatments={IBUPROFEN: 0.8}),
@@ -215,7 +222,7 @@ HAZARDS = (
     Hazard(NEW_KNEE, 0.04, needs=ARTHRITIS, chronic=True, stay_days=3, treatments={IBUPROFEN: 0.6}),
     Hazard(
         INFARCTION,
-        0.005,
+        0.007,
         per_decade=1.2,
         male=1.5,
         causes=(Cause(CORONARY, 6), Cause(SMOKING, 2)),
@@ -224,10 +231,10 @@ HAZARDS = (
     ),
     Hazard(
         KIDNEY_INJURY,
-        0.004,
+        0.005,
         per_decade=1.2,
         causes=(
-            Cause(IBUPROFEN, 14, half_life_days=120),
+            Cause(IBUPROFEN, 25, half_life_days=365),
             Cause(SEPSIS, 14, half_life_days=90),
             Cause(DEHYDRATION, 10, half_life_days=60),
             Cause(KIDNEY_DISEASE, 5),

@@ -36,9 +36,11 @@ _LAST_DAY = datetime(2024, 12, 1)
 _DAY = timedelta(days=1)
 _YEARS_BEFORE_ENTRY = 8  # of exposure, for the conditions that a patient arrives with
 _CHANCE_OF_A_TEST = 0.6
+_CHANCE_OF_RECODING = 0.3  # of each chronic disease, at a check-up
 # Causes only fade between events, and ageing raises no hazard by this much before the next check-up.
 _HEADROOM = 1.15
 _KINDS = {"ICD10CM": EventKind.PROBLEM, "ICD10PCS": EventKind.PROCEDURE, "RXNORM": EventKind.MEDICATION}
+_CHRONIC = [hazard.code for hazard in HAZARDS if hazard.chronic and not hazard.stay_days]
 
 
 def simulated_patients(count: int = 2000, seed: int = 0) -> Iterator[Record]:
@@ -125,6 +127,10 @@ class _Life:
 
     def _check_up(self) -> None:
         now = self._now()
+        for code in _CHRONIC:
+            earlier = self.past.last_day.get(code.code, self.day) < self.day
+            if earlier and self.random.random() < _CHANCE_OF_RECODING:
+                self.events.append(replace(self._event(code), billing=True))
         for test, level in zip(TESTS, self.levels, strict=True):
             if self.random.random() < _CHANCE_OF_A_TEST:
                 shift = sum(shift for code, shift in test.shifts.items() if code.code in self.past.last_day)
