@@ -1,8 +1,15 @@
 """The `import` command, and the options for spreading work that `extract` shares with it."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from chronotale.cli.common import Database, output, progress_bars, warn
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.records import EventKind
+from chronotale.pipelines.format_names import SourceFormat
 
 commands = typer.Typer()
 
@@ -11,3 +18,78 @@ Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://HOST:8786."),
 ]
+
+
+@commands.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders, zips or gzips.")],
+    db: Database = None,
+    format: Annotated[SourceFormat | None, typer.Option(help="Default: recognised from the files.")] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Whose patients these are. Name an earlier source to add to its own."
+        ),
+    ] = None,
+    maps: Annotated[
+        list[Path] | None,
+        typer.Option("--map", metavar="FILE", help="Roll codes up by a PheCode, CCS or NDC map. Repeatable."),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--column", metavar="FIELD=HEADING", help='Such as "patient_id=Case no". Repeatable.'),
+    ] = None,
+    system: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a table's codes, such as ICD10CM.")
+    ] = None,
+    kind: Annotated[EventKind | None, typer.Option(help="Of a table's events.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2024.")
+    ] = None,
+    decimal_comma: Annotated[
+        bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234.")
+    ] = None,
+    years_until: Annotated[
+        int | None,
+        typer.Option(min=1900, max=2300, metavar="YEAR", help="The latest year that 03/04/24 may mean."),
+    ] = None,
+    synthetic: Annotated[bool, typer.Option("--synthetic", help="Mark the patients as not real.")] = False,
+    rejects: Annotated[Path, typer.Option(metavar="FILE", help="Where rejected rows go.")] = Path(
+        "chronotale-rejected.csv"
+    ),
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Load patients, coded events and notes. Loading them again changes nothing."""
+    from chronotale.db.store import NoDatabaseError, Store
+    from chronotale.pipelines.importing import ImportOptions, reading
+    from chronotale.pipelines.importing.report import counted, described
+    from chronotale.pipelines.sources.plans import Hints
+
+    hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until)
+    options = ImportOptions(format, source, hints, maps or (), synthetic, workers, scheduler)
+    with suppress(NoDatabaseError):  # a database that cannot be used is worth knowing of before a long read
+        Store.open(db).close()
+    with (
+        progress_bars() as progress,
+        reading(paths, options, rejects, progress) as read,
+        Store.open(db, create=True) as store,
+    ):
+        reports = read.store_in(store, progress)
+    for report in reports:
+        output.print(report.summary())
+        for caution in report.cautions():
+            warn(caution)
+        if report.first_reject:
+            count = counted(report.rejected.total(), "rejected row")
+            warn(
+                f"{count}, with reasons, in {read.rejects.path}. The first is {described(report.first_reject)}"
+            )
+
+
+def _headings(columns: list[str]) -> dict[str, str]:
+    if wrong := [column for column in columns if "=" not in column]:
+        raise ChronotaleError(
+            f'--column {wrong[0]} lacks its field. Write it like --column "time={wrong[0]}".'
+        )
+    return {field.strip(): heading for field, _, heading in (column.partition("=") for column in columns)}

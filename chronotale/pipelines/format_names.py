@@ -16,3 +16,14 @@ class TimelineFormat(StrEnum):
     CSV = "csv"
     JSON = "json"
     FHIR = "fhir"
+
+
+class SourceFormat(StrEnum):
+    MIMIC = "mimic"
+    PIC = "pic"
+    OMOP = "omop"
+    FHIR = "fhir"
+    MEDS = "meds"
+    SYNTHEA = "synthea"
+    TABLE = "table"
+    NOTES = "notes"

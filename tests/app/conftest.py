@@ -16,7 +16,7 @@ from chronotale.db.store import Store
 from chronotale.pipelines.demo import build_demo
 
 PATIENCE_SECONDS = 90
-QUIET = "gpu quic background-networking component-update sync".split()
+QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 

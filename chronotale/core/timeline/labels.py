@@ -31,9 +31,33 @@ _INTO_A_SITE = frozenset(["of", "in", "at", "on", "over", "to"])
 _ARTICLES = frozenset(["the", "his", "her", "their"])
 _ADJECTIVE = re.compile(r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular)")
 _NO_ADJECTIVE = frozenset(
-    "initial several additional occasional general hospital history previous obvious various numerous serious "
-    "potential regular particular specific medical clinical personal maternal paternal referral laboratory "
-    "necessary summary".split()
+    [
+        "initial",
+        "several",
+        "additional",
+        "occasional",
+        "general",
+        "hospital",
+        "history",
+        "previous",
+        "obvious",
+        "various",
+        "numerous",
+        "serious",
+        "potential",
+        "regular",
+        "particular",
+        "specific",
+        "medical",
+        "clinical",
+        "personal",
+        "maternal",
+        "paternal",
+        "referral",
+        "laboratory",
+        "necessary",
+        "summary",
+    ]
 )
 
 

@@ -9,23 +9,10 @@ from dateutil.tz import tzlocal
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code
 from chronotale.core.timeline import Item, Timing
+from chronotale.pipelines.sources.systems import URIS
 
 Json = dict[str, Any]
 
-_SYSTEMS = {
-    "ICD9CM": "http://hl7.org/fhir/sid/icd-9-cm",
-    "ICD9PROC": "http://www.cms.gov/Medicare/Coding/ICD9",
-    "ICD10CM": "http://hl7.org/fhir/sid/icd-10-cm",
-    "ICD10": "http://hl7.org/fhir/sid/icd-10",
-    "ICD10PCS": "http://www.cms.gov/Medicare/Coding/ICD10",
-    "SNOMED": "http://snomed.info/sct",
-    "LOINC": "http://loinc.org",
-    "RXNORM": "http://www.nlm.nih.gov/research/umls/rxnorm",
-    "NDC": "http://hl7.org/fhir/sid/ndc",
-    "CVX": "http://hl7.org/fhir/sid/cvx",
-    "CPT": "http://www.ama-assn.org/go/cpt",
-    "HCPCS": "http://www.cms.gov/Medicare/Coding/HCPCSReleaseCodeSets",
-}
 _BEFORE_THE_DOT = {"ICD9CM": 3, "ICD9PROC": 2, "ICD10CM": 3, "ICD10": 3}
 
 
@@ -48,7 +35,7 @@ def coding(code: Code) -> Json:
         place += code.system == "ICD9CM" and text.startswith("E")
         text = f"{text[:place]}.{text[place:]}".removesuffix(".")
     is_uri = code.system.startswith(("http://", "https://", "urn:")) and " " not in code.system
-    system = _SYSTEMS.get(code.system) or (code.system if is_uri else our_uri("system", code.system))
+    system = URIS.get(code.system) or (code.system if is_uri else our_uri("system", code.system))
     return {"system": system, "code": text, "display": code.description}
 
 

@@ -182,7 +182,7 @@ def files_below(path: Path) -> list[Path]:
     )
 
 
-def id_of(file: Path, root: Path) -> str:
+def id_of(file: PurePath, root: PurePath) -> str:
     """A text file's id: its path below the folder, less the suffix. Anafora's ID/ID is just ID."""
     if file == root or file.name == file.parent.name:
         return _stem(file.name)

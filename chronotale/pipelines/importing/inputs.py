@@ -1,0 +1,141 @@
+"""Reads what the user named, whole, and without touching the database."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.progress import Progress
+from chronotale.db.loading.batches import Batch
+from chronotale.pipelines.format_names import SourceFormat
+from chronotale.pipelines.importing.report import RejectsFile, Report, described
+from chronotale.pipelines.importing.staging import Staging
+from chronotale.pipelines.importing.wording import Wording
+from chronotale.pipelines.sources.fhir.entries import is_fhir
+from chronotale.pipelines.sources.files import File, files_at
+from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.recognising import data_set_in, plans_for
+from chronotale.pipelines.workers import map_in_order
+
+_MODULES = ("hosp", "icu", "ed", "note")  # MIMIC's folders, which do not name their data set
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    format: SourceFormat | None = None
+    source: str | None = None
+    hints: Hints = field(default_factory=Hints)
+    maps: Sequence[Path] = ()
+    synthetic: bool = False
+    workers: int = 1
+    scheduler: str | None = None
+
+
+@dataclass
+class Input:
+    """The files that go under one source."""
+
+    origin: Path
+    files: list[File]
+    plans: dict[SourceFormat, Plan]
+    report: Report
+    staging: Staging = field(default_factory=Staging)
+    last_time: datetime | None = None
+
+    def read(
+        self, options: ImportOptions, wording: Wording, rejects: RejectsFile, progress: Progress
+    ) -> None:
+        step = f"Reading {self.origin.name}"
+        for plan in self.plans.values():
+            convert = _Conversion(plan.convert, wording)
+            for piece in map_in_order(
+                convert, plan.chunks, workers=options.workers, scheduler=options.scheduler
+            ):
+                self.staging.add(piece.batch)
+                self.report.read.update(piece.read)
+                self.report.warnings.update(piece.warnings)
+                self.report.reject(piece.rejects, rejects)
+                if plan.followed_to_the_end:
+                    self._see_times(piece.batch)
+                progress(step, self.report.read.total(), None)
+            self.report.unread += [
+                f"{part} ({n:,})" if n > 1 else part for part, n in plan.passed_over.items()
+            ]
+        progress(step, self.report.read.total(), self.report.read.total())
+        if not self.staging.records:
+            if first := self.report.first_reject:
+                raise ChronotaleError(f"{described(first)}\nNo row could be read, and nothing was stored.")
+            raise ChronotaleError(
+                f"{self.origin} is empty of records. Check that it is the export you meant."
+            )
+
+    def marked(self, batch: Batch, options: ImportOptions) -> Batch:
+        """With what holds for every patient of the input."""
+        if not (options.synthetic or any(plan.synthetic for plan in self.plans.values())):
+            return batch
+        everyone = batch.patient_ids().unique(maintain_order=True).to_frame()
+        facts = everyone.with_columns(synthetic=True, followed_until=pl.lit(self.last_time))
+        own = batch.patients.with_columns(
+            synthetic=True, followed_until=pl.col("followed_until").fill_null(pl.lit(self.last_time))
+        )
+        return replace(batch, patients=pl.concat([own, Batch.of(patients=facts).patients]))
+
+    def _see_times(self, batch: Batch) -> None:
+        times = [self.last_time, batch.events["time"].max(), batch.encounters["start"].max()]
+        self.last_time = max((time for time in times if isinstance(time, datetime)), default=None)
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    convert: Callable[[Any], Piece]
+    wording: Wording
+
+    def __call__(self, chunk: Any) -> Piece:
+        return self.wording(self.convert(chunk))
+
+
+def inputs_at(paths: Sequence[Path], options: ImportOptions) -> list[Input]:
+    """Each path is an input, but the parts of one export go together."""
+    groups: dict[object, tuple[Path, list[File]]] = {}
+    for path in dict.fromkeys(paths):
+        files = files_at(path)
+        if not any(file.packed_size for file in files):
+            raise ChronotaleError(f"{path} is empty. Check that it is the export you meant.")
+        key, origin = _belonging(path, files) if len(paths) > 1 else (path, path)
+        groups.setdefault(key, (origin, []))[1].extend(files)
+    return [_input(origin, files, options) for origin, files in groups.values()]
+
+
+def _belonging(path: Path, files: Sequence[File]) -> tuple[object, Path]:
+    data_set = data_set_in(files)
+    if data_set is SourceFormat.MIMIC:  # its modules are separate downloads, which share their ids
+        return data_set, path.parent if path.is_file() and len(files) == 1 else path
+    if path.is_file() and len(files) == 1 and (data_set or is_fhir(files[0])):
+        return (data_set, path.resolve().parent), path.resolve().parent
+    return path, path
+
+
+def _input(origin: Path, files: list[File], options: ImportOptions) -> Input:
+    plans = plans_for(files, options.format, options.hints)
+    if not plans:
+        raise ChronotaleError(
+            f"{origin} holds nothing that Chronotale can read{f' as {options.format}' if options.format else ''}.\n"
+            "Give MIMIC-IV, PIC, OMOP, FHIR, MEDS or Synthea files, a table with a header, or notes as text."
+        )
+    own_names = (plan.name.strip() for plan in plans.values() if plan.name)
+    report = Report(options.source or next(own_names, None) or _named_after(origin), list(map(str, plans)))
+    taken = {file for plan in plans.values() for file in plan.files}
+    report.unread = [str(file.name) for file in files if file not in taken]
+    return Input(origin, files, plans, report)
+
+
+def _named_after(origin: Path) -> str:
+    path = origin.resolve()
+    if not path.is_dir():
+        return re.sub(r"(?i)(?<=.)(\.[a-z]{2,7})?(\.gz)?$", "", path.name, count=1)
+    return path.parent.name if path.name in _MODULES and path.parent.name else path.name

@@ -1,0 +1,104 @@
+"""What became of each row of an import."""
+
+import csv
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from chronotale.db.loading.outcome import Outcome, Reject
+from chronotale.pipelines.formats.output import as_text
+from chronotale.pipelines.text_table import text_table
+
+_FILES_NAMED = 40
+
+
+class RejectsFile:
+    """Made with the first reject, under a name that is free, for its owner's eyes only."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stream: TextIO | None = None
+
+    def write(self, rejects: Iterable[Reject]) -> None:
+        for reject in rejects:
+            if not self._stream:
+                self._stream = self._create()
+                csv.writer(self._stream).writerow(Reject._fields)
+            csv.writer(self._stream).writerow(as_text("" if cell is None else str(cell)) for cell in reject)
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
+    def discard(self) -> None:
+        if self._stream:
+            self.close()
+            self.path.unlink()
+
+    def _create(self) -> TextIO:
+        stem, number = self.path.stem, 1
+        while self.path.exists():
+            number += 1
+            self.path = self.path.with_stem(f"{stem}-{number}")
+        descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        return open(descriptor, "w", encoding="utf-8-sig", errors="replace", newline="")
+
+
+@dataclass
+class Report:
+    source: str
+    formats: list[str]
+    read: Counter[str] = field(default_factory=Counter)
+    stored: Counter[str | None] = field(default_factory=Counter)
+    repeated: Counter[str | None] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
+    first_reject: Reject | None = None
+    warnings: Counter[str] = field(default_factory=Counter)  # with the number of rows
+    advice: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    new_patients: int = 0
+
+    def reject(self, rejects: list[Reject], file: RejectsFile) -> None:
+        self.rejected.update(reject.table for reject in rejects)
+        self.first_reject = self.first_reject or next(iter(rejects), None)
+        file.write(rejects)
+
+    def add(self, outcome: Outcome, file: RejectsFile) -> None:
+        self.stored.update(outcome.stored)
+        self.repeated.update(outcome.repeated)
+        self.reject(outcome.rejected, file)
+        self.new_patients += outcome.new_patients
+        if outcome.revised_notes:
+            self.warnings["notes: the text differs from the stored one, and is a new version"] += (
+                outcome.revised_notes
+            )
+
+    def summary(self) -> str:
+        tallies = (self.read, self.stored, self.repeated, self.rejected)
+        rows = [[table, *(f"{tally[table]:,}" for tally in tallies)] for table in +self.read]
+        lines = [
+            f"Source {self.source} ({', '.join(self.formats)}): {counted(self.new_patients, 'new patient')}.",
+            text_table(["table", "read", "stored", "repeated", "rejected"], rows),
+        ]
+        if self.unread:
+            more = len(self.unread) - _FILES_NAMED
+            lines.append(
+                f"Not read: {', '.join(self.unread[:_FILES_NAMED])}"
+                + (f" and {more:,} more" if more > 0 else "")
+            )
+        return "\n".join(lines)
+
+    def cautions(self) -> list[str]:
+        return [f"{words} ({counted(rows, 'row')})." for words, rows in self.warnings.items()] + self.advice
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def described(reject: Reject) -> str:
+    place = reject.file if reject.row is None else f"{reject.file}, row {reject.row}"
+    return f"{place}: {reject.reason.removesuffix('.')}."

@@ -1,0 +1,202 @@
+"""The resources in FHIR files, with the references that we need looked up. No URL is ever fetched."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.pipelines.formats.notes import NOT_UTF8
+from chronotale.pipelines.sources.files import File
+from chronotale.pipelines.sources.sheets import TABLE_SUFFIXES
+
+MAX_BUNDLE_BYTES = 150 * 10**6
+MAX_NESTING = 100
+TARGET = "#target"  # added to a reference that was found
+
+Json = dict[str, Any]
+
+_POINTED_AT = ("Patient", "Encounter", "Medication", "Binary")
+_PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter)/([^/?]+)(?:/_history/.*)?$")
+
+
+class Entry(NamedTuple):
+    file: str
+    row: int  # the line of NDJSON, or the place in a bundle
+    resource: Json
+    fault: str | None = None
+
+    @property
+    def type(self) -> str:
+        return str(self.resource.get("resourceType", "unreadable"))
+
+
+def is_fhir(file: File) -> bool:
+    if file.suffix in TABLE_SUFFIXES:
+        return False
+    head = file.head().lstrip()
+    return head.startswith(("{", "[")) and bool(re.search(r'(?<!\\)"resourceType"\s*:', head))
+
+
+def linked_entries(files: Sequence[File]) -> Iterator[Entry]:
+    with closing(_Index(files)) as index:
+        for file in files:
+            for entries, near in _groups(file):
+                for entry in entries:
+                    with suppress(AttributeError, TypeError):  # its reader will say that it is misshapen
+                        _link(entry.resource, near, index)
+                    yield entry
+
+
+def _groups(file: File) -> Iterator[tuple[list[Entry], dict[str, Json]]]:
+    """Each document's entries, and those of them that others may point at, by address."""
+    for line, document in _documents(file):
+        if isinstance(document, str):
+            yield [Entry(str(file), line or 1, {}, document)], {}
+            continue
+        found = list(_resources(document, None, file, 0))
+        near = {address: each for url, each in found for address in _addresses(each, url)}
+        yield [Entry(str(file), line or place, each) for place, (_, each) in enumerate(found, 1)], near
+
+
+def _documents(file: File) -> Iterator[tuple[int | None, Any]]:
+    """Each line of NDJSON or what is wrong with it, or else the whole file."""
+    first, *more = re.split(r"\s*[\r\n]\s*", file.head().strip(), maxsplit=1)
+    try:
+        if more and first.startswith("{") and first.endswith("}"):
+            for number, line in enumerate(file.lines(), 1):
+                if line := line.strip().lstrip("\ufeff"):
+                    try:
+                        document = json.loads(line, strict=False)
+                    except ValueError:
+                        document = None
+                    yield (
+                        number,
+                        document if isinstance(document, dict) else "the line is not one JSON object",
+                    )
+        else:
+            yield from _whole(file)
+    except RecursionError:
+        raise _too_deep(file) from None
+
+
+def _whole(file: File) -> Iterator[tuple[None, Any]]:
+    with file.bytes() as stream:
+        content = stream.read(MAX_BUNDLE_BYTES + 1)
+    if len(content) > MAX_BUNDLE_BYTES:
+        raise ChronotaleError(
+            f"{file} is over the limit of {MAX_BUNDLE_BYTES // 10**6} MB a bundle. Export it as bulk NDJSON."
+        )
+    try:
+        text = content.decode("utf-8-sig")
+        decoder, place = json.JSONDecoder(strict=False), len(text) - len(text.lstrip())
+        while place < len(text):  # NDJSON whose first line is very long comes here too
+            document, place = decoder.raw_decode(text, place)
+            place = match.start() if (match := re.compile(r"\S").search(text, place)) else len(text)
+            yield None, document
+    except UnicodeDecodeError:
+        raise ChronotaleError(f"{file}: {NOT_UTF8}") from None
+    except ValueError as error:
+        line = getattr(error, "lineno", 1)
+        raise ChronotaleError(
+            f"{file}, line {line}: not valid JSON. Check that it was copied whole."
+        ) from None
+
+
+def _too_deep(file: File) -> ChronotaleError:
+    return ChronotaleError(
+        f"{file} is nested deeper than the limit of {MAX_NESTING} levels. Export it again."
+    )
+
+
+def _resources(node: Any, url: object, file: File, depth: int) -> Iterator[tuple[object, Json]]:
+    if depth > MAX_NESTING:
+        raise _too_deep(file)
+    if isinstance(node, list):
+        for each in node:
+            yield from _resources(each, None, file, depth + 1)
+    elif isinstance(node, dict):
+        if node.get("resourceType") == "Bundle":
+            yield from _resources(node.get("entry"), None, file, depth + 1)
+        elif "resourceType" in node:
+            if url and not node.get("id"):
+                node["id"] = re.split("[/:]", str(url))[-1]
+            yield url, node
+        else:
+            yield from _resources(node.get("resource"), node.get("fullUrl"), file, depth + 1)
+
+
+def _addresses(resource: Json, url: object) -> Iterator[str]:
+    kind, identifiers = resource["resourceType"], resource.get("identifier")
+    if kind in _POINTED_AT:
+        yield from (str(url), f"{kind}/{resource.get('id')}", f"urn:uuid:{resource.get('id')}")
+        for each in identifiers if isinstance(identifiers, list) else []:
+            if isinstance(each, dict):
+                yield f"{kind}?identifier={each.get('system')}|{each.get('value')}"
+
+
+def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
+    contained = {f"#{each.get('id')}": each for each in resource.get("contained", [])}
+    context = resource.get("context") or {}
+    attachments = [each.get("attachment") for each in resource.get("content", [])]
+    wanted = {
+        "Patient": [resource.get("subject"), resource.get("patient")],
+        "Encounter": [
+            resource.get("encounter"),
+            resource.get("partOf"),
+            context,
+            *context.get("encounter", []),
+        ],
+        "Medication": [resource.get("medicationReference")],
+        "Binary": attachments + resource.get("presentedForm", []),
+    }
+    for kind, references in wanted.items():
+        for reference in (each for each in references if isinstance(each, dict)):
+            address = reference.get("reference") or reference.get("url")
+            if not address and (identifier := reference.get("identifier")):
+                address = f"{kind}?identifier={identifier.get('system')}|{identifier.get('value')}"
+            if not address:
+                continue
+            if plain := _PLAIN_REFERENCE.search(address):
+                target: Json | None = {"resourceType": plain[1], "id": plain[2]}
+            else:
+                relative = "/".join(address.split("/")[-2:])
+                target = contained.get(address) or near.get(address) or near.get(relative)
+                target = target or index.find(address) or index.find(relative)
+            if target and target.get("resourceType") == kind:
+                reference[TARGET] = _essentials(target)
+
+
+def _essentials(target: Json) -> Json:
+    return {
+        key: target[key] for key in ("resourceType", "id", "code", "contentType", "data") if key in target
+    }
+
+
+class _Index:
+    """What references point at in other files. It is built on disk, and only once one is asked for."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._files = files
+        self._database: sqlite3.Connection | None = None
+
+    def find(self, address: str) -> Json | None:
+        if self._database is None:
+            self._database = sqlite3.connect("")
+            self._database.execute("CREATE TABLE targets (address TEXT PRIMARY KEY, resource TEXT)")
+            rows = (
+                (ascii(address), json.dumps(_essentials(target)))
+                for file in self._files
+                for _, near in _groups(file)
+                for address, target in near.items()
+            )
+            self._database.executemany("INSERT OR IGNORE INTO targets VALUES (?, ?)", rows)
+        query = "SELECT resource FROM targets WHERE address = ?"
+        row = self._database.execute(query, [ascii(address)]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()

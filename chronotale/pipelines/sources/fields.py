@@ -1,0 +1,154 @@
+"""Turns fields of text into a batch of records, and says why a row cannot become one."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from chronotale.core.records import Sex
+from chronotale.core.times import MAX_NOTE_BYTES
+from chronotale.db.loading.batches import SCHEMAS, TIME, Batch
+from chronotale.db.loading.outcome import Reject
+from chronotale.pipelines.sources.plans import Piece
+from chronotale.pipelines.sources.sheets import FAULT, ROW
+from chronotale.pipelines.sources.spelling import Habits, moments, numbers, without_blanks
+from chronotale.pipelines.sources.systems import plain_code
+
+TIMES = {
+    name for schema in SCHEMAS.values() for name, kind in schema.items() if kind == TIME
+}  # fmt: skip
+AMOUNTS = {"value", "low", "high"}
+MAX_ID_LENGTH = 500
+
+_IDS = ("patient_id", "id", "encounter_id", "part_of")
+_NEEDED = {
+    "patients": {},
+    "encounters": {"id": "id", "start": "start"},
+    "events": {"code": "code or description"},
+    "notes": {"id": "id", "text": "text"},
+}
+_ESSENTIAL_TIMES = ("time", "start", "note_time", "born", "died")  # a record is wrong without these
+_SEXES = {
+    word: sex.value
+    for sex, words in {
+        Sex.FEMALE: "f female woman girl w",
+        Sex.MALE: "m male man boy",
+        Sex.OTHER: "o other x diverse intersex nonbinary non-binary",
+    }.items()
+    for word in words.split()
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    table: str
+    file: str
+    habits: Mapping[str, Habits] = field(default_factory=dict)  # by field
+    usual: Habits = field(default_factory=Habits)
+
+
+def piece_of(kind: str, fields: pl.DataFrame, origin: Origin, rows: pl.DataFrame | None = None) -> Piece:
+    """With `rows`, the fields are those rows' counted records. Without, they are said in passing."""
+    warnings: Counter[str] = Counter()
+    if FAULT not in fields:
+        fields = fields.with_columns(pl.lit(None, pl.String).alias(FAULT))
+    fields = _with_times(_with_text(kind, fields), origin, warnings)
+    fields = _checked(kind, _with_amounts(fields, origin))
+    fields = fields.with_columns(
+        table=pl.lit(None if rows is None else origin.table), file=pl.lit(origin.file)
+    )
+    sound = fields.filter(pl.col(FAULT).is_null()).rename({ROW: "row"})
+    if rows is None:
+        return Piece(Batch.of(**{kind: sound}))
+    faulty = fields[FAULT].is_not_null()
+    contents = rows.filter(faulty).select(pl.struct(pl.exclude(ROW, FAULT)).struct.json_encode())
+    rejects = [
+        Reject(origin.table, origin.file, row, reason, content)
+        for (row, reason), content in zip(
+            fields.filter(faulty).select(ROW, FAULT).iter_rows(), contents.to_series(), strict=True
+        )
+    ]
+    return Piece(Batch.of(**{kind: sound}), Counter({origin.table: fields.height}), rejects, warnings)
+
+
+def _fault(when: pl.Expr, reason: pl.Expr | str) -> pl.Expr:
+    words = pl.lit(reason) if isinstance(reason, str) else reason
+    return pl.col(FAULT).fill_null(pl.when(when).then(words))
+
+
+def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
+    def cleaned(name: str) -> pl.Expr:
+        text = pl.col(name).str.replace_all("\0", "\ufffd", literal=True)  # PostgreSQL cannot hold it
+        if name == "text" and kind == "notes":
+            return text
+        text = text.str.strip_chars().replace("", None)
+        if name in (*_IDS[1:], "unit", "name"):
+            text = without_blanks(text) if name != "name" else text.str.replace_all(r"\s+", " ")
+        if name in _IDS:  # data frames write 7 as 7.0 in a column with gaps
+            text = text.str.replace(r"^(-?\d+)\.0$", "$1")
+        return text.str.to_lowercase().replace_strict(_SEXES, default=None) if name == "sex" else text
+
+    absent = [name for name in ("patient_id", *_NEEDED[kind]) if name not in fields]
+    fields = fields.with_columns(pl.lit(None).alias(name) for name in absent).cast({pl.Null: pl.String})
+    fields = fields.with_columns(cleaned(name) for name, type_ in fields.schema.items() if type_ == pl.String)
+    return (
+        fields.with_columns(code=plain_code(pl.col("system"), pl.col("code"))) if kind == "events" else fields
+    )
+
+
+def _with_times(fields: pl.DataFrame, origin: Origin, warnings: Counter[str]) -> pl.DataFrame:
+    for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
+        read = moments(fields[name], origin.habits.get(name, origin.usual))
+        fields = fields.with_columns(read["start"].alias(name), read["precision"].alias(f"{name}_precision"))
+        if name in _ESSENTIAL_TIMES:
+            reason = pl.format("{} is not a date from 1800 to 2300", pl.lit(read["unreadable"]).str.head(40))
+            fields = fields.with_columns(_fault(pl.lit(read["unreadable"].is_not_null()), reason))
+        elif unreadable := read["unreadable"].count():
+            warnings[f"{origin.table}: {name} is no date from 1800 to 2300, and is kept as unknown"] += (
+                unreadable
+            )
+    start = "start" if "start" in fields else "time"
+    if "end" in fields and start in fields:
+        early = (known_at("end") < pl.col(start)).fill_null(False)
+        if count := fields.filter(early).height:
+            warnings[f"{origin.table}: end lies before the start, and is kept as unknown"] += count
+            fields = fields.with_columns(pl.when(~early).then(name) for name in ("end", "end_precision"))
+    return fields.with_columns(known_at(name) for name in ("known", "followed_until") if name in fields)
+
+
+def known_at(name: str) -> pl.Expr:
+    """As `Moment.known`: at its clock time, else as its day, month or year ends."""
+    start, precision = pl.col(name), pl.col(f"{name}_precision")
+    known = start
+    for coarse, length in (("day", "1d"), ("month", "1mo"), ("year", "1y")):
+        end = pl.when(precision == coarse).then(start).dt.offset_by(length) - pl.duration(seconds=1)
+        known = end.fill_null(known)
+    return known.alias(name)
+
+
+def _with_amounts(fields: pl.DataFrame, origin: Origin) -> pl.DataFrame:
+    """A value that is no number, such as "<0.5" or "positive", is kept in words."""
+    read = {
+        name: numbers(pl.col(name), origin.habits.get(name, origin.usual))
+        for name in AMOUNTS
+        if fields.schema.get(name) == pl.String
+    }
+    if "value" in read:
+        words = pl.when(read["value"].is_null()).then(without_blanks(pl.col("value")))
+        read["text"] = pl.coalesce(words, "text") if "text" in fields else words
+    return fields.with_columns(**read)
+
+
+def _checked(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
+    checks = [(pl.col(name).is_null(), f"it has no {words}") for name, words in _NEEDED[kind].items()]
+    checks.insert(0, (pl.col("patient_id").is_null(), "it names no patient"))
+    checks += [
+        (pl.col(name).str.len_bytes() > MAX_ID_LENGTH, f"its {name} is over {MAX_ID_LENGTH} bytes long")
+        for name in (*_IDS, "code")
+        if name in fields
+    ]
+    if kind == "notes":
+        too_long = pl.col("text").str.len_bytes() > MAX_NOTE_BYTES
+        checks.append((too_long, f"its text is over the limit of {MAX_NOTE_BYTES // 10**6} MB"))
+    return fields.with_columns(pl.coalesce(FAULT, *(pl.when(bad).then(pl.lit(why)) for bad, why in checks)))

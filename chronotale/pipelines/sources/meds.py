@@ -1,0 +1,174 @@
+"""The Medical Event Data Standard. A row's time is taken both as when it happened and as when it was known."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import polars as pl
+from polars import col
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Precision
+from chronotale.core.records import EventKind, Sex
+from chronotale.db.loading.batches import TIME, Batch
+from chronotale.db.loading.outcome import Reject
+from chronotale.pipelines.export import meds_rows
+from chronotale.pipelines.sources.files import File
+from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.sheets import parquet_columns, parquet_frames
+from chronotale.pipelines.sources.systems import KINDS, URIS, system_named
+
+MEDS = "MEDS"  # the system of a code that names none
+
+_NEEDED = ("subject_id", "time", "code")
+_ROWS_A_CHUNK = 250_000
+_TABLE = "data"
+_SEXES = {"F": Sex.FEMALE, "FEMALE": Sex.FEMALE, "M": Sex.MALE, "MALE": Sex.MALE, "OTHER": Sex.OTHER}
+_KINDS = {
+    "LAB": EventKind.TEST,
+    "VITAL": EventKind.TEST,
+    "DIAGNOSIS": EventKind.PROBLEM,
+    "PROCEDURE": EventKind.PROCEDURE,
+    "MEDICATION": EventKind.MEDICATION,
+    "DRUG": EventKind.MEDICATION,
+}
+_MIMIC_SYSTEMS = {
+    "DIAGNOSIS//ICD//9": "ICD9CM",
+    "DIAGNOSIS//ICD//10": "ICD10CM",
+    "PROCEDURE//ICD//9": "ICD9PROC",
+    "PROCEDURE//ICD//10": "ICD10PCS",
+}
+_MEANING = pl.Schema(dict.fromkeys(["code", "system", "source_code", "kind", "sex"], pl.String))
+
+
+def fit(files: Sequence[File]) -> int:
+    """A lone table with these columns is MEDS only if it has no others that a user's table would."""
+    shards = _shards(files)
+    if not shards:
+        return 0
+    columns = set(parquet_columns(shards[0]))
+    in_place = any(file.plain_name.match("metadata/*") for file in files) and "subject_id" in columns
+    return len(shards) if in_place or {*_NEEDED, "numeric_value"} <= columns else 0
+
+
+def plan(files: Sequence[File], hints: Hints) -> Plan:
+    shards = _shards(files)
+    for shard in shards:
+        if missing := [name for name in _NEEDED if name not in parquet_columns(shard)]:
+            raise ChronotaleError(f"{shard} has no column {missing[0]}, which MEDS needs. Export it again.")
+    codes, about = (
+        [file for file in files if file.plain_name.match(f"metadata/{name}")]
+        for name in ("codes.parquet", "dataset.json")
+    )
+    descriptions = {
+        code: description
+        for file in codes
+        for frame in parquet_frames(file, _ROWS_A_CHUNK)
+        if {"code", "description"} <= set(frame.columns)
+        for code, description in frame.select("code", "description").drop_nulls().iter_rows()
+    }
+    return Plan([*shards, *codes, *about], _chunks(shards), partial(_convert, descriptions), _name(about))
+
+
+def _shards(files: Sequence[File]) -> list[File]:
+    tables = [file for file in files if file.suffix == ".parquet"]
+    in_data = [file for file in tables if "data" in file.plain_name.parts[:-1]]
+    return in_data or [file for file in tables if not {"metadata", "labels"} & {*file.plain_name.parts}]
+
+
+def _name(about: Sequence[File]) -> str | None:
+    try:
+        name = json.loads(about[0].head()).get("dataset_name") if about else None
+    except (ValueError, AttributeError):
+        raise ChronotaleError(f"{about[0]} is not a JSON object. Mend it or remove it.") from None
+    return str(name) if name else None
+
+
+def _chunks(shards: Sequence[File]) -> Iterator[tuple[str, pl.DataFrame]]:
+    for shard in shards:
+        first = 1
+        for frame in parquet_frames(shard, _ROWS_A_CHUNK):
+            if frame["time"].dtype not in (pl.Datetime, pl.Date, pl.Null):
+                raise ChronotaleError(
+                    f"{shard}: time is not a timestamp, as MEDS needs. Give --format table."
+                )
+            yield str(shard), frame.with_columns(row=pl.int_range(first, first + frame.height))
+            first += frame.height
+
+
+def _convert(descriptions: dict[str, str], chunk: tuple[str, pl.DataFrame]) -> Piece:
+    file, rows = chunk
+    rows = rows.with_columns(
+        col("code").cast(pl.String),
+        col("time").cast(TIME)
+        if rows["time"].dtype != pl.Datetime
+        else col("time").dt.replace_time_zone(None).cast(TIME),
+    )
+    fault = (
+        pl.when(col("subject_id").is_null())
+        .then(pl.lit("it names no patient"))
+        .when(col("code").is_null())
+        .then(pl.lit("it has no code"))
+        .when(~col("time").dt.year().is_between(1800, 2300))
+        .then(pl.lit("its time is not a date from 1800 to 2300"))
+    )
+    faulty = rows.filter(fault.is_not_null()).select(
+        "row", fault, pl.struct(pl.exclude("row")).struct.json_encode()
+    )
+    rejects = [Reject(_TABLE, file, *row) for row in faulty.iter_rows()]
+    sound = rows.filter(fault.is_null()).with_columns(table=pl.lit(_TABLE), file=pl.lit(file))
+    batch = meds_rows.batch_of(sound) if meds_rows.is_ours(rows.columns) else _batch(sound, descriptions)
+    return Piece(batch, Counter({_TABLE: rows.height}), rejects)
+
+
+def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> Batch:
+    meanings = pl.DataFrame([_meaning(code) for code in rows["code"].unique()], _MEANING).with_columns(
+        description=pl.col("code").replace_strict(descriptions, default=None, return_dtype=pl.String)
+    )
+    present = {"value": "numeric_value", "text": "text_value", "unit": "unit"}
+    time = col("time").dt.truncate("1s")
+    rows = rows.select(
+        "table", "file", "row", "code", time,
+        *(col(theirs).alias(ours) for ours, theirs in present.items() if theirs in rows),
+        patient_id=col("subject_id").cast(pl.String),
+    ).join(meanings, "code", "left", maintain_order="left")  # fmt: skip
+    precision = (
+        pl.when(time.dt.time() == pl.time(0)).then(pl.lit(Precision.DAY.value)).when(time.is_not_null())
+    )
+    rows = rows.with_columns(time_precision=precision.then(pl.lit(Precision.SECOND.value)))
+    if "value" in rows:
+        number = col("value")
+        if rows["value"].dtype == pl.Float32:  # 7.4 would widen to 7.400000095
+            number = number.cast(pl.String).cast(pl.Float64)
+        rows = rows.with_columns(value=pl.when(number.is_finite()).then(number))
+    is_personal = col("sex").is_not_null() | (
+        col("code").is_in(["MEDS_BIRTH", "MEDS_DEATH"]) & time.is_not_null()
+    )
+    life = {"born": col("code") == "MEDS_BIRTH", "died": col("code") == "MEDS_DEATH"}
+    measured = col("value").is_not_null() if "value" in rows else pl.lit(False)
+    return Batch.of(
+        patients=rows.filter(is_personal).with_columns(
+            pl.when(is_it).then(f"time{part}").alias(name + part)
+            for name, is_it in life.items()
+            for part in ("", "_precision")
+        ),
+        events=rows.filter(~is_personal).with_columns(
+            kind=col("kind").fill_null(pl.when(measured).then(pl.lit("test")).otherwise(pl.lit("other"))),
+            code="source_code",
+            known=time,
+            lifelong=time.is_null(),
+        ),
+    )
+
+
+def _meaning(code: str) -> dict[str, str | None]:
+    """ICD10//J45 and LOINC/8480-6 name their system. Any other code is kept whole."""
+    head, _, last = code.replace("//", "/").partition("/")
+    system = _MIMIC_SYSTEMS.get(code.rpartition("//")[0]) or system_named(head)
+    if last and system in URIS:
+        bare = code.rpartition("//")[2] if head in _KINDS else last
+        bare = bare.replace(".", "") if system.startswith("ICD") else bare
+        return {"code": code, "system": system, "source_code": bare, "kind": KINDS[system]}
+    sex = _SEXES.get(last.upper()) if head.upper() in ("GENDER", "SEX") else None
+    return {"code": code, "system": MEDS, "source_code": code, "kind": _KINDS.get(head), "sex": sex}

@@ -1,0 +1,55 @@
+"""What a reader is told, and what it hands back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from chronotale.core.records import EventKind
+from chronotale.db.loading.batches import Batch
+from chronotale.db.loading.outcome import Reject
+from chronotale.pipelines.sources.files import File
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says of their own tables, where the tables cannot."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # a heading for a field
+    system: str | None = None
+    kind: EventKind | None = None
+    day_first: bool | None = None
+    decimal_comma: bool | None = None
+    years_until: int | None = None
+
+
+@dataclass
+class Piece:
+    """Some rows as records. Each row that was read is one counted record, or one reject."""
+
+    batch: Batch = field(default_factory=Batch)
+    read: Counter[str] = field(default_factory=Counter)
+    rejects: list[Reject] = field(default_factory=list)
+    warnings: Counter[str] = field(default_factory=Counter)  # how many rows each holds for
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
+        whole = cls(Batch.joined([piece.batch for piece in pieces]))
+        for piece in pieces:
+            whole.read.update(piece.read)
+            whole.rejects += piece.rejects
+            whole.warnings.update(piece.warnings)
+        return whole
+
+
+@dataclass
+class Plan:
+    """Chunks are read in this process. They and `convert` may travel to workers."""
+
+    files: Sequence[File]
+    chunks: Iterable[Any]
+    convert: Callable[[Any], Piece]
+    name: str | None = None  # the data set's own
+    synthetic: bool = False
+    followed_to_the_end: bool = False  # everyone was watched until the last time in the input
+    passed_over: Counter[str] = field(default_factory=Counter)  # parts of files; whole once chunks are read
