@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
@@ -39,19 +41,25 @@ def export_cohort(
         for split in Split:
             members = {subject: subjects[subject] for subject in sorted(subjects) if splits[subject] is split}
             for number, shard in enumerate(_shards(store, members)):
-                shard.write_parquet(part / "data" / split / f"{number}.parquet", mkdir=True)
+                _write(shard, part / "data" / split / f"{number}.parquet")
                 codes.append(_codes(shard))
                 done += shard["subject_id"].n_unique()
                 progress("Writing patients", done, len(subjects))
         about = part / "metadata"
-        pl.concat(codes).unique("code", keep="first").sort("code").write_parquet(
-            about / "codes.parquet", mkdir=True
-        )
-        pl.DataFrame({"subject_id": list(splits), "split": list(map(str, splits.values()))}).write_parquet(
-            about / "subject_splits.parquet"
-        )
+        _write(pl.concat(codes).unique("code", keep="first").sort("code"), about / "codes.parquet")
+        assigned = pl.DataFrame({"subject_id": list(splits), "split": list(map(str, splits.values()))})
+        _write(assigned, about / "subject_splits.parquet")
         (about / "dataset.json").write_text(_description(list(subjects.values())), "utf-8")
     return done
+
+
+def _write(frame: pl.DataFrame, file: Path) -> None:
+    """MEDS prescribes Arrow's plain strings and lists for all but `text_value`. Polars writes large ones."""
+    plain = {pa.large_string(): pa.string(), pa.large_list(pa.large_string()): pa.list_(pa.string())}
+    table = frame.to_arrow()
+    types = [(f.name, f.type if f.name == "text_value" else plain.get(f.type, f.type)) for f in table.schema]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table.cast(pa.schema(types)), file, compression="zstd")
 
 
 def _subjects(people: Sequence[StoredPatient]) -> dict[int, StoredPatient]:

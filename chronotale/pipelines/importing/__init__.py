@@ -31,7 +31,7 @@ class ReadInputs:
     rejects: RejectsFile
 
     def store_in(self, store: Store, progress: Progress = silent) -> list[Report]:
-        """If this is cut short, each patient is stored whole or not at all, and a second run does the rest."""
+        """If this is cut short, each patient is whole or absent, and a second run does the rest."""
         with running(store, "import", progress) as job:
             for each in self.inputs:
                 if not self.options.source:

@@ -123,8 +123,9 @@ def _belonging(path: Path, files: Sequence[File]) -> tuple[object, Path]:
 def _input(origin: Path, files: list[File], options: ImportOptions) -> Input:
     plans = plans_for(files, options.format, options.hints)
     if not plans:
+        as_named = f" as {options.format}" if options.format else ""
         raise ChronotaleError(
-            f"{origin} holds nothing that Chronotale can read{f' as {options.format}' if options.format else ''}.\n"
+            f"{origin} holds nothing that Chronotale can read{as_named}.\n"
             "Give MIMIC-IV, PIC, OMOP, FHIR, MEDS or Synthea files, a table with a header, or notes as text."
         )
     own_names = (plan.name.strip() for plan in plans.values() if plan.name)

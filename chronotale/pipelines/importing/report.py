@@ -44,7 +44,7 @@ class RejectsFile:
             number += 1
             self.path = self.path.with_stem(f"{stem}-{number}")
         descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        return open(descriptor, "w", encoding="utf-8-sig", errors="replace", newline="")
+        return os.fdopen(descriptor, "w", encoding="utf-8-sig", errors="replace", newline="")
 
 
 @dataclass

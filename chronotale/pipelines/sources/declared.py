@@ -68,7 +68,7 @@ class Declaration:
         for table, _, sheet in matches:
             if missing := _missing(table, sheet):
                 raise ChronotaleError(
-                    f"{sheet.name} has no column {missing[0]}.\nExport it whole, with its header, and try again."
+                    f"{sheet.name} has no column {missing[0]}.\nExport it whole, with its header."
                 )
         joins = {join.table for table, _, _ in matches for join in table.joins}
         lookups = {name: self._lookup(name, files, matches) for name in joins}

@@ -80,7 +80,7 @@ def _day_first(sheet: Sheet, name: str, orders: _Signs, hints: Hints) -> bool:
     if len(shown) != 1 and "either" in signs:
         row, day = signs["either"]
         raise ChronotaleError(
-            f"{sheet.name}, row {row}: {day} may have the day or the month first, and no other date says which.\n"
+            f"{sheet.name}, row {row}: {day} may be day first or month first, and no other date tells.\n"
             "Give --day-first or --month-first."
         )
     return shown == {True}

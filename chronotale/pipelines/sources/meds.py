@@ -1,4 +1,4 @@
-"""The Medical Event Data Standard. A row's time is taken both as when it happened and as when it was known."""
+"""The Medical Event Data Standard. A row's time is both when it happened and when it became known."""
 
 import json
 from collections import Counter
@@ -133,9 +133,10 @@ def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> Batch:
         *(col(theirs).alias(ours) for ours, theirs in present.items() if theirs in rows),
         patient_id=col("subject_id").cast(pl.String),
     ).join(meanings, "code", "left", maintain_order="left")  # fmt: skip
-    precision = (
-        pl.when(time.dt.time() == pl.time(0)).then(pl.lit(Precision.DAY.value)).when(time.is_not_null())
-    )
+    # MEDS has no precision. Midnight is a bare date where the patient has no other clock time.
+    at_midnight = time.dt.time() == pl.time(0)
+    is_day = at_midnight & (at_midnight.all().over("patient_id") | (col("code") == "MEDS_BIRTH"))
+    precision = pl.when(is_day).then(pl.lit(Precision.DAY.value)).when(time.is_not_null())
     rows = rows.with_columns(time_precision=precision.then(pl.lit(Precision.SECOND.value)))
     if "value" in rows:
         number = col("value")

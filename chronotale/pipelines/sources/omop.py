@@ -53,7 +53,7 @@ def _of(name: str, column: str, part: str) -> pl.Expr:
 def _clinical(
     table: str, prefix: str, kind: EventKind, time: str, /, **fields: pl.Expr | str | bool
 ) -> Table:
-    """The code is the site's own where it is of a known system, then the standard one, then the source's text."""
+    """The site's own code if its system is known, else the standard one, else the source's text."""
     standard, source, written = (
         f"{prefix}_concept_id",
         f"{prefix}_source_concept_id",

@@ -26,6 +26,13 @@ HEADINGS["code"] += [
 ]
 
 _DATES = ("time", "end", "known", "born", "died", "admitted", "discharged")
+_STANDS_FOR = {  # a record's time, and the table's fields that may fill it
+    "note_time": ["time"],
+    "start": ["admitted", "time"],
+    "time": ["time", "admitted"],
+    "end": ["end", "discharged"],
+    "known": ["known", "discharged"],
+}
 _PERSONAL = {"name", "first_name", "last_name", "sex", "born", "died"}
 
 
@@ -102,13 +109,9 @@ def _reading(sheet: Sheet, file: File, columns: Mapping[str, str], hints: Hints)
     times, amounts = ([columns[f] for f in fields if f in columns] for fields in (_DATES, sorted(AMOUNTS)))
     by_column = habits_of(sheet, times, amounts, hints)
     habits = {field: by_column[name] for field, name in columns.items() if name in by_column}
-    for alias, fields in {
-        "note_time": ["time"],
-        "start": ["admitted", "time"],
-        "time": ["time", "admitted"],
-        "end": ["end", "discharged"],
-    }.items():
-        habits |= {alias: habits[field] for field in reversed(fields) if field in habits}
+    for alias, fields in _STANDS_FOR.items():
+        if given := [field for field in fields if field in columns]:
+            habits[alias] = by_column[columns[given[0]]]
     table = sheet.name.replace(str(file), str(file.name), 1)
     return _Reading(_records(sheet, columns, hints), Origin(table, sheet.name, habits))
 

@@ -178,6 +178,8 @@ def _parquet(file: File) -> Sheet:
 def _workbook(file: File, known: Collection[str]) -> list[Sheet]:
     try:
         with file.seekable() as stream:
+            if not zipfile.is_zipfile(stream):
+                raise fastexcel.FastExcelError
             unpacked = sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
             check_unpacked_size(file, file.packed_size, unpacked)
             stream.seek(0)
