@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from chronotale.cli import exports, imports, learning, risk, store, text
+from chronotale.cli import exports, imports, learning, risk, store, team, text
 from chronotale.cli.common import messages
 from chronotale.core.errors import ChronotaleError
 
@@ -17,7 +17,7 @@ commands = typer.Typer(
 )
 evaluate = typer.Typer(help="Score Chronotale against known answers.", no_args_is_help=True)
 
-for module in (store, imports, text, risk, learning, exports):
+for module in (store, imports, text, risk, learning, exports, team):
     commands.add_typer(module.commands)
 for module in (text, learning):
     evaluate.add_typer(module.evaluate)

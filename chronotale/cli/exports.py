@@ -95,6 +95,23 @@ def annotations(
     wrote(count, "note", out)
 
 
+@export.command()
+def gold(
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or an empty folder.")],
+    database: Database = None,
+    to: ToFormat = Format.JSONL,
+) -> None:
+    """Write the signed-off notes as they were signed, with a manifest.
+
+    Example: chronotale export gold --out gold
+    """
+    from chronotale.pipelines.export import open_for_export
+    from chronotale.pipelines.export.gold import export_gold
+
+    with open_for_export(database, out) as store:
+        wrote(export_gold(store, to, out), "note", out)
+
+
 @commands.command()
 def backup(
     file: Annotated[

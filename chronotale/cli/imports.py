@@ -23,7 +23,7 @@ Scheduler = Annotated[
 @commands.command("import")
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders, zips or gzips.")],
-    db: Database = None,
+    database: Database = None,
     format: Annotated[SourceFormat | None, typer.Option(help="Default: recognised from the files.")] = None,
     source: Annotated[
         str | None,
@@ -60,31 +60,51 @@ def import_(
     workers: Workers = 1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Load patients, coded events and notes. Loading them again changes nothing."""
+    """Load patients, coded events and notes. Loading them again changes nothing.
+
+    Example: chronotale import mimic-iv-demo --map phecode12.csv.gz
+    """
     from chronotale.db.store import NoDatabaseError, Store
     from chronotale.pipelines.importing import ImportOptions, reading
-    from chronotale.pipelines.importing.report import counted, described
     from chronotale.pipelines.sources.plans import Hints
 
     hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until)
     options = ImportOptions(format, source, hints, maps or (), synthetic, workers, scheduler)
     with suppress(NoDatabaseError):  # a database that cannot be used is worth knowing of before a long read
-        Store.open(db).close()
+        Store.open(database).close()
     with (
         progress_bars() as progress,
         reading(paths, options, rejects, progress) as read,
-        Store.open(db, create=True) as store,
+        Store.open(database, create=True) as store,
     ):
         reports = read.store_in(store, progress)
     for report in reports:
         output.print(report.summary())
-        for caution in report.cautions():
+        for caution in report.cautions(read.rejects.path):
             warn(caution)
-        if report.first_reject:
-            count = counted(report.rejected.total(), "rejected row")
-            warn(
-                f"{count}, with reasons, in {read.rejects.path}. The first is {described(report.first_reject)}"
-            )
+
+
+@commands.command("import-annotations")
+def import_annotations(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="JSON Lines, TimeML, i2b2, Anafora or brat.")],
+    layer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the file's or folder's.")
+    ] = None,
+    database: Database = None,
+) -> None:
+    """Store annotations of stored notes as a layer, to compare with others and to adopt in the app.
+
+    Example: chronotale import-annotations review --layer pilot
+    """
+    from chronotale.db.store import Store
+    from chronotale.pipelines.formats import read_corpus
+    from chronotale.pipelines.layers import import_layer
+
+    with Store.open(database) as store:
+        imported = import_layer(store, list(read_corpus(path)), layer or path.resolve().stem)
+    if not imported.notes:
+        raise ChronotaleError(str(imported))
+    output.print(str(imported))
 
 
 def _headings(columns: list[str]) -> dict[str, str]:

@@ -48,8 +48,11 @@ def train_encoder(
     epochs: Epochs = _SHIPPED.epochs,
     sentences: Sentences = _SHIPPED.sentences,
     trials: Trials = _SHIPPED.trials,
+    test_split: Annotated[
+        bool, typer.Option(help="Keep a fifth of the documents to score on, or learn from them too.")
+    ] = True,
 ) -> None:
-    """Train an encoder on your own annotated notes. The defaults make the one that ships.
+    """Train an encoder on your own annotated notes.
 
     Example: chronotale train-encoder i2b2/ --out mine --fine-tune ttype --classifier svm --features context
     """
@@ -61,6 +64,7 @@ def train_encoder(
         epochs=epochs,
         sentences=sentences,
         trials=trials,
+        keep_test_split=test_split,
     )
     from chronotale.pipelines import train_encoder as pipeline
 

@@ -1,6 +1,7 @@
 """The commands that open a database: demo, serve, status and extract."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -43,17 +44,26 @@ def demo(
 
 
 @commands.command()
-def serve(database: Database = None, port: Port = None, no_browser: NoBrowser = False) -> None:
-    """Run the app, for this machine only.
+def serve(
+    database: Database = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    address: Annotated[
+        str, typer.Option("--address", metavar="ADDRESS", help="Where to listen. Any other needs --team.")
+    ] = "127.0.0.1",
+    team: Annotated[Path | None, typer.Option(metavar="FILE", help="Sign-in settings and roles.")] = None,
+) -> None:
+    """Run the app, for this machine only unless there is sign-in.
 
     Example: chronotale serve --db ward.db --port 8600
     """
     from chronotale.app import launcher
 
-    port = launcher.choose_port(port)
+    launcher.check_access(address, team)
+    port = launcher.choose_port(port, address)
     launcher.check_database(database)
-    messages.print(f"Chronotale is at http://{launcher.ADDRESS}:{port}. Press Ctrl+C to stop it.")
-    launcher.serve(database, port, browser=not no_browser)
+    messages.print(f"Chronotale is at http://{address}:{port}. Press Ctrl+C to stop it.")
+    launcher.serve(database, port, browser=not no_browser, address=address, team_file=team)
 
 
 @commands.command()
@@ -106,9 +116,6 @@ def extract(
         )
     for failure in found.failures:
         warn(failure)
-    if found.notes:
-        output.print(f"Notes read: {found.notes:,}. Times: {found.times:,}. Events: {found.events:,}.")
-    elif not found.failures:
-        output.print("No note is new or out of date.")
+    output.print(str(found))
     if found.failures:
         raise typer.Exit(1)

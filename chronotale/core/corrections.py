@@ -1,17 +1,40 @@
 """People's corrections, which point at a span of a note's text and never at a machine's output."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from chronotale.core.intervals import Moment
 from chronotale.core.layout import lay_out
 from chronotale.core.mentions import Span
+from chronotale.core.records import NoteDates
+
+WHOLE_NOTE = Span(0, 0)
+NO_LINK = "none"
+NAMED_ANCHORS = ("note", "admission", "discharge", "birth")
 
 
 class Field(StrEnum):
     TIME_TYPE = "time_type"  # a TimeType, or None for "not a time"
+    TIME_SPAN = "time_span"  # the same, for a span that a person drew
+    TIME_VALUE = "time_value"  # a TimeML value, or None for the machine's
+    TIME_ANCHOR = "time_anchor"  # one of NAMED_ANCHORS, a pointer to an earlier phrase, or None
     EVENT_KIND = "event_kind"  # an EventKind, or None for "not an event"
+    EVENT_SPAN = "event_span"  # the same, for a span that a person drew
     ASSERTION = "assertion"  # an Assertion
+    EVENT_LINK = "event_link"  # a pointer to a time, NO_LINK, or None for the machine's
+    # A note's own dates, in ISO 8601, at WHOLE_NOTE.
+    NOTE_TIME = "note_time"
+    ADMITTED = "admitted"
+    DISCHARGED = "discharged"
+    BORN = "born"
+
+    @property
+    def decides(self) -> "Field":
+        return {Field.TIME_SPAN: Field.TIME_TYPE, Field.EVENT_SPAN: Field.EVENT_KIND}.get(self, self)
+
+
+DATE_FIELDS = (Field.NOTE_TIME, Field.ADMITTED, Field.DISCHARGED, Field.BORN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +45,43 @@ class Correction:
     after: str | None
 
 
+def pointer(span: Span) -> str:
+    return f"{span.start}:{span.end}"
+
+
+def pointed_at(value: str | None) -> Span | None:
+    start, colon, end = (value or "").partition(":")
+    return Span(int(start), int(end)) if colon and start.isdecimal() and end.isdecimal() else None
+
+
 def standing(log: Iterable[Correction], field: Field) -> dict[Span, str | None]:
     """The last word on each span. A later correction replaces every earlier one that it overlaps."""
     values: dict[Span, str | None] = {}
     for correction in log:
-        if correction.field is field:
+        if correction.field.decides is field:
             values = {span: value for span, value in values.items() if not span.overlaps(correction.span)}
             values[correction.span] = correction.after
     return values
+
+
+def corrected_dates(dates: NoteDates, log: Iterable[Correction]) -> NoteDates:
+    given = {str(each.field): each.after for each in log if each.field in DATE_FIELDS}
+    return replace(dates, **{name: Moment.parse(text) if text else None for name, text in given.items()})
+
+
+def moved_to(correction: Correction, old: str, new: str) -> Correction | None:
+    """The correction in a later version of its note, if all that it points at is unchanged."""
+    if correction.span == WHOLE_NOTE:
+        return correction
+    span = carried_over(correction.span, old, new)
+    if (
+        span
+        and correction.field in (Field.TIME_ANCHOR, Field.EVENT_LINK)
+        and (to := pointed_at(correction.after))
+    ):
+        target = carried_over(to, old, new)
+        return replace(correction, span=span, after=pointer(target)) if target else None
+    return replace(correction, span=span) if span else None
 
 
 def carried_over(span: Span, old: str, new: str) -> Span | None:

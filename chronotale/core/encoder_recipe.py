@@ -30,7 +30,7 @@ class ClassifierKind(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recipe:
-    """The defaults make the encoder that ships."""
+    """The encoder that ships has the defaults, but learned from its test split too."""
 
     base: str = "sentence-transformers/all-MiniLM-L6-v2"
     stages: tuple[Stage, ...] = (Stage.HEADS,)
@@ -39,6 +39,7 @@ class Recipe:
     epochs: int = 8
     sentences: int = 3000  # model-labelled ones, drawn afresh for each epoch
     trials: int = 3
+    keep_test_split: bool = True
 
     def __post_init__(self) -> None:
         if self.classifier is ClassifierKind.HEAD and self.features is not Features.PHRASE:

@@ -96,7 +96,8 @@ _HEADING = re.compile(
 )
 _STAGE = re.compile(
     r"^(?:(admission|admitting|admit|initial)|discharge|d and c) "
-    r"| (?:on|at|upon) (?:the )?(?:(?:time|day) of )?(?:(admission|presentation|arrival)|discharge|disposition)$"
+    r"| (?:on|at|upon) (?:the )?(?:(?:time|day) of )?"
+    r"(?:(admission|presentation|arrival)|discharge|disposition)$"
 )
 _FILLER = re.compile(r"^(?:(?:brief|pertinent|relevant|significant|the|patient s) )+| s$")
 
@@ -111,6 +112,9 @@ _NESTED = {
     _K.HOSPITAL_COURSE: {_K.RESULTS, _K.PROCEDURES, _K.SOCIAL_HISTORY, _K.INSTRUCTIONS},
     _K.SOCIAL_HISTORY: {_K.INSTRUCTIONS, _K.FAMILY_HISTORY},
 }
+_SOAP = {"S": _K.PRESENT_ILLNESS, "O": _K.EXAM, "A": _K.ASSESSMENT_PLAN, "P": _K.ASSESSMENT_PLAN}
+_OBJECTIVE = re.compile(r"(?m)^[ \t]{0,8}O:")  # without it, "A:" is an answer
+_A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
 
 
@@ -143,13 +147,21 @@ def _is_subheading(heading: str, kind: SectionKind, current: Section) -> bool:
 
 
 def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
-    opened = [Section(0, 0, "", _K.OPENING)]
+    opened, is_soap = [Section(0, 0, "", _K.OPENING)], bool(_OBJECTIVE.search(text))
     for match in _HEADING.finditer(text):
         heading, current = match["first"] or match["inline"] or match["titled"], opened[-1]
         name, has_colon = _plain(heading), ":" in match[0]
         kind, stage = _classify(name)
         if name in own:
             kind = own[name]
+        elif (
+            heading in _SOAP
+            and match["first"]
+            and has_colon
+            and is_soap
+            and not _A_NUMBER.match(text, match.end())
+        ):
+            kind = _SOAP[heading]
         elif not has_colon and (heading.islower() or name in _AMBIGUOUS_ALONE):
             continue  # the end of a wrapped line, or an item in a list
         elif kind is None:
@@ -175,6 +187,9 @@ _NEXT = re.compile(r"\s{0,80}+(\S?)")
 _NEVER_LAST = re.compile(
     r"(?:\b(?:Dr|Drs|Mr|Mrs|Ms|Prof|St|vs|e\.g|i\.e|approx|Fig|fig|cf|Gen|Sen|Rep|Gov|Lt|Col|DR|MR|MRS)"
     r"|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
+)
+_LETTERED = re.compile(  # ends in a letter or in minutes, and is neither an initial nor a list's number
+    r"(?:\b(?i:vitamin|hepatitis|hep|influenza|type|group|class|grade|stage|factor|troponin) [A-Z]|\d:\d\d)$"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b[a-z]|\b(?:ext|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
@@ -210,7 +225,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
                 and not (first.isdigit() and _WANTS_A_NUMBER.search(text, near, at))
             ):
                 yield at
-        elif _NEVER_LAST.search(text, near, at):
+        elif _NEVER_LAST.search(text, near, at) and not _LETTERED.search(text, near, at):
             continue
         elif _ABBREVIATION.search(text, near, at):
             if first.isupper() and not _CLOCK_THEN_DAY.match(text, max(0, at - 3)):

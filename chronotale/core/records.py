@@ -10,6 +10,8 @@ from enum import StrEnum
 
 from chronotale.core.intervals import Moment
 
+CODE_STATUS = "CODE_STATUS"  # the system of orders about resuscitation, whose text says what was ordered
+
 
 class Sex(StrEnum):
     FEMALE = "female"

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from chronotale.core.corrections import Correction, Field, standing
+from chronotale.core.corrections import Correction, Field, corrected_dates, pointed_at, standing
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
+from chronotale.core.times.pins import Pins
 
 if TYPE_CHECKING:
     from chronotale.core.encoder import Encoder
@@ -82,41 +83,39 @@ def interpret(
     corrections: Sequence[Correction] = (),
 ) -> Tagging:
     """All that follows the encoder. It is pure and cheap, so a correction moves what hung on it at once."""
-    times = _times(note, dates, reading, settings, standing(corrections, Field.TIME_TYPE))
+    dates = corrected_dates(dates, corrections)
+    times = _times(note, dates, reading, settings, corrections)
     return Tagging(tuple(times), tuple(_events(note, dates, reading, times, corrections)))
 
 
 def _times(
-    note: ParsedNote, dates: NoteDates, reading: Reading, settings: Settings, chosen: dict[Span, str | None]
+    note: ParsedNote, dates: NoteDates, reading: Reading, settings: Settings, log: Sequence[Correction]
 ) -> list[TimeMention]:
     guesses = {guess.span: guess for guess in reading.types}
     phrases = {phrase.span: phrase for phrase in note.phrases}
-    chosen = _snapped(chosen, list(phrases))
+    chosen = _snapped(log, Field.TIME_TYPE, list(phrases))
     for span in guesses.keys() & phrases.keys():
         phrases[span] = retyped(note, span, guesses[span].type, guesses[span].confidence)
     for span, chosen_type in chosen.items():
         phrases = {other: phrase for other, phrase in phrases.items() if not other.overlaps(span)}
         if chosen_type:
             phrases[span] = retyped(note, span, TimeType(chosen_type), 1.0)
-    times = resolve(replace(note, phrases=tuple(phrases[span] for span in sorted(phrases))), dates, settings)
+    spans = sorted(phrases)
+    pins = Pins(_snapped(log, Field.TIME_VALUE, spans), _snapped(log, Field.TIME_ANCHOR, spans))
+    times = resolve(replace(note, phrases=tuple(phrases[span] for span in spans)), dates, settings, pins)
     for index, time in enumerate(times):
-        guess = guesses.get(time.span)
-        if guess or time.span in chosen:
-            times[index] = replace(
-                time, attended=guess.attended if guess else (), corrected=time.span in chosen
-            )
+        guess, span = guesses.get(time.span), time.span
+        corrected = bool(span in chosen or pins.values.get(span) or pins.anchors.get(span))
+        if guess or corrected:
+            times[index] = replace(time, attended=guess.attended if guess else (), corrected=corrected)
     return times
 
 
 def _events(
-    note: ParsedNote,
-    dates: NoteDates,
-    reading: Reading,
-    times: list[TimeMention],
-    corrections: Sequence[Correction],
+    note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
-    guesses = {guess.span: guess for guess in reading.events}
-    kinds = _snapped(standing(corrections, Field.EVENT_KIND), list(guesses))
+    guesses = {guess.span: guess for guess in reading.events if not _is_furniture(guess, note, times)}
+    kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():
         negation = guesses[span].negation if span in guesses else 0.0
         guesses = {other: guess for other, guess in guesses.items() if not other.overlaps(span)}
@@ -125,17 +124,34 @@ def _events(
     if not guesses:
         return []
     spans = sorted(guesses)
-    said = _snapped(standing(corrections, Field.ASSERTION), spans)
-    assertions = {span: Assertion(value) for span, value in said.items() if value}
+    assertions = {
+        span: Assertion(said) for span, said in _snapped(log, Field.ASSERTION, spans).items() if said
+    }
+    links = {span: pointed_at(to) for span, to in _snapped(log, Field.EVENT_LINK, spans).items() if to}
     in_order = [guesses[span] for span in spans]
-    events = describe_events(note.layout, in_order, times, stated_dates(note, dates), assertions)
-    return [replace(e, corrected=True) if e.span in kinds or e.span in said else e for e in events]
+    events = describe_events(note.layout, in_order, times, stated_dates(note, dates), assertions, links)
+    touched = {*kinds, *assertions, *links}
+    return [replace(event, corrected=True) if event.span in touched else event for event in events]
 
 
-def _snapped(values: dict[Span, str | None], found: list[Span]) -> dict[Span, str | None]:
-    """Move each value onto the found span that it overlaps, for a newer tagger may draw it a word wider."""
+def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention]) -> bool:
+    """A heading is no event, and neither is the "b.i.d." of a dose."""
+    start, end = guess.span
+    if end <= note.layout.section_at(start).body:
+        return True
+    time = times[at - 1] if (at := bisect_right(times, start, key=lambda each: each.start)) else None
+    return bool(time and end <= time.end) and guess.kind not in (EventKind.ENCOUNTER, EventKind.PROCEDURE)
+
+
+def _snapped(log: Sequence[Correction], field: Field, found: list[Span]) -> dict[Span, str | None]:
+    """Move each value onto the found span that it overlaps, for a newer tagger may draw it a word wider.
+
+    A span that a person drew stays as it is.
+    """
+    drawn = {each.span for each in log if each.field is not field and each.field.decides is field}
     snapped = {}
-    for span, value in values.items():
+    for span, value in standing(log, field).items():
         index = bisect_right(found, span.start, key=lambda other: other.end)
-        snapped[found[index] if index < len(found) and found[index].overlaps(span) else span] = value
+        moves = span not in drawn and index < len(found) and found[index].overlaps(span)
+        snapped[found[index] if moves else span] = value
     return snapped

@@ -1,16 +1,18 @@
-"""The append-only log of corrections."""
+"""The append-only log of corrections. Undoing one adds a row that retracts it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from chronotale.core.corrections import Correction, Field, carried_over
+from chronotale.core.access import Role
+from chronotale.core.corrections import Correction, Field, moved_to
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note
+from chronotale.db.audit import Action, record_within
 from chronotale.db.notes import StoredNote, is_current, select_notes
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
@@ -18,6 +20,8 @@ from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.records import notes
 
 SHARED_LAYER = "shared"
+BLIND = "blind: "  # and the reader's name
+_UNDO = "undo"  # a field whose `after` is the key of the row that it retracts
 _NOTES_A_QUERY = 200
 
 # Joins a note to each of its versions, itself among them.
@@ -34,43 +38,77 @@ class StaleCorrectionError(ChronotaleError):
 class LoggedCorrection:
     key: int
     who: str
-    at: datetime  # UTC
+    at: datetime  # UTC, and the same for all that were saved together
     correction: Correction
+    undone_at: int | None = None  # the key of the row that retracts it
+
+
+def in_force(log: Iterable[LoggedCorrection]) -> list[Correction]:
+    return [logged.correction for logged in log if not logged.undone_at]
+
+
+def revision_of(log: Iterable[LoggedCorrection]) -> int:
+    """What a new correction gives as `seen`."""
+    return max((logged.undone_at or logged.key for logged in log), default=0)
 
 
 def add_correction(
-    store: Store, note_key: int, correction: Correction, *, seen: int, layer: str = SHARED_LAYER
+    store: Store, note_key: int, *changes: Correction, seen: int, layer: str = SHARED_LAYER
 ) -> None:
-    """`seen` is the key of the last correction that the writer saw on this note, or 0."""
-    start, end = correction.span
-    current = sa.select(notes.c.key).where(notes.c.key == note_key, is_current)
-    newer = sa.select(corrections.c.who).where(
-        corrections.c.note_key == note_key,
-        corrections.c.layer == layer,
-        corrections.c.field == correction.field,
-        corrections.c.key > seen,
-        corrections.c.start < end,
-        corrections.c.end > start,
+    """Several changes are one step to undo. `seen` is the revision that the writer had before them."""
+    rows = [(each.span, each.field, each.before, each.after) for each in changes]
+    _append(store, note_key, rows, seen, layer)
+
+
+def undo(store: Store, note_key: int, log: Sequence[LoggedCorrection], layer: str = SHARED_LAYER) -> None:
+    """Retracts this user's last step in the log."""
+    own = [logged for logged in log if logged.who == store.user and not logged.undone_at]
+    rows = [(each.correction.span, _UNDO, None, str(each.key)) for each in own if each.at == own[-1].at]
+    _append(store, note_key, rows, revision_of(log), layer)
+
+
+def lock_note(connection: sa.Connection, note_key: int) -> int:
+    """Makes writers to a note take turns, and gives its patient's key."""
+    current = sa.select(notes.c.patient_key).where(notes.c.key == note_key, is_current)
+    patient_key: int | None = connection.scalar(current.with_for_update(of=notes, key_share=True))
+    if patient_key is None:
+        raise StaleCorrectionError("This note has a newer version. Open it again, and correct that.")
+    return patient_key
+
+
+def role_for(store: Store, layer: str, usual: Role) -> Role:
+    """A blind layer is its reader's, and the adjudicator's."""
+    return usual if layer in (SHARED_LAYER, BLIND + store.user) else Role.ADMIN
+
+
+def _append(
+    store: Store,
+    note_key: int,
+    rows: Sequence[tuple[Span, str, str | None, str | None]],
+    seen: int,
+    layer: str,
+) -> None:
+    if not rows:
+        return
+    newer = sa.select(*corrections.c["start", "end", "who"]).where(
+        corrections.c.note_key == note_key, corrections.c.layer == layer, corrections.c.key > seen
     )
-    with store.writing() as connection:
-        if connection.scalar(current.with_for_update(of=notes, key_share=True)) is None:
-            raise StaleCorrectionError("This note has a newer version. Open it again, and correct that.")
-        if who := connection.scalar(newer):
-            raise StaleCorrectionError(f"{who} changed this while you had it open. Check it, and try again.")
+    with store.writing(role_for(store, layer, Role.ANNOTATOR)) as connection:
+        patient_key = lock_note(connection, note_key)
+        for start, end, who in connection.execute(newer).all():
+            if any(span == (start, end) or span.overlaps(Span(start, end)) for span, *_ in rows):
+                raise StaleCorrectionError(
+                    f"{who} changed this while you had it open. Check it, and try again."
+                )
+        common = {"note_key": note_key, "who": store.user, "at": utc_now(), "layer": layer, "seen": seen}
         connection.execute(
-            corrections.insert().values(
-                note_key=note_key,
-                start=start,
-                end=end,
-                field=correction.field,
-                before=correction.before,
-                after=correction.after,
-                who=store.user,
-                at=utc_now(),
-                layer=layer,
-                seen=seen,
-            )
+            corrections.insert(),
+            [
+                common | {"start": start, "end": end, "field": field, "before": before, "after": after}
+                for (start, end), field, before, after in rows
+            ],
         )
+        record_within(connection, store.user, Action.CHANGED, [patient_key], "corrected a note")
 
 
 def corrections_of(
@@ -85,20 +123,25 @@ def corrections_of(
         .where(notes.c.key.in_(texts), corrections.c.layer == layer)
         .order_by(corrections.c.key)
     )
-    logs = defaultdict(list)
-    with store.reading() as connection:
+    logs: dict[int, dict[int, LoggedCorrection]] = defaultdict(dict)
+    with store.reading(role_for(store, layer, Role.VIEWER)) as connection:
         for row in connection.execute(query):
-            span: Span | None = Span(row.start, row.end)
-            if span and row.earlier_text is not None:
-                span = carried_over(span, row.earlier_text, texts[row.current_key])
-            if span:
-                correction = Correction(span, Field(row.field), row.before, row.after)
-                logs[row.current_key].append(LoggedCorrection(row.key, row.who, row.at, correction))
-    return dict(logs)
+            log = logs[row.current_key]
+            if row.field == _UNDO:
+                if retracted := log.get(int(row.after)):
+                    log[retracted.key] = replace(retracted, undone_at=row.key)
+                continue
+            made = Correction(Span(row.start, row.end), Field(row.field), row.before, row.after)
+            here = (
+                made if row.earlier_text is None else moved_to(made, row.earlier_text, texts[row.current_key])
+            )
+            if here:
+                log[row.key] = LoggedCorrection(row.key, row.who, row.at, here)
+    return {key: list(log.values()) for key, log in logs.items() if log}
 
 
 def corrected_notes(store: Store) -> Iterator[tuple[Note, list[Correction]]]:
-    """Every current note that people have corrected, with its log."""
+    """Every current note that people have corrected, with the corrections in force."""
     query = sa.select(notes.c.key).select_from(_log).where(is_current).distinct().order_by(notes.c.key)
     with store.reading() as connection:
         keys = connection.scalars(query).all()
@@ -107,5 +150,5 @@ def corrected_notes(store: Store) -> Iterator[tuple[Note, list[Correction]]]:
             batch = select_notes(connection, notes.c.key.in_(keys[first : first + _NOTES_A_QUERY]))
         logs = corrections_of(store, batch)
         for stored in batch:
-            if stored.key in logs:
-                yield stored.note, [logged.correction for logged in logs[stored.key]]
+            if standing := in_force(logs.get(stored.key, ())):
+                yield stored.note, standing

@@ -1,13 +1,15 @@
 """The list of patients, a page at a time."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import sqlalchemy as sa
 
+from chronotale.core.records import Assertion
 from chronotale.db.notes import is_current
 from chronotale.db.patients import StoredPatient, stored_patient
 from chronotale.db.store import Store
-from chronotale.db.tables.records import encounters, notes, patients
+from chronotale.db.tables.records import coded_events, codes, encounters, notes, patients
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +19,20 @@ class Listing:
     notes: int
 
 
-def count_patients(store: Store, search: str = "") -> int:
+class Scope(StrEnum):
+    PATIENTS = "patients"  # names, ids and sources
+    CODES = "codes"  # diagnoses, drugs and the like, by code or description
+    NOTES = "notes"
+
+
+def count_patients(store: Store, search: str = "", scope: Scope = Scope.PATIENTS) -> int:
     with store.reading() as connection:
-        return connection.execute(_matching(search, sa.func.count())).scalar_one()
+        return connection.execute(_matching(search, scope, sa.func.count())).scalar_one()
 
 
-def list_patients(store: Store, search: str = "", *, skip: int = 0, limit: int = 25) -> list[Listing]:
+def list_patients(
+    store: Store, search: str = "", scope: Scope = Scope.PATIENTS, *, skip: int = 0, limit: int = 25
+) -> list[Listing]:
     """Patients with a name come first, by name. The rest follow by source and id."""
     order = (
         sa.func.lower(patients.c.name).nulls_last(),
@@ -30,7 +40,7 @@ def list_patients(store: Store, search: str = "", *, skip: int = 0, limit: int =
         sa.func.length(patients.c.id),  # so that 9 comes before 10
         patients.c.id,
     )
-    page = _matching(search, patients.c.key).order_by(*order).offset(skip).limit(limit).correlate(None)
+    page = _matching(search, scope, patients.c.key).order_by(*order).offset(skip).limit(limit).correlate(None)
 
     def count(table: sa.Table, shown: sa.ColumnElement[bool]) -> sa.Label[int]:
         theirs = sa.select(sa.func.count()).where(table.c.patient_key == patients.c.key, shown)
@@ -49,8 +59,26 @@ def patient_by_key(store: Store, key: int) -> StoredPatient | None:
     return stored_patient(row) if row else None
 
 
-def _matching(search: str, column: sa.ColumnElement[int]) -> sa.Select[int]:
-    """Every word of the search is in the patient's name, id or source."""
-    described = sa.func.coalesce(patients.c.name, "") + " " + patients.c.id + " " + patients.c.source
-    words = [described.icontains(word, autoescape=True) for word in search.replace("\0", " ").split()]
-    return sa.select(column).select_from(patients).where(*words)
+def _matching(search: str, scope: Scope, column: sa.ColumnElement[int]) -> sa.Select[int]:
+    """Every word of the search is in one name, one code or one note."""
+    everyone, words = sa.select(column).select_from(patients), search.replace("\0", " ").split()
+
+    def within(text: sa.ColumnElement[str]) -> list[sa.ColumnElement[bool]]:
+        # SQLite folds the case of ASCII only, so a name such as Ólafur is also tried as it is written.
+        spellings = (
+            {word, word.lower(), word.capitalize(), word.upper()} if not word.isascii() else {word}
+            for word in words
+        )
+        return [sa.or_(*(text.icontains(each, autoescape=True) for each in word)) for word in spellings]
+
+    if not words or scope is Scope.PATIENTS:
+        named = sa.func.coalesce(patients.c.name, "") + " " + patients.c.id + " " + patients.c.source
+        return everyone.where(*within(named))
+    if scope is Scope.NOTES:
+        found = sa.select(notes.c.patient_key).where(is_current, *within(notes.c.text))
+    else:
+        by_code = codes.c.code.istartswith(words[0].replace(".", ""), autoescape=True) & (len(words) == 1)
+        wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)
+        happened = coded_events.c.assertion.in_([each.value for each in Assertion if each.happened])
+        found = sa.select(coded_events.c.patient_key).where(coded_events.c.code_key.in_(wanted), happened)
+    return everyone.where(patients.c.key.in_(found))

@@ -1,10 +1,10 @@
 """A row for each long job, with its progress and a heartbeat."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 import sqlalchemy as sa
@@ -30,6 +30,7 @@ class Job:
     key: int
     watcher: Progress
     latest: dict[str, object] = field(default_factory=dict)
+    message: str | None = None
 
     def progress(self, step: str, done: int, total: int | None) -> None:
         """Writes nothing itself, so it is cheap, and safe inside a transaction."""
@@ -49,7 +50,7 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
     def record(state: JobState) -> None:
         # A missed beat does no harm, and must not hide the job's own error.
         with suppress(ChronotaleError), store.writing() as connection:
-            values = {**job.latest, "state": state, "heartbeat": utc_now()}
+            values = {**job.latest, "state": state, "heartbeat": utc_now(), "message": job.message}
             connection.execute(jobs.update().where(jobs.c.key == job.key).values(values))
 
     def beat() -> None:
@@ -62,10 +63,43 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
     try:
         yield job
         outcome = JobState.DONE
+    except ChronotaleError as error:
+        job.message = str(error)
+        raise
     finally:
         ended.set()
         heart.join()
         record(outcome)
+
+
+@dataclass(frozen=True, slots=True)
+class JobStatus:
+    kind: str
+    who: str
+    state: JobState
+    step: str | None
+    done: int
+    total: int | None
+    message: str | None
+
+
+def latest_jobs(store: Store, kinds: Sequence[str], limit: int) -> list[JobStatus]:
+    """The newest first. One that was killed has failed."""
+    state = sa.case(
+        (~alive() & (jobs.c.state == JobState.RUNNING), JobState.FAILED.value), else_=jobs.c.state
+    )
+    query = sa.select(*jobs.c["kind", "who"], state, *jobs.c["step", "done", "total", "message"])
+    with store.reading() as connection:
+        rows = connection.execute(
+            query.where(jobs.c.kind.in_(kinds)).order_by(jobs.c.key.desc()).limit(limit)
+        )
+        return [JobStatus(kind, who, JobState(state), *rest) for kind, who, state, *rest in rows]
+
+
+def last_activity(store: Store, kinds: Sequence[str]) -> datetime | None:
+    """Changes whenever a job of these kinds may have changed the data."""
+    with store.reading() as connection:
+        return connection.scalar(sa.select(sa.func.max(jobs.c.heartbeat)).where(jobs.c.kind.in_(kinds)))
 
 
 def has_finished(store: Store, kind: str) -> bool:

@@ -40,6 +40,11 @@ def notes_by_key(store: Store, keys: Sequence[int]) -> list[StoredNote]:
         return select_notes(connection, notes.c.key.in_(keys))
 
 
+def notes_with_id(store: Store, note_id: str) -> list[StoredNote]:
+    with store.reading() as connection:
+        return select_notes(connection, notes.c.id == note_id)
+
+
 def select_notes(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredNote]:
     query = dated_notes(notes.c.text).where(*conditions)
     return [

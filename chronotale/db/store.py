@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
+from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.migrations import migrate
 
@@ -25,6 +26,7 @@ class NoDatabaseError(ChronotaleError):
 class Store:
     engine: sa.Engine
     user: str
+    role: Role = Role.ADMIN  # whoever can open the database themselves may do anything with it
 
     @classmethod
     def open(cls, location: str | Path | None = None, *, create: bool = False) -> Self:
@@ -39,8 +41,12 @@ class Store:
             raise
         return store
 
-    def as_user(self, user: str) -> Self:
-        return replace(self, user=user)
+    def as_user(self, user: str, role: Role | None = None) -> Self:
+        return replace(self, user=user, role=self.role if role is None else role)
+
+    def require(self, role: Role) -> None:
+        if self.role < role:
+            raise ChronotaleError(f"This needs the role {role.name.lower()}. Ask an admin to give it to you.")
 
     @property
     def name(self) -> str:
@@ -53,15 +59,17 @@ class Store:
         return self.engine.dialect.name == "sqlite"
 
     @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
+    def reading(self, needs: Role = Role.VIEWER) -> Iterator[sa.Connection]:
         """One snapshot of the database, which blocks no writer."""
+        self.require(needs)
         options: dict[str, Any] = {} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         with self._explained(), self.engine.connect() as connection:
             yield connection.execution_options(**options)
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
+    def writing(self, needs: Role = Role.ADMIN) -> Iterator[sa.Connection]:
         """One transaction. Keep it short, for SQLite lets one writer in at a time."""
+        self.require(needs)
         with self._explained(), self.engine.connect() as connection:
             connection.execution_options(writing=True)
             with connection.begin():

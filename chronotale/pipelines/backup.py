@@ -12,6 +12,7 @@ from pathlib import Path
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
+from chronotale.db.audit import Action, record
 from chronotale.db.backup import copy_database
 from chronotale.db.migrations import revisions
 from chronotale.db.store import Store
@@ -28,6 +29,7 @@ def backup(store: Store, file: Path, progress: Progress = silent) -> None:
     """Others may go on working meanwhile. An earlier backup at `file` is replaced, and no other file is."""
     if file.exists() and not _is_backup(file):
         raise ChronotaleError(f"{file} exists, and is no backup. Name a new file, such as chronotale.zip.")
+    record(store, Action.EXPORTED, [None], "backup of every patient")
     with replacing(file) as part:
         snapshot = part.with_name(_DATABASE)
         with Store.open(snapshot, create=True) as copy:

@@ -26,6 +26,11 @@ class Extracted:
     events: int = 0
     failures: list[str] = field(default_factory=list)
 
+    def __str__(self) -> str:
+        if not (self.notes or self.failures):
+            return "No note is new or out of date."
+        return f"Notes read: {self.notes:,}. Times: {self.times:,}. Events: {self.events:,}."
+
 
 def chosen_settings(store: Store, words: Path | None, day_first: bool | None) -> Settings:
     """What is not given stays as it last was, or a forgotten flag would change every date."""

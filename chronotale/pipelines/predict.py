@@ -15,18 +15,18 @@ from chronotale.core.risk.predictor import Predictor, Questions
 from chronotale.core.risk.report import MOSTLY
 from chronotale.core.risk.samples import Course
 from chronotale.core.risk.tasks import Task
+from chronotale.db.audit import Action, record
 from chronotale.db.jobs import running
 from chronotale.db.models import Answer, label_times, load_model, storing_risks
 from chronotale.db.patients import StoredPatient, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.cohorts import patients_of
-from chronotale.pipelines.formats.output import text_output
+from chronotale.pipelines.formats.output import as_text, text_output
 from chronotale.pipelines.risk_tables import id_in_two_sources, read_times
 
 _PATIENTS_A_STEP = 200
 _DECIMALS = 7
 _COLUMNS = ("patient_id", "time", "task", "horizon_days", "risk")
-_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 # For each patient, the times asked, by the way that they were written.
 Asked = Mapping[StoredPatient, Mapping[str, datetime]]
@@ -95,6 +95,8 @@ def predict(
         running(store, "predict", progress) as job,
         storing_risks(store, model, job, replacing=() if at else chosen) as add,
     ):
+        if out:
+            record(store, Action.EXPORTED, (person.key for person in chosen), "risks")
         table = _Table(stream, asked or {}) if stream else None
         for first in range(0, len(chosen), _PATIENTS_A_STEP):
             job.progress("Predicting", first, len(chosen))
@@ -154,16 +156,10 @@ class _Table:
                 raise ChronotaleError(f"Cannot write the table: {id_in_two_sources(owner, person)}")
             place = {time: index for index, time in enumerate(times)}
             spelled = self._asked.get(person) or {time.isoformat(): time for time in times}
-            patient, name = _as_text(person.patient.id), _as_text(task)
+            patient, name = as_text(person.patient.id), as_text(task)
             self._rows.writerows(
-                (patient, _as_text(text), name, horizon, f"{its_risks[place[time]]:.{_DECIMALS}f}")
+                (patient, as_text(text), name, horizon, f"{its_risks[place[time]]:.{_DECIMALS}f}")
                 for text, time in spelled.items()
                 if time in place
                 for horizon, its_risks in risks.items()
             )
-
-
-def _as_text(cell: str) -> str:
-    """Keeps a spreadsheet from running a cell as a formula. OMOP's negative ids stay as they are."""
-    is_formula = cell.startswith(_FORMULA_SIGNS) and not cell[1:].isdigit()
-    return f"'{cell}" if is_formula else cell

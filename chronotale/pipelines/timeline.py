@@ -1,32 +1,36 @@
-"""A patient's notes as people should see them: the machine's output with corrections laid over it."""
+"""A patient's record as people should see it: the machine's output with corrections laid over it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 
+from chronotale.core.corrections import corrected_dates
 from chronotale.core.mentions import Tagging
 from chronotale.core.records import History
 from chronotale.core.tagging import interpret
-from chronotale.core.timeline import Item, build_timeline
+from chronotale.core.timeline import Item, Timeline
 from chronotale.core.times import Settings, parse
-from chronotale.db.corrections import LoggedCorrection, corrections_of
+from chronotale.db.corrections import SHARED_LAYER, LoggedCorrection, corrections_of, in_force, revision_of
 from chronotale.db.extractions import Extraction, extractions_of
 from chronotale.db.notes import StoredNote, patient_notes
 from chronotale.db.patients import StoredPatient, history
 from chronotale.db.store import Store
 
+_CUTS_KEPT = 3
+
 
 @dataclass(frozen=True, slots=True)
 class TaggedNote:
-    stored: StoredNote
+    stored: StoredNote  # with its dates as corrected
     tagging: Tagging
     log: Sequence[LoggedCorrection]
     extracted: bool
+    layer: str = SHARED_LAYER
 
     @property
     def revision(self) -> int:
-        """What a new correction gives as `seen`."""
-        return self.log[-1].key if self.log else 0
+        return revision_of(self.log)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,29 +40,53 @@ class PatientTimeline:
     items: Sequence[Item]
 
 
+class OpenRecord:
+    """A patient who is read once. Asked again, it redoes only what new corrections have touched."""
+
+    def __init__(self, store: Store, patient: StoredPatient) -> None:
+        self.history = history(store, patient)
+        self._stored = patient_notes(store, patient.key)
+        self._extractions = extractions_of(store, [stored.key for stored in self._stored])
+        self._tagged: dict[int, TaggedNote] = {}
+        self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
+
+    def notes(self, store: Store) -> list[TaggedNote]:
+        logs, found = corrections_of(store, self._stored), []
+        for stored in self._stored:
+            log, note = logs.get(stored.key, []), self._tagged.get(stored.key)
+            if note is None or note.log != log:
+                note = self._tagged[stored.key] = _tagged(stored, self._extractions.get(stored.key), log)
+            found.append(note)
+        return found
+
+    def items(self, notes: Sequence[TaggedNote], as_known_on: datetime | None = None) -> list[Item]:
+        return self._timeline(as_known_on).items([(note.stored.note, note.tagging) for note in notes])
+
+
 def patient_timeline(
     store: Store, patient: StoredPatient, as_known_on: datetime | None = None
 ) -> PatientTimeline:
     """Only the items are cut at `as_known_on`."""
-    record = history(store, patient)
-    notes = tagged_notes(store, patient_notes(store, patient.key))
-    items = build_timeline(record, [(note.stored.note, note.tagging) for note in notes], as_known_on)
-    return PatientTimeline(record, notes, items)
+    record = OpenRecord(store, patient)
+    notes = record.notes(store)
+    return PatientTimeline(record.history, notes, record.items(notes, as_known_on))
 
 
-def tagged_notes(store: Store, notes: Sequence[StoredNote]) -> list[TaggedNote]:
+def tagged_notes(store: Store, notes: Sequence[StoredNote], layer: str = SHARED_LAYER) -> list[TaggedNote]:
     extractions = extractions_of(store, [stored.key for stored in notes])
-    logs = corrections_of(store, notes)
-    return [_tagged(stored, extractions.get(stored.key), logs.get(stored.key, [])) for stored in notes]
+    logs = corrections_of(store, notes, layer)
+    return [
+        replace(_tagged(stored, extractions.get(stored.key), logs.get(stored.key, [])), layer=layer)
+        for stored in notes
+    ]
 
 
 def _tagged(stored: StoredNote, extraction: Extraction | None, log: list[LoggedCorrection]) -> TaggedNote:
     if extraction is None:
         return TaggedNote(stored, Tagging(), log, extracted=False)
-    tagging = extraction.tagging
-    if log:
+    tagging, note = extraction.tagging, stored.note
+    if corrections := in_force(log):
         settings = Settings.from_json(dict(extraction.settings))
-        corrections = [logged.correction for logged in log]
-        note = parse(stored.note.text, settings)
-        tagging = interpret(note, stored.note.dates, extraction.reading, settings, corrections)
+        tagging = interpret(parse(note.text, settings), note.dates, extraction.reading, settings, corrections)
+        stored = replace(stored, note=replace(note, dates=corrected_dates(note.dates, corrections)))
     return TaggedNote(stored, tagging, log, extracted=True)

@@ -22,6 +22,8 @@ def train_encoder(corpora: Sequence[Path], out: Path, recipe: Recipe, progress: 
     if out.exists() and not (out.is_dir() and all(file.name in FILES for file in out.iterdir())):
         raise ChronotaleError(f"{out} holds something other than an encoder. Give --out a new folder.")
     splits = split(read_labelled(corpora))
+    if not recipe.keep_test_split:
+        splits = Splits(splits.training + splits.test, splits.tuning, [])
     with replacing(out) as folder:
         folder.mkdir()
         card = _card(corpora, splits, recipe, train(splits, recipe, folder, progress))
@@ -41,6 +43,7 @@ def _card(corpora: Sequence[Path], splits: Splits, recipe: Recipe, outcomes: Map
         )
         for task in ("events", "negation", "types")
     ]
+    sizes = f"{len(splits.training):,} to train on, {len(splits.tuning):,} to calibrate on"
     return f"""# A Chronotale encoder
 
 It finds a clinical note's events, their kinds and their negation, and tells DATE from DURATION.
@@ -49,8 +52,8 @@ It reads English. It is for research and review, and is no medical device.
 - Base model: `{recipe.base}`, whose tokenizer and embeddings are unchanged and are not in this folder.
 - Fine-tuning: {", then ".join(recipe.stages)}. Epochs: {recipe.epochs}.
 - DATE or DURATION: {"a linear head" if recipe.classifier is ClassifierKind.HEAD else classifier}.
-- Corpora: {", ".join(f"`{corpus.name}`" for corpus in corpora)}. Documents: {len(splits.training):,} to train on, \
-{len(splits.tuning):,} to calibrate on, {len(splits.test):,} to test on.
+- Corpora: {", ".join(f"`{corpus.name}`" for corpus in corpora)}.
+- Documents: {sizes}, {len(splits.test):,} to test on.
 - Model-labelled sentences: {recipe.sentences:,} an epoch.
 
 Weights can give away the text that they were trained on. Share them only as you may share the corpora.

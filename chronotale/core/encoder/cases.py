@@ -52,7 +52,7 @@ class Case:
 
 def cases_of(note: ParsedNote, log: Sequence[Correction]) -> Iterator[Case | None]:
     """None for a correction that no head decides, such as a time that the grammar missed."""
-    for field in Field:
+    for field in (Field.TIME_TYPE, Field.EVENT_KIND, Field.ASSERTION):
         answers = standing(log, field)
         for span, answer in answers.items():
             sentence = note.layout.sentence_at(span.start)

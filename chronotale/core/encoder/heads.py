@@ -18,6 +18,7 @@ COLUMNS = {
     for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
 }
 EVENT_FLOOR = 0.4  # a word is in an event from this probability up; chosen on the tuning split
+JOINING_ODDS = 0.02  # two events that touch are seldom two, so it takes only these odds to join them
 
 _POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]
 _STRETCH = TYPES.index(TimeType.DURATION)
@@ -66,7 +67,7 @@ class Heads:
         chances = softmax(logits[:, COLUMNS[EVENTS]])
         begins, insides = chances[:, 1::2], chances[:, 2::2]
         inside = chances[:, 0] <= 1 - EVENT_FLOOR
-        continues = inside & (insides.sum(1) > begins.sum(1))
+        continues = inside & (insides.sum(1) > JOINING_ODDS * begins.sum(1))
         continues[1:] &= inside[:-1]
         continues[words.openers] = False
         starts = np.flatnonzero(inside & ~continues)

@@ -1,4 +1,4 @@
-"""Trains an encoder on a corpus and on the model-labelled sentences. The defaults make the one that ships."""
+"""Trains an encoder on a corpus and on the model-labelled sentences."""
 
 import random
 from collections.abc import Sequence

@@ -14,7 +14,8 @@ _BETWEEN_EPISODES = timedelta(days=60)
 
 def coded_items(history: History, now: datetime) -> list[Item]:
     """One item for each stay, result, order and procedure. A diagnosis that is billed again is still one."""
-    items = [_stay(stay) for stay in history.encounters]
+    principal = {event.encounter_id: name_of(event.code) for event in history.events if event.principal}
+    items = [_stay(stay, principal.get(stay.id)) for stay in history.encounters]
     repeated: dict[tuple[Code, Assertion], list[CodedEvent]] = defaultdict(list)
     alive = history.patient.died is None
     for event in history.events:
@@ -35,8 +36,8 @@ def name_of(code: Code) -> str:
     return code.description or f"{code.system} {code.code}"
 
 
-def _stay(stay: Encounter) -> Item:
-    label = stay.description or stay.kind.replace("_", " ").capitalize()
+def _stay(stay: Encounter, principal_diagnosis: str | None) -> Item:
+    label = principal_diagnosis or stay.description or stay.kind.replace("_", " ").capitalize()
     start, end = stay.start.start, stay.end.end if stay.end else None
     timing = Timing.AT if stay.end == stay.start else Timing.LASTED
     sensitive = is_sensitive(label)

@@ -12,7 +12,7 @@ from chronotale.core.timeline.labels import labels
 from chronotale.core.timeline.links import Link, Linker, is_ahead
 from chronotale.core.timeline.ordering import phase, ranks
 from chronotale.core.timeline.placing import Placer
-from chronotale.core.timeline.sentences import gather
+from chronotale.core.timeline.sentences import Sentence, gather
 
 
 def describe_events(
@@ -21,11 +21,13 @@ def describe_events(
     times: Sequence[TimeMention],
     dates: NoteDates,
     assertions: Mapping[Span, Assertion],
+    chosen_times: Mapping[Span, Span | None],
 ) -> list[EventMention]:
-    """One event for each guess, in reading order. `assertions` are people's corrections, and win."""
+    """One event for each guess, in reading order. The two mappings are people's corrections, and win."""
     linker, placer = Linker(dates), Placer(layout, dates)
     events, phases = [], []
-    for sentence in gather(layout, guesses, times):
+    sentences = gather(layout, guesses, times)
+    for sentence in sentences:
         timing, sequence = Scopes(sentence, "timing"), Scopes(sentence, "sequence")
         said = [
             claim.corrected_to(assertions.get(event.guess.span))
@@ -35,10 +37,13 @@ def describe_events(
         for event, claim, label, link in zip(
             sentence.events, said, labels(sentence, said), links, strict=True
         ):
+            if event.guess.span in chosen_times:
+                link = _link_to(chosen_times[event.guess.span], sentences)
             if event.guess.span not in assertions:
                 claim = _in_the_light_of(claim, link, dates)
             place = placer.place(sentence, event, claim, link, timing)
             start, end = event.guess.span
+            grounds = claim.reason and f"{claim.assertion.replace('_', ' ')}, as {claim.reason}"
             mention = EventMention(
                 start=start,
                 end=end,
@@ -52,19 +57,16 @@ def describe_events(
                 earliest=place.earliest,
                 latest=place.latest,
                 offset=place.offset,
-                why="; ".join(
-                    filter(
-                        None,
-                        [
-                            claim.reason and f"{claim.assertion.replace('_', ' ')}, as {claim.reason}",
-                            place.why,
-                        ],
-                    )
-                ),
+                why="; ".join(filter(None, [grounds, place.why])),
             )
             events.append(mention)
             phases.append(phase(sentence, event, mention, sequence))
     return [replace(event, order=rank) for event, rank in zip(events, ranks(events, phases), strict=True)]
+
+
+def _link_to(span: Span | None, sentences: Sequence[Sentence]) -> Link | None:
+    links = (Link(time, sentence, dates_it=True) for sentence in sentences for time in sentence.times)
+    return next((link for link in links if span and link.time.mention.span.overlaps(span)), None)
 
 
 def _in_the_light_of(claim: Claim, link: Link | None, dates: NoteDates) -> Claim:

@@ -91,7 +91,7 @@ class Item(NamedTuple):
             )
         if end:
             return f"by {(end - _TICK).date()}"
-        return _relative(self.offset) if self.offset else "undated"
+        return offset_in_words(self.offset) if self.offset else "undated"
 
 
 _TICK = timedelta(seconds=1)
@@ -109,7 +109,7 @@ def _stretch(start: datetime, end: datetime) -> str:
     return " to ".join(dict.fromkeys(edge.isoformat(" ")[:width] for edge in (start, last)))
 
 
-def _relative(offset: Offset) -> str:
+def offset_in_words(offset: Offset) -> str:
     origin = offset.origin
     origin = (
         "another event" if origin.startswith("event") else origin if origin[-1].isdigit() else f"the {origin}"

@@ -12,7 +12,8 @@ from chronotale.core.timeline.terms import phrasebook, word_list
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)"
 _PER = r"(?:\s?/\s?(?:kg|m2|m²|[mdµμu]?l|mm3|h|hr|min|day|dose))*"
 _DOSE = re.compile(
-    rf"""(?:\s\([\w -]{{1,25}}\))?[\s,(]{{1,3}}(?:(?:(?:was|is)\s)?(?:at|to|of|increased\sto|decreased\sto|reduced\sto)\s
+    rf"""(?:\s\([\w -]{{1,25}}\))?[\s,(]{{1,3}}
+    (?:(?:(?:was|is)\s)?(?:at|to|of|increased\sto|decreased\sto|reduced\sto)\s
     (?:a\sdose\sof\s)?)?(?P<value>{_NUMBER}(?:\s?(?:[-–/]|to)\s?{_NUMBER})?\s?
     (?:mg|mcg|[µμu]g|g|gm|grams?|milligrams?|ml|cc|units?|i?u|meq|puffs?|%)(?![a-z]){_PER})""",
     re.IGNORECASE | re.VERBOSE,

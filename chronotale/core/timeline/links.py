@@ -11,9 +11,8 @@ from chronotale.core.timeline.cues import Scopes
 from chronotale.core.timeline.sentences import EventWords, Sentence, TimeWords
 
 _FURTHEST = 60  # words
-_LONGEST_PASSAGE = 10  # sentences
-_ACROSS_A_COMMA, _LOOKING_AHEAD = 3, 0  # costs, in words
-_UNPLACED = 0
+_LONGEST_PASSAGE = 14  # sentences
+_ACROSS_A_COMMA, _VAGUE = 3, 12  # costs, in words
 _GOES_ON = frozenset(["with", "showing", "which", "revealing", "showed", "revealed"])
 _LOOSE = 1000  # the cost from which a time in the sentence belongs to another clause
 _NEW_PASSAGE = re.compile(r"\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|[A-Z][\w /&-]{0,30}:)")
@@ -30,8 +29,9 @@ _NARRATIVES = (
 _NOT_IN_THE_STORY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 _LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
 _FROM = frozenset(["after", "before", "following", "post"])
-_FRESH = 6
+_FRESH = 3  # sentences for which a passage keeps its time against one that sets no scene
 _ECHO = re.compile(r"(?i)(?:at )?(?:that|this|the) (?:same )?(?:time|point|day)")
+_MINUTES = re.compile(r"PT[\d.]+[MS]")
 _REPORTS = frozenset(["showed", "revealed", "demonstrated", "confirmed"])
 
 
@@ -73,11 +73,7 @@ class Linker:
             ]
             if costs:
                 cost, _, time = min(costs)
-                if (
-                    self._passage
-                    and _ECHO.fullmatch(time.mention.text)
-                    and _same_place(time, self._passage.time)
-                ):
+                if self._passage and _echoes(time, self._passage.time):
                     found.append(Link(self._passage.time, self._passage.sentence, dates_it=cost < _LOOSE))
                     continue
                 found.append(Link(time, sentence, dates_it=cost < _LOOSE))
@@ -103,7 +99,6 @@ class Linker:
         if follows:
             if "break" in cues or new_clause or _heads_a_clause(sentence, time):
                 return cost + 2 * _LOOSE
-            cost += _LOOKING_AHEAD
         elif "break" in cues or _is_the_origin(sentence, event, time):
             return cost + _LOOSE
         elif sentence.events_within(0, time.first) and not _heads_a_clause(sentence, time):
@@ -112,7 +107,7 @@ class Linker:
                 return cost + _LOOSE  # the time is an earlier event's
         if time.mention.type is TimeType.DURATION and _measures_another(sentence, event, others, time):
             return cost + _LOOSE
-        return cost + _UNPLACED * (not _is_placed(time))
+        return cost + _VAGUE * (time.mention.value or "").endswith("_REF")
 
     def _suits(self, event: EventWords, claim: Claim, time: TimeWords) -> bool:
         mention, written = time.mention, self._dates.note_time
@@ -156,7 +151,8 @@ class Linker:
             and time.index not in asides
             and not is_ahead(time, self._dates)
         ]
-        times = [time for time in times if not (self._passage and _ECHO.fullmatch(time.mention.text))]
+        if self._passage:
+            times = [t for t in times if not (_ECHO.fullmatch(t.mention.text) or _is_a_detail(sentence, t))]
         best = max(times, key=lambda time: (_sets_the_scene(sentence, time), time.first), default=None)
         stale = not self._passage or sentence.number - self._passage.sentence.number > _FRESH
         if best and (stale or _sets_the_scene(sentence, best)[0]):
@@ -176,9 +172,18 @@ def is_ahead(time: TimeWords, dates: NoteDates) -> bool:
     return mention.earliest >= written.end and mention.earliest.date() > written.start.date()
 
 
-def _same_place(one: TimeWords, other: TimeWords) -> bool:
-    a, b = one.mention, other.mention
-    return (a.earliest, a.latest, a.offset) == (b.earliest, b.latest, b.offset)
+def _echoes(time: TimeWords, earlier: TimeWords) -> bool:
+    """ "At that time" is the passage's time, unless it was given a date of its own."""
+    a, b = time.mention, earlier.mention
+    same = (a.earliest, a.latest, a.offset) == (b.earliest, b.latest, b.offset)
+    return bool(_ECHO.fullmatch(a.text)) and (same or not a.earliest)
+
+
+def _is_a_detail(sentence: Sentence, time: TimeWords) -> bool:
+    """As in "a 6-minute walk test" and "(given on day 1)", which do not move the story on."""
+    before = sentence.words[: time.first]
+    is_brief = time.mention.type is TimeType.DURATION and bool(_MINUTES.fullmatch(time.mention.value or ""))
+    return is_brief or sum(map(before.count, "([")) > sum(map(before.count, ")]"))
 
 
 def _is_placed(time: TimeWords) -> bool:
@@ -202,7 +207,7 @@ def _is_the_origin(sentence: Sentence, event: EventWords, time: TimeWords) -> bo
 
 
 def _measures_another(sentence: Sentence, event: EventWords, between: range, time: TimeWords) -> bool:
-    """In "antibiotics for pneumonia for ten days" and "aspirin, clopidogrel for a year", one event has the length."""
+    """In "antibiotics for cough for ten days" and "aspirin, warfarin for a year", one has the length."""
     if time.first < event.last:
         owners = sentence.events_within(time.first - 8, time.first)
         return bool(owners) and sentence.word(time.first - 1) in ("for", "x", "over")

@@ -55,6 +55,7 @@ class Anchors(Calendar):
         self.context = Context(note.layout, Span(0, 0))
         self.story: deque[Told] = deque(maxlen=40)
         self.neighbour: tuple[Told, Tense] | None = None  # the other end of "from March to May 2019"
+        self.chosen: Place | None = None  # what a person says that the phrase counts from
         self.asked: set[Origin] = set()
         given = {
             Origin.ADMISSION: dates.admitted,
@@ -68,6 +69,8 @@ class Anchors(Calendar):
         self._sums_up_a_stay = _sums_up_a_stay(note, dates)
 
     def origin(self, origin: Origin) -> Place:
+        if self.chosen:
+            return self.chosen
         match origin:
             case Origin.NOW:
                 return self._now()
@@ -92,6 +95,8 @@ class Anchors(Calendar):
         )
 
     def reference(self, node: Nearest) -> tuple[Place, Tense]:
+        if self.chosen:
+            return self.chosen, node.tense
         if self.neighbour:
             return self.neighbour[0].as_anchor, self.neighbour[1]
         in_course = self._in_course and node.tense is not Tense.FUTURE

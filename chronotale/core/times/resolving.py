@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from itertools import groupby, pairwise
 
-from chronotale.core.mentions import TimeMention
+from chronotale.core.mentions import Span, TimeMention
 from chronotale.core.records import NoteDates
 from chronotale.core.times.anchors import Anchors, Told
 from chronotale.core.times.context import Context
@@ -13,6 +13,7 @@ from chronotale.core.times.milestones import Milestones, counted_days, is_tied, 
 from chronotale.core.times.operators import Interval, Nearest, Origin, Tense
 from chronotale.core.times.parsing import DEFAULTS, ParsedNote, Phrase
 from chronotale.core.times.parts import Field
+from chronotale.core.times.pins import NO_PINS, Pins
 from chronotale.core.times.places import OFF_THE_CALENDAR, Place, Unplaced
 from chronotale.core.times.settings import Settings
 from chronotale.core.times.trees import POINTS, grain_of, origin_of
@@ -22,19 +23,22 @@ _LIST_GAP = re.compile(r"\s*(?:,|,?\s*(?:and|or|&)|(?P<range>to|through|thru|unt
 _LONGEST_LIST = 7
 
 
-def resolve(note: ParsedNote, dates: NoteDates, settings: Settings = DEFAULTS) -> list[TimeMention]:
+def resolve(
+    note: ParsedNote, dates: NoteDates, settings: Settings = DEFAULTS, pins: Pins = NO_PINS
+) -> list[TimeMention]:
     """One mention for each phrase. The settings have done their work in `parse`, and change nothing here."""
     dates = stated_dates(note, dates)
-    reader = _Reader(note, dates, {})
+    reader = _Reader(note, dates, {}, pins)
     mentions = reader.read()
     if reader.learned_late:  # such as the date of an operation that is given below its post-operative days
-        mentions = _Reader(note, dates, reader.milestones.first).read()
+        mentions = _Reader(note, dates, reader.milestones.first, pins).read()
     return mentions
 
 
 class _Reader:
-    def __init__(self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, Place]) -> None:
-        self._note, self._text = note, note.layout.text
+    def __init__(self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, Place], pins: Pins) -> None:
+        self._note, self._text, self._pins = note, note.layout.text, pins
+        self._places: dict[Span, Told] = {}
         self._anchors = Anchors(note, dates, learned)
         self._unanswered: set[Origin] = set()
         self._read_to = 0
@@ -60,7 +64,11 @@ class _Reader:
             self._tie(phrases, index)
             anchors.neighbour = self._neighbour(phrases, index)
             context = self._reach(phrase)
-            mention, place = evaluate(phrase, anchors)
+            anchors.chosen = self._pins.anchor_of(phrase.span, anchors, self._places)
+            mention, place = self._pins.laid_over(*evaluate(phrase, anchors))
+            anchors.chosen = None
+            if place and self._pins.anchors:
+                self._places[phrase.span] = Told.at(place, context)
             mentions.append(mention)
             if place and not context.follows("dob birth compared comparison", 4):  # which are asides
                 anchors.story.append(Told.at(place, context))

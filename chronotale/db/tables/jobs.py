@@ -16,4 +16,5 @@ jobs = sa.Table(
     sa.Column("total", sa.BigInteger),
     sa.Column("started", sa.DateTime, nullable=False),
     sa.Column("heartbeat", sa.DateTime, nullable=False),
+    sa.Column("message", sa.Text),  # how it went, for a job that has no terminal
 )

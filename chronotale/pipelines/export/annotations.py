@@ -5,10 +5,13 @@ from itertools import chain
 from pathlib import Path
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.mentions import Tagging
 from chronotale.core.progress import Progress, silent
 from chronotale.core.times import Settings
+from chronotale.db.audit import Action, record
+from chronotale.db.corrections import in_force
 from chronotale.db.extractions import extractions_of
-from chronotale.db.notes import patient_notes
+from chronotale.db.notes import StoredNote, patient_notes
 from chronotale.db.patients import StoredPatient, find_patient
 from chronotale.db.store import Store
 from chronotale.pipelines.cohorts import patients_of
@@ -42,8 +45,8 @@ def export_annotations(
         nonlocal unread
         for note in _notes(store, people, progress):
             unread += not note.extracted
-            if note.extracted and (note.log or not corrected_only):
-                yield _document(store, note, scate=to is Format.SCATE)
+            if note.extracted and (in_force(note.log) or not corrected_only):
+                yield document_of(store, note.stored, note.tagging, scate=to is Format.SCATE)
 
     found = documents()
     first = next(found, None)
@@ -62,16 +65,17 @@ def _notes(store: Store, people: Sequence[StoredPatient], progress: Progress) ->
         if notes := patient_notes(store, person.key):
             if (other := writers.setdefault(person.patient.id, person)) is not person:
                 raise ChronotaleError(f"Cannot export, for {id_in_two_sources(other, person)}")
+            record(store, Action.EXPORTED, [person.key], "annotations")
             yield from tagged_notes(store, notes)
         progress("Writing patients", done, len(people))
 
 
-def _document(store: Store, tagged_note: TaggedNote, *, scate: bool) -> Document:
-    key, note = tagged_note.stored.key, tagged_note.stored.note
+def document_of(store: Store, stored: StoredNote, tagging: Tagging, *, scate: bool) -> Document:
+    key, note = stored.key, stored.note
     plain = PlainNote(
         id=note.id, text=note.text, dates=note.dates, patient_id=note.patient_id, title=note.title
     )
-    document = tagged(plain, tagged_note.tagging)
+    document = tagged(plain, tagging)
     if not scate:
         return document
     return with_scate(document, Settings.from_json(dict(extractions_of(store, [key])[key].settings)))

@@ -15,6 +15,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
 from chronotale.core.records import Assertion
 from chronotale.core.risk.splits import Split
+from chronotale.db.audit import Action, record
 from chronotale.db.cohort_frames import coded_batch
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
@@ -36,6 +37,7 @@ def export_cohort(
         raise ChronotaleError(f"{folder} is in use. Give --out a new or an empty folder.")
     subjects = _subjects(patients_of(store, sources))
     splits = {subject: Split.of(person.patient.id) for subject, person in subjects.items()}
+    record(store, Action.EXPORTED, (person.key for person in subjects.values()), "cohort")
     done, codes = 0, []
     with replacing(folder) as part:
         for split in Split:

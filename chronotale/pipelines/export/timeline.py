@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from chronotale.core.records import Code, CodedEvent, Encounter, Patient
 from chronotale.core.timeline import Item, NoteSource
 from chronotale.core.timeline.known import known_on
+from chronotale.db.audit import Action, record
 from chronotale.db.patients import find_patient
 from chronotale.db.store import Store
 from chronotale.pipelines.export.fhir import bundle
@@ -52,6 +53,7 @@ def export_timeline(
     moment = option_date("--as-known-on", as_known_on)
     cut = moment.known if moment else None
     person = find_patient(store, patient_id, source)
+    record(store, Action.EXPORTED, [person.key], "timeline")
     timeline = patient_timeline(store, person, cut)
     patient = (known_on(timeline.history, [], cut)[0] if cut else timeline.history).patient
     if unread := sum(not note.extracted for note in timeline.notes):

@@ -91,8 +91,12 @@ class Report:
             )
         return "\n".join(lines)
 
-    def cautions(self) -> list[str]:
-        return [f"{words} ({counted(rows, 'row')})." for words, rows in self.warnings.items()] + self.advice
+    def cautions(self, rejects: Path | None = None) -> list[str]:
+        found = [f"{words} ({counted(rows, 'row')})." for words, rows in self.warnings.items()] + self.advice
+        if self.first_reject:
+            count = counted(self.rejected.total(), "rejected row")
+            found.append(f"{count}, with reasons, in {rejects}. The first is {described(self.first_reject)}")
+        return found
 
 
 def counted(number: int, noun: str) -> str:

@@ -3,9 +3,8 @@
 import polars as pl
 from polars import col, lit
 
-from chronotale.core.records import DrugStatus, EncounterKind, EventKind
+from chronotale.core.records import CODE_STATUS, DrugStatus, EncounterKind, EventKind
 from chronotale.pipelines.sources.declared import Declaration, Join, Records, Table, words
-from chronotale.pipelines.sources.systems import CODE_STATUS
 
 _ED_STAY = "ed-" + col("stay_id")
 _ITEM = Join("d_items", {"itemid": "itemid"}, {"label": "label"})

@@ -11,7 +11,6 @@ from chronotale.core.records import EventKind
 from chronotale.pipelines.sources.sheets import tidy
 
 LOCAL = "LOCAL"
-CODE_STATUS = "CODE_STATUS"
 
 URIS = {
     "ICD9CM": "http://hl7.org/fhir/sid/icd-9-cm",

@@ -40,6 +40,12 @@ def code(context: Context, tree: Node) -> bool:
     return context.labelled("Code MaybeCode") or (context.text.isdigit() and context.precedes("Street", 2))
 
 
+@false_friend(r"\d\d?/\d\d?")
+def cell_count(context: Context, tree: Node) -> bool:
+    """As in the karyotype "46,XY[16/20]"."""
+    return context.left.endswith("[") and context.right.startswith("]")
+
+
 @false_friend(r"\d{8}")
 def record_number(context: Context, tree: Node) -> bool:
     """20240305 is a date after "on", or on a line of its own."""

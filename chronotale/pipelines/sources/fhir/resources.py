@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind
+from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, EncounterKind, EventKind
 from chronotale.pipelines.sources.fhir.entries import TARGET, Json
 from chronotale.pipelines.sources.fhir.values import (
     Fields,
@@ -17,7 +17,6 @@ from chronotale.pipelines.sources.fhir.values import (
     timed,
     words_for,
 )
-from chronotale.pipelines.sources.systems import CODE_STATUS
 
 Records = Iterator[tuple[str, Fields]]
 

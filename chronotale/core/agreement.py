@@ -1,0 +1,118 @@
+"""How far two readings of a note agree, and the corrections that turn one into the other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from chronotale.core.corrections import NO_LINK, Correction, Field, pointer
+from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention
+
+Marked = TimeMention | EventMention
+
+
+class Pair(NamedTuple):
+    """What two readers made of one place. One of them may have marked nothing."""
+
+    first: Marked | None
+    second: Marked | None
+
+    @property
+    def span(self) -> Span:
+        spans = [each.span for each in self if each]
+        return Span(min(span.start for span in spans), max(span.end for span in spans))
+
+    @property
+    def is_time(self) -> bool:
+        return isinstance(self.first or self.second, TimeMention)
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    span_f1: float | None  # spans match where they overlap
+    kappa: float | None  # Cohen's, of the labels of the matched spans
+    matched: int
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair]) -> "Agreement":
+        labels = [(_label(first), _label(second)) for first, second in pairs if first and second]
+        if not labels:
+            return cls(0.0 if pairs else None, None, 0)
+        firsts, seconds = (Counter(side) for side in zip(*labels, strict=True))
+        observed = sum(first == second for first, second in labels) / len(labels)
+        by_chance = sum(firsts[label] * seconds[label] for label in firsts) / len(labels) ** 2
+        kappa = (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None
+        return cls(2 * len(labels) / (len(pairs) + len(labels)), kappa, len(labels))
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    """A place where some reading differs from the shared one."""
+
+    span: Span
+    readings: Mapping[str, tuple[Marked | None, list[Correction]]]  # what each says, and how to take it
+
+    @property
+    def unanimous(self) -> list[Correction]:
+        first, *others = (changes for _, changes in self.readings.values())
+        return first if all(changes == first for changes in others) else []
+
+
+def disputes(shared: Tagging, readings: Mapping[str, Tagging]) -> list[Dispute]:
+    places: dict[tuple[Span, bool], dict[str, tuple[Marked | None, list[Correction]]]] = defaultdict(dict)
+    for name, reading in readings.items():
+        for pair in paired(shared, reading):
+            place = (pair.first.span if pair.first else pair.span), pair.is_time
+            places[place][name] = pair.second, towards(pair, shared, reading)
+    return [
+        Dispute(span, {name: said.get(name, (None, [])) for name in readings})
+        for (span, _), said in sorted(places.items(), key=lambda entry: entry[0])
+        if any(changes for _, changes in said.values())
+    ]
+
+
+def paired(first: Tagging, second: Tagging) -> list[Pair]:
+    pairs = [*_aligned(first.times, second.times), *_aligned(first.events, second.events)]
+    return sorted(pairs, key=lambda pair: pair.span)
+
+
+def towards(pair: Pair, have: Tagging, wanted: Tagging) -> list[Correction]:
+    """What makes the first of the pair, which is in `have`, like the second, which is in `wanted`."""
+    old, new = pair
+    if new is None:
+        field = Field.TIME_TYPE if pair.is_time else Field.EVENT_KIND
+        return [Correction(old.span, field, _kind(old), None)] if old else []
+    was = _said(old, have) if old else {}
+    redrawn = not old or old.span != new.span
+    changes = []
+    for field, value in _said(new, wanted).items():
+        if redrawn and field in (Field.TIME_TYPE, Field.EVENT_KIND):
+            drawn = Field.TIME_SPAN if pair.is_time else Field.EVENT_SPAN
+            changes.append(Correction(new.span, drawn, was.get(field), value))
+        elif value != was.get(field) and value is not None:
+            changes.append(Correction(new.span, field, was.get(field), value))
+    return changes
+
+
+def _said(mention: Marked, tagging: Tagging) -> dict[Field, str | None]:
+    if isinstance(mention, TimeMention):
+        return {Field.TIME_TYPE: mention.type, Field.TIME_VALUE: mention.value}
+    link = NO_LINK if mention.time is None else pointer(tagging.times[mention.time].span)
+    return {Field.EVENT_KIND: mention.kind, Field.ASSERTION: mention.assertion, Field.EVENT_LINK: link}
+
+
+def _kind(mention: Marked) -> str:
+    return mention.type if isinstance(mention, TimeMention) else mention.kind
+
+
+def _label(mention: Marked) -> str:
+    return mention.type if isinstance(mention, TimeMention) else f"{mention.kind} {mention.assertion}"
+
+
+def _aligned(firsts: Iterable[Marked], seconds: Iterable[Marked]) -> Iterator[Pair]:
+    waiting = sorted(seconds, key=lambda each: each.span, reverse=True)
+    for first in sorted(firsts, key=lambda each: each.span):
+        while waiting and waiting[-1].end <= first.start:
+            yield Pair(None, waiting.pop())
+        yield Pair(first, waiting.pop() if waiting and waiting[-1].span.overlaps(first.span) else None)
+    yield from (Pair(None, second) for second in reversed(waiting))

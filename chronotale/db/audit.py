@@ -1,0 +1,56 @@
+"""The audit log. It only grows, and an erased patient's entries stay without them."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from chronotale.core.access import Role
+from chronotale.db.store import Store
+from chronotale.db.tables.audit import audit
+from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.records import patients
+
+
+class Action(StrEnum):
+    VIEWED = "viewed"
+    CHANGED = "changed"
+    EXPORTED = "exported"
+    ERASED = "erased"
+
+
+class Entry(NamedTuple):
+    at: datetime  # UTC
+    who: str
+    action: str
+    source: str | None
+    patient_id: str | None
+    detail: str | None
+
+
+def record(store: Store, action: Action, patient_keys: Iterable[int | None], detail: str) -> None:
+    """None stands for the whole database."""
+    with store.writing(Role.ADMIN if action is Action.EXPORTED else Role.VIEWER) as connection:
+        record_within(connection, store.user, action, patient_keys, detail)
+
+
+def record_within(
+    connection: sa.Connection, who: str, action: Action, patient_keys: Iterable[int | None], detail: str
+) -> None:
+    common = {"at": utc_now(), "who": who, "action": action, "detail": detail}
+    if rows := [common | {"patient_key": key} for key in patient_keys]:
+        connection.execute(audit.insert(), rows)
+
+
+def entries(store: Store, patient_key: int | None = None, who: str | None = None) -> Iterator[Entry]:
+    """The oldest first."""
+    query = sa.select(*audit.c["at", "who", "action"], *patients.c["source", "id"], audit.c.detail)
+    query = query.outerjoin_from(audit, patients).order_by(audit.c.key)
+    if patient_key is not None:
+        query = query.where(audit.c.patient_key == patient_key)
+    if who is not None:
+        query = query.where(audit.c.who == who)
+    with store.reading(Role.ADMIN) as connection:
+        yield from (Entry(*row) for row in connection.execute(query, execution_options={"yield_per": 1000}))

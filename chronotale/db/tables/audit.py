@@ -1,0 +1,16 @@
+"""Who did what with which patient."""
+
+import sqlalchemy as sa
+
+from chronotale.db.tables.columns import KEY, key, metadata
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    key(),
+    sa.Column("at", sa.DateTime, nullable=False),
+    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("patient_key", KEY, sa.ForeignKey("patients.key", ondelete="SET NULL"), index=True),
+    sa.Column("detail", sa.Text),  # never a patient's data
+)
