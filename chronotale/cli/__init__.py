@@ -19,7 +19,7 @@ evaluate = typer.Typer(help="Score Chronotale against known answers.", no_args_i
 
 for module in (store, imports, text, risk, learning, exports, team):
     commands.add_typer(module.commands)
-for module in (text, learning):
+for module in (text, risk, learning):
     evaluate.add_typer(module.evaluate)
 commands.add_typer(evaluate, name="evaluate")
 

@@ -1,68 +1,143 @@
-"""The `train` and `predict` commands."""
+"""The commands that train, score and use risk models."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chronotale.cli.common import Database, output, progress_bars, warn
 
+if TYPE_CHECKING:
+    from chronotale.core.risk.config import Config
+
 commands = typer.Typer()
+evaluate = typer.Typer()
 
 Sources = Annotated[
     list[str] | None,
     typer.Option("--source", metavar="NAME", help="Only this source's patients. May be repeated."),
 ]
+Tasks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--task",
+        metavar="NAME...",
+        help="readmission, a disease such as heart-failure, onset for all nine, or a task's .toml file.",
+    ),
+]
+MoreTasks = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+Labels = Annotated[
+    Path | None,
+    typer.Option(
+        "--labels",
+        metavar="FILE",
+        help="CSV or Parquet of subject_id, prediction_time, boolean_value and, if you like, split.",
+    ),
+]
+Preset = Annotated[
+    str, typer.Option("--preset", metavar="NAME", help="default, or paper for the paper's own.")
+]
+Encoder = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder", metavar="MODEL", help="A hub name or a folder, to embed the codes' descriptions."
+    ),
+]
+Epochs = Annotated[int | None, typer.Option("--epochs", min=1, metavar="N", help="Of fine-tuning.")]
+Seed = Annotated[
+    int, typer.Option("--seed", min=0, max=2**32, metavar="N", help="The same seed repeats a run.")
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a setting, such as time_form=mlp. May be repeated."
+    ),
+]
+Device = Annotated[str, typer.Option("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+
+
+def _config(preset: str, changes: list[str], **given: object) -> "Config":
+    from chronotale.core.risk.config import find_preset
+
+    return find_preset(preset).with_settings(
+        [*(f"{k}={v}" for k, v in given.items() if v is not None), *changes]
+    )
 
 
 @commands.command()
 def train(
     name: Annotated[str, typer.Option(metavar="MODEL", help="What to call the model.")],
-    task: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME...",
-            help="readmission, a disease such as heart-failure, onset for all nine, or a task's .toml file.",
-        ),
-    ] = None,
-    more_tasks: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
-    labels: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="CSV or Parquet of subject_id, prediction_time, boolean_value and, if you like, split.",
-        ),
-    ] = None,
+    task: Tasks = None,
+    more_tasks: MoreTasks = None,
+    labels: Labels = None,
     source: Sources = None,
-    preset: Annotated[
-        str, typer.Option(metavar="NAME", help="default, or paper for the paper's own.")
-    ] = "default",
-    encoder: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="A hub name or a folder, to embed the codes' descriptions."),
-    ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Of fine-tuning.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32, metavar="N", help="Makes a run repeatable.")] = 0,
+    preset: Preset = "default",
+    encoder: Encoder = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    device: Device = "auto",
     database: Database = None,
 ) -> None:
     """Train a risk model on coded events, score it on held-out patients and store it.
 
+    If it is cut short, the same command resumes it.
+
     Example: chronotale train --name first --task readmission
     """
-    from chronotale.core.risk.config import find_preset
     from chronotale.db.store import Store
 
-    config = find_preset(preset)
-    config = replace(config, encoder=encoder or config.encoder, epochs=epochs or config.epochs, seed=seed)
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed)
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines import train as pipeline
 
-        recipe = pipeline.Recipe([*(task or ()), *(more_tasks or ())], labels, config)
+        recipe = pipeline.Recipe([*(task or ()), *(more_tasks or ())], labels, config, device)
         report = pipeline.train(store, name, recipe, sources=source or (), progress=progress)
-    output.print(f"Stored the model {name}. {report.in_words}")
-    for warning in report.warnings:
-        warn(warning)
+    if report:
+        output.print(f"Stored the model {name}. {report.in_words}")
+        for warning in report.warnings:
+            warn(warning)
+
+
+@evaluate.command()
+def risk(
+    task: Tasks = None,
+    more_tasks: MoreTasks = None,
+    labels: Labels = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model", metavar="NAME", help="Such as tabular, tale-ehr, no-time or retain. Default: all."
+        ),
+    ] = None,
+    source: Sources = None,
+    preset: Preset = "default",
+    encoder: Encoder = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    paper_cut: Annotated[
+        bool, typer.Option("--paper-cut", help="Cut cases just before onset, as the paper does. It leaks.")
+    ] = False,
+    device: Device = "auto",
+    database: Database = None,
+) -> None:
+    """Train TALE-EHR, its ablations and its baselines on the same samples, and print their scores.
+
+    With --task next-visit, score the codes of the next visit.
+
+    Example: chronotale evaluate risk --task readmission --model tabular --model tale-ehr
+    """
+    from chronotale.db.store import Store
+
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed, members=1)
+    with Store.open(database) as store, progress_bars() as progress:
+        from chronotale.pipelines.evaluate_risk import evaluate_risk
+        from chronotale.pipelines.recipes import Recipe
+
+        recipe = Recipe([*(task or ()), *(more_tasks or ())], labels, config, device, paper_cut)
+        tables = evaluate_risk(store, recipe, models or (), source or (), progress)
+    output.out(tables)
 
 
 @commands.command()
@@ -77,6 +152,7 @@ def predict(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the risks here.")] = None,
     source: Sources = None,
+    device: Device = "auto",
     database: Database = None,
 ) -> None:
     """Store a model's risks, for the app to show.
@@ -88,7 +164,9 @@ def predict(
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines import predict as pipeline
 
-        done = pipeline.predict(store, model, sources=source or (), at=at, out=out, progress=progress)
+        done = pipeline.predict(
+            store, model, sources=source or (), at=at, out=out, device=device, progress=progress
+        )
     written = f", and wrote them to {out}" if out else ""
     output.print(f"Stored {done.risks:,} risks for {done.patients:,} patients{written}.")
     for warning in done.warnings:

@@ -28,13 +28,15 @@ def build_demo(store: Store, *, simulated: int = SIMULATED_PATIENTS, progress: P
 
 def _build(store: Store, simulated: int, progress: Progress) -> None:
     # Imported here, so that a built demo opens without torch.
+    from chronotale.core.risk.config import Config
     from chronotale.core.times import Settings
     from chronotale.db.loading import load_records
     from chronotale.pipelines.demo_patients import fictional_patients
     from chronotale.pipelines.extract import extract
     from chronotale.pipelines.predict import predict
     from chronotale.pipelines.simulate import simulated_patients
-    from chronotale.pipelines.train import DEMO_RECIPE, train
+    from chronotale.pipelines.simulate.hazards import OUTCOMES
+    from chronotale.pipelines.train import Recipe, train
 
     progress("Making patients", 0, 2)
     load_records(store, FICTIONAL, fictional_patients())
@@ -43,6 +45,12 @@ def _build(store: Store, simulated: int, progress: Progress) -> None:
     progress("Making patients", 2, 2)
     extract(store, Settings(), progress=progress)
     if MODEL not in (model.name for model in model_summaries(store)):
-        train(store, MODEL, DEMO_RECIPE, sources=[SIMULATED], progress=progress)
+        train(
+            store,
+            MODEL,
+            Recipe(tuple(OUTCOMES), config=Config(members=2)),
+            sources=[SIMULATED],
+            progress=progress,
+        )
     predict(store, MODEL, sources=[SIMULATED], progress=progress)
     predict(store, MODEL, sources=[FICTIONAL], monthly=True, progress=progress)

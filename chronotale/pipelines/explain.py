@@ -1,19 +1,33 @@
-"""Says which of a patient's events a stored model attends to."""
+"""Why a stored model gives a patient the risk that it does, and what it would give if the record differed."""
 
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import CodedEvent, History
-from chronotale.core.risk.charts import Chart, chart_events
+from chronotale.core.intervals import Moment, Precision
+from chronotale.core.records import Code, CodedEvent, EventKind, History
+from chronotale.core.risk.charts import Chart, Floats, Term, chart_events
+from chronotale.core.risk.explaining import Explanation, explain
 from chronotale.core.risk.predictor import Predictor
+from chronotale.core.risk.tasks import Task
 from chronotale.db.models import load_model
 from chronotale.db.store import Store
 
 
-class Share(NamedTuple):
-    event: CodedEvent
-    share: float
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Removes all events of a concept, moves them by some days, or adds one."""
+
+    term: Term
+    moved_days: int | None = None
+    added_at: datetime | None = None
+
+
+class Explained(NamedTuple):
+    events: list[CodedEvent]  # which the explanation's indices point into; stays' starts and ends among them
+    explanation: Explanation
 
 
 def load_predictor(store: Store, name: str) -> Predictor:
@@ -21,13 +35,55 @@ def load_predictor(store: Store, name: str) -> Predictor:
     return Predictor.load(model.settings, model.weights)
 
 
-def attention_shares(predictor: Predictor, history: History, task: str, time: datetime) -> list[Share]:
-    """Each event that the model sees at `time`, the largest share first. The shares sum to 1.
+def explained(
+    predictor: Predictor, history: History, task: str, time: datetime, *, each_event: bool = True
+) -> Explained:
+    found = explain(predictor, Chart.of(history), _task(predictor, task), time, each_event=each_event)
+    return Explained(chart_events(history), found)
 
-    The events are the history's own, and one of the kind ENCOUNTER for each stay's start and end.
-    """
-    tasks = {its.name: its for its in predictor.tasks}
-    if task not in tasks:
-        raise ChronotaleError(f"This model has no task named {task}. Choose from {', '.join(tasks)}.")
-    events, shares = chart_events(history), predictor.shares(Chart.of(history), tasks[task], time)
-    return [Share(events[index], shares[index]) for index in sorted(shares, key=lambda index: -shares[index])]
+
+def what_if(
+    predictor: Predictor, history: History, edits: Iterable[Edit], task: str, times: Sequence[datetime]
+) -> Floats:
+    """The risks as (times, horizons)."""
+    events = chart_events(history)
+    for edit in edits:
+        events = _edited(events, edit, history.patient.id)
+    chart = Chart.of(History(history.patient, (), tuple(events)))
+    return predictor.risks([chart], [{_task(predictor, task).name: list(times)}])[0][task]
+
+
+def known_terms(predictor: Predictor) -> list[Term]:
+    """What a what-if can add."""
+    return [Term(key, words, None) for key, words in predictor.codebook.vocabulary.descriptions.items()]
+
+
+def _task(predictor: Predictor, name: str) -> Task:
+    tasks = {task.name: task for task in predictor.tasks}
+    if name not in tasks:
+        raise ChronotaleError(f"This model has no task named {name}. Choose from {', '.join(tasks)}.")
+    return tasks[name]
+
+
+def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[CodedEvent]:
+    if time := edit.added_at:
+        system, _, code = edit.term.key.partition("/")
+        added = Code(system, code, edit.term.description)
+        moment = Moment(time, Precision.SECOND)
+        return [
+            *events,
+            CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=time),
+        ]
+    others = [event for event in events if Term.of(event).key != edit.term.key]
+    if edit.moved_days is None:
+        return others
+    shift = timedelta(days=edit.moved_days)
+    return others + [
+        replace(
+            event,
+            time=event.time and replace(event.time, start=event.time.start + shift),
+            known=event.known and event.known + shift,
+        )
+        for event in events
+        if Term.of(event).key == edit.term.key
+    ]

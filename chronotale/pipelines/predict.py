@@ -73,6 +73,7 @@ def predict(
     at: Path | None = None,
     out: Path | None = None,
     monthly: bool = False,
+    device: str = "auto",
     progress: Progress = silent,
 ) -> Predicted:
     """Predict at each task's own times, which replaces the patients' curves, or add those of `at`.
@@ -84,7 +85,7 @@ def predict(
     asked: Asked | None = read_times(at, people) if at else None
     if out:
         _check_output(out, at, store)
-    predictor = Predictor.load(model.settings, model.weights)
+    predictor = Predictor.load(model.settings, model.weights, device=device)
     if asked is None and predictor.tasks[0].outcome == "label":
         times = label_times(store, model)
         asked = {one: {t.isoformat(): t for t in times[one.key]} for one in people if one.key in times}

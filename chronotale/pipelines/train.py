@@ -1,100 +1,82 @@
 """Trains a risk model on the database's patients, scores it and stores it."""
 
+import hashlib
+import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from chronotale.core.errors import ChronotaleError
+from platformdirs import user_cache_path
+
 from chronotale.core.progress import Progress, silent
-from chronotale.core.records import History
+from chronotale.core.risk.assessing import train_and_assess
 from chronotale.core.risk.cohort import Member
-from chronotale.core.risk.config import Config
 from chronotale.core.risk.descriptions import TextEncoder
 from chronotale.core.risk.report import Report
-from chronotale.core.risk.samples import Sample
-from chronotale.core.risk.splits import Split
-from chronotale.core.risk.tasks import Task, find_tasks
-from chronotale.core.risk.training import report_on, train_predictor
+from chronotale.core.risk.running import Run, joined
 from chronotale.db.jobs import running
 from chronotale.db.models import Seen, check_new_name, save_model
-from chronotale.db.patients import StoredPatient, histories
 from chronotale.db.store import Store
-from chronotale.pipelines.cohorts import patients_of
-from chronotale.pipelines.risk_tables import read_labels
+from chronotale.pipelines.recipes import Recipe, Study
 
-Cohort = dict[StoredPatient, Member]
-
-
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """What to learn, as the names of tasks or as a table of labels, and how."""
-
-    tasks: Sequence[str] = ()
-    labels: Path | None = None
-    config: Config = field(default_factory=Config)
-
-
-# The outcomes that the simulator plants causes for.
-DEMO_RECIPE = Recipe(
-    tasks=("type-2-diabetes", "heart-failure", "acute-kidney-injury", "hypertension", "readmission"),
-)
+__all__ = ["Recipe", "train"]
 
 
 def train(
     store: Store, name: str, recipe: Recipe, *, sources: Sequence[str] = (), progress: Progress = silent
-) -> Report:
-    """Nothing is stored until the model is whole. With no `sources`, it learns from all of them."""
-    if bool(recipe.tasks) == bool(recipe.labels):
-        raise ChronotaleError("Give either --task or --labels, such as --task readmission.")
+) -> Report | None:
+    """Nothing is stored until the model is whole, and a run that was killed resumes at its last epoch.
+
+    With no `sources`, it learns from all of them. Under torchrun, only the first process stores and reports.
+    """
     check_new_name(store, name)
-    tasks = [_label_task(recipe.labels)] if recipe.labels else find_tasks(recipe.tasks)
-    people = patients_of(store, sources)
-    with running(store, "train", progress) as job:
-        if recipe.labels:
-            cohort = _labelled_cohort(store, people, recipe.labels, job.progress)
-        else:
-            cohort = _eligible_cohort(store, people, tasks, job.progress)
-        members, embed = list(cohort.values()), TextEncoder(recipe.config.encoder, job.progress)
-        predictor = train_predictor(members, tasks, recipe.config, embed, job.progress)
-        report = report_on(predictor, members, tasks, sorted({person.source for person in cohort}))
-        seen = {
-            person.key: Seen(member.split, member.times(tasks[0]) if recipe.labels else ())
-            for person, member in cohort.items()
-        }
-        save_model(store, name, report, *predictor.dump(), seen)
+    with (
+        joined(recipe.device, progress) as run,
+        nullcontext() if run.rank else running(store, "train", progress) as job,
+    ):
+        run = replace(run, progress=job.progress) if job else run
+        study = Study.of(store, recipe, sources, run.progress)
+        members = list(study.cohort.values())
+        with _checkpoints(store, name, recipe, members, run) as folder:
+            predictor, report = train_and_assess(
+                members,
+                study.tasks,
+                recipe.config,
+                TextEncoder(recipe.config.encoder, run.progress),
+                replace(run, checkpoints=folder),
+                sources=sorted({person.source for person in study.cohort}),
+                considered=study.considered,
+                own_splits=study.own_splits,
+            )
+            if run.rank:
+                return None
+            seen = {
+                person.key: Seen(member.split, member.all_times if recipe.labels else ())
+                for person, member in study.cohort.items()
+            }
+            save_model(store, name, report, *predictor.dump(), seen)
     return report
 
 
-def _label_task(labels: Path) -> Task:
-    return Task(name=labels.stem, title=labels.stem, outcome="label")
-
-
-def _eligible_cohort(
-    store: Store, people: Sequence[StoredPatient], tasks: Sequence[Task], progress: Progress
-) -> Cohort:
-    members = ((person, Member.of(history, tasks)) for person, history in _read(store, people, progress))
-    return {person: member for person, member in members if any(member.samples.values())}
-
-
-def _labelled_cohort(store: Store, people: Sequence[StoredPatient], path: Path, progress: Progress) -> Cohort:
-    labelled, task = read_labels(path, people), _label_task(path)
-    given = {theirs.split for theirs in labelled.values()}
-    if not given & {None, Split.TRAIN}:
-        raise ChronotaleError(f"{path} has no row whose split is train. Add some, or remove the column.")
-    cohort = {}
-    for person, history in _read(store, list(labelled), progress):
-        split, usual = labelled[person].split, Split.of(person.patient.id)
-        # Training needs a tuning split to stop and calibrate on, so it lends one if the table has none.
-        if split is None or (split is Split.TRAIN and usual is Split.TUNING and usual not in given):
-            split = usual
-        samples = [Sample.labelled(*entry) for entry in sorted(labelled[person].labels.items())]
-        cohort[person] = Member.labelled(history, task, samples, split)
-    return cohort
-
-
-def _read(
-    store: Store, people: Sequence[StoredPatient], progress: Progress
-) -> Iterator[tuple[StoredPatient, History]]:
-    for done, pair in enumerate(zip(people, histories(store, people), strict=True), 1):
-        yield pair
-        progress("Reading patients", done, len(people))
+@contextmanager
+def _checkpoints(
+    store: Store, name: str, recipe: Recipe, members: Sequence[Member], run: Run
+) -> Iterator[Path]:
+    """A private folder for this very training. Other data or settings get another, and start afresh."""
+    digest = hashlib.sha256(repr((recipe.config, run.processes)).encode())
+    for member in members:
+        chart = member.chart
+        digest.update(repr((member.split, member.samples, chart.sex, chart.born, chart.terms)).encode())
+        for array in (chart.term, chart.value, chart.happened, chart.known):
+            digest.update(array.tobytes())
+    model = hashlib.sha256(f"{store.name} {name} {run.rank}".encode()).hexdigest()[:16]
+    home = user_cache_path("chronotale") / "checkpoints" / model
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder := home / digest.hexdigest()[:16]).mkdir(exist_ok=True)
+    try:
+        yield folder
+    finally:
+        if not any(folder.iterdir()):
+            shutil.rmtree(home)
+    shutil.rmtree(home, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ Floats = NDArray[np.float64]
 DAY = 86_400  # times are whole seconds since the year 1, which keeps their differences exact
 YEAR = 365.25 * DAY
 DEMOGRAPHICS = 4
+_SECOND = timedelta(seconds=1)
 
 _STAYS = {
     EncounterKind.INPATIENT: "hospital",
@@ -34,7 +36,7 @@ _STAYS = {
 
 
 def seconds(time: datetime) -> int:
-    return (time - datetime.min) // timedelta(seconds=1)
+    return (time - datetime.min) // _SECOND
 
 
 def known_from(event: CodedEvent) -> datetime:
@@ -55,14 +57,17 @@ class Term(NamedTuple):
     description: str
     unit: str | None
 
-    @classmethod
-    def of(cls, event: CodedEvent) -> Self:
-        code = event.group or event.code
-        key, description = f"{code.system}/{code.code}", code.description or f"{code.system} {code.code}"
-        if event.assertion is not Assertion.PRESENT:
-            key = f"{key}/{event.assertion}"
-            description = f"{event.assertion.replace('_', ' ')}: {description}"
-        return cls(key, description, event.unit)
+    @staticmethod
+    def of(event: CodedEvent) -> "Term":
+        return _term(event.group or event.code, event.assertion, event.unit)
+
+
+@lru_cache(maxsize=2**16)  # so that the charts of a cohort share their terms
+def _term(code: Code, assertion: Assertion, unit: str | None) -> Term:
+    key, description = f"{code.system}/{code.code}", code.description or f"{code.system} {code.code}"
+    if assertion is not Assertion.PRESENT:
+        key, description = f"{key}/{assertion}", f"{assertion.replace('_', ' ')}: {description}"
+    return Term(key, description, unit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,11 +109,18 @@ class Chart:
 
     def demographics(self, times: Integers) -> Floats:
         """The paper's Z(t), a row for each time: age, whether that is unknown, and sex."""
-        rows = np.zeros((len(times), DEMOGRAPHICS))
-        if self.born is not None:
-            rows[:, 0] = ((times - self.born) / YEAR - 55) / 15
-        rows[:, 1:] = self.born is None, self.sex is Sex.FEMALE, self.sex is Sex.MALE
-        return rows
+        return demographics_at(self.ages(times), self.sex)
+
+    def ages(self, times: Integers) -> Floats:
+        """In years, or NaN."""
+        return (times - (np.nan if self.born is None else self.born)) / YEAR
+
+
+def demographics_at(ages: Floats, sex: str | None) -> Floats:
+    rows = np.zeros((len(ages), DEMOGRAPHICS))
+    rows[:, 0], rows[:, 1] = np.nan_to_num((ages - 55) / 15), np.isnan(ages)
+    rows[:, 2:] = sex == Sex.FEMALE, sex == Sex.MALE
+    return rows
 
 
 def visible(chart: Chart, time: int, limit: int) -> Integers:

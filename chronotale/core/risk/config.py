@@ -1,66 +1,97 @@
 """The settings of a risk model, and their presets."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from chronotale.core.errors import ChronotaleError
+
+Count = Annotated[int, Field(ge=1, le=100_000)]
+Few = Annotated[int, Field(ge=0, le=1000)]
+Rate = Annotated[float, Field(ge=0, le=10)]
+Chance = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
+    network: Literal["tale-ehr", "lstm", "retain", "retainex", "dipole", "hitanet", "cehr-bert"] = "tale-ehr"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
+    embeddings: Literal["text", "random"] = "text"
     seed: int = 0
+    members: Count = 6  # networks from different seeds, whose log hazards are averaged
 
-    width: int = 32  # d
-    hidden: int = 64
-    event_attention: bool = False  # whether events attend to one another before they are pooled
-    queries: int = 4  # Q_base for each task, each with a w(t) of its own
-    time_order: int = 5  # of the polynomial in w(t)
-    time_unit_days: float = 1.0  # w(t) takes log(1 + t) in this unit
-    longest_gap_days: float = 36_525  # older events weigh as if they were this old
-    time_effect: Literal["scale", "log"] = "log"  # w multiplies a score, or log w is added to it
-    keep_amount: bool = True  # whether h also says how much there was to attend to
-    value_knots: int = 4  # a value's quantile is interpolated between this many vectors; 0 ignores values
-    task_layers: int = 1
+    width: Count = 32  # d
+    hidden: Count = 128
+    text_layers: Count = 1  # of each MLP that reads a description's embedding
+    value_terms: Few = 3  # cosines of a value's rank that bend its event's V; 0 ignores values
+    attention: Literal["by_code", "paper"] = "by_code"
+    queries: Count = 4  # Q_base for each task, each with a w(t) of its own
+    time_form: Literal["polynomial", "mlp", "piecewise", "none"] = "polynomial"
+    time_order: Count = 5
+    task_layers: Count = 1
     task_demographics: bool = True
 
-    max_events: int = 1024  # that one question sees
-    pass_events: int = 2048  # that the questions of one pass see together
+    # These three are fitted to the cohort.
+    time_unit_days: Annotated[float, Field(gt=0)] = 1.0  # w(t) takes log(1 + t) in this unit
+    longest_gap_days: float = 36_525  # older events weigh as if they were this old
+    usual_codes: float = 1.0  # in a record, which sets the size of h
 
-    pretraining_epochs: int = 2
-    pretraining_rate: float = 3e-3
-    visits: int = 8  # that pre-training asks about in each record, with as many times between them
-    code_weight: float = 1.0  # γ, which balances the two pre-training losses
+    max_events: Count = 1024  # that one question sees
+    pass_events: Count = 2048  # that the questions of one pass see together
+    samples_a_patient: Count = 16  # on average; more are thinned, for neighbours in time are much alike
 
-    epochs: int = 16
+    pretraining_epochs: Few = 0
+    pretraining_rate: Rate = 1e-3
+    visits: Count = 8  # that pre-training asks about in each record, with as many times between them
+    code_weight: Rate = 1.0  # γ, which balances the two pre-training losses
+
+    epochs: Count = 15
     loss: Literal["hazard", "weighted"] = "hazard"
-    text_rate: float = 1e-3  # the learning rate of the three MLPs; 0 freezes them
-    attention_rate: float = 1e-2  # of Q_base and w(t)
-    task_rate: float = 3e-3
+    text_rate: Rate = 5e-4  # the learning rate of the MLPs on the embeddings; 0 freezes them
+    attention_rate: Rate = 1e-2  # of Q_base and w(t)
+    task_rate: Rate = 3e-3
     anneal: bool = True
-    weight_decay: float = 0.05
-    dropout: float = 0.1
-    event_dropout: float = 0.1
-    batch_size: int = 32  # passes
+    weight_decay: Rate = 0.05
+    dropout: Chance = 0.1
+    event_dropout: Chance = 0.15  # of a code's later events
+    code_dropout: Chance = 0.25  # of all of a code's events at once
+    batch_size: Count = 64  # passes
 
-    def for_gaps_up_to(self, days: float) -> Self:
-        """Fit the time axis to a cohort, whose records may span two days or eighty years."""
-        return replace(self, longest_gap_days=days, time_unit_days=min(self.time_unit_days, days / 50))
+    def fitted(self, longest_gap_days: float, usual_codes: float) -> Self:
+        """A cohort's records may span two days or eighty years."""
+        unit = min(self.time_unit_days, longest_gap_days / 50)
+        return replace(self, longest_gap_days=longest_gap_days, time_unit_days=unit, usual_codes=usual_codes)
+
+    def with_settings(self, settings: Iterable[str]) -> "Config":
+        """Each is written NAME=VALUE."""
+        given = {name.strip(): value.strip() for name, _, value in (each.partition("=") for each in settings)}
+        names = [field.name for field in fields(self)]
+        if unknown := given.keys() - names:
+            raise ChronotaleError(f"There is no setting {min(unknown)}. Choose from {', '.join(names)}.")
+        try:
+            return TypeAdapter(Config).validate_python(asdict(self) | given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ChronotaleError(f"--set {first['loc'][0]}: {first['msg']}.") from None
 
 
 PRESETS = {
     "default": Config(),
     "paper": Config(
-        event_attention=True,
+        members=1,
+        hidden=64,
+        text_layers=2,
+        value_terms=0,
+        attention="paper",
         queries=1,
-        time_unit_days=7.0,
-        time_effect="scale",
-        keep_amount=False,
-        value_knots=0,
         task_layers=2,
         task_demographics=False,
+        time_unit_days=7.0,
         pretraining_epochs=10,
         pretraining_rate=1e-4,
+        visits=32,
         epochs=5,
         loss="weighted",
         text_rate=0.0,
@@ -70,6 +101,7 @@ PRESETS = {
         weight_decay=0.0,
         dropout=0.0,
         event_dropout=0.0,
+        code_dropout=0.0,
         batch_size=16,
     ),
 }

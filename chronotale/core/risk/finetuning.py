@@ -1,7 +1,5 @@
-"""Fine-tuning on the tasks' samples. The epoch that does best on the tuning split is kept."""
+"""Fine-tuning on the tasks' samples."""
 
-import copy
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,100 +7,95 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from chronotale.core.progress import Progress
 from chronotale.core.risk.charts import Floats, seconds
 from chronotale.core.risk.cohort import Member
 from chronotale.core.risk.config import Config
 from chronotale.core.risk.losses import hazard_loss, weighted_loss
-from chronotale.core.risk.model import TaleEhr
-from chronotale.core.risk.optimising import optimise
-from chronotale.core.risk.passes import Batch, Pass, by_length, make_passes, padded
+from chronotale.core.risk.network import Network, log_hazards
+from chronotale.core.risk.optimising import Lessons, optimise
+from chronotale.core.risk.passes import Batch, Pass, make_passes, padded
+from chronotale.core.risk.running import Run
 from chronotale.core.risk.samples import Ending
+from chronotale.core.risk.shelf import Shelf
 from chronotale.core.risk.tasks import Task
 from chronotale.core.risk.vocabulary import Codebook
 
 
 @dataclass(frozen=True, slots=True)
-class _Lesson:
-    """A pass and, for each task, the losses' targets. They are zero where the task does not ask."""
+class TaskLesson:
+    """A pass and the losses' targets, which are zero where a task does not ask."""
 
     asked: Pass
-    exposure: list[Floats]  # (q, horizons)
-    endings: list[Floats]  # (q, horizons, 2)
+    # (q, every task's horizons, 3): the part of each stretch lived at risk, a case in it, a death in it
+    targets: Floats
+
+
+def task_lessons(
+    members: Sequence[Member], tasks: Sequence[Task], codebook: Codebook, config: Config, run: Run
+) -> Lessons[TaskLesson]:
+    shelf = Shelf()
+    lessons = [
+        shelf.keep(TaskLesson(shelf.keep(asked), targets))
+        for member in members
+        for asked, targets in _lessons(member, tasks, codebook, config)
+    ]
+    return Lessons(lessons, codebook.table, config, run)
 
 
 def finetune(
-    model: TaleEhr,
-    training: Sequence[Member],
-    tuning: Sequence[Member],
+    network: Network,
+    lessons: Lessons[TaskLesson],
+    checks: Lessons[TaskLesson],
     tasks: Sequence[Task],
-    codebook: Codebook,
     config: Config,
-    progress: Progress,
+    run: Run,
 ) -> None:
-    lessons = [lesson for member in training for lesson in _lessons(member, tasks, codebook, config)]
-    checks = [lesson for member in tuning for lesson in _lessons(member, tasks, codebook, config)]
-    device = next(model.parameters()).device
-    table = codebook.table.to(device)
-
+    widths = [len(task.reaches) for task in tasks]
+    totals = torch.from_numpy(np.sum([lesson.targets.sum(0) for lesson in lessons.all], axis=0)).split(widths)
     case_weights = []
-    for task, head in enumerate(model.heads):
-        exposure = np.concatenate([lesson.exposure[task] for lesson in lessons])
-        endings = np.concatenate([lesson.endings[task] for lesson in lessons])
-        base_hazards = (endings.sum(0) + 0.5) / (exposure.sum(0)[:, None] + 1)
-        head.readout.start_at(torch.from_numpy(np.log(base_hazards)))
-        case_weights.append(float((exposure == 1).sum() / (endings[..., 0].cumsum(1).sum() + 1)))
+    for head, total in zip(network.heads, totals, strict=True):
+        head.start_at(torch.log((total[:, 1:] + 0.5) / (total[:, :1] + 1)))
+        case_weights.append(float(total[:, 0].sum() / (total[:, 1].cumsum(0).sum() + 1)))
 
-    def loss(batch: Batch, some: Sequence[_Lesson]) -> Tensor:
-        parts = []
-        for task, log_hazards in enumerate(model(batch)):
-            exposure = padded([lesson.exposure[task] for lesson in some], device)
-            endings = padded([lesson.endings[task] for lesson in some], device)
+    def loss(batch: Batch, some: Sequence[TaskLesson]) -> Tensor:
+        parts, targets = [], padded([lesson.targets for lesson in some], run.device).split(widths, dim=2)
+        for task, outputs, own, case_weight in zip(tasks, network(batch), targets, case_weights, strict=True):
+            arguments = log_hazards(outputs), own[..., 0], own[..., 1:]
             if config.loss == "weighted":
-                parts.append(weighted_loss(log_hazards, exposure, endings, case_weights[task]))
-            elif tasks[task].outcome == "label":  # it says whether, and not when
-                parts.append(weighted_loss(log_hazards, exposure, endings, case_weight=1))
-            else:
-                parts.append(hazard_loss(log_hazards, exposure, endings))
+                parts.append(weighted_loss(*arguments, case_weight))
+            else:  # a task with no horizon says whether, and not when
+                parts.append(hazard_loss(*arguments) if task.horizons_days else weighted_loss(*arguments, 1))
         return torch.stack(parts).sum()
 
-    @torch.no_grad()
-    def tuning_loss() -> float:
-        batches = ([checks[at] for at in chosen] for chosen in by_length([c.asked for c in checks], config))
-        return sum(float(loss(Batch.of([one.asked for one in some], table), some)) for some in batches)
-
-    best, least = None, math.inf
-    for _ in optimise(
-        [(model.events, config.text_rate)]
-        + [(head.attention, config.attention_rate) for head in model.heads]
-        + [(head.readout, config.task_rate) for head in model.heads],
-        lambda batch, chosen: loss(batch, [lessons[index] for index in chosen]),
-        [lesson.asked for lesson in lessons],
-        table,
+    optimise(
+        network.rates(config),
+        loss,
+        lessons,
         config,
+        run,
+        stage="Fine-tuning",
         epochs=config.epochs,
-        step_name="Fine-tuning",
-        progress=progress,
-    ):
-        if (now := tuning_loss()) <= least:
-            best, least = copy.deepcopy(model.state_dict()), now
-    if best:
-        model.load_state_dict(best)
+        checks=checks,
+    )
 
 
-def _lessons(member: Member, tasks: Sequence[Task], codebook: Codebook, config: Config) -> Iterator[_Lesson]:
+def _lessons(
+    member: Member, tasks: Sequence[Task], codebook: Codebook, config: Config
+) -> Iterator[tuple[Pass, Floats]]:
     """The tasks share their questions, and so their passes."""
     times = sorted({sample.time for task in tasks for sample in member.samples[task.name]})
     row = {time: index for index, time in enumerate(times)}
-    exposures, endings = [], []
+    parts = []
     for task in tasks:
-        days, ending = np.zeros((len(times), 1)), np.zeros((len(times), 1, 1))
+        days, ending = np.zeros((len(times), 1)), np.zeros((len(times), 1))
         for sample in member.samples[task.name]:
             days[row[sample.time]], ending[row[sample.time]] = sample.days, sample.ending
         edges = np.array([0, *task.reaches])
-        exposures.append(((days - edges[:-1]) / np.diff(edges)).clip(0, 1))
+        exposure = ((days - edges[:-1]) / np.diff(edges)).clip(0, 1)
         ends_here = (edges[:-1] < days) & (days <= edges[1:])
-        endings.append((ends_here[..., None] & (ending == [Ending.CASE, Ending.DEATH])).astype(float))
+        parts.append(
+            np.stack([exposure, *(ends_here & (ending == e) for e in (Ending.CASE, Ending.DEATH))], axis=-1)
+        )
+    targets = np.concatenate(parts, axis=1)
     for asked in make_passes(member.chart, np.array(list(map(seconds, times))), codebook, config):
-        part = asked.questions
-        yield _Lesson(asked, [one[part] for one in exposures], [one[part] for one in endings])
+        yield asked, targets[asked.questions]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from chronotale.core.risk.model import cumulative_risk
+from chronotale.core.risk.network import cumulative_risk
 
 _ALPHA, _GAMMA, _SMOOTHING = 0.25, 2.0, 0.05
 _NEVER_CERTAIN = 1e-6

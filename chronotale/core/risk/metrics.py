@@ -1,18 +1,22 @@
 """Scores and calibration for risks whose outcomes may be censored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
-from sklearn.metrics import average_precision_score, roc_auc_score
 
-from chronotale.core.risk.charts import Floats
-from chronotale.core.risk.report import Calibration, Scores
+from chronotale.core.records import Sex
+from chronotale.core.risk.charts import Floats, Integers, seconds
+from chronotale.core.risk.cohort import Member
+from chronotale.core.risk.report import Calibration, Estimate, Group, Ranking, Scores
 from chronotale.core.risk.samples import Ending, Sample
+from chronotale.core.risk.tasks import Task
 
 _NEVER_CERTAIN = 1e-9
+_RESAMPLES = 200
+_AGE_GROUPS = {"Under 18": (0, 18), "18 to 49": (18, 50), "50 to 69": (50, 70), "70 and over": (70, 200)}
 _PULL_TO_IDENTITY = np.array([10.0, 2.0])  # on the log slope and the shift, so that a few cases move little
 
 
@@ -43,6 +47,10 @@ def label(samples: Sequence[Sample], horizons_days: Sequence[int]) -> Labels:
     return Labels(case.astype(float), known / chance)
 
 
+def labels_of(members: Sequence[Member], task: Task) -> Labels:
+    return label([sample for member in members for sample in member.samples[task.name]], task.reaches)
+
+
 def fit_calibration(risks: Floats, labels: Labels, patients: int) -> Calibration:
     """One rising map for all of a task's horizons, so that it keeps their order."""
     if not labels.weight.any():
@@ -62,29 +70,80 @@ def fit_calibration(risks: Floats, labels: Labels, patients: int) -> Calibration
     return Calibration(slope, float(shift + (1 - slope) * np.average(x, weights=weight)))
 
 
-def score(risks: Floats, labels: Labels, horizons: Sequence[int | None], base_rates: Floats) -> list[Scores]:
-    """`base_rates` are the training split's: a model must beat giving them to everyone."""
-    scores = []
-    for column, horizon in enumerate(horizons):
-        known = labels.weight[:, column] > 0
-        risk, case, weight = (values[known, column] for values in (risks, *labels))
-        ranked = 0 < case.sum() < len(case)
+class Judge:
+    """Scores risks for one task and horizon. Every model meets the same samples and the same resamples."""
 
-        def mean(values: Floats, weight: Floats = weight) -> float | None:
-            return float(np.average(values, weights=weight)) if len(weight) else None
+    def __init__(self, members: Sequence[Member], task: Task, column: int, base_rate: float) -> None:
+        """`base_rate` is the training split's: a model must beat giving it to everyone."""
+        labels, self._horizon, self._base_rate = labels_of(members, task), task.horizons[column], base_rate
+        self._known = known = labels.weight[:, column] > 0
+        self._case, self._weight = labels.case[known, column], labels.weight[known, column]
+        self._patient = np.repeat(np.arange(len(members)), [len(m.samples[task.name]) for m in members])[
+            known
+        ]
+        times = (np.array(list(map(seconds, member.times(task)))) for member in members)
+        ages = np.concatenate([[], *(m.chart.ages(at) for m, at in zip(members, times, strict=True))])[known]
+        sexes = np.array([str(member.chart.sex) for member in members])[self._patient]
+        self._groups = {"Women": sexes == Sex.FEMALE, "Men": sexes == Sex.MALE}
+        self._groups |= {name: (low <= ages) & (ages < high) for name, (low, high) in _AGE_GROUPS.items()}
+        # A patient's samples are much alike, so whole patients are resampled.
+        self._draws = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(members))).astype(np.uint8)
 
-        scores.append(
-            Scores(
-                horizon_days=horizon,
-                samples=len(case),
-                cases=int(case.sum()),
-                censored=int((~known).sum()),
-                base_rate=mean(case),
-                mean_risk=mean(risk),
-                auroc=float(roc_auc_score(case, risk, sample_weight=weight)) if ranked else None,
-                auprc=float(average_precision_score(case, risk, sample_weight=weight)) if ranked else None,
-                brier=mean((risk - case) ** 2),
-                base_rate_brier=mean((base_rates[column] - case) ** 2),
-            )
+    def ranking(self, risks: Floats) -> Ranking | None:
+        """F1 flags as large a share of the samples as were cases in training."""
+        if not 0 < self._case.sum() < len(self._case):
+            return None
+        level = np.unique(-risks[self._known], return_inverse=True)[1]
+        weights = (self._weight * draw[self._patient] for draw in self._draws)
+        resampled = np.array([self._figures(level, weight) for weight in weights])
+        lows, highs = np.nanquantile(resampled, [0.025, 0.975], axis=0).tolist()
+        return Ranking(*map(Estimate, self._figures(level, self._weight), lows, highs))
+
+    def scores(self, risks: Floats, baselines: Mapping[str, Floats]) -> Scores:
+        risk, case = risks[self._known], self._case
+        rankings = {name: self.ranking(theirs) for name, theirs in baselines.items()}
+        tenths = np.array_split(np.argsort(risk), min(10, max(1, int(case.sum()) // 5)))
+        return Scores(
+            horizon_days=self._horizon,
+            samples=len(case),
+            cases=int(case.sum()),
+            censored=int((~self._known).sum()),
+            base_rate=self._mean(case),
+            mean_risk=self._mean(risk),
+            ranking=self.ranking(risks),
+            brier=self._mean((risk - case) ** 2),
+            base_rate_brier=self._mean((self._base_rate - case) ** 2),
+            baselines={name: ranking for name, ranking in rankings.items() if ranking},
+            calibration=tuple(self._group("", risk, part) for part in tenths if len(part)),
+            groups=tuple(
+                self._group(name, risk, np.flatnonzero(at)) for name, at in self._groups.items() if at.any()
+            ),
         )
-    return scores
+
+    def _mean(self, values: Floats) -> float | None:
+        return float(np.average(values, weights=self._weight)) if len(values) else None
+
+    def _group(self, name: str, risk: Floats, part: Integers) -> Group:
+        weight = np.zeros_like(self._weight)
+        weight[part] = self._weight[part]
+        auroc = self._figures(np.unique(-risk, return_inverse=True)[1], weight)[0]
+        predicted, observed = (float(np.average(values, weights=weight)) for values in (risk, self._case))
+        return Group(
+            name,
+            len(part),
+            int(self._case[part].sum()),
+            predicted,
+            observed,
+            None if np.isnan(auroc) else auroc,
+        )
+
+    def _figures(self, level: Integers, weight: Floats) -> tuple[float, float, float]:
+        """AUROC, AUPRC and F1. `level` ranks the distinct risks, the highest first."""
+        cases, others = (np.bincount(level, weight * side) for side in (self._case, 1 - self._case))
+        if not (cases.any() and others.any()):
+            return np.nan, np.nan, np.nan
+        found, flagged = cases.cumsum(), (cases + others).cumsum()
+        auroc = others @ (found - cases / 2) / (found[-1] * others.sum())
+        auprc = cases @ (found / np.maximum(flagged, 1e-12)) / found[-1]
+        cut = min(np.searchsorted(flagged, self._base_rate * flagged[-1]), len(flagged) - 1)
+        return float(auroc), float(auprc), float(2 * found[cut] / (flagged[cut] + found[-1]))

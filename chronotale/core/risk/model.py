@@ -1,79 +1,45 @@
 """TALE-EHR: events from their text embeddings, time-aware attention, and what is read out of h."""
 
+import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from chronotale.core.risk.attention import Events, Summary, TimeAwareAttention
-from chronotale.core.risk.charts import DEMOGRAPHICS
+from chronotale.core.risk.attention import Events, Summary, attention_for
 from chronotale.core.risk.config import Config
+from chronotale.core.risk.network import Network, Rates, Readout, mlp
 from chronotale.core.risk.passes import Batch
-from chronotale.core.risk.tasks import Task
+from chronotale.core.risk.vocabulary import LEVELS
 
-_DEMOGRAPHIC_WIDTH = 16
-_LARGEST_LOG_HAZARD = 10.0
-
-
-def _mlp(widths: Sequence[int]) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for inputs, outputs in pairwise(widths):
-        layers += [nn.Linear(inputs, outputs), nn.GELU()]
-    return nn.Sequential(*layers[:-1])
+_CODE_ITSELF = 1.5  # the weight of what a code says with any value, beside cosines of 1, 1/4, 1/9
 
 
 class EventEncoder(nn.Module):
-    """Q, K and V, computed once for each distinct code. A value adds a vector to its event's V."""
+    """Q, K and V, computed once for each distinct code. A value bends its event's V along a few cosines."""
+
+    curves: Tensor
 
     def __init__(self, config: Config, text_width: int) -> None:
         super().__init__()
-        widths = (text_width, config.hidden, config.width)
-        self.Q = _mlp(widths) if config.event_attention else None
-        self.K = _mlp(widths) if config.event_attention else None
-        self.V = _mlp(widths)
-        self.knots = config.value_knots
-        self.values = nn.Linear(text_width, self.knots * config.width) if self.knots else None
+        widths = [text_width, *[config.hidden] * (config.text_layers - 1)]
+        self.V = mlp([*widths, (1 + config.value_terms) * config.width])
+        nn.init.kaiming_normal_(self.V[-1].get_parameter("weight"), nonlinearity="linear")
+        self.Q, self.K = (mlp([*widths, config.width]) if config.attention == "paper" else None for _ in "QK")
+        k = torch.arange(1, config.value_terms + 1)
+        cosines = torch.cos(math.pi * k * torch.linspace(0, 1, LEVELS)[:, None]) / k**2  # smooth ones first
+        with_no_value = functional.pad(cosines, (0, 0, 0, 1))
+        self.register_buffer("curves", functional.pad(with_no_value, (1, 0), value=_CODE_ITSELF), persistent=False)
 
     def forward(self, batch: Batch) -> Events:
-        def by_event(network: nn.Module) -> Tensor:
-            return functional.embedding(batch.code, network(batch.embeddings))
-
-        V = by_event(self.V)
-        if self.values is not None:
-            places = torch.arange(self.knots, device=V.device)
-            distance = (batch.quantiles[..., None] * (self.knots - 1) - places).abs()
-            nearness = (1 - distance).clamp(min=0).nan_to_num()  # (b, m, knots)
-            V = V + (nearness[..., None] * by_event(self.values).unflatten(-1, (self.knots, -1))).sum(-2)
+        terms = self.V(batch.embeddings).unflatten(-1, (self.curves.shape[1], -1))  # (codes, 1 + K, d)
+        terms = terms.index_select(0, batch.token_code)
+        V = functional.embedding(batch.token, (self.curves[batch.token_level, :, None] * terms).sum(1))
         if self.Q is None or self.K is None:
-            return Events(None, None, V)
-        return Events(by_event(self.Q), by_event(self.K), V)
-
-
-class Readout(nn.Module):
-    """The shape of the paper's f and g: h and Z each pass a hidden layer, then `layers` more together."""
-
-    def __init__(self, config: Config, layers: int, outputs: int, *, demographics: bool = True) -> None:
-        super().__init__()
-        self.history = nn.Linear(config.queries * config.width, config.hidden)
-        self.person = nn.Linear(DEMOGRAPHICS, _DEMOGRAPHIC_WIDTH) if demographics else None
-        self.dropout = nn.Dropout(config.dropout)
-        joined = config.hidden + _DEMOGRAPHIC_WIDTH * demographics
-        self.layers = _mlp([joined, *[config.hidden] * (layers - 1), outputs])
-
-    def forward(self, h: Tensor, Z: Tensor) -> Tensor:
-        parts = [self.history(h)] if self.person is None else [self.history(h), self.person(Z)]
-        outputs: Tensor = self.layers(self.dropout(functional.gelu(torch.cat(parts, dim=-1))))
-        return outputs
-
-    @torch.no_grad()
-    def start_at(self, outputs: Tensor) -> None:
-        """Begin at the base rates, so that training need not first find them."""
-        last = self.layers[-1]
-        assert isinstance(last, nn.Linear)
-        last.bias.copy_(outputs.flatten())
-        last.weight.mul_(0.1)
+            return Events(V)
+        code = batch.token_code[batch.token]
+        return Events(V, *(functional.embedding(code, each(batch.embeddings)) for each in (self.Q, self.K)))
 
 
 class NextVisitHead(nn.Module):
@@ -81,9 +47,9 @@ class NextVisitHead(nn.Module):
 
     def __init__(self, config: Config, codes: int) -> None:
         super().__init__()
-        self.attention = TimeAwareAttention(config)
-        self.g = Readout(config, layers=4, outputs=1)
-        self.f = Readout(config, layers=3, outputs=codes)
+        self.attention = attention_for(config)
+        self.g = Readout(config, config.queries * config.width, 1, layers=4, apart=True)
+        self.f = Readout(config, config.queries * config.width, codes, layers=3, apart=True)
 
     def forward(self, events: Events, batch: Batch) -> tuple[Tensor, Tensor]:
         """λ (b, q), and a logit for each code (b, q, codes)."""
@@ -91,44 +57,25 @@ class NextVisitHead(nn.Module):
         return functional.softplus(self.g(h, Z)[..., 0]), self.f(h, Z)
 
 
-class TaskHead(nn.Module):
-    """For each stretch between horizons, the log of a constant hazard of the outcome, and of death."""
-
-    def __init__(self, config: Config, horizons: int) -> None:
-        super().__init__()
-        self.attention = TimeAwareAttention(config)
-        self.readout = Readout(
-            config, config.task_layers, 2 * horizons, demographics=config.task_demographics
-        )
-
-    def forward(self, events: Events, batch: Batch) -> Tensor:
-        """(b, q, horizons, 2). A hazard's unit of time is its stretch."""
-        outputs: Tensor = self.readout(self.attention(events, batch).h, batch.demographics)
-        return outputs.unflatten(-1, (-1, 2)).clamp(max=_LARGEST_LOG_HAZARD)
-
-
-class TaleEhr(nn.Module):
-    def __init__(self, config: Config, text_width: int, tasks: Sequence[Task]) -> None:
-        super().__init__()
+class TaleEhr(Network):
+    def __init__(self, config: Config, text_width: int, outputs: Sequence[int]) -> None:
+        super().__init__(config, config.queries * config.width, outputs)
         self.events = EventEncoder(config, text_width)
-        self.heads = [TaskHead(config, len(task.reaches)) for task in tasks]
-        self.tasks = nn.ModuleList(self.heads)
+        self.attention_of = [attention_for(config) for _ in outputs]
+        self.attentions = nn.ModuleList(self.attention_of)
 
-    def forward(self, batch: Batch) -> list[Tensor]:
-        """Each task's log hazards."""
+    def represent(self, batch: Batch) -> list[Tensor]:
         events = self.events(batch)
-        return [head(events, batch) for head in self.heads]
+        return [attention(events, batch).h for attention in self.attention_of]
 
-    def summarise(self, batch: Batch, task: int) -> Summary:
-        summary: Summary = self.heads[task].attention(self.events(batch), batch)
-        return summary
+    def rates(self, config: Config) -> Rates:
+        return [
+            (self.events, config.text_rate),
+            (self.attentions, config.attention_rate),
+            (self.readouts, config.task_rate),
+        ]
 
-
-def cumulative_risk(log_hazards: Tensor) -> Tensor:
-    """From (..., horizons, 2), the chance of the outcome, before death, by each horizon.
-
-    It is a running sum of chances, so it cannot fall as the horizon grows.
-    """
-    either = log_hazards.exp().sum(-1)
-    untouched = torch.exp(-functional.pad(either.cumsum(-1), (1, -1)))
-    return (untouched * -torch.expm1(-either) * log_hazards.softmax(-1)[..., 0]).cumsum(-1)
+    def answer(self, batch: Batch, task: int) -> tuple[Tensor, Summary]:
+        """One task's outputs, with what they were read from."""
+        summary: Summary = self.attention_of[task](self.events(batch), batch)
+        return self.heads[task](summary.h, batch.demographics), summary

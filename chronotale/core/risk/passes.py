@@ -11,7 +11,7 @@ from torch import Tensor
 
 from chronotale.core.risk.charts import Chart, Floats, Integers, visible
 from chronotale.core.risk.config import Config
-from chronotale.core.risk.vocabulary import Codebook
+from chronotale.core.risk.vocabulary import LEVELS, Codebook
 
 _PASS_QUESTIONS = 128
 _BATCH_CELLS = 2**21  # of the largest matrix, for one query
@@ -25,30 +25,36 @@ class Pass:
     times: Integers  # (q)
     demographics: Floats  # (q, DEMOGRAPHICS)
     events: Integers  # (m) indices into the chart
-    rows: Integers  # (m) of the codebook
-    quantiles: Floats  # (m)
-    happened: Integers  # (m)
+    tokens: Integers  # (m) a row of the codebook and a value's level, as one number
+    code: Integers  # (m) from 0, among this pass's codes
+    is_first: NDArray[np.bool_]  # (m) of its code
+    distinct_times: Integers  # (n)
+    time: Integers  # (m) indices into `distinct_times`
     mask: NDArray[np.bool_]  # (q, m), M
 
 
 def make_passes(chart: Chart, times: Integers, codebook: Codebook, config: Config) -> list[Pass]:
     """Neighbours in `times` share a pass while their events together stay within `config.pass_events`."""
-    rows, quantiles = codebook.rows(chart), codebook.vocabulary.quantiles(chart)
+    rows, levels = codebook.rows(chart), codebook.vocabulary.levels(chart)
     sights = [visible(chart, time, config.max_events) for time in times]
     passes = []
     for questions, events in _share(sights, len(rows), config.pass_events):
         mask = np.zeros((len(times[questions]), len(events)), dtype=bool)
         for row, sight in zip(mask, sights[questions], strict=True):
             row[np.searchsorted(events, sight)] = True
+        _, firsts, code = np.unique(rows[events], return_index=True, return_inverse=True)
+        distinct_times, time = np.unique(chart.happened[events], return_inverse=True)
         passes.append(
             Pass(
                 questions=questions,
                 times=times[questions],
                 demographics=chart.demographics(times[questions]),
                 events=events,
-                rows=rows[events],
-                quantiles=quantiles[events],
-                happened=chart.happened[events],
+                tokens=rows[events] * (LEVELS + 1) + levels[events],
+                code=code,
+                is_first=firsts[code] == np.arange(len(events)),
+                distinct_times=distinct_times,
+                time=time,
                 mask=mask,
             )
         )
@@ -75,7 +81,7 @@ def by_length(passes: Sequence[Pass], config: Config, jitter: Floats | float = 1
     for index in np.argsort(lengths * jitter, kind="stable").tolist():
         its_q, its_m = passes[index].mask.shape
         q, m = max(q, its_q), max(m, its_m)
-        cells = m * (max(q, m) if config.event_attention else q)
+        cells = m * (max(q, m) if config.attention == "paper" else q)
         if not batches or len(batches[-1]) >= min(config.batch_size, _BATCH_CELLS // max(cells, 1)):
             batches.append([])
             q, m = its_q, its_m
@@ -85,33 +91,48 @@ def by_length(passes: Sequence[Pass], config: Config, jitter: Floats | float = 1
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """b passes, padded. They hold c distinct codes, and each holds up to n distinct times."""
+    """b passes, padded. Together they hold k distinct pairs of a code and a level, which are its tokens."""
 
-    embeddings: Tensor  # (c, text width)
-    code: Tensor  # (b, m) indices into `embeddings`
-    quantiles: Tensor  # (b, m)
+    table: Tensor  # the codebook's
+    rows: Tensor  # of the table, for the batch's codes
+    token_code: Tensor  # (k) indices into `rows`
+    token_level: Tensor  # (k)
+    token: Tensor  # (b, m)
+    codes: int  # the most that one pass has
+    code: Tensor  # (b, m)
+    is_first: Tensor  # (b, m)
     distinct_times: Tensor  # (b, n)
-    time: Tensor  # (b, m) indices into `distinct_times`
+    time: Tensor  # (b, m)
     question_times: Tensor  # (b, q)
     demographics: Tensor  # (b, q, DEMOGRAPHICS)
     mask: Tensor  # (b, q, m)
 
     @classmethod
     def of(cls, passes: Sequence[Pass], table: Tensor) -> Self:
-        """The batch lies on the device of `table`, the codebook's."""
-        device = table.device
-        rows, code = padded([one.rows for one in passes], device).unique(return_inverse=True)
-        times = [np.unique(one.happened, return_inverse=True) for one in passes]
+        """The batch lies on the device of `table`."""
+
+        def stacked(name: str) -> Tensor:
+            return padded([getattr(one, name) for one in passes], table.device)
+
+        tokens, token = stacked("tokens").unique(return_inverse=True)  # type: ignore[no-untyped-call]
+        rows, token_code = (tokens // (LEVELS + 1)).unique(return_inverse=True)
         return cls(
-            embeddings=table[rows],
-            code=code,
-            quantiles=padded([one.quantiles for one in passes], device),
-            distinct_times=padded([distinct for distinct, _ in times], device),
-            time=padded([index for _, index in times], device),
-            question_times=padded([one.times for one in passes], device),
-            demographics=padded([one.demographics for one in passes], device),
-            mask=padded([one.mask for one in passes], device),
+            table=table,
+            rows=rows,
+            token_code=token_code,
+            token_level=tokens % (LEVELS + 1),
+            token=token,
+            codes=max(1, *(int(one.is_first.sum()) for one in passes)),
+            question_times=stacked("times"),
+            **{
+                name: stacked(name)
+                for name in ("code", "is_first", "distinct_times", "time", "demographics", "mask")
+            },
         )
+
+    @property
+    def embeddings(self) -> Tensor:
+        return self.table[self.rows]
 
 
 def padded(arrays: Sequence[NDArray[Any]], device: torch.device) -> Tensor:

@@ -1,6 +1,6 @@
 """A trained model with all that it needs to answer questions about patients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -9,13 +9,16 @@ import numpy as np
 import safetensors.torch
 import torch
 from pydantic import TypeAdapter
+from torch import Tensor, nn
 
+from chronotale.core.risk.baselines import new_network
 from chronotale.core.risk.charts import Chart, Floats, seconds
 from chronotale.core.risk.config import Config
-from chronotale.core.risk.descriptions import Embed, TextEncoder
-from chronotale.core.risk.model import TaleEhr, cumulative_risk
+from chronotale.core.risk.descriptions import Embed, TextEncoder, random_embeddings
+from chronotale.core.risk.network import Network, cumulative_risk, log_hazards
 from chronotale.core.risk.passes import Batch, Pass, by_length, make_passes
 from chronotale.core.risk.report import Calibration
+from chronotale.core.risk.running import choose_device
 from chronotale.core.risk.tasks import Task
 from chronotale.core.risk.vocabulary import Codebook, Vocabulary
 
@@ -24,10 +27,11 @@ Questions = dict[str, list[datetime]]
 
 _EMBEDDINGS = "code_embeddings"
 _NEVER_CERTAIN = 1e-9
+_PATIENTS_AT_ONCE = 1000
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def outputs_for(tasks: Sequence[Task]) -> list[int]:
+    return [2 * len(task.reaches) for task in tasks]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,69 +49,69 @@ class Predictor:
     config: Config
     tasks: tuple[Task, ...]
     codebook: Codebook
-    model: TaleEhr
+    networks: Sequence[Network]
     calibration: dict[str, Calibration]  # by task name
 
     def dump(self) -> tuple[str, bytes]:
         """The settings as JSON, and the weights and code embeddings as safetensors."""
         settings = _Settings(self.config, self.tasks, self.codebook.vocabulary, self.calibration)
-        tensors = {name: tensor.cpu() for name, tensor in self.model.state_dict().items()}
+        tensors = {name: tensor.cpu() for name, tensor in nn.ModuleList(self.networks).state_dict().items()}
         weights = safetensors.torch.save(tensors | {_EMBEDDINGS: self.codebook.embeddings})
         return TypeAdapter(_Settings).dump_json(settings).decode(), weights
 
     @classmethod
-    def load(cls, settings_json: str, weights: bytes, embed: Embed | None = None) -> Self:
+    def load(
+        cls, settings_json: str, weights: bytes, embed: Embed | None = None, device: str = "auto"
+    ) -> Self:
         settings = TypeAdapter(_Settings).validate_json(settings_json)
-        tensors = safetensors.torch.load(weights)
-        embeddings = tensors.pop(_EMBEDDINGS)
-        codebook = Codebook(settings.vocabulary, embeddings, embed or TextEncoder(settings.config.encoder))
-        model = TaleEhr(settings.config, embeddings.shape[1], settings.tasks)
-        model.load_state_dict(tensors)
-        model.to(best_device()).eval()
-        return cls(settings.config, settings.tasks, codebook, model, settings.calibration)
+        config, tensors = settings.config, safetensors.torch.load(weights)
+        embed = random_embeddings if config.embeddings == "random" else embed or TextEncoder(config.encoder)
+        codebook = Codebook(settings.vocabulary, tensors.pop(_EMBEDDINGS), embed)
+        networks = [new_network(config, codebook, outputs_for(settings.tasks)) for _ in range(config.members)]
+        nn.ModuleList(networks).to(choose_device(device)).eval().load_state_dict(tensors)
+        return cls(config, settings.tasks, codebook, networks, settings.calibration)
 
-    @torch.no_grad()
+    @property
+    def table(self) -> Tensor:
+        return self.codebook.table.to(next(self.networks[0].parameters()).device)
+
     def risks(self, charts: Sequence[Chart], questions: Sequence[Questions]) -> list[dict[str, Floats]]:
         """For each chart and each task that it asks about, the risks as (times, horizons)."""
+        parts = (
+            slice(first, first + _PATIENTS_AT_ONCE) for first in range(0, len(charts), _PATIENTS_AT_ONCE)
+        )
+        return [answer for part in parts for answer in self._risks(charts[part], questions[part])]
+
+    def passes(self, chart: Chart, times: Sequence[datetime]) -> list[Pass]:
+        if not times:
+            return []
+        return make_passes(chart, np.array(list(map(seconds, times))), self.codebook, self.config)
+
+    def calibrated(self, task: Task, outputs: Sequence[Tensor]) -> Floats:
+        """From each network's outputs, the risks as (b, q, horizons)."""
+        risks = cumulative_risk(log_hazards(torch.stack(list(outputs)).double()).mean(0))
+        calibration, logits = self.calibration[task.name], torch.logit(risks, eps=_NEVER_CERTAIN)
+        return torch.sigmoid(calibration.slope * logits + calibration.shift).cpu().numpy()
+
+    @torch.no_grad()
+    def _risks(self, charts: Sequence[Chart], questions: Sequence[Questions]) -> Iterator[dict[str, Floats]]:
         self.codebook.admit(
             [chart for chart, asked in zip(charts, questions, strict=True) if any(asked.values())]
         )
         times = [sorted({time for its in asked.values() for time in its}) for asked in questions]
         owned = [
-            (owner, one) for owner, chart in enumerate(charts) for one in self._passes(chart, times[owner])
+            (owner, one) for owner, chart in enumerate(charts) for one in self.passes(chart, times[owner])
         ]
         found = [{task.name: np.zeros((len(its), len(task.reaches))) for task in self.tasks} for its in times]
-        table = self._table()
+        table = self.table
         for chosen in by_length([one for _, one in owned], self.config):
             batch = Batch.of([owned[index][1] for index in chosen], table)
-            for task, log_hazards in zip(self.tasks, self.model(batch), strict=True):
-                risks = _calibrated(cumulative_risk(log_hazards.double()), self.calibration[task.name])
-                for index, its_risks in zip(chosen, risks, strict=True):
+            for task, *outputs in zip(
+                self.tasks, *(network(batch) for network in self.networks), strict=True
+            ):
+                for index, risks in zip(chosen, self.calibrated(task, outputs), strict=True):
                     owner, one = owned[index]
-                    found[owner][task.name][one.questions] = its_risks[: len(one.times)]
-        answers = []
+                    found[owner][task.name][one.questions] = risks[: len(one.times)]
         for asked, its_times, by_task in zip(questions, times, found, strict=True):
             row = {time: index for index, time in enumerate(its_times)}
-            answers.append({name: by_task[name][[row[time] for time in at]] for name, at in asked.items()})
-        return answers
-
-    @torch.no_grad()
-    def shares(self, chart: Chart, task: Task, time: datetime) -> dict[int, float]:
-        """β, by the index in the chart of each event that the model sees."""
-        self.codebook.admit([chart])
-        (asked,) = self._passes(chart, [time])
-        summary = self.model.summarise(Batch.of([asked], self._table()), self.tasks.index(task))
-        return dict(zip(asked.events.tolist(), summary.shares[0, 0].tolist(), strict=False))
-
-    def _passes(self, chart: Chart, times: Sequence[datetime]) -> list[Pass]:
-        if not times:
-            return []
-        return make_passes(chart, np.array(list(map(seconds, times))), self.codebook, self.config)
-
-    def _table(self) -> torch.Tensor:
-        return self.codebook.table.to(next(self.model.parameters()).device)
-
-
-def _calibrated(risks: torch.Tensor, calibration: Calibration) -> Floats:
-    logits = torch.logit(risks, eps=_NEVER_CERTAIN)
-    return torch.sigmoid(calibration.slope * logits + calibration.shift).cpu().numpy()
+            yield {name: by_task[name][[row[time] for time in at]] for name, at in asked.items()}

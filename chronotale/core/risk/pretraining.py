@@ -2,26 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from chronotale.core.progress import Progress
 from chronotale.core.risk.charts import DAY, Chart, Floats, Integers
 from chronotale.core.risk.config import Config
 from chronotale.core.risk.losses import focal_loss, point_process_loss
 from chronotale.core.risk.model import NextVisitHead, TaleEhr
-from chronotale.core.risk.optimising import optimise
+from chronotale.core.risk.network import Rates
+from chronotale.core.risk.optimising import Lessons, optimise
 from chronotale.core.risk.passes import Batch, Pass, make_passes, padded
+from chronotale.core.risk.running import Run
+from chronotale.core.risk.shelf import Shelf
 from chronotale.core.risk.vocabulary import Codebook
 
 _FOCAL_FLOOR = 0.17  # about where the smoothed focal loss is least for a code that is absent
 
 
 @dataclass(frozen=True, slots=True)
-class _Lesson:
+class VisitLesson:
     """A pass and its answers, for each question."""
 
     asked: Pass
@@ -30,53 +33,55 @@ class _Lesson:
     codes: list[Integers]  # none at a time between visits
 
 
-def pretrain(
-    model: TaleEhr, charts: Sequence[Chart], codebook: Codebook, config: Config, progress: Progress
-) -> None:
-    """Train the event encoder, and start each task's attention from the pre-trained one."""
+def visit_lessons(
+    charts: Sequence[Chart], codebook: Codebook, config: Config, run: Run
+) -> Lessons[VisitLesson]:
     visits = [_visit_starts(chart, config) for chart in charts]
-    gaps = [gap for chart, at in zip(charts, visits, strict=True) for gap in np.diff(chart.known[at])]
-    if not gaps or not config.pretraining_epochs:
-        return
-    unit = float(np.median(gaps))  # as λ's unit of time, it keeps the two losses of like size
-    random = np.random.default_rng(config.seed)
+    gaps = np.concatenate([[], *(np.diff(chart.known[at]) for chart, at in zip(charts, visits, strict=True))])
+    unit = float(np.median(gaps)) if len(gaps) else 1  # as λ's unit of time, it keeps the losses of like size
+    random, shelf = np.random.default_rng(config.seed), Shelf()
     lessons = [
-        lesson
+        replace(lesson, asked=shelf.keep(lesson.asked))
         for chart, starts in zip(charts, visits, strict=True)
         if len(starts) > 1
         for lesson in _lessons(chart, starts, unit, codebook, config, random)
     ]
+    return Lessons(lessons, codebook.table, config, run)
 
-    device = next(model.parameters()).device
-    codes = len(codebook.embeddings)
-    head = NextVisitHead(config, codes).to(device)
-    head.f.start_at(torch.logit(_frequencies(lessons, codes).clamp(_FOCAL_FLOOR, 0.5)))
 
-    def loss(batch: Batch, chosen: list[int]) -> Tensor:
-        some = [lessons[index] for index in chosen]
-        intensity, logits = head(model.events(batch), batch)
-        at_visit = padded([lesson.at_visit for lesson in some], device)
-        time_loss = point_process_loss(intensity, padded([one.between for one in some], device), at_visit)
-        visited = [rows for lesson in some for rows in lesson.codes if len(rows)]
-        present = np.zeros((len(visited), codes), dtype=bool)
-        for marks, rows in zip(present, visited, strict=True):
-            marks[rows] = True
-        code_loss = focal_loss(logits[at_visit > 0], torch.from_numpy(present).to(device))
-        return time_loss + config.code_weight * code_loss / config.visits
+def visit_answers(some: Sequence[VisitLesson], codes: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The weight of each question as a visit (b, q), and which codes each of those visits has."""
+    visited = [rows for lesson in some for rows in lesson.codes if len(rows)]
+    present = np.zeros((len(visited), codes), dtype=bool)
+    for marks, rows in zip(present, visited, strict=True):
+        marks[rows[rows < codes]] = True
+    return padded([lesson.at_visit for lesson in some], device), torch.from_numpy(present).to(device)
 
-    for _ in optimise(
-        [(model.events, config.pretraining_rate), (head, config.pretraining_rate)],
-        loss,
-        [lesson.asked for lesson in lessons],
-        codebook.table.to(device),
-        config,
-        epochs=config.pretraining_epochs,
-        step_name="Pre-training",
-        progress=progress,
-    ):
-        pass
-    for task in model.heads:
-        task.attention.load_state_dict(head.attention.state_dict())
+
+def first_logits(lessons: Lessons[VisitLesson], codes: int) -> Tensor:
+    visits = [rows for lesson in lessons.all for rows in lesson.codes if len(rows)]
+    frequencies = torch.from_numpy(np.bincount(np.concatenate(visits), minlength=codes) / len(visits))
+    return torch.logit(frequencies.clamp(_FOCAL_FLOOR, 0.5))
+
+
+def pretraining_loss(
+    model: TaleEhr, head: NextVisitHead, config: Config, batch: Batch, some: Sequence[VisitLesson]
+) -> Tensor:
+    intensity, logits = head(model.events(batch), batch)
+    at_visit, present = visit_answers(some, logits.shape[-1], logits.device)
+    time_loss = point_process_loss(intensity, padded([one.between for one in some], logits.device), at_visit)
+    return time_loss + config.code_weight * focal_loss(logits[at_visit > 0], present) / config.visits
+
+
+def pretrain(model: TaleEhr, lessons: Lessons[VisitLesson], codes: int, config: Config, run: Run) -> None:
+    """Trains the event encoder, and starts each task's attention from the pre-trained one."""
+    head = NextVisitHead(config, codes).to(run.device)
+    head.f.start_at(first_logits(lessons, codes))
+    rates: Rates = [(model.events, config.pretraining_rate), (head, config.pretraining_rate)]
+    loss = partial(pretraining_loss, model, head, config)
+    optimise(rates, loss, lessons, config, run, stage="Pre-training", epochs=config.pretraining_epochs)
+    for attention in model.attention_of:
+        attention.load_state_dict(head.attention.state_dict())
 
 
 def _visit_starts(chart: Chart, config: Config) -> Integers:
@@ -96,14 +101,14 @@ def _lessons(
     codebook: Codebook,
     config: Config,
     random: np.random.Generator,
-) -> Iterator[_Lesson]:
+) -> Iterator[VisitLesson]:
     """Ask a second before some of the visits after the first, and at uniform times for ‖λ‖²."""
     first, last = chart.known[starts[[0, -1]]]
     later = np.arange(1, len(starts))
     chosen = random.permutation(later)[: config.visits]
     uniform = random.integers(first, last, config.visits)
     visit_codes = np.split(codebook.rows(chart), starts)[1:]
-    codes = [visit_codes[visit] for visit in chosen] + [np.empty(0, dtype=np.int64)] * len(uniform)
+    codes = [np.unique(visit_codes[visit]) for visit in chosen] + [np.empty(0, dtype=np.int64)] * len(uniform)
 
     times = np.concatenate([chart.known[starts[chosen]] - 1, uniform])
     order = np.argsort(times, kind="stable")
@@ -112,9 +117,4 @@ def _lessons(
     between, at_visit = ~is_visit / len(uniform), is_visit * len(later) / len(chosen) / T
     for asked in make_passes(chart, times[order], codebook, config):
         part = asked.questions
-        yield _Lesson(asked, between[part], at_visit[part], [codes[index] for index in order[part]])
-
-
-def _frequencies(lessons: Sequence[_Lesson], codes: int) -> Tensor:
-    visits = [np.unique(rows) for lesson in lessons for rows in lesson.codes if len(rows)]
-    return torch.from_numpy(np.bincount(np.concatenate(visits), minlength=codes) / len(visits))
+        yield VisitLesson(asked, between[part], at_visit[part], [codes[index] for index in order[part]])

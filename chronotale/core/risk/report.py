@@ -1,6 +1,7 @@
 """What is stored about a model for people to read, and the warnings that go wherever it does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from chronotale.core.risk.splits import Split
 
@@ -8,6 +9,45 @@ SMALL_COHORT = 1000  # patients
 FEW_CASES = 50  # patients, for one task
 FEWEST_CASES = 10
 MOSTLY = 0.5  # of a patient's events
+AGE_AND_SEX, LOGISTIC, LIGHTGBM = "Age and sex", "Logistic regression", "LightGBM"
+PEER_AGES, PEER_SEXES = tuple(range(0, 105, 5)), ("female", "male")
+
+
+class Estimate(NamedTuple):
+    """With its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} ({self.low:.3f}–{self.high:.3f})"
+
+
+class Ranking(NamedTuple):
+    auroc: Estimate
+    auprc: Estimate
+    f1: Estimate
+
+
+class Group(NamedTuple):
+    name: str
+    samples: int
+    cases: int
+    predicted: float
+    observed: float
+    auroc: float | None
+
+
+class TimeWeights(NamedTuple):
+    days: tuple[float, ...]
+    curves: tuple[tuple[float, ...], ...]  # one for each query
+
+
+class MapPoint(NamedTuple):
+    x: float
+    y: float
+    is_case: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,20 +68,24 @@ class Scores:
     censored: int
     base_rate: float | None
     mean_risk: float | None
-    auroc: float | None
-    auprc: float | None
+    ranking: Ranking | None
     brier: float | None
     base_rate_brier: float | None  # of giving everyone the training split's rate
+    baselines: dict[str, Ranking]  # at a task's longest horizon only
+    calibration: tuple[Group, ...]  # by predicted risk
+    groups: tuple[Group, ...]  # by sex and by age
+    peers: dict[str, tuple[float, ...]] = field(default_factory=dict)  # by sex, the risk at each of PEER_AGES
 
     @property
     def beats_base_rate(self) -> bool | None:
-        if self.auroc is None or self.brier is None or self.base_rate_brier is None:
+        if self.ranking is None or self.brier is None or self.base_rate_brier is None:
             return None
-        return self.auroc > 0.5 and self.brier < self.base_rate_brier
+        return self.ranking.auroc.value > 0.5 and self.brier < self.base_rate_brier
 
     @property
     def in_words(self) -> str:
-        score = "no score" if self.auroc is None else f"AUROC {self.auroc:.2f}, AUPRC {self.auprc:.2f}"
+        found = self.ranking
+        score = f"AUROC {found.auroc.value:.3f}, AUPRC {found.auprc.value:.3f}" if found else "no score"
         return f"{score} ({self.cases:,} of {self.samples:,} samples were cases)"
 
 
@@ -51,7 +95,10 @@ class TaskReport:
     title: str
     eligible: int  # patients with a sample, in all splits
     cases: int  # of those, the ones with the outcome within the longest horizon of a sample
+    left_out: int  # patients with no sample: they had the disease already, had died, or had no such time
     scores: tuple[Scores, ...]  # one for each horizon
+    time_weights: TimeWeights
+    patient_map: tuple[MapPoint, ...]
 
     @property
     def horizons_days(self) -> tuple[int | None, ...]:
@@ -83,6 +130,7 @@ class Report:
     synthetic_patients: int
     scored_on: Split
     scored_patients: int
+    folds: int  # of cross-validation, or 0
     tasks: tuple[TaskReport, ...]
     left_out: dict[str, int]  # the cases of each task that had too few, by title
 
@@ -93,9 +141,14 @@ class Report:
 
     @property
     def in_words(self) -> str:
-        split = self.scored_on.replace("_", "-")
         lines = [f"  {task.within(one)}: {one.in_words}" for task in self.tasks for one in task.scores]
-        return "\n".join([f"Of {self.cohort}, the {self.scored_patients:,} {split} ones gave:", *lines])
+        return "\n".join([f"Of {self.cohort}, {self.scored_by} gave:", *lines])
+
+    @property
+    def scored_by(self) -> str:
+        if self.folds:
+            return f"{self.folds}-fold cross-validation"
+        return f"the {self.scored_patients:,} {self.scored_on.replace('_', '-')} ones"
 
     @property
     def cohort_warnings(self) -> list[str]:

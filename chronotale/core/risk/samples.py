@@ -37,6 +37,7 @@ class Course:
     def __init__(self, history: History) -> None:
         patient = history.patient
         self._stays = [stay for stay in history.encounters if stay.kind is EncounterKind.INPATIENT]
+        self._history = history
         # For each code, when it was first on record, and whether only as a "history of".
         self._first_records: dict[Code, tuple[datetime, bool]] = {}
         for event in history.events:
@@ -65,8 +66,12 @@ class Course:
     def times(self, task: Task, *, monthly: bool = False) -> list[datetime]:
         """The task's own times: each discharge alive and, for an onset, each 1 January and 1 July.
 
+        A stay's outcome is asked about a set time after each stay begins.
+
         None is chosen by what comes after it, as a cut just before the onset would be.
         """
+        if task.is_of_a_stay:
+            return self.at_risk(task, sorted(self._stays_asked_about(task)))
         times = {stay.end.known for stay in self._stays if stay.end and not stay.ended_in_death}
         if task.outcome == "onset" and self._first:
             last_year = min(self._last.year, self._first.year + _LONGEST_RECORD_YEARS)
@@ -78,6 +83,9 @@ class Course:
 
     def samples(self, task: Task) -> list[Sample]:
         """A sample for each of the task's own times. Whatever comes first ends it."""
+        if task.is_of_a_stay:
+            stays = self._stays_asked_about(task)
+            return [self._stay_sample(task, time, stays[time]) for time in self.times(task)]
         ends = [(self._last, Ending.CENSORED)]
         if self._died:
             ends.insert(0, (self._died, Ending.DEATH))
@@ -93,8 +101,42 @@ class Course:
             samples.append(Sample(time, (end - time) / timedelta(days=1), ending))
         return samples
 
+    def cut_as_in_the_paper(self, task: Task) -> list[Sample]:
+        """One sample: just before a case's onset, or at the end of any other record. The cut tells the label."""
+        if task.outcome != "onset":
+            return self.samples(task)
+        onset, is_new = self._onset(task)
+        if onset:
+            return (
+                [Sample(onset - timedelta(seconds=1), 1, Ending.CASE)]
+                if is_new and onset > datetime.min
+                else []
+            )
+        return [Sample(self._last, task.reaches[-1], Ending.CENSORED)] if self._first else []
+
+    def _stays_asked_about(self, task: Task) -> dict[datetime, Encounter]:
+        later = timedelta(hours=task.after_hours)
+        stays = {
+            stay.start.known + later: stay for stay in self._history.encounters if stay.kind is task.stay
+        }
+        return {time: stay for time, stay in stays.items() if not stay.end or stay.end.known > time}
+
+    def _stay_sample(self, task: Task, time: datetime, stay: Encounter) -> Sample:
+        """An intensive care stay has the deaths and diagnoses of the admission that it lies in."""
+        whole = next((each for each in self._stays if each.id == stay.part_of), stay)
+        if not (stay.end and whole.end):
+            return Sample(time, 0, Ending.CENSORED)
+        if task.outcome == "long_stay":
+            return Sample.labelled(time, stay.end.start - stay.start.start > timedelta(task.longer_than_days))
+        if task.outcome == "stay_death":
+            return Sample.labelled(time, bool(self._died and self._died <= whole.end.known))
+        own = (event for event in self._history.events if event.encounter_id in (stay.id, whole.id))
+        return Sample.labelled(time, any(e.assertion.happened and task.is_disease(e.code) for e in own))
+
     def _onset(self, task: Task) -> tuple[datetime | None, bool]:
         """When the disease was first on record, and whether as new. "History of" dates no onset."""
+        if task.outcome != "onset":
+            return None, False
         records = (record for code, record in self._first_records.items() if task.is_disease(code))
         time, is_history = min(records, default=(None, True))
         return time, not is_history

@@ -4,6 +4,10 @@ import hashlib
 from enum import StrEnum
 
 
+def lot_of(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest())
+
+
 class Split(StrEnum):
     TRAIN = "train"
     TUNING = "tuning"
@@ -12,5 +16,5 @@ class Split(StrEnum):
     @classmethod
     def of(cls, patient_id: str) -> "Split":
         """70, 10 and 20 in a hundred, by a hash of the id, so that a patient stays put as data grows."""
-        tenth = int.from_bytes(hashlib.sha256(patient_id.encode()).digest()) % 10
+        tenth = lot_of(patient_id) % 10
         return cls.TRAIN if tenth < 7 else cls.TUNING if tenth == 7 else cls.HELD_OUT

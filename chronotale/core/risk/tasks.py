@@ -13,10 +13,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import Code
+from chronotale.core.records import Code, EncounterKind
 
 _SHIPPED = files("chronotale") / "assets" / "tasks"
-_ALL_ONSETS = "onset"
+_ALL_ONSETS, NEXT_VISIT = "onset", "next-visit"
 _FAMILIES = {"ICD9CM": "ICD9", "ICD10CM": "ICD10"}
 
 
@@ -25,23 +25,33 @@ class Task(BaseModel):
 
     name: str
     title: str
-    outcome: Literal["onset", "readmission", "label"]
+    outcome: Literal["onset", "readmission", "long_stay", "stay_death", "stay_diagnosis", "label"]
     horizons_days: tuple[Annotated[int, Field(gt=0, le=36525)], ...] = ()
     codes: dict[str, tuple[str, ...]] = {}  # for each system, the disease's codes as shell patterns
+    # The outcomes of a stay are predicted this long after it begins, for those who are still in it.
+    stay: EncounterKind = EncounterKind.INPATIENT
+    after_hours: Annotated[float, Field(ge=0, le=8760)] = 0
+    longer_than_days: Annotated[float, Field(gt=0, le=3650)] = 7
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if list(self.horizons_days) != sorted(set(self.horizons_days)):
             raise ValueError("horizons_days must rise")
-        if (self.outcome == "label") == bool(self.horizons_days):
-            raise ValueError("an onset or a readmission needs horizons_days, and a label takes none")
-        if (self.outcome == "onset") != any(self.codes.values()):
-            raise ValueError("an onset needs a [codes] table, and a readmission takes none")
+        if (self.outcome in ("onset", "readmission")) != bool(self.horizons_days):
+            raise ValueError("an onset or a readmission needs horizons_days, and no other outcome takes any")
+        if (self.outcome in ("onset", "stay_diagnosis")) != any(self.codes.values()):
+            raise ValueError(
+                "an onset or a stay_diagnosis needs a [codes] table, and no other outcome takes one"
+            )
         return self
 
     @property
+    def is_of_a_stay(self) -> bool:
+        return self.outcome in ("long_stay", "stay_death", "stay_diagnosis")
+
+    @property
     def reaches(self) -> tuple[int, ...]:
-        """The horizons that a model has outputs for. A label has one output, at a nominal day."""
+        """The horizons that a model has outputs for. A yes or no has one output, at a nominal day."""
         return self.horizons_days or (1,)
 
     @property
@@ -67,6 +77,10 @@ def find_tasks(names: Iterable[str]) -> list[Task]:
             found |= {task.name: task for task in shipped.values() if task.outcome == "onset"}
         elif name in shipped:
             found[name] = shipped[name]
+        elif name == NEXT_VISIT:
+            raise ChronotaleError(
+                f"{name} gives no risk. Score it alone: chronotale evaluate risk --task {name}"
+            )
         elif name.lower().endswith(".toml"):
             task = _read(Path(name))
             if task.outcome == "label":

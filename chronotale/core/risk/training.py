@@ -1,109 +1,105 @@
-"""From a cohort to a calibrated model and its report."""
+"""From a cohort to a calibrated model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import torch
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.progress import Progress, silent
+from chronotale.core.risk.baselines import CehrBert, new_network
 from chronotale.core.risk.charts import DAY, Floats, seconds
-from chronotale.core.risk.cohort import Member
+from chronotale.core.risk.cohort import Member, cases, eligible, of_split, thinned
 from chronotale.core.risk.config import Config
-from chronotale.core.risk.descriptions import Embed
-from chronotale.core.risk.finetuning import finetune
-from chronotale.core.risk.metrics import Labels, fit_calibration, label, score
+from chronotale.core.risk.descriptions import Embed, random_embeddings
+from chronotale.core.risk.finetuning import finetune, task_lessons
+from chronotale.core.risk.metrics import fit_calibration, labels_of
 from chronotale.core.risk.model import TaleEhr
-from chronotale.core.risk.predictor import Predictor, best_device
-from chronotale.core.risk.pretraining import pretrain
-from chronotale.core.risk.report import FEWEST_CASES, Calibration, Report, TaskReport, cases_in_words
+from chronotale.core.risk.optimising import optimise
+from chronotale.core.risk.predictor import Predictor, outputs_for
+from chronotale.core.risk.pretraining import pretrain, visit_lessons
+from chronotale.core.risk.report import FEWEST_CASES, Calibration, cases_in_words
+from chronotale.core.risk.running import Run
 from chronotale.core.risk.splits import Split
 from chronotale.core.risk.tasks import Task
 from chronotale.core.risk.vocabulary import Codebook, Vocabulary
 
 
-def train_predictor(
-    cohort: Sequence[Member], tasks: Sequence[Task], config: Config, embed: Embed, progress: Progress = silent
-) -> Predictor:
-    """Learn from the training split and calibrate on the tuning split. Tasks with few cases are left out."""
-    training, tuning = _in(cohort, Split.TRAIN), _in(cohort, Split.TUNING)
-    tasks = _learnable(tasks, cohort)
-    charts = [member.chart for member in training]
-    vocabulary = Vocabulary.of(charts)
-    if not vocabulary.descriptions:
-        raise ChronotaleError("The patients to train on have no coded events. Import their codes first.")
-    config = config.for_gaps_up_to(_longest_gap_days(training))
-    codebook = Codebook(vocabulary, embed(list(vocabulary.descriptions.values())), embed)
-    codebook.admit([member.chart for member in tuning])
-
-    with torch.random.fork_rng():
-        torch.manual_seed(config.seed)
-        model = TaleEhr(config, codebook.table.shape[1], tasks).to(best_device())
-        pretrain(model, charts, codebook, config, progress)
-        finetune(model, training, tuning, tasks, codebook, config, progress)
-
-    raw = Predictor(config, tasks, codebook, model.eval(), {task.name: Calibration() for task in tasks})
-    risks = _risks(raw, tuning)
-    calibration = {
-        task.name: fit_calibration(risks[task.name], _labels(tuning, task), _eligible(tuning, task))
-        for task in tasks
-    }
-    return replace(raw, calibration=calibration)
-
-
-def report_on(
-    predictor: Predictor, cohort: Sequence[Member], asked: Sequence[Task], sources: Sequence[str]
-) -> Report:
-    split = Split.HELD_OUT if _in(cohort, Split.HELD_OUT) else Split.TUNING
-    training, scored = _in(cohort, Split.TRAIN), _in(cohort, split)
-    risks = _risks(predictor, scored)
-    tasks = []
-    for task in predictor.tasks:
-        scores = score(risks[task.name], _labels(scored, task), task.horizons, _labels(training, task).rate)
-        tasks.append(
-            TaskReport(
-                name=task.name,
-                title=task.title,
-                eligible=_eligible(cohort, task),
-                cases=_cases(cohort, task),
-                scores=tuple(scores),
-            )
-        )
-    return Report(
-        sources=tuple(sources),
-        patients=len(cohort),
-        synthetic_patients=sum(member.synthetic for member in cohort),
-        scored_on=split,
-        scored_patients=len(scored),
-        tasks=tuple(tasks),
-        left_out={task.title: _cases(cohort, task) for task in asked if task not in predictor.tasks},
-    )
-
-
-def _learnable(tasks: Sequence[Task], cohort: Sequence[Member]) -> tuple[Task, ...]:
-    training = _in(cohort, Split.TRAIN)
-    if enough := [task for task in tasks if _cases(cohort, task) >= FEWEST_CASES and _cases(training, task)]:
+def learnable(tasks: Sequence[Task], cohort: Sequence[Member]) -> tuple[Task, ...]:
+    """Those with enough cases, of which there must be one."""
+    training = of_split(cohort, Split.TRAIN)
+    if enough := [task for task in tasks if cases(cohort, task) >= FEWEST_CASES and cases(training, task)]:
         return tuple(enough)
-    cases = cases_in_words({task.title: _cases(cohort, task) for task in tasks})
+    counts = cases_in_words({task.title: cases(cohort, task) for task in tasks})
     raise ChronotaleError(
-        f"Too few cases to learn from among {len(cohort):,} patients: {cases}.\n"
+        f"Too few cases to learn from among {len(cohort):,} patients: {counts}.\n"
         f"A task needs {FEWEST_CASES} patients with its outcome. Import more, or choose another task."
     )
 
 
-def _longest_gap_days(members: Sequence[Member]) -> float:
-    """From a first dated event to a last question. A stray date, in one record of a hundred, is ignored."""
-    gaps = [3600]
-    for member in members:
-        dated = member.chart.happened[member.chart.happened > 0]
-        asked = [sample.time for samples in member.samples.values() for sample in samples]
-        if len(dated) and asked:
-            gaps.append(max(seconds(max(asked)) - dated.min(), gaps[0]))
-    return float(np.quantile(gaps, 0.99) / DAY)
+def prepared(cohort: Sequence[Member], config: Config, embed: Embed) -> tuple[Config, Codebook]:
+    """The vocabulary, the value bins and every scale come from the training split alone."""
+    training = of_split(cohort, Split.TRAIN)
+    vocabulary = Vocabulary.of(member.chart for member in training)
+    if not vocabulary.descriptions:
+        raise ChronotaleError("The patients to train on have no coded events. Import their codes first.")
+    embed = random_embeddings if config.embeddings == "random" else embed
+    codebook = Codebook(vocabulary, embed(list(vocabulary.descriptions.values())), embed)
+    codebook.admit([member.chart for member in of_split(cohort, Split.TUNING)])
+    usual_codes = max(1.0, float(np.mean([len(member.chart.terms) for member in training])))
+    return config.fitted(_longest_gap_days(training), usual_codes), codebook
 
 
-def _risks(predictor: Predictor, members: Sequence[Member]) -> dict[str, Floats]:
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
+
+
+def train_predictor(
+    cohort: Sequence[Member], tasks: Sequence[Task], config: Config, embed: Embed, run: Run
+) -> Predictor:
+    """Learns from the training split, and stops and calibrates on the tuning split."""
+    config, codebook = prepared(cohort, config, embed)
+    training = of_split(cohort, Split.TRAIN)
+    tuning = thinned(of_split(cohort, Split.TUNING), tasks, 2 * config.samples_a_patient, config.seed)
+    checks = task_lessons(tuning, tasks, codebook, config, run)
+    visits = (
+        visit_lessons([m.chart for m in training], codebook, config, run)
+        if config.pretraining_epochs
+        else None
+    )
+    networks, lessons = [], None
+    for number in range(config.members):
+        own, part = (
+            replace(config, seed=config.seed * config.members + number),
+            run.part(str(number), number, config.members),
+        )
+        some = thinned(training, tasks, config.samples_a_patient, own.seed)
+        if lessons is None or some is not training:  # each member has its own draw of the samples
+            lessons = task_lessons(some, tasks, codebook, own, run)
+        with seeded(own.seed):
+            network = new_network(config, codebook, outputs_for(tasks)).to(run.device)
+            if isinstance(network, TaleEhr) and visits:
+                pretrain(network, visits, len(codebook.embeddings), own, part)
+            elif isinstance(network, CehrBert):
+                rates, epochs = network.rates(config), config.pretraining_epochs
+                optimise(
+                    rates, network.masked_word_loss, lessons, own, part, stage="Pre-training", epochs=epochs
+                )
+            finetune(network, lessons, checks, tasks, own, part)
+        networks.append(network)
+    raw = Predictor(config, tuple(tasks), codebook, networks, {task.name: Calibration() for task in tasks})
+    risks = sample_risks(raw, tuning)
+    calibration = {
+        t.name: fit_calibration(risks[t.name], labels_of(tuning, t), eligible(tuning, t)) for t in tasks
+    }
+    return replace(raw, calibration=calibration)
+
+
+def sample_risks(predictor: Predictor, members: Sequence[Member]) -> dict[str, Floats]:
     """For each task, a row for each of the members' samples."""
     questions = [{task.name: member.times(task) for task in predictor.tasks} for member in members]
     answers = predictor.risks([member.chart for member in members], questions)
@@ -113,17 +109,12 @@ def _risks(predictor: Predictor, members: Sequence[Member]) -> dict[str, Floats]
     }
 
 
-def _labels(members: Sequence[Member], task: Task) -> Labels:
-    return label([sample for member in members for sample in member.samples[task.name]], task.reaches)
-
-
-def _in(cohort: Sequence[Member], split: Split) -> list[Member]:
-    return [member for member in cohort if member.split is split]
-
-
-def _eligible(members: Sequence[Member], task: Task) -> int:
-    return sum(bool(member.samples[task.name]) for member in members)
-
-
-def _cases(members: Sequence[Member], task: Task) -> int:
-    return sum(member.is_case(task) for member in members)
+def _longest_gap_days(members: Sequence[Member]) -> float:
+    """From a first dated event to a last question. A stray date, in one record of a hundred, is ignored."""
+    gaps = [3600]
+    for member in members:
+        dated = member.chart.happened[member.chart.happened > 0]
+        if len(dated):
+            last = seconds(member.all_times[-1]) if any(member.samples.values()) else dated.max()
+            gaps.append(max(last - dated.min(), gaps[0]))
+    return float(np.quantile(gaps, 0.99) / DAY)

@@ -1,6 +1,7 @@
 """The codes that a model was trained on, and the way from any code or value to the model's input."""
 
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,8 +14,9 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.charts import Chart, Floats, Integers, Term
 from chronotale.core.risk.descriptions import Embed
 
-_LEVELS = np.linspace(0, 1, 21)
-_FEWEST_VALUES = 10
+LEVELS = 33  # of a value's rank among its code's. They are even in the normal score, so the tails are fine.
+_QUANTILES = torch.special.ndtr(torch.linspace(-2.75, 2.75, LEVELS, dtype=torch.float64)).numpy()
+_FEWEST_VALUES, _ENOUGH_VALUES = 10, 200_000
 _RIDGE = 0.05  # of an embedding's squared length
 _SAME_ENCODER = 0.999  # the cosine below which two embeddings of one text came from different models
 
@@ -29,8 +31,8 @@ class Bins:
 
     @classmethod
     def of(cls, unit: str | None, values: Floats) -> Self:
-        edges, tied = np.unique(np.quantile(values, _LEVELS), return_inverse=True)
-        levels = np.bincount(tied, _LEVELS) / np.bincount(tied)
+        edges, tied = np.unique(np.quantile(values, _QUANTILES), return_inverse=True)
+        levels = np.bincount(tied, np.arange(LEVELS)) / np.bincount(tied)
         return cls(unit, tuple(edges.tolist()), tuple(levels.tolist()))
 
 
@@ -42,28 +44,30 @@ class Vocabulary:
     @classmethod
     def of(cls, charts: Iterable[Chart]) -> Self:
         descriptions: dict[str, str] = {}
-        values: dict[str, list[tuple[str | None, Floats]]] = defaultdict(list)
+        values: dict[str, dict[str | None, array[float]]] = defaultdict(
+            lambda: defaultdict(lambda: array("d"))
+        )
         for chart in charts:
             for term in chart.terms:
                 descriptions.setdefault(term.key, term.description)
             for term, events in _measured(chart):
-                values[term.key].append((term.unit, chart.value[events]))
+                if len(pooled := values[term.key][term.unit]) < _ENOUGH_VALUES:
+                    pooled.extend(chart.value[events].tolist())
         bins = {}
-        for key, parts in values.items():
-            unit = Counter(unit for unit, _ in parts).most_common(1)[0][0]
-            pooled = np.concatenate([part for its_unit, part in parts if its_unit == unit])
+        for key, by_unit in values.items():
+            unit, pooled = max(by_unit.items(), key=lambda pair: len(pair[1]))
             if len(pooled) >= _FEWEST_VALUES:
-                bins[key] = Bins.of(unit, pooled)
+                bins[key] = Bins.of(unit, np.array(pooled))
         return cls(descriptions, bins)
 
-    def quantiles(self, chart: Chart) -> Floats:
-        """Each event's value among the training values of its code and unit, from 0 to 1, or NaN."""
-        quantiles = np.full(len(chart.value), np.nan)
+    def levels(self, chart: Chart) -> Integers:
+        """Each event's value among the training values of its code and unit, or LEVELS for none."""
+        levels = np.full(len(chart.value), LEVELS)
         for term, events in _measured(chart):
             bins = self.bins.get(term.key)
             if bins and (bins.unit or "").casefold() == (term.unit or "").casefold():
-                quantiles[events] = np.interp(chart.value[events], bins.edges, bins.levels)
-        return quantiles
+                levels[events] = np.interp(chart.value[events], bins.edges, bins.levels).round()
+        return levels
 
     def unknown_share(self, chart: Chart) -> float:
         """The part of the chart's events that have a code from outside the vocabulary."""

@@ -1,0 +1,71 @@
+"""Why a risk is what it is. Each answer is the model's own with some events hidden, all in one pass."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+import torch
+
+from chronotale.core.risk.charts import Chart, Floats, Integers, Term
+from chronotale.core.risk.model import TaleEhr
+from chronotale.core.risk.passes import Batch
+from chronotale.core.risk.predictor import Predictor
+from chronotale.core.risk.tasks import Task
+
+
+@dataclass(frozen=True, slots=True)
+class ConceptEffect:
+    """All of a patient's events of one code, such as their HbA1c results."""
+
+    term: Term
+    events: Integers  # indices into the chart
+    share: float
+    effect: Floats  # for each horizon, the risk less the risk without them
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    risk: Floats  # (horizons)
+    events: Integers  # (m) those that the model sees, as indices into the chart
+    shares: Floats  # (m) of the attention; they sum to 1
+    effects: Floats  # (m, horizons) of leaving each out, or (0, horizons) if that was not asked
+    concepts: list[ConceptEffect]
+
+
+@torch.no_grad()
+def explain(
+    predictor: Predictor, chart: Chart, task: Task, time: datetime, *, each_event: bool = True
+) -> Explanation:
+    """In a record longer than the model sees, hiding an event does not bring an older one into view."""
+    predictor.codebook.admit([chart])
+    (asked,) = predictor.passes(chart, [time])
+    places = defaultdict(list)
+    for place, term in enumerate(chart.term[asked.events]):
+        places[chart.terms[term].key].append(place)
+    m = len(asked.events)
+    masks = np.ones((1 + len(places), m), dtype=bool)
+    for mask, hidden in zip(masks[1:], places.values(), strict=True):
+        mask[hidden] = False
+    masks = np.concatenate([masks, ~np.eye(m if each_event else 0, m, dtype=bool)])
+    batch = Batch.of([replace(asked, mask=masks)], predictor.table)  # its one time serves every mask
+    batch = replace(batch, demographics=batch.demographics.expand(-1, len(masks), -1))
+    number = predictor.tasks.index(task)
+    answers = [
+        network.answer(batch, number) for network in predictor.networks if isinstance(network, TaleEhr)
+    ]
+    risks = predictor.calibrated(task, [outputs for outputs, _ in answers])[0]
+    shares = (
+        torch.stack([s._replace(beta=s.beta[:, :, :1]).shares[0, 0, :m] for _, s in answers])
+        .mean(0)
+        .cpu()
+        .numpy()
+    )
+    effects = risks[0] - risks[1:]
+    concepts = [
+        ConceptEffect(
+            chart.terms[chart.term[asked.events[own[0]]]], asked.events[own], float(shares[own].sum()), effect
+        )
+        for own, effect in zip(places.values(), effects, strict=False)
+    ]
+    return Explanation(risks[0], asked.events, shares, effects[len(places) :], concepts)
