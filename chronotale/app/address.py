@@ -1,6 +1,8 @@
 """Each view has a URL. This reads it, and makes links to others."""
 
 import re
+from contextlib import suppress
+from datetime import date, datetime
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -14,9 +16,24 @@ def number(name: str) -> int | None:
     return int(text(name)) if re.fullmatch(r"[0-9]{1,18}", text(name)) else None
 
 
+def instant(name: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text(name)).replace(tzinfo=None)
+    return None
+
+
+def day(name: str) -> date | None:
+    return when.date() if (when := instant(name)) and 1800 <= when.year <= 2300 else None
+
+
 def link(**parameters: object) -> str:
     """Such as `link(page="models")` or `link(patient=2, note=5)`. Patients and notes go by our own keys."""
     return "./?" + urlencode({name: value for name, value in parameters.items() if value is not None})
+
+
+def changed(**parameters: object) -> str:
+    """A link to this view, but for these."""
+    return link(**st.query_params.to_dict() | parameters)
 
 
 def change(**parameters: object) -> None:

@@ -1,21 +1,23 @@
-"""Starts the app, on this machine only and with nothing sent out."""
+"""Starts the app with nothing sent out, and on this machine only unless there is sign-in."""
 
 import os
 import socket
+from importlib.util import find_spec
 from pathlib import Path
 
+from chronotale.app.team import Team
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.store import Store
 
-ADDRESS = "127.0.0.1"
-DATABASE_VARIABLE = "CHRONOTALE_DB"
+LOOPBACK = "127.0.0.1"
+_DATABASE, _TEAM = "CHRONOTALE_DB", "CHRONOTALE_SERVED_TEAM"
 _USUAL_PORTS = range(8501, 8521)
 _OPTIONS = {
-    "server.address": ADDRESS,
-    "server.allowedHosts": [ADDRESS, "localhost"],
+    "server.allowedHosts": [LOOPBACK, "localhost"],
     "server.fileWatcherType": "none",
+    "logger.level": "error",
     "server.showEmailPrompt": False,
-    "browser.serverAddress": ADDRESS,
+    "browser.serverAddress": LOOPBACK,
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
@@ -28,15 +30,29 @@ _OPTIONS = {
 }
 
 
-def choose_port(wanted: int | None) -> int:
+def choose_port(wanted: int | None, address: str = LOOPBACK) -> int:
     ports = [wanted] if wanted else _USUAL_PORTS
     for port in ports:
         try:
-            socket.create_server((ADDRESS, port)).close()
+            socket.create_server(
+                (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+            ).close()
         except OSError:
             continue
         return port
     raise ChronotaleError(f"Port {ports[0]} is in use, or not open to you. Choose another with --port.")
+
+
+def check_access(address: str, team_file: Path | None) -> None:
+    if team_file:
+        Team.read(team_file)
+        if not find_spec("authlib"):
+            raise ChronotaleError("Sign-in needs Authlib. Run: pip install 'chronotale[auth]'")
+    elif address not in (LOOPBACK, "localhost", "::1"):
+        raise ChronotaleError(
+            f"At {address}, anyone who can reach this machine could read every patient.\n"
+            "Set up sign-in first, and give its file with --team. See docs/server.md."
+        )
 
 
 def check_database(database: str | None) -> None:
@@ -44,16 +60,30 @@ def check_database(database: str | None) -> None:
     Store.open(database, create=not database).close()
 
 
-def serve(database: str | None, port: int, *, browser: bool) -> None:
+def serve(
+    database: str | None, port: int, *, browser: bool, address: str = LOOPBACK, team_file: Path | None = None
+) -> None:
     """Runs until it is interrupted, and opens a browser where there is a screen."""
     from streamlit.web import bootstrap
 
+    check_access(address, team_file)
     # In the environment, a password does not show in the list of processes.
-    os.environ[DATABASE_VARIABLE] = database or ""
-    options = {**_OPTIONS, "server.port": port} | ({} if browser else {"server.headless": True})
+    os.environ[_DATABASE] = database or ""
+    os.environ[_TEAM] = str(team_file.resolve()) if team_file else ""
+    options = {**_OPTIONS, "server.port": port, "server.address": address}
+    if team := served_team():
+        options |= {"secrets.files": [os.environ[_TEAM]], "browser.serverAddress": team.host}
+        options["server.allowedHosts"] = [team.host, LOOPBACK, "localhost"]
+    if team or not browser:
+        options["server.headless"] = True
     bootstrap.load_config_options(options)
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], options)
 
 
 def served_store() -> Store:
-    return Store.open(os.environ.get(DATABASE_VARIABLE))
+    return Store.open(os.environ.get(_DATABASE))
+
+
+def served_team() -> Team | None:
+    """Read anew each time, so that taking a role away needs no restart."""
+    return Team.read(Path(file)) if (file := os.environ.get(_TEAM)) else None

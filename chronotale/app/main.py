@@ -4,29 +4,32 @@ from pkgutil import resolve_name
 
 import streamlit as st
 
-from chronotale.app import address
-from chronotale.app.launcher import served_store
+from chronotale.app import address, identity
 from chronotale.app.markup import asset, notice, show, tag
+from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 
 # A page's code is imported when it is first opened, so no page waits for another's libraries.
 PAGES = {
-    "patients": ("Patients", "chronotale.app.patient_list:patient_list"),
-    "annotate": ("Annotate", "chronotale.app.annotate:annotate_page"),
-    "models": ("Models", "chronotale.app.models_page:models_page"),
-    "tour": ("Tour", "chronotale.app.tour_page:tour_page"),
-    "paste": ("Try a note", "chronotale.app.paste_page:paste_page"),
-    "load": ("Load data", "chronotale.app.load_page:load_page"),
+    "patients": ("Patients", Role.VIEWER, "chronotale.app.patient_list:patient_list"),
+    "annotate": ("Annotate", Role.ANNOTATOR, "chronotale.app.annotate:annotate_page"),
+    "models": ("Models", Role.VIEWER, "chronotale.app.models_page:models_page"),
+    "tour": ("Tour", Role.VIEWER, "chronotale.app.tour_page:tour_page"),
+    "paste": ("Try a note", Role.VIEWER, "chronotale.app.paste_page:paste_page"),
+    "load": ("Load data", Role.ADMIN, "chronotale.app.load_page:load_page"),
 }
 PATIENT_PAGE = "chronotale.app.patient:patient_page"
 
 
-def navigation(current: str) -> None:
+def navigation(current: str, role: Role) -> None:
     links = (
         tag("a", title, href=address.link(page=page), class_="current" * (page == current))
-        for page, (title, _) in PAGES.items()
+        for page, (title, needed, _) in PAGES.items()
+        if role >= needed
     )
-    show(tag("nav", tag("b", "Chronotale"), *links))
+    with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
+        show(tag("nav", tag("b", "Chronotale"), *links))
+        identity.who_is_here()
 
 
 page = address.text("page") if address.text("page") in PAGES else "patients"
@@ -34,10 +37,11 @@ shows_a_patient = page == "patients" and address.number("patient") is not None
 
 st.set_page_config(page_title="Chronotale", layout="wide")
 st.html(f"<style>{asset('app.css')}</style>")
-navigation(page)
 try:
-    store = st.cache_resource(served_store, show_spinner=False)()
-    resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][1])(store)
+    if store := identity.store_for_this_user():
+        navigation(page, store.role)
+        store.require(PAGES[page][1])
+        resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][2])(store)
 except ChronotaleError as error:
     notice(str(error))
 show(tag("p", "Chronotale is a tool for research and review, not a medical device.", class_="quiet small"))

@@ -1,6 +1,7 @@
 """HTML in which users' text stays text. Streamlit's own elements would read it as Markdown."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 
 import streamlit as st
@@ -10,6 +11,8 @@ from markupsafe import Markup, escape
 def tag(name: str, *children: object, **attributes: str) -> Markup:
     """An element. Children that are not Markup are escaped, and None is left out."""
     pairs = (Markup(' {}="{}"').format(key.rstrip("_"), value) for key, value in attributes.items())
+    if name == "br":
+        return Markup("<br>")
     inside = (escape(child) for child in children if child is not None)
     return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(pairs), Markup().join(inside))
 
@@ -30,6 +33,11 @@ def badge(text: str) -> Markup:
     return tag("span", text, class_="badge")
 
 
+def progress(done: int, total: int | None) -> Markup:
+    bar = tag("progress", value=str(done), max=str(total)) if total else tag("progress")
+    return bar + (f" {done:,} of {total:,}" if total else f" {done:,}")
+
+
 def show(*parts: Markup) -> None:
     st.html(Markup().join(parts))
 
@@ -38,5 +46,6 @@ def notice(message: str) -> None:
     show(tag("p", message, class_="notice", role="status"))
 
 
+@cache
 def asset(name: str) -> str:
     return (files("chronotale") / "assets" / "app" / name).read_text(encoding="utf-8")

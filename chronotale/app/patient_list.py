@@ -4,33 +4,41 @@ import math
 
 import streamlit as st
 
-from chronotale.app import address, wording
+from chronotale.app import address, controls, wording
 from chronotale.app.markup import badge, notice, show, table, tag
-from chronotale.db.directory import Listing, count_patients, list_patients
+from chronotale.db.directory import Listing, Scope, count_patients, list_patients
 from chronotale.db.store import Store
 
 PAGE_SIZE = 25
+_SCOPES = {Scope.PATIENTS.value: "Name or id", Scope.CODES.value: "Diagnosis", Scope.NOTES.value: "Note text"}
 
 
 def patient_list(store: Store) -> None:
-    show(tag("header", tag("h1", "Chronotale"), tag("span", "Patients", class_="quiet")))
-    search_box, page_box = st.columns([6, 1])
-    search = search_box.text_input("Search", placeholder="Name, id or source", max_chars=200)
-    total = count_patients(store, search)
+    show(tag("h1", "Patients"))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        search = st.text_input("Search", placeholder="Search", max_chars=200, label_visibility="collapsed")
+        scope = Scope(controls.switch("Search in", "in", _SCOPES))
+    total = count_patients(store, search, scope)
+    if not total and search and not address.text("in"):
+        # Nobody is called that, so it is a diagnosis or words from a note.
+        scope = next((other for other in list(Scope)[1:] if count_patients(store, search, other)), scope)
+        total = count_patients(store, search, scope)
     if not total:
         notice(
             "No patient matches that search."
             if search
-            else "There are no patients yet. Load some with “chronotale import”, or try “chronotale demo”."
+            else "There are no patients yet. Go to Load data, or run “chronotale demo” to see an example."
         )
         return
-    pages = math.ceil(total / PAGE_SIZE)
-    page = page_box.number_input(f"Page, of {pages:,}", 1, pages, key=f"page {search}") if pages > 1 else 1
-    listings = list_patients(store, search, skip=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE)
-    show(
-        table(["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"], map(_row, listings)),
-        tag("p", wording.counted(total, "patient"), class_="quiet small"),
-    )
+    pages, rows = math.ceil(total / PAGE_SIZE), st.container()
+    found_by = f", found by {_SCOPES[scope].lower()}" * bool(search)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        show(tag("p", wording.counted(total, "patient") + found_by, class_="quiet"))
+        key = f"page {scope} {search}"
+        page = st.number_input(f"Page, of {pages:,}", 1, pages, key=key, width=150) if pages > 1 else 1
+    listings = list_patients(store, search, scope, skip=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+    with rows:
+        show(table(["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"], map(_row, listings)))
 
 
 def _row(listing: Listing) -> list[object]:

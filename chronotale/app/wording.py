@@ -1,10 +1,12 @@
 """How the app words times, names and types."""
 
+import re
 from datetime import datetime, time, timedelta
 
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.mentions import TimeType
-from chronotale.core.records import Note, Patient
+from chronotale.core.records import DrugStatus, Note, Patient
+from chronotale.core.timeline import Basis, Item
 
 TYPE_NAMES = {
     TimeType.DATE: "Date",
@@ -12,6 +14,11 @@ TYPE_NAMES = {
     TimeType.DURATION: "Duration",
     TimeType.SET: "Frequency",
 }
+_FOR_CODERS = re.compile(
+    r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)|^unspecified "
+    r"|,? (unspecified\b.*|not (otherwise specified|elsewhere classified)|site not specified|initial encounter)$",
+    re.IGNORECASE,
+)
 
 
 def words(value: str) -> str:
@@ -22,6 +29,39 @@ def words(value: str) -> str:
 def sentence_case(label: str) -> str:
     """Names such as "pH" and "eGFR" stay as they are."""
     return label if label[1:2].isupper() else label[:1].upper() + label[1:]
+
+
+def brief(name: str) -> str:
+    """A code's description without the words that only a coder needs."""
+    return sentence_case(_FOR_CODERS.sub("", name).strip() or name)
+
+
+def shortened(name: str, letters: int = 30) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= letters else name[: letters - 1].rstrip(" ,") + "…"
+
+
+def grounds(item: Item) -> str:
+    """What it rests on."""
+    notes = len({source.note_id for source in item.sources})
+    if item.basis is Basis.CODED:
+        return "coded" + f", and in {counted(notes, 'note')}" * bool(notes)
+    return f"read from {counted(notes, 'note')}" + ", and confirmed" * (item.basis is Basis.CONFIRMED)
+
+
+def drug_status(item: Item) -> str:
+    if item.status is DrugStatus.UNKNOWN:
+        return f"{item.change}, by a note" if item.change and not item.coded else "status unknown"
+    return (item.status or "").replace("_", " ")
+
+
+def score(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"
+
+
+def points(change: float) -> str:
+    """A change of risk, in percentage points."""
+    return f"{100 * change:+.1f}".replace("-", "−")
 
 
 def percent(share: float) -> str:

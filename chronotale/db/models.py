@@ -42,6 +42,7 @@ class ModelSummary:
     synthetic: bool
     warnings: tuple[str, ...]
     tasks: tuple[TaskReport, ...]
+    scored_by: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +126,11 @@ def label_times(store: Store, model: StoredModel) -> dict[int, list[datetime]]:
     with store.reading() as connection:
         rows = connection.execute(query.where(model_patients.c.model_key == model.key))
         return {patient: list(map(datetime.fromisoformat, times)) for patient, times in rows if times}
+
+
+def model_checksums(store: Store) -> dict[str, str]:
+    with store.reading() as connection:
+        return dict(connection.execute(sa.select(*models.c["name", "checksum"])).all())
 
 
 def model_summaries(store: Store) -> list[ModelSummary]:
@@ -220,7 +226,9 @@ def _summary(name: str, written: str) -> ModelSummary:
     except ValidationError:  # one damaged model must not hide the others
         return ModelSummary(name, "an unknown cohort", False, (_damaged(name),), ())
     synthetic = bool(report.synthetic_patients)
-    return ModelSummary(name, report.cohort, synthetic, tuple(report.cohort_warnings), report.tasks)
+    return ModelSummary(
+        name, report.cohort, synthetic, tuple(report.cohort_warnings), report.tasks, report.scored_by
+    )
 
 
 def _names(store: Store) -> list[str]:

@@ -1,125 +1,121 @@
-"""One patient: who they are, their timeline with a risk above it, and a note beside it."""
+"""One patient: who they are, their timeline with a risk above it, and a panel beside it."""
 
 from collections.abc import Sequence
+from datetime import date, datetime, time
+from functools import partial
 
 import streamlit as st
 
-from chronotale.app import address, wording
-from chronotale.app.patient import risk_panel
-from chronotale.app.figure import RISK, timeline_figure
-from chronotale.app.marks import chart_of, is_drawn
-from chronotale.app.markup import badge, notice, show, table, tag
-from chronotale.app.note_panel import note_panel, open_note, opened_note
-from chronotale.app.patient.risk_panel import Risk
-from chronotale.app.windows import windows_of
-from chronotale.core.mentions import Span
-from chronotale.core.timeline import Item, overview
+from chronotale.app import address, controls, wording
+from chronotale.app.chart.marks import KeyedNote
+from chronotale.app.markup import notice
+from chronotale.app.notes import note_panel
+from chronotale.app.patient.details import details
+from chronotale.app.patient.header import header, summary
+from chronotale.app.patient.risks import chosen_risk, risk_picker, risks_of, statement
+from chronotale.app.patient.tables import item_table, not_on_the_axis
+from chronotale.app.patient.timeline_view import timeline_view
+from chronotale.app.patient.view import View
+from chronotale.app.viewing import record_view
+from chronotale.core.timeline import known_on
 from chronotale.db.directory import patient_by_key
+from chronotale.db.jobs import last_activity
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
-from chronotale.pipelines.timeline import PatientTimeline, TaggedNote, patient_timeline
+from chronotale.pipelines.timeline import OpenRecord, TaggedNote
 
-_MOST_LISTED = 300
-_PLOTLY = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
+_VIEWS = {"timeline": "Timeline", "table": "Table", "summary": "Summary"}
+_PATIENTS_KEPT = 16
 
 
 def patient_page(store: Store) -> None:
     patient = patient_by_key(store, address.number("patient") or 0)
     if patient is None:
-        show(tag("a", "← Patients", href="./"))
         notice("There is no such patient in this database.")
         return
-    timeline = patient_timeline(store, patient)
-    note = opened_note(timeline.notes)
-    _header(patient, timeline)
-    chart_column, note_column = st.columns([3, 2], gap="medium") if note else (st.container(), None)
-    with chart_column:
-        _timeline(store, patient, timeline, note)
-        _not_drawn([item for item in timeline.items if not is_drawn(item)])
-    if note and note_column:
-        with note_column:
-            note_panel(store, timeline.notes, note)
+    record_view(store, patient.key)
+    version = patient.key, last_activity(store, ["import", "extract", "demo"])
+    record = _record(store, patient, version)
+    notes, day = record.notes(store), address.day("known")
+    cut = day and datetime.combine(day, time(23, 59, 59))
+    view = _view(record, notes, version, tuple(note.revision for note in notes), cut)
+    with st.container(horizontal=True, vertical_alignment="center", key="patient-bar"):
+        header(patient, view)
+        _known_on_control(day)
+        shown = controls.switch("View", "view", _VIEWS)
+    summary(view, in_full=shown == "summary")
+    if shown == "table":
+        item_table(view)
+    elif shown == "timeline":
+        known = {keyed.key for keyed in view.notes}
+        _timeline_and_panel(store, patient, view, [note for note in notes if note.stored.key in known])
 
 
-def _header(stored: StoredPatient, timeline: PatientTimeline) -> None:
-    patient = stored.patient
-    about = [
-        wording.words(patient.sex or ""),
-        patient.born and f"born {wording.moment(patient.born)}",
-        patient.died and f"died {wording.moment(patient.died)}",
-        f"{patient.id} in {stored.source}",
-    ]
-    allergies = ", ".join(item.label for item in overview(timeline.items).allergies)
-    show(
-        tag(
-            "header",
-            tag("a", "← Patients", href="./"),
-            tag("h1", wording.patient_name(patient)),
-            tag("span", " · ".join(filter(None, about)), class_="quiet"),
-            tag("span", "Allergies: ", tag("b", allergies) if allergies else "none recorded"),
-            badge("Synthetic") if patient.synthetic else None,
-        )
-    )
-
-
-def _timeline(
-    store: Store, patient: StoredPatient, timeline: PatientTimeline, note: TaggedNote | None
+def _timeline_and_panel(
+    store: Store, patient: StoredPatient, view: View, notes: Sequence[TaggedNote]
 ) -> None:
-    chart = chart_of(timeline)
-    windows = windows_of(chart, note)
-    if not windows:
-        notice("Nothing in this record has a date, so there is no timeline to draw.")
-        return
-    risks = risk_panel.risks_of(store, patient)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        risk = risk_panel.risk_picker(risks) if risks else None
-        explained = risk and risk_panel.attention_switch()
-        window = st.segmented_control(
-            "Window",
-            windows,
-            default=next(iter(windows)),
-            required=True,
-            key="window",
-            label_visibility="collapsed",
-        )
-    attention = risk_panel.attention_of(store, timeline.history, risk) if risk and explained else None
-    st.plotly_chart(
-        timeline_figure(chart, windows[window], risk.curve if risk else None, attention),
-        key="timeline",
-        on_select=lambda: _clicked(risk),
-        selection_mode="points",
-        config=_PLOTLY,
+    risks = risks_of(store, patient, view)
+    panels = {"note": "Notes"} if notes else {}
+    panels |= {"details": "Details"} | ({"risk": "Why this risk"} if risks else {})
+    chart_column, panel_column = st.columns([5, 3], gap="medium")
+    with panel_column:
+        panel = controls.switch("Panel", "panel", panels)
+    risk, why = chosen_risk(risks) if risks else None, None
+    if risk and panel == "risk":
+        from chronotale.app.patient.explanation import Why
+
+        with panel_column:
+            why = Why.of(store, risk)
+    with chart_column:
+        timeline_view(view, risk and (why or risk).layer, partial(risk_picker, risks))
+        if risk:
+            statement(risk)
+        not_on_the_axis(view)
+    with panel_column:
+        if panel == "note":
+            by_key = {str(note.stored.key): note for note in reversed(notes)}
+            names = {key: wording.note_name(note.stored.note) for key, note in by_key.items()}
+            note_panel(store, by_key[controls.select("Note", "note", names, resets=("start", "end"))])
+        elif why:
+            why.panel()
+        else:
+            details(view)
+
+
+def _known_on_control(day: date | None) -> None:
+    st.session_state["known"] = day
+    st.html('<span class="quiet small">As known on</span>', width="content")
+    st.date_input(
+        "As known on",
+        None,
+        date(1800, 1, 1),
+        date(2300, 12, 31),
+        key="known",
+        on_change=lambda: address.change(
+            known=st.session_state["known"], point=None, to=None, **{"from": None}
+        ),
+        format="YYYY-MM-DD",
+        label_visibility="collapsed",
+        width=140,
     )
-    if risk:
-        risk_panel.risk_statement(risk, patient)
-    if attention:
-        risk_panel.attention_table(attention)
 
 
-def _clicked(risk: Risk | None) -> None:
-    for point in st.session_state["timeline"]["selection"]["points"][:1]:
-        match point.get("customdata"):
-            case [kind, index] if kind == RISK and risk:
-                risk_panel.explain_point(risk, index)
-            case [note_key, start, end]:
-                open_note(note_key, Span(start, end))
-            case [note_key]:
-                open_note(note_key)
+@st.cache_resource(show_spinner=False, max_entries=_PATIENTS_KEPT)
+def _record(_store: Store, _patient: StoredPatient, version: object) -> OpenRecord:
+    return OpenRecord(_store, _patient)
 
 
-def _not_drawn(items: Sequence[Item]) -> None:
-    if not items:
-        return
-    with st.expander(f"Not on the axis: {len(items):,} denied, planned, undated or of someone else"):
-        rows = [
-            [
-                wording.sentence_case(item.label),
-                wording.words(item.kind),
-                wording.words(item.assertion),
-                item.when,
-            ]
-            for item in items[:_MOST_LISTED]
-        ]
-        show(table(["Event", "Kind", "Assertion", "When"], rows, "small"))
-        if len(items) > _MOST_LISTED:
-            notice(f"These are the first {_MOST_LISTED}. “chronotale export” writes them all.")
+@st.cache_resource(show_spinner=False, max_entries=2 * _PATIENTS_KEPT)
+def _view(
+    _record: OpenRecord,
+    _notes: Sequence[TaggedNote],
+    version: object,
+    revisions: tuple[int, ...],
+    cut: datetime | None,
+) -> View:
+    history, notes = _record.history, [KeyedNote(n.stored.key, n.stored.note, n.tagging) for n in _notes]
+    if cut:
+        history, written = known_on(history, [(keyed.note, keyed.tagging) for keyed in notes], cut)
+        ids = {note.id for note, _ in written}
+        notes = [keyed for keyed in notes if keyed.note.id in ids]
+    return View(history, notes, _record.items(_notes, cut), cut)

@@ -30,7 +30,9 @@ class EventEncoder(nn.Module):
         k = torch.arange(1, config.value_terms + 1)
         cosines = torch.cos(math.pi * k * torch.linspace(0, 1, LEVELS)[:, None]) / k**2  # smooth ones first
         with_no_value = functional.pad(cosines, (0, 0, 0, 1))
-        self.register_buffer("curves", functional.pad(with_no_value, (1, 0), value=_CODE_ITSELF), persistent=False)
+        self.register_buffer(
+            "curves", functional.pad(with_no_value, (1, 0), value=_CODE_ITSELF), persistent=False
+        )
 
     def forward(self, batch: Batch) -> Events:
         terms = self.V(batch.embeddings).unflatten(-1, (self.curves.shape[1], -1))  # (codes, 1 + K, d)

@@ -10,7 +10,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from chronotale.app.markup import asset
 from chronotale.app.wording import TYPE_NAMES, words
-from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
+from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention
 
 _KEY = "note view"
 
@@ -19,43 +19,52 @@ class Piece(TypedDict, total=False):
     """A run of text. Cutting it here spares the browser from counting code points."""
 
     text: str
+    start: int
     span: Span
     label: str
     classes: list[str]
 
 
-def note_view(text: str, tagging: Tagging, selected: Mention | None, on_pick: Callable[[Span], None]) -> None:
+def note_view(
+    text: str, tagging: Tagging, chosen: Span | None, on_pick: Callable[[Span], None], *, tall: bool = False
+) -> None:
+    def picked() -> None:
+        start, end = st.session_state[_KEY]["picked"]
+        if words := text[start:end].strip():
+            start = text.index(words, start)
+            on_pick(Span(start, start + len(words)))
+
     _component()(
-        key=_KEY,
-        data={"pieces": pieces(text, tagging, selected)},
-        on_picked_change=lambda: on_pick(Span(*st.session_state[_KEY]["picked"])),
+        key=_KEY, data={"pieces": pieces(text, tagging, chosen), "tall": tall}, on_picked_change=picked
     )
 
 
-def pieces(text: str, tagging: Tagging, selected: Mention | None) -> list[Piece]:
+def pieces(text: str, tagging: Tagging, chosen: Span | None) -> list[Piece]:
     """The whole text, in order. Where a time and an event overlap, the time is shown."""
     mentions: list[TimeMention | EventMention] = [*tagging.events, *tagging.times]
-    attended = selected.attended if isinstance(selected, TimeMention) else ()
-    spans = [*(mention.span for mention in mentions), *attended]
+    shaded = {span: "attended" for time in tagging.times if time.span == chosen for span in time.attended}
+    shaded |= {chosen: "selected"} if chosen else {}
+    spans = [*(mention.span for mention in mentions), *shaded]
     cuts = sorted({0, len(text), *(edge for span in spans for edge in span)})
     place = {cut: index for index, cut in enumerate(cuts)}
-    runs = [Piece(text=text[start:end], classes=[]) for start, end in pairwise(cuts)]
+    runs = [Piece(text=text[start:end], start=start, classes=[]) for start, end in pairwise(cuts)]
     for mention in mentions:
         for run in runs[place[mention.start] : place[mention.end]]:
-            run.update(_marking(mention, mention is selected))
-    for span in attended:
+            run.update(_marking(mention))
+        runs[place[mention.end] - 1]["classes"].append("last")
+    for span, name in shaded.items():
         for run in runs[place[span.start] : place[span.end]]:
-            run["classes"].append("attended")
+            run["classes"].append(name)
     return runs
 
 
-def _marking(mention: TimeMention | EventMention, selected: bool) -> Piece:
+def _marking(mention: TimeMention | EventMention) -> Piece:
     if isinstance(mention, TimeMention):
         label, classes = TYPE_NAMES[mention.type], ["time", mention.type.lower()]
     else:
         label, classes = f"{words(mention.kind)}, {words(mention.assertion).lower()}", ["event"]
         classes += [] if mention.assertion.happened else ["unreal"]
-    classes += ["corrected"] * mention.corrected + ["selected"] * selected
+    classes += ["corrected"] * mention.corrected
     return Piece(span=mention.span, label=label, classes=classes)
 
 

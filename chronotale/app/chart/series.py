@@ -1,0 +1,132 @@
+"""Items of one concept as one series, so that 430 dialyses take one row."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from hashlib import blake2s
+
+from chronotale.app import wording
+from chronotale.core.records import CodedEvent, DrugStatus, EncounterKind, EventKind
+from chronotale.core.timeline import Basis, Item, Timing, name_of, term
+
+
+class Lane(StrEnum):
+    STAYS = "stays"
+    PROBLEMS = "problems"
+    DRUGS = "drugs"
+    PROCEDURES = "procedures"
+    RESULTS = "results"
+    NOTES = "notes"
+
+
+LANES = {
+    EventKind.ENCOUNTER: Lane.STAYS,
+    EventKind.PROBLEM: Lane.PROBLEMS,
+    EventKind.MEDICATION: Lane.DRUGS,
+    EventKind.PROCEDURE: Lane.PROCEDURES,
+    EventKind.TEST: Lane.RESULTS,
+    EventKind.OTHER: Lane.RESULTS,
+}
+_ENOUGH_TO_WEIGH = 200  # the latest items of a series
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    id: str  # for URLs, which should not spell out a diagnosis
+    lane: Lane
+    items: Sequence[Item]
+
+    @cached_property
+    def name(self) -> str:
+        last = next((item for item in reversed(self.items) if item.basis is Basis.CODED), None)
+        if last is None:
+            return wording.sentence_case(min((item.label for item in self.items), key=len))
+        if last.stay:
+            return "Visits" if last.stay.kind is EncounterKind.OUTPATIENT else wording.brief(last.label)
+        return wording.brief(name_of(last.coded[-1].code))
+
+    @cached_property
+    def is_measured(self) -> bool:
+        return self.lane is Lane.RESULTS and any(measure_of(item) for item in self.items)
+
+    @property
+    def unit(self) -> str | None:
+        return self.items[0].coded[0].unit if self.is_measured else None
+
+    @property
+    def label(self) -> str:
+        """A diagnosis that is billed again has not happened again, so it is not counted."""
+        count = len(self.items)
+        repeats = count > 1 and self.lane in (Lane.STAYS, Lane.PROCEDURES, Lane.RESULTS)
+        return wording.shortened(self.name) + f" ({self.unit})" * bool(self.unit) + f" ×{count:,}" * repeats
+
+    @cached_property
+    def weight(self) -> float:
+        """How much the record makes of it, to compare within a lane."""
+        return math.fsum(map(_weight, self.items[-_ENOUGH_TO_WEIGH:]))
+
+    def is_new(self, since: datetime | None) -> bool:
+        return since is not None and all(is_new(item, since) for item in self.items)
+
+
+def series_of(items: Iterable[Item]) -> list[Series]:
+    """Only what happened to this patient. Each series keeps the order of the items."""
+    groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
+    for item in items:
+        if item.assertion.happened:
+            groups[item.kind, _concept(item)].append(item)
+    return [
+        Series(blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest(), LANES[key[0]], group)
+        for key, group in groups.items()
+    ]
+
+
+def is_new(item: Item, since: datetime) -> bool:
+    return item.known is not None and item.known > since
+
+
+def measure_of(item: Item) -> CodedEvent | None:
+    return item.coded[0] if item.coded and item.coded[0].value is not None else None
+
+
+def side_of_range(result: CodedEvent) -> int:
+    """1 above its reference range, -1 below it, else 0."""
+    if result.value is None:
+        return 0
+    above = result.high is not None and result.value > result.high
+    return 1 if above else -1 if result.low is not None and result.value < result.low else 0
+
+
+def _concept(item: Item) -> Hashable:
+    if item.stay:
+        return item.stay.kind, item.stay.kind is EncounterKind.OUTPATIENT or wording.brief(item.label)
+    if not item.coded:
+        return _named(item.label)
+    event = item.coded[0]
+    if LANES[item.kind] is Lane.RESULTS:  # glucose in blood and in urine must not share a plot
+        return event.code.system, event.code.code, event.unit
+    return _named(name_of(event.code))
+
+
+@lru_cache(maxsize=1 << 14)
+def _named(label: str) -> Hashable:
+    named = term(label)
+    return tuple(tuple(sorted(words)) for words in (named.name, named.sites, named.sides))
+
+
+def _weight(item: Item) -> float:
+    """What a doctor chose to write about, or what is amiss, outweighs what is merely frequent."""
+    if item.stay:
+        return 4 if item.stay.kind in (EncounterKind.INPATIENT, EncounterKind.INTENSIVE_CARE) else 0.5
+    weight = 0.0 if item.kind is EventKind.ENCOUNTER else 0.5 * len(item.sources)
+    if item.timing is Timing.CODED:
+        return weight + sum(5 if event.principal else 1 for event in item.coded)
+    if result := measure_of(item):
+        return weight + (1 if side_of_range(result) else 0.2)
+    if item.status is DrugStatus.INPATIENT_ONLY:
+        return weight + 0.2
+    return weight + (5 if item.status in (DrugStatus.ACTIVE, DrugStatus.HELD) else len(item.coded))
