@@ -66,9 +66,7 @@ def main(notes: Path) -> None:
     speed, baseline = words / (seconds - start_up), baseline_speed(texts[:BASELINE_NOTES])
     print(f"{len(texts):,} notes, {words:,} words")
     print(f"bert-base, fp32    {baseline:7,.0f} words a second")
-    print(
-        f"tag                {speed:7,.0f} words a second, {speed / baseline:.1f} times (wanted: {WANTED_RATIO})"
-    )
+    print(f"tag                {speed:7,.0f} words a second, {speed / baseline:.1f} times")
     print(
         f"tag with start-up  {words / seconds:7,.0f} words a second, {words / seconds / baseline:.1f} times"
     )
@@ -77,7 +75,7 @@ def main(notes: Path) -> None:
         f"start-up           {start_up:7.1f} s; on first use {first_use:.1f} s and {first_peak / 1e6:,.0f} MB"
     )
     if speed < WANTED_RATIO * baseline or max(peak, first_peak) >= WANTED_BYTES:
-        sys.exit("The target is missed.")
+        sys.exit("The target is missed: 20 times the speed, in under 1.5 GB.")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,8 @@ def job_button(
 def jobs_panel(store: Store, kinds: Sequence[Work]) -> None:
     def is_starting() -> bool:
         asked, before = st.session_state.get("job asked", (-_SECONDS_TO_APPEAR, None))
-        return time.monotonic() - asked < _SECONDS_TO_APPEAR and latest_jobs(store, list(Work), 1) == before
+        is_recent: bool = time.monotonic() - asked < _SECONDS_TO_APPEAR
+        return is_recent and bool(latest_jobs(store, list(Work), 1) == before)
 
     def is_busy() -> bool:
         return is_starting() or any(

@@ -74,7 +74,7 @@ def _causes(found: list["Recovered"]) -> None:
     ]
     left, right = st.columns([3, 2], gap="large")
     with left:
-        about = "Each cause is added to patients who never had it. The ratio is of their hazard over the next year."
+        about = "A cause is added to patients who never had it. The ratio is of their next year's hazard."
         show(
             table(
                 ["Cause", "A month ago: planted", "recovered", "Four years ago: planted", "recovered"],

@@ -15,8 +15,10 @@ TYPE_NAMES = {
     TimeType.SET: "Frequency",
 }
 _FOR_CODERS = re.compile(
-    r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)|^unspecified "
-    r"|,? (unspecified\b.*|not (otherwise specified|elsewhere classified)|site not specified|initial encounter)$",
+    r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)"
+    r"|\bunspecified (part of )?(?=\w)"
+    r"|(, unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
+    r"|, initial encounter| without (mention of |complication|current )).*",
     re.IGNORECASE,
 )
 

@@ -130,7 +130,7 @@ def risk(
     """
     from chronotale.db.store import Store
 
-    config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed, members=1)
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, members=1)
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.evaluate_risk import evaluate_risk
         from chronotale.pipelines.recipes import Recipe

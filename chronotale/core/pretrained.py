@@ -13,8 +13,8 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTokenizerBase, PreTrainedModel]:
     """Once a model is downloaded, the hub is not asked again. `attention="eager"` keeps the weights."""
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
         local = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)

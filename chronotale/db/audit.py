@@ -53,4 +53,4 @@ def entries(store: Store, patient_key: int | None = None, who: str | None = None
     if who is not None:
         query = query.where(audit.c.who == who)
     with store.reading(Role.ADMIN) as connection:
-        yield from (Entry(*row) for row in connection.execute(query, execution_options={"yield_per": 1000}))
+        yield from map(Entry._make, connection.execute(query, execution_options={"yield_per": 1000}))

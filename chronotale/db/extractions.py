@@ -44,7 +44,8 @@ def latest_settings(store: Store) -> Mapping[str, Any] | None:
     """Those with which a note was last extracted."""
     query = sa.select(extractors.c.settings).join(extractions).order_by(extractions.c.key.desc()).limit(1)
     with store.reading() as connection:
-        return connection.scalar(query)
+        settings: Mapping[str, Any] | None = connection.scalar(query)
+        return settings
 
 
 def notes_to_extract(store: Store, extractor_key: int) -> list[int]:

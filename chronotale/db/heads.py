@@ -13,7 +13,8 @@ from chronotale.db.tables.heads import learned_heads
 def adopted_heads(store: Store) -> bytes | None:
     """As safetensors, or None where the encoder's own heads are in use."""
     with store.reading() as connection:
-        return connection.scalar(_in_use(learned_heads.c.weights))
+        weights: bytes | None = connection.scalar(_in_use(learned_heads.c.weights))
+        return weights
 
 
 def adopt_heads(store: Store, weights: bytes, report: Mapping[str, Any]) -> None:

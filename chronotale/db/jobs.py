@@ -99,7 +99,10 @@ def latest_jobs(store: Store, kinds: Sequence[str], limit: int) -> list[JobStatu
 def last_activity(store: Store, kinds: Sequence[str]) -> datetime | None:
     """Changes whenever a job of these kinds may have changed the data."""
     with store.reading() as connection:
-        return connection.scalar(sa.select(sa.func.max(jobs.c.heartbeat)).where(jobs.c.kind.in_(kinds)))
+        last: datetime | None = connection.scalar(
+            sa.select(sa.func.max(jobs.c.heartbeat)).where(jobs.c.kind.in_(kinds))
+        )
+        return last
 
 
 def has_finished(store: Store, kind: str) -> bool:

@@ -26,7 +26,7 @@ def compare_classifiers(
             raise ChronotaleError(
                 f"The {name} has no relative DATE or DURATION to score. Name a larger corpus."
             )
-    rows = [
+    rows: list[Sequence[str | float]] = [
         (row.tuning, row.classifier, row.features, *row.scores.values())
         for row in compare(splits.training, tests, recipe, progress)
     ]

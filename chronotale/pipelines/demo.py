@@ -48,7 +48,12 @@ def _build(store: Store, simulated: int, progress: Progress) -> None:
         train(
             store,
             MODEL,
-            Recipe(tuple(OUTCOMES), config=Config(members=2)),
+            Recipe(
+                tuple(OUTCOMES),
+                config=Config(
+                    members=2, epochs=8, samples_a_patient=16, hidden=64, text_rate=2e-3, attention_rate=3e-2
+                ),
+            ),
             sources=[SIMULATED],
             progress=progress,
         )

@@ -52,8 +52,8 @@ def evaluate_risk(
     for name, rankings in compare(cohort, tasks, names, config, embed, run):
         found[name], seconds[name], started = rankings, f"{time.monotonic() - started:.0f}", time.monotonic()
     parts = [
-        f"Scored on {len(of_split(cohort, split)):,} {split.replace('_', '-')} patients of {len(cohort):,}, at each "
-        f"task's longest horizon, with 95% bootstrap intervals. {budget}"
+        f"Scored on {len(of_split(cohort, split)):,} {split.replace('_', '-')} patients of {len(cohort):,}, "
+        f"at each task's longest horizon, with 95% bootstrap intervals. {budget}"
         + " Cases are cut just before their onset, as in the paper, which leaks."
         * recipe.paper_cut
     ]

@@ -77,7 +77,8 @@ def agreements(store: Store) -> list[LayerAgreement]:
 
 def _tagging(document: Document) -> Tagging:
     """Marks with no type or kind say too little to compare or adopt."""
-    text, places, times = document.text, {}, []
+    times: list[TimeMention] = []
+    text, places = document.text, {}
     for place, mark in enumerate(document.times or ()):
         if mark.type:
             places[place] = len(times)

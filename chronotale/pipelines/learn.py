@@ -45,8 +45,9 @@ def learn(store: Store, encoder_folder: Path | None = None, *, dry_run: bool = F
     held = sum(case.held for case in cases)
     if held < FEWEST_HELD or held == len(cases):
         raise ChronotaleError(
-            f"Too few corrections to learn from: {len(cases) - held} to train on and {held} to score on, where "
-            f"{FEWEST_HELD} are needed to score. Correct about {2 * FEWEST_HELD * HELD_ONE_IN} sentences in the app."
+            f"Too few corrections to learn from: {len(cases) - held} to train on and {held} to score on, "
+            f"where {FEWEST_HELD} are needed to score.\n"
+            f"Correct about {2 * FEWEST_HELD * HELD_ONE_IN} sentences in the app."
         )
 
     own = Encoder.load(encoder_folder)

@@ -76,12 +76,13 @@ def _annotate(doc: Doc, tagging: Tagging) -> Doc:
 
 def _spans(doc: Doc, group: str, mentions: Sequence[Mention], labels: Sequence[str]) -> list[Span]:
     """A span takes whole tokens, so it may be wider than its record, and two may cover the same token."""
-    return [
+    spans = (
         doc.char_span(
             mention.start, mention.end, str(label), alignment_mode="expand", span_id=f"{group}/{index}"
         )
         for index, (mention, label) in enumerate(zip(mentions, labels, strict=True))
-    ]
+    )
+    return [span for span in spans if span is not None]
 
 
 def _record_of(span: Span) -> jsonl.Record | None:

@@ -74,7 +74,7 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a laptop's window with cookies of its own. A request to another host is stopped, and fails the test."""
+    """Opens a laptop's window with cookies of its own. A request to another host fails the test."""
     contexts, outside = [], []
 
     def stop(route):

@@ -12,7 +12,7 @@ from chronotale.app.chart.series import Lane, side_of_range
 from chronotale.app.chart.style import Spec
 from chronotale.core.timeline import Basis
 
-ROW_PIXELS, FRAME_PIXELS = 16, 58
+ROW_PIXELS, FRAME_PIXELS = 15, 66
 _PLOTTED_HEIGHT, _HEADING_HEIGHT = 1.9, 1.25  # in rows
 _COLOURS = dict(zip(Lane, (style.GREY, "#9a6fc4", "#2a9d8f", "#b07d48", "#5b7fd0", "#3b8ed0"), strict=True))
 _SYMBOLS = {Basis.CODED: "circle", Basis.READ: "diamond-open", Basis.CONFIRMED: "star"}
@@ -56,7 +56,7 @@ def timeline_figure(chart: Chart, since: datetime | None = None) -> Spec:
         shapes.append(style.wash(**later, y0=0, y1=1, label=label) | {"fillcolor": "rgba(26, 138, 154, 0.1)"})
     layout = {
         "height": round(height * ROW_PIXELS) + FRAME_PIXELS,
-        "margin": {"l": 0, "r": 8, "t": 4, "b": 0},
+        "margin": {"l": 0, "r": 8, "t": 20, "b": 0},
         "hovermode": "closest",
         "hoverlabel": {"align": "left"},
         "legend": {"orientation": "h", "xref": "container", "yref": "container", "x": 0, "y": 0}
@@ -67,6 +67,9 @@ def timeline_figure(chart: Chart, since: datetime | None = None) -> Spec:
             "range": [position(chart.window.start), position(chart.window.end)],
             "ticksuffix": " d" * bool(chart.axis.origin),
             "showgrid": True,
+            "side": "top",
+            "anchor": "free",
+            "position": 1,
         },
         "yaxis": {
             "range": [height, 0],

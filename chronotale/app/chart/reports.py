@@ -9,7 +9,7 @@ from chronotale.core.risk.report import Group, MapPoint, TimeWeights
 
 _PIXELS = 250
 _GAPS = {1 / 24: "1 h", 1: "1 day", 30: "1 month", 365: "1 year", 3652: "10 years"}
-_LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": 1.14, "x": 0}}
+_LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}}
 
 
 def calibration_figure(groups: Sequence[Group]) -> Spec:

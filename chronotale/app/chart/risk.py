@@ -13,7 +13,7 @@ from chronotale.app.chart.marks import Chart
 from chronotale.app.chart.rows import Row
 from chronotale.app.chart.series import LANES
 from chronotale.app.chart.style import Spec
-from chronotale.core.records import CodedEvent
+from chronotale.core.records import CodedEvent, EventKind
 
 RISK, PEERS, WHAT_IF, ATTENTION = "Risk", "Same age and sex", "What if", "Attention"
 
@@ -87,7 +87,8 @@ def _halos(chart: Chart, shares: Sequence[tuple[CodedEvent, float]]) -> Spec:
     rows = _rows_by_code(chart)
     totals: dict[tuple[datetime, float], float] = defaultdict(float)
     for event, share in shares:
-        row = rows.get(event.code) or rows.get(event.encounter_id) or rows.get(LANES[event.kind])
+        row = rows.get(event.encounter_id if event.kind is EventKind.ENCOUNTER else event.code)
+        row = row or rows.get(LANES[event.kind])
         if row and event.time:
             totals[event.time.start, places[row]] += share
     shown = {place: total for place, total in totals.items() if total >= _FAINTEST_SHARE}

@@ -7,7 +7,7 @@ from typing import Any
 
 Spec = dict[str, Any]  # a part of a Plotly figure
 
-RISK, ATTENTION, ACCENT, GREY = "#d1573d", "#e5a50a", "#1a8a9a", "#84909a"
+RISK, ATTENTION, ACCENT, GREY = "#d1573d", "#e5a50a", "#1f9aac", "#84909a"
 WASH = "rgba(132, 144, 154, 0.14)"
 PALETTE = ("#3b8ed0", "#d1573d", "#2a9d8f", "#9a6fc4", "#b07d48", "#d4619b", "#8a9a2b", "#84909a", "#e5a50a")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")

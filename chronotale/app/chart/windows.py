@@ -19,7 +19,8 @@ _STAYS_OFFERED = 30
 
 def windows_of(series: Sequence[Series], notes: Sequence[KeyedNote], axis: Axis) -> dict[str, Interval]:
     """By name. The first is the one to open on."""
-    coded, read = [], []
+    coded: list[datetime | None] = []
+    read: list[datetime | None] = []
     for one in series:
         for item in one.items:
             (coded if item.basis is Basis.CODED else read).extend(axis.ends(item))

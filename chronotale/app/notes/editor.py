@@ -36,7 +36,7 @@ _TYPES: _Choices = {
 }
 _KINDS: _Choices = {kind: (wording.words(kind), key) for kind, key in zip(EventKind, "12345", strict=False)}
 _ASSERTIONS: _Choices = {
-    each: (wording.words(each), key) for each, key in zip(Assertion, "PNOCLHEG", strict=True)
+    each: (wording.words(each), key) for each, key in zip(Assertion, "PNOILHEG", strict=True)
 }
 _DATE_NAMES = dict(zip(DATE_FIELDS, ("Written", "Admitted", "Discharged", "Born"), strict=True))
 _NEAREST_OFFERED = 40
@@ -130,9 +130,13 @@ class Editor:
                 on_change(st.session_state[key].strip())
 
         st.session_state[key := f"typed {label}"] = value
-        visibility = "collapsed" if bare else "visible"
         st.text_input(
-            label, key=key, on_change=changed, max_chars=40, placeholder=label, label_visibility=visibility
+            label,
+            key=key,
+            on_change=changed,
+            max_chars=40,
+            placeholder=label,
+            label_visibility="collapsed" if bare else "visible",
         )
 
     def _value(self, time: TimeMention) -> None:

@@ -41,7 +41,7 @@ def _about(view: View, item: Item, clicked: bool) -> Markup:
     remarks = [wording.grounds(item), item.status and wording.drug_status(item)]
     if result := measure_of(item):
         bounds = [f"{bound:g}" if bound is not None else "" for bound in (result.low, result.high)]
-        remarks += [_SIDES[side_of_range(result)], any(bounds) and f"range {'–'.join(bounds)}"]
+        remarks += [_SIDES[side_of_range(result)], f"range {'–'.join(bounds)}" * any(bounds)]
     if item.coded and (code := item.coded[-1].code).code != code.description:
         remarks.append(f"{code.system} {code.code}")
     name = tag("b" if clicked else "span", wording.sentence_case(item.label))

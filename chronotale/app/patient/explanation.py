@@ -116,4 +116,5 @@ def _in_words(edit: Edit) -> str:
         return f"{name} added on {wording.day(edit.added_at)}"
     if edit.moved_days is None:
         return f"{name} removed"
-    return f"{name} {wording.counted(abs(edit.moved_days), 'day')} {'earlier' if edit.moved_days < 0 else 'later'}"
+    way = "earlier" if edit.moved_days < 0 else "later"
+    return f"{name} {wording.counted(abs(edit.moved_days), 'day')} {way}"

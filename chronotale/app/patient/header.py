@@ -1,6 +1,7 @@
 """Who the patient is and what matters most, in a few lines or as a page to print."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 import streamlit as st
 from dateutil.relativedelta import relativedelta
@@ -10,18 +11,21 @@ from chronotale.app import wording
 from chronotale.app.markup import badge, facts, show, table, tag
 from chronotale.app.patient.view import View
 from chronotale.core.intervals import Precision
-from chronotale.core.records import CODE_STATUS, DrugStatus, Encounter, EncounterKind
+from chronotale.core.mentions import DrugChange
+from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, Encounter, EncounterKind
 from chronotale.core.timeline import Basis, Item, Overview, overview
+from chronotale.core.timeline.terms import Course, term
 from chronotale.db.patients import StoredPatient
 
 _IN_A_LINE = 6
 _STAYS_PRINTED = 10
+_LATELY = timedelta(days=90)
 _MAY_BE_TAKEN = (DrugStatus.ACTIVE, DrugStatus.HELD, DrugStatus.UNKNOWN)
 
 
 def header(stored: StoredPatient, view: View) -> None:
     patient = view.history.patient
-    about = [_age(view), patient.sex, patient.born and f"born {wording.moment(patient.born)}"]
+    about = [_age(view), patient.sex, f"born {wording.moment(patient.born)}" if patient.born else None]
     show(
         tag(
             "header",
@@ -39,10 +43,11 @@ def summary(view: View, *, in_full: bool) -> None:
         _printable(view)
         return
     seen, stays = view.overview, _stays(view)
-    drugs = [item for item in seen.drugs if item.status in _MAY_BE_TAKEN]
+    drugs = [item for item in seen.drugs if _may_be_taken(view, item)]
+    problems = [item for item in seen.problems if _is_current_problem(view, item)]
     lines: dict[str, object] = {
         "Allergies": _allergies(view, seen),
-        "Problems": _line(_current(view, seen.problems)) or "none recorded",
+        "Problems": _line(problems) or ("none known to be active" if seen.problems else "none recorded"),
         "Drugs": _line(drugs) or ("none known to be taken now" if seen.drugs else "none recorded"),
     }
     lines["Last stay"] = stays and f"{_stay_name(view, stays[-1])}, {_stay_time(stays[-1])}"
@@ -109,13 +114,29 @@ def _allergies(view: View, seen: Overview) -> Markup:
     )
 
 
-def _current(view: View, problems: Sequence[Item]) -> list[Item]:
-    """Without those that the record says have ended."""
-    return [
-        item
-        for item in problems
-        if not any(event.end and event.end.known <= view.now for event in item.coded[-1:])
-    ]
+def _is_current_problem(view: View, item: Item) -> bool:
+    """A bill for a passing illness says nothing of a year later, unlike a problem list's open entry."""
+    last = item.coded[-1] if item.coded else None
+    if last is None:
+        return True  # the overview has a note's problem only if it lasts, or a person confirmed it
+    if last.end:
+        return last.end.known > view.now
+    is_recent = last.known is None or view.now - last.known < _LATELY
+    is_open = not last.billing and last.assertion is Assertion.PRESENT
+    return (
+        is_open
+        or (is_recent and last.assertion is Assertion.PRESENT)
+        or term(item.label).course is Course.LASTING
+    )
+
+
+def _may_be_taken(view: View, item: Item) -> bool:
+    """A drug that only a note names counts if it was named lately, and not merely given during a stay."""
+    if item.coded or item.change is DrugChange.STOPPED:
+        return bool(item.coded) and item.status in _MAY_BE_TAKEN
+    written = item.sources[-1].written
+    in_a_stay = written and any(s.start.start <= written.start < (s.end or s.start).end for s in _stays(view))
+    return (not written or view.now - written.known < 4 * _LATELY) and bool(item.change or not in_a_stay)
 
 
 def _line(items: Sequence[Item]) -> Markup:

@@ -37,7 +37,7 @@ def patient_page(store: Store) -> None:
     version = patient.key, last_activity(store, ["import", "extract", "demo"])
     record = _record(store, patient, version)
     notes, day = record.notes(store), address.day("known")
-    cut = day and datetime.combine(day, time(23, 59, 59))
+    cut = datetime.combine(day, time(23, 59, 59)) if day else None
     view = _view(record, notes, version, tuple(note.revision for note in notes), cut)
     with st.container(horizontal=True, vertical_alignment="center", key="patient-bar"):
         header(patient, view)
@@ -67,9 +67,10 @@ def _timeline_and_panel(
         with panel_column:
             why = Why.of(store, risk)
     with chart_column:
-        timeline_view(view, risk and (why or risk).layer, partial(risk_picker, risks))
         if risk:
-            statement(risk)
+            timeline_view(view, (why or risk).layer, partial(risk_picker, risks), partial(statement, risk))
+        else:
+            timeline_view(view)
         not_on_the_axis(view)
     with panel_column:
         if panel == "note":

@@ -83,21 +83,18 @@ def statement(risk: Risk) -> None:
     """A risk never stands without its horizon, its model's cohort and that model's score."""
     curve, model, point = risk.curve, risk.model, risk.point
     peers = risk.peers and f", against {wording.percent(risk.peers[point])} at the same age and sex"
-    show(
-        tag(
-            "p",
-            f"{risk.title}: ",
-            tag("b", wording.percent(curve.risks[point])),
-            f" on {wording.day(curve.times[point])}{peers or ''}",
-            badge("Synthetic model") if model.synthetic else None,
-        ),
-        tag(
-            "p",
-            tag("a", model.name, href=address.link(page="models", model=model.name, task=curve.task)),
-            f" was trained on {model.cohort}. Held out: {risk.scores.in_words}.",
-            class_="quiet small",
-        ),
+    figure = tag("b", f"{risk.title}: {wording.percent(curve.risks[point])}")
+    link = tag("a", model.name, href=address.link(page="models", model=model.name, task=curve.task))
+    grounds = tag(
+        "span",
+        "Model ",
+        link,
+        f", trained on {model.cohort}. Held out: {risk.scores.in_words}.",
+        class_="quiet",
     )
+    mark = badge("Synthetic model") if model.synthetic else None
+    when = f" on {wording.day(curve.times[point])}{peers or ''}"
+    show(tag("p", figure, when, mark, tag("br"), grounds, class_="small risk-statement"))
     # The badge says all that a simulator's model needs to say on a simulated patient.
     is_real = not risk.view.history.patient.synthetic
     warnings = [warning for warning in model.warnings if is_real or "synthetic" not in warning]

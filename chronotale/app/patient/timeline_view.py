@@ -21,7 +21,10 @@ _ZOOMED = "zoomed"
 
 
 def timeline_view(
-    view: View, risk: RiskLayer | None = None, risk_picker: Callable[[], None] | None = None
+    view: View,
+    risk: RiskLayer | None = None,
+    risk_picker: Callable[[], None] | None = None,
+    risk_statement: Callable[[], None] | None = None,
 ) -> None:
     axes = {axis.origin or "calendar": axis for axis in view.axes if view.windows(axis)}
     if not axes:
@@ -37,6 +40,8 @@ def timeline_view(
         if len(axes) > 1:
             names = {name: each.title for name, each in axes.items()}
             controls.select("Axis", "axis", names, default=default, width=150, resets=("from", "to"))
+    if risk_statement:
+        risk_statement()
     unfolded = frozenset(address.text("more").split())
     chart = view.chart(axis, window, unfolded, since)
     figure = timeline_figure(chart, since)

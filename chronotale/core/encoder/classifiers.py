@@ -87,7 +87,7 @@ def padded(sequence: Floats, length: int) -> Floats:
 
 def _convolved(x: Floats, weight: Floats, bias: Floats) -> Floats:
     windows = sliding_window_view(x, weight.shape[2], axis=0)
-    return np.asarray((np.tensordot(windows, weight, [(1, 2), (1, 2)]) + bias).clip(0))
+    return np.asarray((np.tensordot(windows, weight, ((1, 2), (1, 2))) + bias).clip(0))
 
 
 def classifier_bytes(classifier: Classifier) -> bytes:

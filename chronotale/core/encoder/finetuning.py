@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -125,12 +126,13 @@ def fine_tune(
     tagger = Tagger(bert, tasks).to(bert.device)
     bert.requires_grad_(not frozen).get_submodule("embeddings").requires_grad_(False)
     layers = [weights for weights in bert.parameters() if weights.requires_grad]
+    groups: list[dict[str, Any]] = [
+        {"params": [weights for weights in layers if weights.ndim > 1]},
+        {"params": [weights for weights in layers if weights.ndim == 1], "weight_decay": 0.0},
+        {"params": list(tagger.heads.parameters()), "lr": 10 * rate},
+    ]
     optimiser = torch.optim.AdamW(
-        [
-            {"params": [weights for weights in layers if weights.ndim > 1]},
-            {"params": [weights for weights in layers if weights.ndim == 1], "weight_decay": 0.0},
-            {"params": list(tagger.heads.parameters()), "lr": 10 * rate},
-        ],
+        groups,
         lr=rate,
         eps=1e-6,
         weight_decay=0.01,
@@ -143,7 +145,7 @@ def fine_tune(
     for done, batch in enumerate(steps, start=1):
         with torch.autocast(bert.device.type, torch.bfloat16, enabled=_has_bfloat16(bert.device)):
             loss = tagger.loss(batch, unknown_id)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(tagger.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
@@ -155,5 +157,5 @@ def fine_tune(
 def _has_bfloat16(device: torch.device) -> bool:
     """Where the hardware has it, training is three times as fast. Elsewhere it is slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

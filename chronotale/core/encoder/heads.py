@@ -82,7 +82,7 @@ class Heads:
             words.spans[starts + sizes - 1, 1].tolist(),
             kinds.argmax(1).tolist(),
             sigmoid(self._calibrated(EVENTS.name, log_odds(kinds.max(1)))).tolist(),
-            sigmoid(self._calibrated(NEGATION.name, denial)).tolist(),
+            sigmoid(self._calibrated(NEGATION.name, denial.astype(np.float32))).tolist(),
             strict=True,
         ):
             yield EventGuess(Span(start, end), KINDS[kind], round(confidence, 3), round(negation, 3))

@@ -100,7 +100,9 @@ def _change(own: Encoder, field: Field, seen: Seen, rehearsal: Rehearsal) -> tup
         ]
         odds += map(own.heads.denial_odds, states[len(seen) :])
     logits = np.stack([np.zeros(len(odds)), odds], axis=1)
-    change = _fit(np.stack(states), logits, [int(case.yes) for case, _ in seen], np.ones(len(seen)))
+    change = _fit(
+        np.stack(states), logits, [int(case.yes) for case, _ in seen], np.ones(len(seen), np.float32)
+    )
     slope = own.heads.calibration[task.name][0]
     return slice(column, column + 1), np.diff(change) / slope
 

@@ -159,7 +159,7 @@ def _inputs(bert: PreTrainedModel, names: Sequence[str], sample: Sequence[Window
 def _recording(bert: PreTrainedModel, seen: dict[str, list[Tensor]]) -> Iterator[None]:
     hooks = [
         bert.get_submodule(name).register_forward_pre_hook(
-            lambda _, arguments, inputs=inputs: inputs.append(arguments[0].flatten(0, 1))  # type: ignore[misc]
+            lambda _, arguments, inputs=inputs: inputs.append(arguments[0].flatten(0, 1))
         )
         for name, inputs in seen.items()
     ]

@@ -27,7 +27,7 @@ def open_runtime(folder: Path, device: str) -> Runtime:
         from chronotale.core.encoder.network import TorchRuntime, load_network
 
         tokenizer, bert = load_network(folder)
-        return TorchRuntime(tokenizer, bert.cuda())  # type: ignore[call-arg]
+        return TorchRuntime(tokenizer, bert.cuda())
     if device == "cuda":
         raise ChronotaleError("torch finds no CUDA GPU here. Use the device cpu.")
     return OnnxRuntime(folder)
@@ -51,7 +51,8 @@ class OnnxRuntime:
 
     def __init__(self, folder: Path) -> None:
         config = Config.read(folder)
-        name = f"encoder-{GRAPH_VERSION}-{checksum(replace(config, classifier_sha256=None).as_json().encode())[:16]}.onnx"
+        layers = checksum(replace(config, classifier_sha256=None).as_json().encode())
+        name = f"encoder-{GRAPH_VERSION}-{layers[:16]}.onnx"
         cached = Path(os.environ.get("CHRONOTALE_CACHE") or user_cache_path("chronotale")) / name
         try:
             self._session = _session(cached.read_bytes())

@@ -94,7 +94,7 @@ def _svm(vectors: Floats, truths: np.ndarray, features: Features) -> Svm:
 
 
 def _cnn(sequences: Tensor, truths: np.ndarray, features: Features, trials: int) -> Cnn:
-    """`sequences` is [phrases, channels, words]. Shapes are compared on one fold, for they are slow to fit."""
+    """`sequences` is [phrases, channels, words]. Shapes are slow to fit, so one fold compares them."""
     fitting, held = next(_folds().split(truths, truths))
     targets = torch.from_numpy(truths).float()
 
@@ -127,7 +127,7 @@ def _fitted(shape: Shape, sequences: Tensor, targets: Tensor) -> nn.Module:
     for _ in range(CNN_EPOCHS):
         for batch in torch.randperm(len(targets)).split(CNN_BATCH):
             loss = nn.functional.binary_cross_entropy_with_logits(network(sequences[batch]), targets[batch])
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             optimiser.step()
             optimiser.zero_grad()
     return network.eval().requires_grad_(False)

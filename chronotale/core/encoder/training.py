@@ -40,7 +40,7 @@ class Tuner:
 
     def __init__(self, recipe: Recipe, corpus: Sequence[LabelledText], progress: Progress) -> None:
         self.tokenizer, bert = load_base(recipe.base)
-        self.bert: PreTrainedModel = bert.to(best_device())  # type: ignore[arg-type]
+        self.bert: PreTrainedModel = bert.to(best_device())
         self._progress = progress
         written = model_labelled()
         self.epochs = [[*corpus, *islice(written, recipe.sentences)] for _ in range(recipe.epochs)]
@@ -57,7 +57,7 @@ class Tuner:
             self.bert,
             tasks,
             epochs,
-            unknown_id=self.tokenizer.token_to_id("[MASK]"),
+            unknown_id=self.tokenizer.get_vocab()["[MASK]"],
             rate=RATE / self.bert.config.hidden_size,
             frozen=stage is Stage.NONE,
             progress=self._progress,

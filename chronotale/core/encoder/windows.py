@@ -30,8 +30,7 @@ class Window:
     def mean_by_word(self, states: Floats) -> Floats:
         """[tokens, width] to [words, width]."""
         sums = np.add.reduceat(states[: self.bounds[-1]], self.bounds[:-1])
-        means: Floats = sums / np.diff(self.bounds).astype(np.float32)[:, None]
-        return means
+        return np.asarray(sums / np.diff(self.bounds).astype(np.float32)[:, None], np.float32)
 
     def last_by_word(self, states: Floats) -> Floats:
         return states[self.bounds[1:] - 1]

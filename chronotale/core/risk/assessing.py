@@ -26,6 +26,8 @@ from chronotale.core.risk.tasks import Task
 from chronotale.core.risk.training import learnable, sample_risks, train_predictor
 from chronotale.core.risk.vocabulary import Vocabulary
 
+_SCORED_A_PATIENT = 12  # samples, on average
+
 
 @dataclass
 class Trial:
@@ -93,7 +95,10 @@ def train_and_assess(
     """A small cohort is cross-validated, unless it came with splits of its own."""
     tasks = learnable(asked, cohort)
     predictor = train_predictor(cohort, tasks, config, embed, run)
-    some, split = thinned(cohort, tasks, config.samples_a_patient, config.seed), scored_split(cohort)
+    some, split = (
+        thinned(cohort, tasks, min(config.samples_a_patient, _SCORED_A_PATIENT), config.seed),
+        scored_split(cohort),
+    )
     trial = Trial()
     training = trial.add(predictor, some, split, run)
     folds = FOLDS if len(cohort) < SMALL_COHORT and not own_splits else 0

@@ -114,7 +114,7 @@ def attention_for(config: Config) -> Attention:
 
 
 def _pooled(beta: Tensor, V: Tensor) -> Tensor:
-    return (beta.flatten(1, 2) @ V).unflatten(1, beta.shape[1:3])
+    return torch.unflatten(beta.flatten(1, 2) @ V, 1, beta.shape[1:3])
 
 
 def _summary(h: Tensor, beta: Tensor) -> Summary:

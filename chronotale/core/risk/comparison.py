@@ -33,7 +33,7 @@ MODELS = (TABULAR, *_CHANGES, "paper")
 
 
 def contenders(names: Sequence[str], base: Config) -> dict[str, Config]:
-    """Each is one network with the base's epochs. `paper` has the paper's own rates, and 2 of pre-training."""
+    """All have the base's epochs. `paper` has the paper's own rates, and 2 epochs of pre-training."""
     if unknown := set(names) - set(MODELS):
         raise ChronotaleError(f"There is no model {min(unknown)}. Choose from {', '.join(MODELS)}.")
     paper = replace(PRESETS["paper"], pretraining_epochs=2, visits=base.visits)

@@ -20,7 +20,7 @@ class Config:
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
     embeddings: Literal["text", "random"] = "text"
     seed: int = 0
-    members: Count = 6  # networks from different seeds, whose log hazards are averaged
+    members: Count = 5  # networks from different seeds, whose log hazards are averaged
 
     width: Count = 32  # d
     hidden: Count = 128
@@ -40,21 +40,21 @@ class Config:
 
     max_events: Count = 1024  # that one question sees
     pass_events: Count = 2048  # that the questions of one pass see together
-    samples_a_patient: Count = 16  # on average; more are thinned, for neighbours in time are much alike
+    samples_a_patient: Count = 32  # on average; more are thinned, for neighbours in time are much alike
 
     pretraining_epochs: Few = 0
     pretraining_rate: Rate = 1e-3
     visits: Count = 8  # that pre-training asks about in each record, with as many times between them
     code_weight: Rate = 1.0  # γ, which balances the two pre-training losses
 
-    epochs: Count = 15
+    epochs: Count | None = None  # by default, as `epochs_for` says
     loss: Literal["hazard", "weighted"] = "hazard"
-    text_rate: Rate = 5e-4  # the learning rate of the MLPs on the embeddings; 0 freezes them
+    text_rate: Rate = 8e-4  # the learning rate of the MLPs on the embeddings; 0 freezes them
     attention_rate: Rate = 1e-2  # of Q_base and w(t)
     task_rate: Rate = 3e-3
     anneal: bool = True
     weight_decay: Rate = 0.05
-    dropout: Chance = 0.1
+    dropout: Chance = 0.0
     event_dropout: Chance = 0.15  # of a code's later events
     code_dropout: Chance = 0.25  # of all of a code's events at once
     batch_size: Count = 64  # passes
@@ -63,6 +63,10 @@ class Config:
         """A cohort's records may span two days or eighty years."""
         unit = min(self.time_unit_days, longest_gap_days / 50)
         return replace(self, longest_gap_days=longest_gap_days, time_unit_days=unit, usual_codes=usual_codes)
+
+    def epochs_for(self, samples: int) -> int:
+        """Enough to show about 600,000 samples, in 4 to 15 epochs."""
+        return self.epochs or min(15, max(4, round(600_000 / max(samples, 1))))
 
     def with_settings(self, settings: Iterable[str]) -> "Config":
         """Each is written NAME=VALUE."""
@@ -99,7 +103,6 @@ PRESETS = {
         task_rate=1e-4,
         anneal=False,
         weight_decay=0.0,
-        dropout=0.0,
         event_dropout=0.0,
         code_dropout=0.0,
         batch_size=16,

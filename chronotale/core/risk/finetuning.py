@@ -74,7 +74,7 @@ def finetune(
         config,
         run,
         stage="Fine-tuning",
-        epochs=config.epochs,
+        epochs=config.epochs_for(lessons.questions),
         checks=checks,
     )
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import logit
 
 from chronotale.core.records import Sex
-from chronotale.core.risk.charts import Floats, Integers, seconds
+from chronotale.core.risk.charts import DAY, Floats, Integers, seconds
 from chronotale.core.risk.cohort import Member
 from chronotale.core.risk.report import Calibration, Estimate, Group, Ranking, Scores
 from chronotale.core.risk.samples import Ending, Sample
@@ -29,7 +29,7 @@ class Labels(NamedTuple):
     @property
     def rate(self) -> Floats:
         total = self.weight.sum(0)
-        return np.divide((self.case * self.weight).sum(0), np.where(total > 0, total, 1))
+        return np.asarray((self.case * self.weight).sum(0) / np.where(total > 0, total, 1))
 
 
 def label(samples: Sequence[Sample], horizons_days: Sequence[int]) -> Labels:
@@ -48,7 +48,21 @@ def label(samples: Sequence[Sample], horizons_days: Sequence[int]) -> Labels:
 
 
 def labels_of(members: Sequence[Member], task: Task) -> Labels:
-    return label([sample for member in members for sample in member.samples[task.name]], task.reaches)
+    """A horizon that reaches past the end of all follow-up is censored for cases too.
+
+    Otherwise only cases would be known there, and nobody could stand in for the rest.
+    """
+    samples = [sample for member in members for sample in member.samples[task.name]]
+    if not (samples and task.horizons_days):
+        return label(samples, task.reaches)
+    days = np.array([seconds(sample.time) for sample in samples]) / DAY
+    room = max(days + [sample.days for sample in samples]) - days
+    whole = Labels(*np.zeros((2, len(samples), len(task.reaches))))
+    for column, horizon in enumerate(task.reaches):
+        fits = np.flatnonzero(room >= horizon)
+        case, weight = label([samples[at] for at in fits], [horizon])
+        whole.case[fits, column], whole.weight[fits, column] = case[:, 0], weight[:, 0]
+    return whole
 
 
 def fit_calibration(risks: Floats, labels: Labels, patients: int) -> Calibration:

@@ -94,7 +94,7 @@ def log_hazards(outputs: Tensor) -> Tensor:
 
     A hazard's unit of time is its stretch.
     """
-    return outputs.unflatten(-1, (-1, 2)).clamp(max=_LARGEST_LOG_HAZARD)
+    return torch.unflatten(outputs, -1, (-1, 2)).clamp(max=_LARGEST_LOG_HAZARD)
 
 
 def cumulative_risk(log_hazards: Tensor) -> Tensor:

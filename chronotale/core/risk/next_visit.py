@@ -50,7 +50,16 @@ def next_visit_scores(cohort: Sequence[Member], config: Config, embed: Embed, ru
         network = new_network(config, codebook, [codes]).to(run.device)
         network.heads[0].start_at(first_logits(lessons, codes))
         rates = [(module, rate or config.task_rate) for module, rate in network.rates(config)]
-        optimise(rates, loss, lessons, config, run, stage="Training", epochs=config.epochs, checks=checks)
+        optimise(
+            rates,
+            loss,
+            lessons,
+            config,
+            run,
+            stage="Training",
+            epochs=config.epochs_for(lessons.questions),
+            checks=checks,
+        )
     with torch.no_grad():
         return _scores([_tally(*answers(*each)) for each in tests])
 

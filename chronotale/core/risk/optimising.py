@@ -38,6 +38,7 @@ class Lessons(Generic[Lesson]):
         jitter = np.random.default_rng(config.seed).lognormal(0, _LENGTH_JITTER, len(lessons))
         chosen = by_length([lesson.asked for lesson in lessons], replace(config, batch_size=size), jitter)
         self.all, self._groups = lessons, [[lessons[index] for index in group] for group in chosen]
+        self.questions = sum(len(lesson.asked.times) for lesson in lessons)
         self._table = table.to(run.device)
         self._room = torch.cuda.mem_get_info(run.device)[0] // 4 if run.device.type == "cuda" else _KEPT_BYTES
         self._kept: dict[int, Batch] = {}

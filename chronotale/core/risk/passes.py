@@ -114,7 +114,7 @@ class Batch:
         def stacked(name: str) -> Tensor:
             return padded([getattr(one, name) for one in passes], table.device)
 
-        tokens, token = stacked("tokens").unique(return_inverse=True)  # type: ignore[no-untyped-call]
+        tokens, token = stacked("tokens").unique(return_inverse=True)
         rows, token_code = (tokens // (LEVELS + 1)).unique(return_inverse=True)
         return cls(
             table=table,

@@ -1,4 +1,4 @@
-"""What a model has learned, for its report: each task's w(t), and a map of its patients (Appendices D and F)."""
+"""What a model has learned: each task's w(t), and a map of its patients (Appendices D and F)."""
 
 from collections.abc import Sequence
 

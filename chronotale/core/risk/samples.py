@@ -102,7 +102,7 @@ class Course:
         return samples
 
     def cut_as_in_the_paper(self, task: Task) -> list[Sample]:
-        """One sample: just before a case's onset, or at the end of any other record. The cut tells the label."""
+        """One sample, just before a case's onset or at the end of any other record. That leaks."""
         if task.outcome != "onset":
             return self.samples(task)
         onset, is_new = self._onset(task)

@@ -44,7 +44,7 @@ class TimeWeight(nn.Module):
     def forward(self, gaps: Tensor) -> Tensor:
         """From gaps in seconds (b, i, j), the logit of w (b, a, i, j)."""
         phi = self._features(gaps.abs().to(self.a.dtype).clamp(max=self.longest))
-        return (self.a @ phi.flatten(2)).unflatten(2, gaps.shape[1:])
+        return torch.unflatten(torch.bmm(self.a.expand(len(phi), -1, -1), phi.flatten(2)), 2, gaps.shape[1:])
 
     def _x(self, gaps: Tensor) -> Tensor:
         return 2 * torch.log1p(gaps / self.unit) / math.log1p(self.longest / self.unit) - 1

@@ -64,7 +64,7 @@ def train_predictor(
     """Learns from the training split, and stops and calibrates on the tuning split."""
     config, codebook = prepared(cohort, config, embed)
     training = of_split(cohort, Split.TRAIN)
-    tuning = thinned(of_split(cohort, Split.TUNING), tasks, 2 * config.samples_a_patient, config.seed)
+    tuning = thinned(of_split(cohort, Split.TUNING), tasks, config.samples_a_patient, config.seed)
     checks = task_lessons(tuning, tasks, codebook, config, run)
     visits = (
         visit_lessons([m.chart for m in training], codebook, config, run)

@@ -118,7 +118,8 @@ class Codebook:
         """Keep what a blend of the vocabulary can express. The rest would meet weights that never learned."""
         known = self.table[: len(self.embeddings)].double()
         gram, width = known.T @ known, known.shape[1]
-        return new @ torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), gram).float()
+        blend: Tensor = torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), gram)
+        return new @ blend.float()
 
 
 def _measured(chart: Chart) -> list[tuple[Term, Integers]]:

@@ -48,7 +48,7 @@ class Cluster:
         return self._same_drug_event(telling)
 
     def rank(self, telling: Telling) -> tuple[bool, bool, bool, bool, datetime]:
-        """Of the clusters that take a mention, the highest gets it: in the end, the latest before its note."""
+        """The highest of the clusters that take a mention gets it: in the end, the latest before it."""
         began = self.date.start if self.date else (self.coded and self.coded.earliest) or datetime.min
         to_the_hour = telling.date is not None and began in telling.date
         return (

@@ -105,7 +105,7 @@ class Scopes:
                 ended.update(*(cue.ends for cue in hit.cues if event.kind in cue.kinds))
 
     def _facing(self, hit: Hit) -> Hit:
-        """A phrase that can look either way looks at its object if it has one: "held aspirin", "aspirin held"."""
+        """A phrase that can look either way prefers its object: "held aspirin", "aspirin held"."""
         sentence, cues = self._sentence, hit.cues
         if sentence.word(hit.first - 1) not in _BEFORE_AN_ORDER:
             cues = [cue for cue in cues if not cue.opening]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chronotale.core.layout import Layout
 from chronotale.core.mentions import EventGuess, EventMention, Span, TimeMention
-from chronotale.core.records import Assertion, NoteDates
+from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline.assertions import Claim, claims
 from chronotale.core.timeline.cues import Scopes
 from chronotale.core.timeline.labels import labels
@@ -48,7 +48,7 @@ def describe_events(
                 start=start,
                 end=end,
                 text=layout.text[start:end],
-                kind=event.kind,
+                kind=EventKind.PROBLEM if claim.reaction else event.kind,
                 confidence=event.guess.confidence,
                 label=label,
                 assertion=claim.assertion,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from chronotale.core.records import EventKind
 from chronotale.core.timeline.assertions import Claim
-from chronotale.core.timeline.sentences import EventWords, Sentence
+from chronotale.core.timeline.sentences import EventWords, Sentence, TimeWords
 from chronotale.core.timeline.terms import phrasebook, word_list
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)"
@@ -31,35 +31,6 @@ _RESULT = re.compile(
 _INTO_A_SITE = frozenset(["of", "in", "at", "on", "over", "to"])
 _ARTICLES = frozenset(["the", "his", "her", "their"])
 _ADJECTIVE = re.compile(r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular)")
-_NO_ADJECTIVE = frozenset(
-    [
-        "initial",
-        "several",
-        "additional",
-        "occasional",
-        "general",
-        "hospital",
-        "history",
-        "previous",
-        "obvious",
-        "various",
-        "numerous",
-        "serious",
-        "potential",
-        "regular",
-        "particular",
-        "specific",
-        "medical",
-        "clinical",
-        "personal",
-        "maternal",
-        "paternal",
-        "referral",
-        "laboratory",
-        "necessary",
-        "summary",
-    ]
-)
 
 
 def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
@@ -67,7 +38,8 @@ def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
     places = {
         at for start, end, _ in phrasebook("sites", "sides").find(sentence.words) for at in range(start, end)
     }
-    taken = {at for words in (*sentence.events, *sentence.times) for at in range(words.first, words.last)}
+    marked: list[EventWords | TimeWords] = [*sentence.events, *sentence.times]
+    taken = {at for words in marked for at in range(words.first, words.last)}
     found = []
     for event, (start, last), claim in zip(sentence.events, _names(sentence), claims, strict=True):
         first = start
@@ -105,7 +77,7 @@ def _describes(sentence: Sentence, at: int, places: set[int]) -> bool:
     word = sentence.words[at]
     if at in places or word in word_list("qualifiers"):
         return True
-    return bool(_ADJECTIVE.fullmatch(word)) and word not in _NO_ADJECTIVE
+    return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective")
 
 
 def _after_site(sentence: Sentence, last: int, places: set[int]) -> int:

@@ -65,7 +65,7 @@ class Length(Node):
             unit, value, low, high = period.term
             terms.append(Term(unit, sign * value, sign * low, sign * high))
         unit, value, low, high = terms[-1]
-        below, above = _SLACK.get(self.modifier and self.modifier.kind, (0, 0))
+        below, above = _SLACK.get(self.modifier.kind if self.modifier else None, (0, 0))
         if value > 0:
             terms[-1] = Term(unit, value, low - min(below, low / 2), high + above)
         return tuple(terms)
@@ -81,7 +81,7 @@ class Length(Node):
 
     def __str__(self) -> str:
         words = " ".join(f"{'and' if sign > 0 else 'less'} {period.words}" for sign, period in self.periods)
-        return _HEDGES.get(self.modifier and self.modifier.kind, "") + words.removeprefix("and ")
+        return _HEDGES.get(self.modifier.kind if self.modifier else None, "") + words.removeprefix("and ")
 
 
 # How many units a hedge adds below and above the stated amount.

@@ -94,9 +94,9 @@ def _tensed(node: Node, tense: Tense, context: Context) -> Node:
 
 def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
     """Choose the anchor where the words alone leave two."""
-    if isinstance(tree, This) and context.said == "this time" and tense is Tense.PAST:
-        if context.section.kind is SectionKind.HOSPITAL_COURSE:
-            return This(tree.span, Anchor(UNSAID, Origin.NARRATIVE), Period(tree.span, None))
+    in_the_course = tense is Tense.PAST and context.section.kind is SectionKind.HOSPITAL_COURSE
+    if isinstance(tree, This) and context.said == "this time" and in_the_course:
+        return This(tree.span, Anchor(UNSAID, Origin.NARRATIVE), Period(tree.span, None))
     if not (isinstance(tree, Shift | Step | Nth) and isinstance(tree.interval, Anchor)):
         return tree
     origin = tree.interval.origin

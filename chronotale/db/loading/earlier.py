@@ -16,7 +16,8 @@ _IDS_A_QUERY = 900
 
 def origin_of(store: Store, source: str) -> str | None:
     with store.reading() as connection:
-        return connection.scalar(sa.select(sources.c.origin).where(sources.c.name == source))
+        origin: str | None = connection.scalar(sa.select(sources.c.origin).where(sources.c.name == source))
+        return origin
 
 
 def sources_with(store: Store, ids: Sequence[str]) -> set[str]:

@@ -114,7 +114,7 @@ def _merge(
 
 
 def _additions(table: sa.Table, known: Row, row: Row) -> Row:
-    additions = {}
+    additions: Row = {}
     for name, value in row.items():
         if not value or name not in table.c or name.endswith("_precision") or name == "id":
             continue

@@ -15,17 +15,19 @@ from chronotale.db.loading.batches import Batch
 _RECORD = "chronotale_record"
 _TIME = pl.Datetime("us")
 
-STANDARD = pl.Schema({"time": _TIME, "code": pl.String, "numeric_value": pl.Float32, "text_value": pl.String})
-EXTENSIONS = pl.Schema(
-    dict.fromkeys(
-        [_RECORD, "patient_id", "encounter_id", "part_of", "kind", "assertion", "status"], pl.String
-    )
-    | dict.fromkeys(["system", "source_code", "description", "unit"], pl.String)
-    | dict.fromkeys(["group_system", "group_code", "group_description"], pl.String)
-    | {"happened": _TIME, "happened_precision": pl.String, "end": _TIME, "end_precision": pl.String}
-    | {"followed_until": _TIME}
-    | dict.fromkeys(["value", "low", "high"], pl.Float64)
-    | dict.fromkeys(["billing", "principal", "ended_in_death", "synthetic"], pl.Boolean)
+
+def _typed(names: str, kind: pl.DataType) -> dict[str, pl.DataType]:
+    return dict.fromkeys(names.split(), kind)
+
+
+STANDARD = {"time": _TIME, "code": pl.String(), "numeric_value": pl.Float32(), "text_value": pl.String()}
+EXTENSIONS = (
+    _typed(f"{_RECORD} patient_id encounter_id part_of kind assertion status", pl.String())
+    | _typed("system source_code description unit group_system group_code group_description", pl.String())
+    | _typed("happened end followed_until", _TIME)
+    | _typed("happened_precision end_precision", pl.String())
+    | _typed("value low high", pl.Float64())
+    | _typed("billing principal ended_in_death synthetic", pl.Boolean())
 )
 
 _BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"

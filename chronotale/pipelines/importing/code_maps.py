@@ -65,8 +65,8 @@ def _columns(found: dict[str, pl.Expr], headings: Sequence[str]) -> list[pl.Expr
         system = pl.when(nine).then(lit("ICD9CM")).otherwise(lit("ICD10CM"))
         return [system, found["icd"], lit("PHECODE"), found["phecode"], found.get("phenotype", nothing)]
     if "ccs" in found and found.keys() & {"pcs", "range"}:
-        system, code = ("ICD10PCS", found["pcs"]) if "pcs" in found else ("HCPCS", found["range"])
-        return [lit(system), code, lit("CCS"), found["ccs"], found.get("label", nothing)]
+        name, code = ("ICD10PCS", found["pcs"]) if "pcs" in found else ("HCPCS", found["range"])
+        return [lit(name), code, lit("CCS"), found["ccs"], found.get("label", nothing)]
     if {"ndc", "rxnorm"} <= found.keys():
         ndc = found["ndc"].str.replace_all("-", "").str.zfill(11)
         return [lit("NDC"), ndc, lit("RXNORM"), found["rxnorm"], found.get("drug", nothing)]

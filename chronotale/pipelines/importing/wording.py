@@ -47,7 +47,7 @@ class Wording:
         )
         distinct = events.group_by(_GIVEN).len()
         warnings: Counter[str] = Counter()
-        filled = [self._filled(*row, warnings) for row in distinct.iter_rows()]
+        filled = [self._filled(warnings, *row) for row in distinct.iter_rows()]
         names = [*_GIVEN, *_GROUP, "assertion"]
         found = pl.DataFrame(filled, {f"new_{name}": events[name].dtype for name in names}, orient="row")
         events = events.join(
@@ -62,12 +62,12 @@ class Wording:
 
     def _filled(
         self,
+        warnings: Counter[str],
         system: str | None,
         code: str,
         description: str | None,
         kind: str | None,
         rows: int,
-        warnings: Counter[str],
     ) -> tuple[str | None, ...]:
         system = system or guessed_system(code, kind)
         if kind == EventKind.PROCEDURE and system in ("ICD9CM", "ICD10CM", "ICD10"):

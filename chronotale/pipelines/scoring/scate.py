@@ -27,7 +27,11 @@ def score_scate(gold: Document, found: Document, tally: Tally) -> None:
             other = given_at.get((entity.spans, entity.type))
             what = "wrong properties" if other else "missed"
             tally.note(
-                gold, _span(entity), what, _said(entity, gold_names), other and _said(other, found_names)
+                gold,
+                _span(entity),
+                what,
+                _said(entity, gold_names),
+                _said(other, found_names) if other else None,
             )
     for entity in given.values():
         if (entity.spans, entity.type) not in wanted_at:

@@ -50,7 +50,7 @@ class File:
         return self.name.suffix.lower() == ".gz"
 
     @contextmanager
-    def bytes(self) -> Iterator[IO[bytes]]:
+    def opened(self) -> Iterator[IO[bytes]]:
         try:
             with ExitStack() as stack:
                 stream: Any = stack.enter_context(
@@ -67,7 +67,7 @@ class File:
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        with self.bytes() as stream, ExitStack() as stack:
+        with self.opened() as stream, ExitStack() as stack:
             if self._is_gzip or self.member:
                 unpacked = stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(stream, unpacked)
@@ -78,11 +78,11 @@ class File:
 
     def head(self) -> str:
         """Enough of the start to recognise a format by."""
-        with self.bytes() as stream:
+        with self.opened() as stream:
             return stream.read(2**16).decode("utf-8-sig", "replace")
 
     def lines(self) -> Iterator[str]:
-        with self.bytes() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        with self.opened() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
             try:
                 for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
                     if len(line) == MAX_LINE_LENGTH:

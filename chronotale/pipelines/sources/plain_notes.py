@@ -37,7 +37,7 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
 
     def entries() -> Iterator[PlainNote | Fault]:
         for file in taken:
-            with file.bytes() as stream:
+            with file.opened() as stream:
                 if is_json_lines(file.name.name):
                     yield from read_json_lines(stream, str(file), day_first=day_first)
                     continue

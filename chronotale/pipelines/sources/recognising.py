@@ -42,6 +42,7 @@ def data_set_in(files: Sequence[File]) -> SourceFormat | None:
 def plans_for(files: Sequence[File], named: SourceFormat | None, hints: Hints) -> dict[SourceFormat, Plan]:
     """A data set is read alone. A user's own tables and notes may share a folder."""
     named = named or (None if hints.columns else data_set_in(files))
+    plans: dict[SourceFormat, Plan]
     if named is SourceFormat.TABLE:
         plans = {named: own_tables.plan(files, hints, insist=True)}
     elif named:

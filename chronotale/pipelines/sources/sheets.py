@@ -54,11 +54,11 @@ def sheets_of(
     tops = {each: list(islice(_leniently(head, each), _ROWS_ABOVE_A_HEADER)) for each in _SEPARATORS}
     separator = max(tops, key=lambda each: _header(tops[each], known)[0])
     _, line, header = _header(tops[separator], known)
-    quoting = csv.QUOTE_NONE if separator == "\t" and not quoted_tabs else csv.QUOTE_MINIMAL
+    quote = None if separator == "\t" and not quoted_tabs else '"'
 
     def rows() -> _Numbered:
         lines = islice(file.lines(), line, None)
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+        reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
         number = line + 1
         try:
             for cells in reader:

@@ -76,10 +76,11 @@ class CehrBert(Network):
             )[:, :WORDS]
 
         gap_words = self.first_gap + torch.bucketize(gap, gap.new_tensor(_GAPS))
-        back = laid_out(*[(ago / self.longest).clamp(0, 1)] * 2, 0)
+        lately, parity = (ago / self.longest).clamp(0, 1), visits_back % 2
+        back = laid_out(lately, lately, 0)
         age = batch.demographics[..., :1].flatten(0, 1).expand_as(back)
         return (
             laid_out(words, gap_words, -1),
-            laid_out(*[visits_back % 2] * 2, 0),
+            laid_out(parity, parity, 0),
             torch.stack([6 * back, age], dim=-1),
         )

@@ -59,7 +59,8 @@ class Table:
     ) -> None:
         self._members = members
         self._rows: list[dict[Any, int]] = []
-        people, cells, count = [np.empty((0, _PERSON))], [], 0
+        cells: list[tuple[Integers, Any]] = []
+        people, count = [np.empty((0, _PERSON))], 0
         for member in members:
             times = member.all_times
             self._rows.append({time: row for row, time in enumerate(times, count)})

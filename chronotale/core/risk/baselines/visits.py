@@ -147,4 +147,5 @@ class HiTaNet(VisitNetwork):
         states: Tensor = self.transformer(visits.x + added, src_key_padding_mask=absent)
         by_time = keys.tanh() @ self.query(states[:, 0]).relu()[..., None] / math.sqrt(keys.shape[-1])
         both = torch.cat([visits.attend(self.local(states)), visits.attend(by_time)], dim=-1)
-        return ((both * self.fusion(states[:, :1]).softmax(-1)).sum(-1, keepdim=True) * states).sum(1)
+        fusion: Tensor = self.fusion(states[:, :1]).softmax(-1)
+        return ((both * fusion).sum(-1, keepdim=True) * states).sum(1)

@@ -133,7 +133,7 @@ def age(length: Length) -> Age | None:
 def age_in_years(hedge: Word | None, years: Number) -> Age | None:
     if years.vague or years.value >= 130:
         return None
-    return age(Period(years.span, Unit.YEAR, years, modifier=hedge and modifier(hedge)))
+    return age(Period(years.span, Unit.YEAR, years, modifier=modifier(hedge) if hedge else None))
 
 
 @rule("Age", "his|her|their Ordinal birthday")

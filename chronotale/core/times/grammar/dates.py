@@ -128,7 +128,7 @@ def day_month_year(day: Number, month: Part, year: Number) -> AnyYear | None:
 @rule("Point", "Month -|/ DayAndYear")
 def month_day_year(month: Part, year: AnyYear) -> AnyYear | None:
     """Feb-07-21"""
-    return year.sub and replace(year, sub=month.holding(year.sub))
+    return replace(year, sub=month.holding(year.sub)) if year.sub else None
 
 
 @rule("Point", "Month Integer , YearNumber")
@@ -145,7 +145,7 @@ def month_year(month: Part, year: Number) -> AnyYear | None:
 @rule("Point", "the? Edge? YearNumber '? s")
 def decade(edge: Word | None, year: AnyYear) -> AnyYear | None:
     span = Span(year.span.start, year.span.end + 1)
-    found = replace(year, span=span, unit=Unit.DECADE, modifier=edge and modifier(edge))
+    found = replace(year, span=span, unit=Unit.DECADE, modifier=modifier(edge) if edge else None)
     return found if year.value % 10 == 0 else None
 
 
@@ -211,7 +211,7 @@ def nth_of(n: Number, of: Word | Part, whole: Node) -> NthFromStart | None:
 @rule("Point", "the? Last Unit|Weekday of|in Point|Yearly")
 def last_of(last: Word, of: Word | Part, whole: Node) -> NthFromEnd | None:
     first = nth_of(Number(last.span, 1), of, whole)
-    return first and NthFromEnd(first.span, first.interval, first.n, first.of)
+    return NthFromEnd(first.span, first.interval, first.n, first.of) if first else None
 
 
 @rule("Stretch", "the? Ordinal Length of Point")

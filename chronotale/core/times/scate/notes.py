@@ -28,7 +28,7 @@ def scate_entities(note: ParsedNote, dates: NoteDates) -> list[Entity]:
     """An entity comes after those that it links to."""
     text, entities = note.layout.text, Entities()
     written = stated_dates(note, dates).note_time
-    now = written and Place.of(written, "note", "")
+    now = Place.of(written, "note", "") if written else None
     intervals: dict[int, str] = {}  # by where their phrases start
     in_phrase, told = bytearray(len(text)), None
     for phrase, mention in zip(note.phrases, resolve(note, dates), strict=True):

@@ -135,7 +135,7 @@ class TreeWriter:
 
     def _year(self, year: Year | TwoDigitYear, width: int) -> Properties:
         digits = f"{year.value:0{width}}"[: width - _UNKNOWN_DIGITS.get(year.unit, 0)]
-        return {"Value": digits.ljust(width, "?"), "Sub-Interval": year.sub and self.write(year.sub)}
+        return {"Value": digits.ljust(width, "?"), "Sub-Interval": self.write(year.sub) if year.sub else None}
 
     def _nearest(self, node: Nearest) -> str:
         """SCATE has no such operator, so it becomes the Last or Next that the anchors chose."""
@@ -182,7 +182,9 @@ class TreeWriter:
         return {f"{end}Interval-Type": "Link" if target else "Unknown", f"{end}Interval": target}
 
     def _operand(self, node: Node | None) -> Properties:
-        return {"Period" if isinstance(node, Length) else "Repeating-Interval": node and self.write(node)}
+        return {
+            "Period" if isinstance(node, Length) else "Repeating-Interval": self.write(node) if node else None
+        }
 
     def _length(self, length: Length) -> str:
         if isinstance(length, Sum):
@@ -197,7 +199,7 @@ class TreeWriter:
             )
         assert isinstance(length, Period)
         kind = _plural(_unit(length.of)) if length.of else "Unknown"
-        number = length.number and self.write(length.number)
+        number = self.write(length.number) if length.number else None
         return self._add("Period", length.span, {"Type": kind, "Number": number, **self._modified(length)})
 
     def _part(self, part: Part) -> str:
@@ -206,10 +208,11 @@ class TreeWriter:
         name = MONTHS[part.value - 1] if part.field is Field.MONTH else part.name
         properties: Properties = {
             "Type" if name else "Value": name or str(part.value),
-            "AMPM-Of-Day": part.half
-            and self._add("AMPM-Of-Day", self._spoken(part.half.span), {"Type": part.half.meaning}),
-            "Time-Zone": part.zone and self._add("Time-Zone", part.zone.span),
-            "Sub-Interval": part.sub and self.write(part.sub),
+            "AMPM-Of-Day": self._add("AMPM-Of-Day", self._spoken(part.half.span), {"Type": part.half.meaning})
+            if part.half
+            else None,
+            "Time-Zone": self._add("Time-Zone", part.zone.span) if part.zone else None,
+            "Sub-Interval": self.write(part.sub) if part.sub else None,
         }
         return self._add(_PART_TYPES[part.field], part.span, properties | self._modified(part))
 
@@ -220,12 +223,12 @@ class TreeWriter:
             every = CalendarInterval(every.span, every.of)
         if not frequency.times and not isinstance(every, Length):
             return self.write(every)
-        number = frequency.times and self.write(frequency.times)
+        number = self.write(frequency.times) if frequency.times else None
         properties: Properties = {"Type": "Other", "Every": self.write(every), "Number": number}
         return self._add("Frequency", frequency.span, properties | self._modified(frequency))
 
     def _modified(self, node: Node) -> Properties:
-        return {"Modifier": node.modifier and self._modifier(node.modifier)}
+        return {"Modifier": self._modifier(node.modifier) if node.modifier else None}
 
     def _modifier(self, modifier: Modifier) -> str:
         kind = _MODIFIERS.get(modifier.kind, modifier.kind).replace("_", "-").title()

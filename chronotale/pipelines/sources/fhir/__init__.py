@@ -63,10 +63,10 @@ def _convert(entries: Sequence[Entry]) -> Piece:
             groups[entry.type, kind, place == 0 and not fault].append(fields | {ROW: number})
     pieces = [rejected]
     for (table, kind, counted), rows in groups.items():
-        fields = _frame(rows)
-        piece = piece_of(kind, fields, Origin(table, table), fields if counted else None)
+        frame = _frame(rows)
+        piece = piece_of(kind, frame, Origin(table, table), frame if counted else None)
         piece.rejects = [_reject(entries[each.row or 0], each.reason) for each in piece.rejects]
-        piece.batch = piece.batch.map(lambda frame: _placed(frame, entries))
+        piece.batch = piece.batch.map(lambda records: _placed(records, entries))
         pieces.append(piece)
     return Piece.joined(pieces)
 

@@ -83,7 +83,7 @@ def _documents(file: File) -> Iterator[tuple[int | None, Any]]:
 
 
 def _whole(file: File) -> Iterator[tuple[None, Any]]:
-    with file.bytes() as stream:
+    with file.opened() as stream:
         content = stream.read(MAX_BUNDLE_BYTES + 1)
     if len(content) > MAX_BUNDLE_BYTES:
         raise ChronotaleError(

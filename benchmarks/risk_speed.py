@@ -1,0 +1,105 @@
+"""The one-pass form against the paper's literal equations, with 1,024 events and d = 128, on one core.
+
+python -m benchmarks.risk_speed
+"""
+
+import time
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from benchmarks.literal import representations
+from chronotale.core.intervals import Moment, Precision
+from chronotale.core.records import Code, CodedEvent, EventKind, History, Patient
+from chronotale.core.risk.charts import Chart
+from chronotale.core.risk.config import PRESETS
+from chronotale.core.risk.descriptions import random_embeddings
+from chronotale.core.risk.losses import focal_loss, point_process_loss
+from chronotale.core.risk.model import NextVisitHead, TaleEhr
+from chronotale.core.risk.passes import Batch, make_passes
+from chronotale.core.risk.pretraining import pretraining_loss, visit_answers, visit_lessons
+from chronotale.core.risk.running import Run
+from chronotale.core.risk.vocabulary import Codebook, Vocabulary
+
+EVENTS, VISITS, CODES, PATIENTS = 1024, 128, 400, 4
+CONFIG = replace(PRESETS["paper"], width=128)
+
+
+def chart(seed):
+    random, start = np.random.default_rng(seed), datetime(2000, 1, 1)
+    days = np.sort(random.choice(random.choice(7000, VISITS, replace=False), EVENTS))
+    events = (
+        CodedEvent(
+            patient_id="p",
+            kind=EventKind.PROBLEM,
+            code=Code("X", str(code), f"code {code}"),
+            time=Moment(start + timedelta(int(day)), Precision.SECOND),
+            known=start + timedelta(int(day)),
+        )
+        for day, code in zip(days, random.integers(CODES, size=EVENTS), strict=True)
+    )
+    return Chart.of(History(Patient(id="p"), (), tuple(events)))
+
+
+def timed(work, repeats=1):
+    seconds = []
+    for _ in range(repeats):
+        started = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - started)
+    return min(seconds), result
+
+
+def compare(name, target, one_pass, literal):
+    (quick, ours), (slow, theirs) = timed(one_pass, 3), timed(literal)
+    gap = float((ours - theirs).abs().max() / theirs.abs().max())
+    print(f"{name:20}{slow / quick:4.0f} times (target {target}), {quick:.3f} s, equal within {gap:.0e}")
+
+
+def main():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    charts = [chart(seed) for seed in range(PATIENTS)]
+    vocabulary = Vocabulary.of(charts)
+    book = Codebook(vocabulary, random_embeddings(list(vocabulary.descriptions.values())), random_embeddings)
+    model, head = TaleEhr(CONFIG, book.table.shape[1], [2]), NextVisitHead(CONFIG, len(book.table))
+    attention, first = model.attention_of[0], charts[0]
+    (curve,) = make_passes(first, np.linspace(first.known[0], first.known[-1], 100).astype(int), book, CONFIG)
+    (last,) = make_passes(first, first.known[-1:], book, CONFIG)
+    with torch.no_grad():
+        for name, target, asked in (
+            ("100-point curve", 30, curve),
+            ("leave-one-out", 100, replace(last, mask=~np.eye(EVENTS, dtype=bool))),
+        ):
+            compare(
+                name,
+                target,
+                lambda asked=asked: model.represent(Batch.of([asked], book.table))[0][0],
+                lambda asked=asked: representations(model.events, attention, book.table, asked),
+            )
+    lessons = visit_lessons(charts, book, CONFIG, Run(torch.device("cpu"))).all
+
+    def one_pass_loss(lesson):
+        return pretraining_loss(model, head, CONFIG, Batch.of([lesson.asked], book.table), [lesson])
+
+    def literal_loss(lesson):
+        h = representations(model.events, head.attention, book.table, lesson.asked)[None]
+        Z = torch.from_numpy(lesson.asked.demographics).float()[None]
+        at_visit, present = visit_answers([lesson], len(book.table), h.device)
+        timing = point_process_loss(
+            functional.softplus(head.g(h, Z)[..., 0]), torch.from_numpy(lesson.between), at_visit
+        )
+        return timing + focal_loss(head.f(h, Z)[at_visit > 0], present) / CONFIG.visits
+
+    def epoch(loss_of):
+        losses = [(loss := loss_of(lesson), loss.backward())[0].detach() for lesson in lessons]
+        return torch.stack(losses)
+
+    compare("pre-training epoch", 10, lambda: epoch(one_pass_loss), lambda: epoch(literal_loss))
+
+
+if __name__ == "__main__":
+    main()
