@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from chronotale.db.store import Store
 from chronotale.pipelines.demo import build_demo
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
@@ -43,12 +43,14 @@ def serve(tmp_path):
     """Runs `chronotale serve` on a database, and gives its address."""
     servers = []
 
-    def start(database):
+    def start(database, *options, port=None):
         with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+            port = port or free.getsockname()[1]
         command = [sys.executable, "-m", "chronotale", "serve", "--db", str(database), "--port", str(port)]
         with (tmp_path / "serve.log").open("a") as log:
-            servers.append(subprocess.Popen([*command, "--no-browser"], cwd=tmp_path, stdout=log, stderr=log))
+            servers.append(
+                subprocess.Popen([*command, *options, "--no-browser"], cwd=tmp_path, stdout=log, stderr=log)
+            )
         for _ in range(PATIENCE_SECONDS * 10):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                 return f"http://127.0.0.1:{port}/"

@@ -17,7 +17,7 @@ COLUMNS = {
     task: slice(end - task.classes, end)
     for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
 }
-EVENT_FLOOR = 0.4  # a word is in an event from this probability up; chosen on the tuning split
+EVENT_FLOOR = 0.35  # a word is in an event from this probability up; chosen on the tuning split
 JOINING_ODDS = 0.02  # two events that touch are seldom two, so it takes only these odds to join them
 
 _POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]

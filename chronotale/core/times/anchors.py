@@ -56,6 +56,7 @@ class Anchors(Calendar):
         self.story: deque[Told] = deque(maxlen=40)
         self.neighbour: tuple[Told, Tense] | None = None  # the other end of "from March to May 2019"
         self.chosen: Place | None = None  # what a person says that the phrase counts from
+        self.quarter: Place | None = None  # the first that is named, which a report is about
         self.asked: set[Origin] = set()
         given = {
             Origin.ADMISSION: dates.admitted,

@@ -80,7 +80,7 @@ def is_gestation(length: Length, context: Context) -> bool:
 def _tensed(node: Node, tense: Tense, context: Context) -> Node:
     match node:
         case Nearest():
-            return replace(node, tense=tense)
+            return replace(node, tense=_tense_of_a_date(node, tense, context))
         case TwoDigitYear():
             born = context.follows("dob born birth birthdate", 3) or "d.o.b" in context.left[-12:].lower()
             return replace(node, years_ahead=0 if born else _YEARS_AHEAD[tense])
@@ -90,6 +90,18 @@ def _tensed(node: Node, tense: Tense, context: Context) -> Node:
             said_when = "night" in context.said or "morning" in context.said
             return node if said_when else replace(node, half=Word(UNSAID, "PM"))  # clinics run by day
     return node
+
+
+def _tense_of_a_date(node: Nearest, tense: Tense, context: Context) -> Tense:
+    """In "they will appeal Friday's ruling" and "we will review the March 5 scan", the verb is not the date's."""
+    if tense is not Tense.FUTURE or node.part.cycle <= Unit.DAY:
+        return tense
+    names_a_thing = (
+        context.follows("the") and context.next.isalpha() and not context.precedes("Function Preposition")
+    )
+    if context.next.endswith("ed") and not context.precedes("Will NotDone"):
+        return Tense.PAST
+    return Tense.UNKNOWN if names_a_thing or context.right[:2] in ("'s", "’s") else tense
 
 
 def _anchored(tree: Node, tense: Tense, context: Context) -> Node:

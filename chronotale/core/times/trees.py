@@ -1,7 +1,8 @@
 """Questions about a whole tree that need no anchor."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 from chronotale.core.mentions import TimeType
@@ -68,21 +69,22 @@ def type_of(node: Node) -> TimeType:
     return TimeType.TIME if grain_of(node) < Unit.DAY and not isinstance(node, Age) else TimeType.DATE
 
 
-def _field_names(node: Node) -> Iterable[str]:
-    return (field.name for field in fields(node))
+_field_names: Callable[[type], tuple[str, ...]] = cache(
+    lambda kind: tuple(each.name for each in fields(kind))
+)
 
 
 def walk(node: Node) -> Iterator[Node]:
     """A node and all below it, parents first."""
     yield node
-    for name in _field_names(node):
+    for name in _field_names(type(node)):
         if isinstance(child := getattr(node, name), Node):
             yield from walk(child)
 
 
 def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
     """A copy with every node changed, children first."""
-    children = {name: getattr(node, name) for name in _field_names(node)}
+    children = {name: getattr(node, name) for name in _field_names(type(node))}
     changed: dict[str, Any] = {
         name: mapped(child, change) for name, child in children.items() if isinstance(child, Node)
     }

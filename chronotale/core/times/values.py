@@ -12,6 +12,7 @@ from chronotale.core.times.operators import (
     NOW,
     UNSAID,
     Anchor,
+    Before,
     Between,
     Interval,
     Last,
@@ -25,10 +26,10 @@ from chronotale.core.times.operators import (
     This,
 )
 from chronotale.core.times.parsing import Phrase
-from chronotale.core.times.parts import Field, Frequency, Length, Node
-from chronotale.core.times.places import OFF_THE_CALENDAR, Place, Unplaced
+from chronotale.core.times.parts import CalendarInterval, Field, Frequency, Length, Node, Period
+from chronotale.core.times.places import OFF_THE_CALENDAR, Place, Unit, Unplaced
 from chronotale.core.times.tense import tense_of
-from chronotale.core.times.trees import length_of, origin_of
+from chronotale.core.times.trees import length_of, origin_of, walk
 
 
 def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, Place | None]:
@@ -58,13 +59,33 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
         raise Unplaced("these words name no day or time")
     if _is_habitual(tree, anchors.context):
         raise Unplaced("a time of day, on no day in particular")
-    place = tree.place(anchors)
+    place = _by_the_quarter(tree, anchors) or tree.place(anchors)
+    if place.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
+        anchors.quarter = anchors.quarter or replace(
+            place, anchor="narrative", why=f"“{mention.text}” ({place.value})"
+        )
     match tree:
         case This(of=None):
             return _placed(mention, place, "PRESENT_REF"), None
         case Step(of=None) | Step(of=Length(counted=False)) | Shift(of=Length(counted=False)):
             return _bounded(mention, tree, place), None
     return _placed(mention, place, place.value), place
+
+
+def _by_the_quarter(tree: Interval, anchors: Anchors) -> Place | None:
+    """In a report on a quarter, "the quarter" is that one, and "a year earlier" is the same of the year before."""
+    quarter = anchors.chosen or anchors.quarter
+    match tree:
+        case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):
+            quarter = quarter or before.interval.place(anchors)
+        case Before(interval=Anchor(), of=Period(of=Unit.YEAR, number=None, plural=False)):
+            pass
+        case This(of=CalendarInterval(unit=Unit.QUARTER)) if anchors.context.said == "the quarter":
+            return quarter
+        case _:
+            return None
+    is_quarter = quarter and quarter.grain is Unit.QUARTER
+    return quarter.whole(Unit.QUARTER, -4).then("a year earlier") if quarter and is_quarter else None
 
 
 def _is_habitual(tree: Node, context: Context) -> bool:

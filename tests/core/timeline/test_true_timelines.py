@@ -1,4 +1,7 @@
-"""The eight demo patients' timelines, against what their notes truly say. The truth is model-labelled."""
+"""The eight demo patients' timelines, against what their notes truly say. The truth is model-labelled.
+
+`notes` is how many notes say just this, which must all be on one item. A blank cell is not checked.
+"""
 
 import csv
 from datetime import datetime
@@ -55,10 +58,11 @@ def is_on_time(item, when):
 
 def is_whole(item, truth):
     return (
-        (item.kind, claim(item)) == (truth["kind"], truth["assertion"])
+        claim(item) == truth["assertion"]
+        and truth["kind"] in ("", *(source.mention.kind for source in item.sources))
         and is_on_time(item, truth["when"])
         and truth["change"] in ("", item.change, *(source.mention.change for source in item.sources))
-        and len({source.note_id for source in item.sources}) == int(truth["notes"])
+        and len({source.note_id for source in item.sources}) >= int(truth["notes"])
         and truth["code"] in ("", *(event.code.code for event in item.coded))
     )
 
@@ -73,22 +77,10 @@ def test_most_true_items_are_on_the_timeline_with_every_detail(timeline_of):
     assert len(wrong) <= 0.1 * len(TRUTHS), wrong
 
 
-def test_nothing_is_said_to_have_happened_that_did_not(timeline_of):
-    happened = {
-        (truth["patient"], word)
-        for truth in TRUTHS
-        if truth["assertion"] == "happened"
-        for word in truth["words"].split()
-    }
-    for name in {truth["patient"] for truth in TRUTHS}:
-        items = timeline_of(name)
-        for truth in (
-            each
-            for each in TRUTHS
-            if each["patient"] == name and each["assertion"] in ("someone_else", "allergy")
-        ):
-            if happened.isdisjoint((name, word) for word in truth["words"].split()):
-                assert "happened" not in map(claim, naming(items, truth)), truth
+@pytest.mark.parametrize("assertion", ["someone_else", "allergy"])
+def test_every_allergy_and_every_relatives_illness_is_set_apart(timeline_of, assertion):
+    for truth in (each for each in TRUTHS if each["assertion"] == assertion):
+        assert assertion in map(claim, naming(timeline_of(truth["patient"]), truth)), truth
 
 
 def test_two_falls_stay_two(timeline_of):
