@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test faults lint
 
 demo: .venv/installed
 	$(BIN)/chronotale demo
 
 test: .venv/installed
 	$(BIN)/python -m pytest
+
+faults: .venv/installed
+	$(BIN)/python -m pytest tests/test_faults.py --full
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -17,6 +17,10 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the fault tests at their full size")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets. Tests that need it skip where it is absent."""

@@ -1,5 +1,6 @@
 """The commands. They hold no logic, and import their pipelines late so that `--help` is quick."""
 
+import errno
 import sys
 
 import typer
@@ -32,5 +33,7 @@ def main() -> None:
         sys.exit(1)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        messages.print(f"Error: {place}{error.strerror or error}. Check the path and try again.", style="red")
+        is_full = error.errno in (errno.ENOSPC, errno.EFBIG)
+        cure = "Make room on the disk" if is_full else "Check the path"
+        messages.print(f"Error: {place}{error.strerror or error}. {cure}, and try again.", style="red")
         sys.exit(1)

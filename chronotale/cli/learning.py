@@ -74,6 +74,24 @@ def train_encoder(
     messages.print(f"Wrote the encoder to {out}. Give that folder to --encoder.")
 
 
+@commands.command("save-models")
+def save_models(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="To carry to the other machine.")],
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="MODEL", help="Another hub name. Repeatable.")
+    ] = None,
+) -> None:
+    """Save the pretrained models to a folder, for a machine with no network.
+
+    Example: chronotale save-models models
+    """
+    from chronotale.core.pretrained import MINILM, SAVED_MODELS, save_pretrained
+
+    for name in (MINILM, *(also or ())):
+        save_pretrained(name, folder)
+    output.print(f"Saved them in {folder}. On the other machine, set {SAVED_MODELS} to that folder.")
+
+
 @evaluate.command()
 def classifiers(
     corpora: Corpora,

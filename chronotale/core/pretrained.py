@@ -1,5 +1,6 @@
 """Loads a pretrained text encoder from a hub name or a folder."""
 
+import os
 from pathlib import Path
 
 from huggingface_hub import try_to_load_from_cache
@@ -9,17 +10,20 @@ from transformers.utils import logging
 from chronotale.core.errors import ChronotaleError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SAVED_MODELS = "CHRONOTALE_MODELS"  # a folder that `save_pretrained` filled
 
 
 def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTokenizerBase, PreTrainedModel]:
     """Once a model is downloaded, the hub is not asked again. `attention="eager"` keeps the weights."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    saved = os.environ.get(SAVED_MODELS)
+    place = str(Path(saved, name)) if saved and Path(saved, name).is_dir() else name
     try:
-        local = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
-        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)
+        local = Path(place).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+        tokenizer = AutoTokenizer.from_pretrained(place, local_files_only=local)
         model = AutoModel.from_pretrained(
-            name, local_files_only=local, use_safetensors=True, attn_implementation=attention
+            place, local_files_only=local, use_safetensors=True, attn_implementation=attention
         )
     except Exception as error:  # the hub, the tokenizer and the weights each fail in types of their own
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
@@ -28,3 +32,8 @@ def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTo
             "Check its name and the network, or name a folder that holds it as safetensors."
         ) from error
     return tokenizer, model.eval()
+
+
+def save_pretrained(name: str, folder: Path) -> None:
+    for part in load_pretrained(name):
+        part.save_pretrained(folder / name)  # type: ignore[attr-defined]

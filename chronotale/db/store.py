@@ -95,7 +95,7 @@ class Store:
             cure = (
                 "Check that it is a Chronotale file, that you may write there and that the disk has room."
                 if self.is_sqlite
-                else "Check that the server is running, and the address, user and password in --db."
+                else "Check that the server runs and has room, and the address, user and password in --db."
             )
             raise ChronotaleError(f"Cannot use the database {self.name}: {cause}\n{cure}") from error
 

@@ -39,10 +39,8 @@ def give_name(page, name):
 
 
 def wait_for_trace(page, name, test="trace.x.length > 0"):
-    page.wait_for_function(
-        f"([chart, name]) => document.querySelector(chart)?.data?.some(trace => trace.name == name && {test})",
-        arg=[CHART, name],
-    )
+    script = f"([at, name]) => document.querySelector(at)?.data?.some(trace => trace.name == name && {test})"
+    page.wait_for_function(script, arg=[CHART, name])
 
 
 def click_mark(page, name, index):
@@ -53,7 +51,8 @@ def click_mark(page, name, index):
             const chart = document.querySelector(selector), box = chart.getBoundingClientRect();
             const trace = chart.data.find(trace => trace.name == name);
             const x = chart._fullLayout.xaxis, y = chart._fullLayout[trace.yaxis ? "yaxis2" : "yaxis"];
-            return [box.x + x._offset + x.d2p(trace.x.at(index)), box.y + y._offset + y.d2p(trace.y.at(index))];
+            const left = box.x + x._offset, top = box.y + y._offset;
+            return [left + x.d2p(trace.x.at(index)), top + y.d2p(trace.y.at(index))];
         }""",
         [CHART, name, index],
     )
@@ -141,7 +140,7 @@ def test_two_annotators_read_blind_and_a_third_adjudicates(new_page, serve, demo
         expect(page.get_by_role("heading", name="Batches")).to_be_visible()
     expect(page.get_by_text("blind: Ann and blind: Bo").first).to_be_visible()
     page.locator("a[href*=adjudicate]").click()
-    page.get_by_role("button", name="Take", exact=True).first.click()
+    page.get_by_role("button", name="Take", exact=True).last.click()
     expect(page.locator("mark.set.corrected.last")).to_have_count(1)
     button(page, "Sign off").click()
     with page.expect_download() as download:
@@ -167,7 +166,8 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
 
 
 NAME = "<b>Zoë</b> *O'Neil* $1$ 😀"
-TEXT = "😀 <img src=//example.invalid/a> ![x](//example.invalid/b) $2*3*4$ mg\r\nSeen on the feast day. Fever yesterday."
+TEXT = "😀 <img src=//example.invalid/a> ![x](//example.invalid/b) $2*3*4$ mg\r\n"
+TEXT += "Seen on the feast day. Fever yesterday."
 
 
 def test_users_text_stays_text_with_the_right_offsets(page, serve, tmp_path):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Held = TypeVar("Held", bound="DataclassInstance")
 
-_BLOCK_BYTES = 2**28
+_FIRST_BYTES, _MOST_BYTES = 2**20, 2**27
 _ALIGNMENT = 8
 
 
@@ -21,6 +21,7 @@ class Shelf:
 
     def __init__(self) -> None:
         self._free: NDArray[np.uint8] = np.empty(0, np.uint8)
+        self._block = _FIRST_BYTES
 
     def keep(self, held: Held) -> Held:
         """The same dataclass, with its arrays on the shelf."""
@@ -31,10 +32,11 @@ class Shelf:
 
     def _put(self, array: NDArray[Any]) -> NDArray[Any]:
         if array.nbytes > len(self._free):
+            self._block = max(array.nbytes, min(2 * self._block, _MOST_BYTES))
             with tempfile.TemporaryFile() as file:
-                self._free = np.asarray(
-                    np.memmap(file, np.uint8, "w+", shape=max(array.nbytes, _BLOCK_BYTES))
-                )
+                file.write(bytes(self._block))  # a full disk is an error here, and would be a crash later
+                file.flush()
+                self._free = np.asarray(np.memmap(file, np.uint8, "r+"))
         kept = self._free[: array.nbytes].view(array.dtype).reshape(array.shape)
         kept[...] = array
         self._free = self._free[-(-array.nbytes // _ALIGNMENT) * _ALIGNMENT :]

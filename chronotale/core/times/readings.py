@@ -93,7 +93,7 @@ def _tensed(node: Node, tense: Tense, context: Context) -> Node:
 
 
 def _tense_of_a_date(node: Nearest, tense: Tense, context: Context) -> Tense:
-    """In "they will appeal Friday's ruling" and "we will review the March 5 scan", the verb is not the date's."""
+    """In "we will review the March 5 scan" or "Friday's scan", the verb is not the date's."""
     if tense is not Tense.FUTURE or node.part.cycle <= Unit.DAY:
         return tense
     names_a_thing = (

@@ -73,7 +73,7 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
 
 
 def _by_the_quarter(tree: Interval, anchors: Anchors) -> Place | None:
-    """In a report on a quarter, "the quarter" is that one, and "a year earlier" is the same of the year before."""
+    """In a report on a quarter, "the quarter" and "a year earlier" both go by that one."""
     quarter = anchors.chosen or anchors.quarter
     match tree:
         case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):

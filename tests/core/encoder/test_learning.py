@@ -1,0 +1,51 @@
+"""`learn`, on a site whose convention is that "in N weeks" is a duration."""
+
+import pytest
+
+from chronotale.core.corrections import Correction, Field
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.records import Note
+from chronotale.core.times import Settings
+from chronotale.db.corrections import add_correction
+from chronotale.db.heads import adopted_heads, undo_heads
+from chronotale.db.loading import load_records
+from chronotale.db.notes import patient_notes
+from chronotale.db.patients import all_patients
+from chronotale.db.store import Store
+from chronotale.pipelines.extract import extract
+from chronotale.pipelines.learn import learn
+from chronotale.pipelines.timeline import tagged_notes
+
+SENTENCES = [
+    f"{opening} at {number} {unit} {ending}."
+    for opening in ("The wound was inspected", "Hearing was tested", "She was weighed", "Gait was assessed")
+    for number, unit in ((2, "weeks"), (3, "months"), (6, "weeks"), (10, "days"), (18, "months"))
+    for ending in ("by the nurse", "in the clinic", "as planned")
+]
+
+
+def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
+    with Store.open(tmp_path / "site.db", create=True) as store:
+        load_records(
+            store, "site", [Note(patient_id="1", id=str(n), text=text) for n, text in enumerate(SENTENCES)]
+        )
+        notes = patient_notes(store, all_patients(store)[0].key)
+
+        def durations(some):
+            extract(store, Settings())
+            return sum(note.tagging.times[0].type == "DURATION" for note in tagged_notes(store, some))
+
+        unseen, before = notes[::6], durations(notes[::6])
+        with pytest.raises(ChronotaleError, match="Too few corrections"):
+            learn(store)
+        for note in tagged_notes(store, [note for note in notes if note not in unseen]):
+            add_correction(
+                store,
+                note.stored.key,
+                Correction(note.tagging.times[0].span, Field.TIME_TYPE, "DATE", "DURATION"),
+                seen=0,
+            )
+        learned = learn(store)
+        assert learned.adopted, learned.as_text()
+        assert durations(unseen) > before + len(unseen) / 2
+        assert (undo_heads(store), adopted_heads(store), durations(unseen)) == (True, None, before)
