@@ -53,10 +53,12 @@ def tour_page(store: Store) -> None:
     ):
         with column:
             _example(title, example, task, report.within(report.scores[-1]))
+    if warnings := [*(each for each in model.warnings if "synthetic" not in each), *report.warnings]:
+        notice(" ".join(warnings))
     link = tag("a", "its report", href=address.link(page="models", model=MODEL, task=name))
     show(
         tag("h2", "3. How good it is"),
-        tag("p", f"On held-out patients: {report.scores[-1].in_words}. See ", link, "."),
+        tag("p", f"By {model.scored_by}: {report.scores[-1].in_words}. See ", link, "."),
     )
     with causes:
         _causes(_recovered(store, name, checksum))

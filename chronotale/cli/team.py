@@ -43,7 +43,7 @@ def erase(
     database: Database = None,
     source: Source = None,
 ) -> None:
-    """Remove a patient for good, with their notes, corrections and risks. Backups keep them.
+    """Remove a patient for good, with their notes, corrections and risks.
 
     Example: chronotale erase 10014729
     """
@@ -54,5 +54,6 @@ def erase(
     with Store.open(database) as store:
         models = erasing.erase(store, find_patient(store, patient, source))
     output.print(f"Erased the patient {patient}." + " No model was trained on them." * (not models))
+    output.print("Backups, exports and files of rejected rows are not touched.")
     if models:
         warn(f"These were trained on the patient, and forget only if trained anew: {', '.join(models)}.")

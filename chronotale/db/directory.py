@@ -9,6 +9,7 @@ from chronotale.core.records import Assertion
 from chronotale.db.notes import is_current
 from chronotale.db.patients import StoredPatient, stored_patient
 from chronotale.db.store import Store
+from chronotale.db.tables.mentions import extractions
 from chronotale.db.tables.records import coded_events, codes, encounters, notes, patients
 
 
@@ -57,6 +58,15 @@ def patient_by_key(store: Store, key: int) -> StoredPatient | None:
     with store.reading() as connection:
         row = connection.execute(query).mappings().first()
     return stored_patient(row) if row else None
+
+
+def record_size(store: Store, key: int) -> tuple[int, ...]:
+    """It grows as a running job adds to this patient."""
+    count = sa.select(sa.func.count())
+    queries = [count.where(table.c.patient_key == key) for table in (encounters, coded_events, notes)]
+    queries.append(count.select_from(extractions.join(notes)).where(notes.c.patient_key == key))
+    with store.reading() as connection:
+        return tuple(connection.execute(query).scalar_one() for query in queries)
 
 
 def _matching(search: str, scope: Scope, column: sa.ColumnElement[int]) -> sa.Select[int]:

@@ -8,6 +8,7 @@ from chronotale.db.audit import Action, record_within
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.db.tables.heads import learned_heads
+from chronotale.db.tables.jobs import jobs
 from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.models import model_patients, models
 from chronotale.db.tables.records import coded_events, codes, notes, patients
@@ -32,6 +33,7 @@ def erase(store: Store, patient: StoredPatient) -> list[str]:
         # A description may be free text about them.
         shared = sa.union(*(sa.select(key).where(key.in_(used)) for key in columns))
         connection.execute(codes.delete().where(codes.c.key.in_(used), codes.c.key.not_in(shared)))
+        connection.execute(jobs.update().values(message=None))  # one may name a note or quote a cell
         record_within(connection, store.user, Action.ERASED, [None], "one patient")
     if store.is_sqlite:  # deleted rows would linger in free pages and in the write-ahead log
         with closing(store.engine.raw_connection()) as outside_transaction:

@@ -1,6 +1,7 @@
 """A row for each long job, with its progress and a heartbeat."""
 
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -66,6 +67,10 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
     except ChronotaleError as error:
         job.message = str(error)
         raise
+    except Exception as error:  # its own words may quote a patient's data
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        job.message = f"Chronotale failed with a {type(error).__name__} in {place.name}. Please report this."
+        raise
     finally:
         ended.set()
         heart.join()
@@ -96,12 +101,10 @@ def latest_jobs(store: Store, kinds: Sequence[str], limit: int) -> list[JobStatu
         return [JobStatus(kind, who, JobState(state), *rest) for kind, who, state, *rest in rows]
 
 
-def last_activity(store: Store, kinds: Sequence[str]) -> datetime | None:
-    """Changes whenever a job of these kinds may have changed the data."""
+def last_ended(store: Store, kinds: Sequence[str]) -> datetime | None:
+    ended = sa.select(sa.func.max(jobs.c.heartbeat)).where(jobs.c.kind.in_(kinds), ~alive())
     with store.reading() as connection:
-        last: datetime | None = connection.scalar(
-            sa.select(sa.func.max(jobs.c.heartbeat)).where(jobs.c.kind.in_(kinds))
-        )
+        last: datetime | None = connection.scalar(ended)
         return last
 
 

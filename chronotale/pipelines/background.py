@@ -30,9 +30,12 @@ class Work(StrEnum):
 
 def start(store: Store, work: Work, files: Iterable[tuple[str, bytes]] = (), **options: object) -> None:
     store.require(Role.ADMIN)
+    named = [(Path(name.replace("\\", "/")).name, content) for name, content in files]
+    if len(dict(named)) < len(named):
+        raise ChronotaleError("Two of the files have the same name. Rename one, or zip their folders.")
     folder = Path(tempfile.mkdtemp(prefix="chronotale-"))
-    for name, content in files:
-        (folder / Path(name.replace("\\", "/")).name).write_bytes(content)
+    for name, content in named:
+        (folder / name).write_bytes(content)
     database = store.engine.url.render_as_string(hide_password=False)
     order = {
         "database": database,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History
-from chronotale.core.risk.charts import Chart, Floats, Term, chart_events
+from chronotale.core.risk.charts import Chart, Floats, Term, chart_events, known_from
 from chronotale.core.risk.explaining import Explanation, explain
 from chronotale.core.risk.predictor import Predictor
 from chronotale.core.risk.tasks import Task
@@ -23,6 +23,7 @@ class Edit:
     term: Term
     moved_days: int | None = None
     added_at: datetime | None = None
+    known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
 
 
 class Explained(NamedTuple):
@@ -66,24 +67,19 @@ def _task(predictor: Predictor, name: str) -> Task:
 
 
 def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[CodedEvent]:
-    if time := edit.added_at:
+    if at := edit.added_at:
         system, _, code = edit.term.key.partition("/")
         added = Code(system, code, edit.term.description)
-        moment = Moment(time, Precision.SECOND)
+        moment = Moment(at, Precision.SECOND)
         return [
             *events,
-            CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=time),
+            CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=at),
         ]
-    others = [event for event in events if Term.of(event).key != edit.term.key]
-    if edit.moved_days is None:
-        return others
-    shift = timedelta(days=edit.moved_days)
-    return others + [
-        replace(
-            event,
-            time=event.time and replace(event.time, start=event.time.start + shift),
-            known=event.known and event.known + shift,
-        )
-        for event in events
-        if Term.of(event).key == edit.term.key
-    ]
+    shift, changed = timedelta(days=edit.moved_days or 0), []
+    for event in events:
+        if Term.of(event).key != edit.term.key or known_from(event) > edit.known_by:
+            changed.append(event)
+        elif edit.moved_days is not None:
+            time = replace(event.time, start=event.time.start + shift) if event.time else None
+            changed.append(replace(event, time=time, known=event.known and event.known + shift))
+    return changed

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from chronotale.core.access import Role
 from chronotale.core.corrections import Correction, Field
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.mentions import Span
+from chronotale.core.mentions import Span, TimeType
 from chronotale.db.audit import entries
 from chronotale.db.corrections import BLIND, add_correction, corrections_of, in_force, revision_of, undo
 from chronotale.db.erasing import erase
@@ -74,7 +74,7 @@ def test_a_correction_voids_a_sign_off_and_an_unseen_one_prevents_it(ward):
 
 def test_imported_layers_are_compared(ward):
     note = note_of(ward, 1).note
-    marks = [MarkedTime(start=start, end=start + 4, type="DATE") for start in (0, 10, 20)]
+    marks = [MarkedTime(start=start, end=start + 4, type=TimeType.DATE) for start in (0, 10, 20)]
     for name, times in (("a", marks[:2]), ("b", marks[1:])):
         documents = [
             Document(id=note.id, text=text, times=tuple(times)) for text in (note.text, "Other text")

@@ -86,7 +86,7 @@ def test_a_new_file_is_private_and_in_wal_mode(tmp_path):
 def test_an_unreachable_server_is_explained_without_the_password():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(ChronotaleError, match="server is running") as raised:
+        with pytest.raises(ChronotaleError, match="server runs") as raised:
             Store.open(f"postgresql://ada:hunter2@127.0.0.1:{deaf.getsockname()[1]}/clinic")
     assert "hunter2" not in str(raised.value)
     assert len(str(raised.value).splitlines()) == 2

@@ -60,11 +60,12 @@ def saved(tmp_path):
 def test_every_value_of_every_table_survives_there_and_back(database_url, store, tmp_path):
     with Store.open(tmp_path / "first.db", create=True) as first:
         fill(first)
-        expected = contents(first)
         backup(first, tmp_path / "there.zip")
+        expected = contents(first)
     restore(tmp_path / "there.zip", database_url)
     assert contents(store) == expected
     backup(store, tmp_path / "back.zip")
+    expected = contents(store)  # a backup adds to the audit log
     with Store.open(restore(tmp_path / "back.zip", str(tmp_path / "last.db"))) as last:
         assert contents(last) == expected
     assert all(expected.values())

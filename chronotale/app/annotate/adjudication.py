@@ -26,6 +26,9 @@ def adjudication(store: Store, stored: StoredNote) -> None:
     }
     record_view(store, stored.patient_key)
     (note,) = tagged_notes(store, [stored])
+    if not note.extracted:
+        notice("This note has not been read yet. Choose Read notes on the Load data page.")
+        return
     editor, found = Editor(store, note), disputes(note.tagging, readings)
     agreed = [change for dispute in found for change in dispute.unanimous]
     with st.container(horizontal=True, vertical_alignment="center"):

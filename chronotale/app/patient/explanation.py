@@ -91,7 +91,7 @@ class Why:
             name = st.selectbox("Event", names, label_visibility="collapsed")
         if not name:
             return
-        edit = Edit(names[name])
+        edit = Edit(names[name], known_by=self.time)
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
             if action == "Move":
                 edit = replace(

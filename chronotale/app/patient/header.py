@@ -1,5 +1,6 @@
 """Who the patient is and what matters most, in a few lines or as a page to print."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -19,6 +20,7 @@ from chronotale.db.patients import StoredPatient
 
 _IN_A_LINE = 6
 _STAYS_PRINTED = 10
+_PASSING = re.compile(r"(?i)^(?!.*chronic).*\b(acute|infection|pneumonia|dehydration|sepsis)\b")
 _LATELY = timedelta(days=90)
 _MAY_BE_TAKEN = (DrugStatus.ACTIVE, DrugStatus.HELD, DrugStatus.UNKNOWN)
 
@@ -51,7 +53,7 @@ def summary(view: View, *, in_full: bool) -> None:
         "Drugs": _line(drugs) or ("none known to be taken now" if seen.drugs else "none recorded"),
     }
     lines["Last stay"] = stays and f"{_stay_name(view, stays[-1])}, {_stay_time(stays[-1])}"
-    show(tag("div", facts(lines), class_="at-a-glance"))
+    show(tag("div", facts(lines | {"Not shown": _not_shown(view, sensitive=False)}), class_="at-a-glance"))
 
 
 def _printable(view: View) -> None:
@@ -72,6 +74,7 @@ def _printable(view: View) -> None:
         "Latest stays": (["When", "For"], list(stays)),
     }
     known = {"Id": view.history.patient.id, "Allergies": _allergies(view, seen)}
+    known["Not shown"] = _not_shown(view, sensitive=asked)
     show(
         facts(known | {"Record up to": view.now.year > 1 and wording.day(view.now)}),
         *(
@@ -79,6 +82,16 @@ def _printable(view: View) -> None:
             for title, (headings, rows) in sections.items()
         ),
     )
+
+
+def _not_shown(view: View, *, sensitive: bool) -> str:
+    """So that "none recorded" is never taken for more than it is."""
+    counts = {
+        "social or sensitive": 0 if sensitive else view.overview.withheld,
+        "notes not read yet": view.unread_notes,
+        "notes with no date": view.undated_notes,
+    }
+    return " · ".join(f"{words} ({count:,})" for words, count in counts.items() if count)
 
 
 def _age(view: View) -> str | None:
@@ -122,12 +135,9 @@ def _is_current_problem(view: View, item: Item) -> bool:
     if last.end:
         return last.end.known > view.now
     is_recent = last.known is None or view.now - last.known < _LATELY
-    is_open = not last.billing and last.assertion is Assertion.PRESENT
-    return (
-        is_open
-        or (is_recent and last.assertion is Assertion.PRESENT)
-        or term(item.label).course is Course.LASTING
-    )
+    course = term(item.label).course
+    is_open = not last.billing and last.assertion is Assertion.PRESENT and not _PASSING.search(item.label)
+    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or course is Course.LASTING
 
 
 def _may_be_taken(view: View, item: Item) -> bool:

@@ -18,8 +18,8 @@ from chronotale.app.patient.timeline_view import timeline_view
 from chronotale.app.patient.view import View
 from chronotale.app.viewing import record_view
 from chronotale.core.timeline import known_on
-from chronotale.db.directory import patient_by_key
-from chronotale.db.jobs import last_activity
+from chronotale.db.directory import patient_by_key, record_size
+from chronotale.db.jobs import last_ended
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.pipelines.timeline import OpenRecord, TaggedNote
@@ -34,7 +34,7 @@ def patient_page(store: Store) -> None:
         notice("There is no such patient in this database.")
         return
     record_view(store, patient.key)
-    version = patient.key, last_activity(store, ["import", "extract", "demo"])
+    version = patient.key, last_ended(store, ["import", "extract", "demo"]), record_size(store, patient.key)
     record = _record(store, patient, version)
     notes, day = record.notes(store), address.day("known")
     cut = datetime.combine(day, time(23, 59, 59)) if day else None
@@ -56,11 +56,13 @@ def _timeline_and_panel(
 ) -> None:
     risks = risks_of(store, patient, view)
     panels = {"note": "Notes"} if notes else {}
-    panels |= {"details": "Details"} | ({"risk": "Why this risk"} if risks else {})
+    risk = chosen_risk(risks) if risks else None
+    can_explain = risk and risk.task.time_weights.curves  # a baseline network has no w(t), and no β
+    panels |= {"details": "Details"} | ({"risk": "Why this risk"} if can_explain else {})
     chart_column, panel_column = st.columns([5, 3], gap="medium")
     with panel_column:
         panel = controls.switch("Panel", "panel", panels)
-    risk, why = chosen_risk(risks) if risks else None, None
+    why = None
     if risk and panel == "risk":
         from chronotale.app.patient.explanation import Why
 
@@ -68,7 +70,9 @@ def _timeline_and_panel(
             why = Why.of(store, risk)
     with chart_column:
         if risk:
-            timeline_view(view, (why or risk).layer, partial(risk_picker, risks), partial(statement, risk))
+            timeline_view(
+                view, (why or risk).layer, partial(risk_picker, risks), partial(statement, store, risk)
+            )
         else:
             timeline_view(view)
         not_on_the_axis(view)
@@ -119,4 +123,6 @@ def _view(
         history, written = known_on(history, [(keyed.note, keyed.tagging) for keyed in notes], cut)
         ids = {note.id for note, _ in written}
         notes = [keyed for keyed in notes if keyed.note.id in ids]
-    return View(history, notes, _record.items(_notes, cut), cut)
+    unread = sum(not note.extracted for note in _notes)
+    undated = sum(not note.stored.note.dates.note_time for note in _notes) if cut else 0
+    return View(history, notes, _record.items(_notes, cut), cut, unread, undated)

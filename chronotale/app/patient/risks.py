@@ -14,6 +14,7 @@ from chronotale.app.markup import badge, notice, show, tag
 from chronotale.app.models_page import stored_models
 from chronotale.app.patient.view import View
 from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
+from chronotale.db.jobs import last_ended
 from chronotale.db.models import ModelSummary, RiskCurve, patient_risks
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
@@ -60,7 +61,8 @@ def risks_of(store: Store, patient: StoredPatient, view: View) -> dict[str, Risk
     """By their names in a URL. Each point saw only its own past, so rewinding just cuts the curve."""
     models, found = stored_models(store), {}
     for curve in patient_risks(store, patient):
-        known = bisect_right(curve.times, view.known_on or datetime.max)
+        died = view.history.patient.died
+        known = bisect_right(curve.times, died.known if died else view.known_on or datetime.max)
         model = models.get(curve.model)
         task = next((task for task in model.tasks if task.name == curve.task), None) if model else None
         if model and task and known:
@@ -79,7 +81,7 @@ def risk_picker(risks: Mapping[str, Risk]) -> None:
     controls.select("Risk", "risk", names, default=_most_striking(risks), width=270, resets=("point",))
 
 
-def statement(risk: Risk) -> None:
+def statement(store: Store, risk: Risk) -> None:
     """A risk never stands without its horizon, its model's cohort and that model's score."""
     curve, model, point = risk.curve, risk.model, risk.point
     peers = risk.peers and f", against {wording.percent(risk.peers[point])} at the same age and sex"
@@ -89,7 +91,7 @@ def statement(risk: Risk) -> None:
         "span",
         "Model ",
         link,
-        f", trained on {model.cohort}. Held out: {risk.scores.in_words}.",
+        f", trained on {model.cohort}. By {model.scored_by}: {risk.scores.in_words}.",
         class_="quiet",
     )
     mark = badge("Synthetic model") if model.synthetic else None
@@ -98,6 +100,9 @@ def statement(risk: Risk) -> None:
     # The badge says all that a simulator's model needs to say on a simulated patient.
     is_real = not risk.view.history.patient.synthetic
     warnings = [warning for warning in model.warnings if is_real or "synthetic" not in warning]
+    imported, predicted = last_ended(store, ["import"]), last_ended(store, ["predict"])
+    if imported and predicted and imported > predicted:
+        warnings.append("Data has been imported since this was worked out. Run “chronotale predict” again.")
     if warnings := [*warnings, *risk.task.warnings, *curve.warnings]:
         notice(" ".join(warnings))
 

@@ -23,6 +23,8 @@ class View:
     notes: Sequence[KeyedNote]
     items: Sequence[Item]
     known_on: datetime | None = None
+    unread_notes: int = 0
+    undated_notes: int = 0  # left out, since nothing shows that they were written by `known_on`
     _windows: dict[Axis, dict[str, Interval]] = field(default_factory=dict)
     _charts: dict[object, Chart] = field(default_factory=dict)
 

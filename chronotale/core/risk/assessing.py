@@ -101,7 +101,7 @@ def train_and_assess(
     )
     trial = Trial()
     training = trial.add(predictor, some, split, run)
-    folds = FOLDS if len(cohort) < SMALL_COHORT and not own_splits else 0
+    folds = FOLDS if len(cohort) < SMALL_COHORT and not (own_splits and trial.members) else 0
     if folds:
         trial, quiet = Trial(), replace(run, progress=lambda *_: None)
         for number in range(folds):

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 import torch
 
+from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.charts import Chart, Floats, Integers, Term
 from chronotale.core.risk.model import TaleEhr
 from chronotale.core.risk.passes import Batch
@@ -38,6 +39,10 @@ def explain(
     predictor: Predictor, chart: Chart, task: Task, time: datetime, *, each_event: bool = True
 ) -> Explanation:
     """In a record longer than the model sees, hiding an event does not bring an older one into view."""
+    if predictor.config.network != "tale-ehr":
+        raise ChronotaleError(
+            f"A {predictor.config.network} model cannot be explained. Train the default one."
+        )
     predictor.codebook.admit([chart])
     (asked,) = predictor.passes(chart, [time])
     places = defaultdict(list)

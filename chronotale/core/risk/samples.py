@@ -10,6 +10,7 @@ from chronotale.core.risk.charts import known_from
 from chronotale.core.risk.tasks import Task
 
 _LONGEST_RECORD_YEARS = 130  # exports write years such as 1 and 9999 for "unknown"
+_LONGEST_SILENCE = timedelta(days=5 * 365)
 
 
 class Ending(IntEnum):
@@ -51,7 +52,10 @@ class Course:
         recorded = [known_from(event) for event in history.events if event.known or event.time]
         recorded += [edge.known for stay in history.encounters for edge in (stay.start, stay.end) if edge]
         self._first = min(recorded, default=None)
-        self._last = patient.followed_until or self._died or max(recorded, default=datetime.min)
+        last = max(recorded, default=datetime.min)
+        # A death long after the last record came from a registry, and shows no watch in between.
+        watched_until_death = self._died and self._died - last < _LONGEST_SILENCE
+        self._last = patient.followed_until or (self._died if self._died and watched_until_death else last)
         if patient.died and patient.died.start <= self._last:  # a death with a date is known as that day ends
             self._last = max(self._last, patient.died.known)
 

@@ -48,6 +48,6 @@ def _event(event: CodedEvent, time: datetime) -> CodedEvent:
         return replace(
             event, end=None, status=DrugStatus.ACTIVE if event.status is DrugStatus.STOPPED else event.status
         )
-    if event.status is DrugStatus.STOPPED and not event.end:  # nothing says that it had been stopped by then
+    if event.status in (DrugStatus.STOPPED, DrugStatus.HELD) and not event.end:  # nothing says since when
         return replace(event, status=DrugStatus.UNKNOWN)
     return event

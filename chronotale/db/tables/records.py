@@ -48,6 +48,7 @@ patients = sa.Table(
     sa.Column("followed_until", sa.DateTime),
     sa.Column("synthetic", sa.Boolean, nullable=False),
     sa.UniqueConstraint("id", "source"),
+    sqlite_autoincrement=True,  # a link to an erased patient must never open the next one
 )
 
 encounters = sa.Table(

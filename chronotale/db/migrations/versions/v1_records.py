@@ -55,6 +55,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source"], ["sources.name"], name=op.f("fk_patients_source")),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_patients")),
         sa.UniqueConstraint("id", "source", name=op.f("uq_patients_id_source")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "coded_events",
