@@ -1,5 +1,6 @@
 """Starts the app with nothing sent out, and on this machine only unless there is sign-in."""
 
+import gc
 import os
 import socket
 from importlib.util import find_spec
@@ -76,6 +77,7 @@ def serve(
         options["server.allowedHosts"] = [team.host, LOOPBACK, "localhost"]
     if team or not browser:
         options["server.headless"] = True
+    gc.set_threshold(200_000)  # a long record is a million small objects, which the collector would rescan
     bootstrap.load_config_options(options)
     bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], options)
 

@@ -1,5 +1,6 @@
 """A note's way from text to times and events."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Ta
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
+from chronotale.core.times.context import words
 from chronotale.core.times.pins import Pins
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 # Raise it when a change to the rules should make `extract` read every note again.
 RULES_VERSION = 1
+
+_A_WORD = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True)
@@ -135,9 +139,14 @@ def _events(
 
 
 def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention]) -> bool:
-    """A heading is no event, and neither is the "b.i.d." of a dose."""
+    """A heading is no event, and neither is a stray "of" or the "b.i.d." of a dose."""
     start, end = guess.span
-    if end <= note.layout.section_at(start).body:
+    said = note.layout.text[start:end].lower()
+    if (
+        end <= note.layout.section_at(start).body
+        or said in words("Function Preposition")
+        or not _A_WORD.search(said)
+    ):
         return True
     time = times[at - 1] if (at := bisect_right(times, start, key=lambda each: each.start)) else None
     return bool(time and end <= time.end) and guess.kind not in (EventKind.ENCOUNTER, EventKind.PROCEDURE)

@@ -47,11 +47,11 @@ CALENDAR = Axis()
 def axes_for(things: Iterable[Item | TimeMention]) -> list[Axis]:
     """Each axis that something has a place on, the fullest first."""
     counts = Counter(
-        Axis(thing.offset.origin if thing.offset else None)
+        thing.offset.origin if thing.offset else None
         for thing in things
-        if thing.offset or thing.earliest or thing.latest
+        if thing.earliest or thing.offset or thing.latest
     )
-    return [axis for axis, _ in counts.most_common()]
+    return [Axis(origin) for origin, _ in counts.most_common()]
 
 
 def shifted(instant: datetime, days: float) -> datetime:

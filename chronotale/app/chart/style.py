@@ -20,7 +20,10 @@ def text(words: str) -> str:
 
 
 def hover(lines: Iterable[str]) -> str:
-    title, *details = ("<br>".join(map(text, wrap(line, _HOVER_LETTERS, max_lines=4))) for line in lines)
+    wrapped = (
+        [line] if len(line) <= _HOVER_LETTERS else wrap(line, _HOVER_LETTERS, max_lines=4) for line in lines
+    )
+    title, *details = ("<br>".join(map(text, parts)) for parts in wrapped)
     return "<br>".join([f"<b>{title}</b>", *filter(None, details)])
 
 

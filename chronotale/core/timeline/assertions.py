@@ -30,6 +30,7 @@ _ACTS = (EventKind.PROCEDURE, EventKind.TEST, EventKind.ENCOUNTER)
 _AHEAD = (SectionKind.FOLLOW_UP, SectionKind.INSTRUCTIONS)
 _BEFORE_A_REACTION = re.compile(r"[(:-]|caus(?:es?|ed|ing)|gives|gave|with|gets|develop(?:s|ed)")
 _NO_ALLERGY = re.compile(r"(?i)nkd?f?a|none(?: known)?")
+_ANY_DRUG = re.compile(r"(?i)(?:any )?(?:medicines?|medications?|drugs?)")
 _OF_THE_PATIENT = re.compile(r"(?:the )?(?:patient|pt) (?!' s)")
 _TAKES = frozenset(["takes", "taking", "tolerates", "tolerated", "uses"])
 
@@ -98,6 +99,10 @@ def _by_cue(
     denial, cue = event.guess.negation, cues.get(Assertion.NEGATED)
     if _NO_ALLERGY.fullmatch(text := sentence.quote(event.first, event.last)):
         reasons[Assertion.NEGATED] = f"the note says “{text}”"
+    elif (Assertion.ALLERGY in reasons and _ANY_DRUG.fullmatch(text)) and (
+        none := {"none", "no", "not"}.intersection(sentence.words)
+    ):
+        reasons[Assertion.NEGATED] = f"the note says “{min(none)}”"
     elif change in (DrugChange.HELD, DrugChange.STOPPED):
         reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
     elif cue and cue.distance > _NEAR and 0 < denial < _DOUBTS_A_FAR_CUE:  # 0 is no opinion

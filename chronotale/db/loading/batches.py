@@ -58,7 +58,7 @@ SCHEMAS: Mapping[str, pl.Schema] = {
         | _text("id part_of description")
         | {"kind": pl.Enum(EncounterKind)}
         | _moments("start end")
-        | _flags("ended_in_death")
+        | _flags("ended_in_death withdrawn")
     ),
     "events": pl.Schema(
         _EVERY
@@ -70,7 +70,10 @@ SCHEMAS: Mapping[str, pl.Schema] = {
         | _flags("billing principal lifelong withdrawn")
     ),
     "notes": pl.Schema(
-        _EVERY | _text("id text title encounter_id") | _moments("note_time admitted discharged born")
+        _EVERY
+        | _text("id text title encounter_id")
+        | _moments("note_time admitted discharged born")
+        | _flags("withdrawn")
     ),
 }
 _EMPTY = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}

@@ -45,6 +45,9 @@ def add_patients(
 
 def add_encounters(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: Outcome) -> None:
     identify = itemgetter("patient_key", "id")
+    for patient_key, stay in frame.filter("withdrawn").select("patient_key", "id").iter_rows():
+        connection.execute(encounters.delete().filter_by(patient_key=patient_key, id=stay))
+    frame = frame.filter(pl.col("withdrawn").ne_missing(True))
     query = encounters.select().where(encounters.c.patient_key.in_(old))
     stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
     new = _merge(connection, encounters, stored, _own_rows_first(frame).to_dicts(), identify, outcome)
@@ -52,12 +55,13 @@ def add_encounters(connection: sa.Connection, frame: pl.DataFrame, old: list[int
 
 
 def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: Outcome) -> None:
-    """Other text under the same id is a new version."""
+    """Other text under the same id is a new version. So is a withdrawal, of a note that is there."""
     identify = itemgetter("patient_key", "id", "text")
     query = notes.select().where(notes.c.patient_key.in_(old))
     stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
-    new = _merge(connection, notes, stored, frame.to_dicts(), identify, outcome)
     versions = Counter(identity[:2] for identity in stored)
+    rows = [row for row in frame.to_dicts() if not row["withdrawn"] or identify(row)[:2] in versions]
+    new = _merge(connection, notes, stored, rows, identify, outcome)
     for row in new.values():
         note = identify(row)[:2]
         versions[note] += 1

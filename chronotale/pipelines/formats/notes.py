@@ -26,7 +26,7 @@ READ_ERRORS = (OSError, EOFError, zlib.error)
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".note")
-_PATIENT_KEYS = ("patient_id", "subject_id", "patient", "person_id")
+_PATIENT_KEYS = ("patient_id", "subject_id", "patient", "person_id", "mrn")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 NOT_UTF8 = "not UTF-8 text. Save it as UTF-8."
 _TOO_LONG = f"longer than the limit of {MAX_NOTE_BYTES // 10**6} MB a note. Split it."

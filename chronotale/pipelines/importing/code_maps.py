@@ -10,7 +10,6 @@ from polars import col, lit
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.sources.files import File, files_at
 from chronotale.pipelines.sources.sheets import sheets_of
-from chronotale.pipelines.sources.systems import plain_code
 
 _SCHEMA = pl.Schema(
     dict.fromkeys(["system", "code", "group_system", "group_code", "group_description"], pl.String)
@@ -34,7 +33,7 @@ _ALSO = {"ICD10CM": "ICD10", "HCPCS": "CPT"}  # systems whose codes the same row
 def read_maps(paths: Sequence[Path]) -> pl.DataFrame:
     """One group for each code. Where a map gives several, the first holds."""
     maps = [_SCHEMA.to_frame(), *(_map(file) for path in paths for file in files_at(path))]
-    whole = pl.concat(maps).with_columns(code=plain_code(col("system"), col("code")))
+    whole = pl.concat(maps)
     twins = whole.filter(col("system").is_in(list(_ALSO))).with_columns(col("system").replace(_ALSO))
     whole = pl.concat([whole, twins]).drop_nulls(["code", "group_code"])
     return whole.unique(["system", "code"], keep="first", maintain_order=True)

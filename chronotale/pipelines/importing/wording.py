@@ -10,7 +10,7 @@ from polars import col
 
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.sources.plans import Piece
-from chronotale.pipelines.sources.systems import KINDS, guessed_system, titles
+from chronotale.pipelines.sources.systems import KINDS, guessed_system, plain_code, titles
 
 _GIVEN = ["system", "code", "description", "kind"]
 _GROUP = ["group_system", "group_code", "group_description"]
@@ -33,7 +33,10 @@ class Wording:
 
     @classmethod
     def with_maps(cls, maps: pl.DataFrame) -> "Wording":
-        return cls({row[:2]: row[2:] for row in maps.iter_rows()}, frozenset(maps["system"]))
+        return cls(
+            {(row[0], plain_code(*row[:2])): row[2:] for row in maps.reverse().iter_rows()},
+            frozenset(maps["system"]),
+        )
 
     def __call__(self, piece: Piece) -> Piece:
         """Each distinct code is looked at once."""
@@ -72,8 +75,7 @@ class Wording:
         system = system or guessed_system(code, kind)
         if kind == EventKind.PROCEDURE and system in ("ICD9CM", "ICD10CM", "ICD10"):
             system = _as_procedure(system, code)
-        if system.startswith("ICD"):
-            code = code.replace(".", "").upper()
+        code = plain_code(system, code)
         group = self.groups.get((system, code.replace("-", "") if system == "NDC" else code))
         if not group and system in self.mapped_systems:
             warnings[f"{system}: the maps have no group for the code, which is kept as it is"] += rows
@@ -91,7 +93,7 @@ class Wording:
 def _as_procedure(system: str, code: str) -> str:
     """A table that says only "ICD-9" of a procedure means its third volume."""
     theirs = "ICD9PROC" if system == "ICD9CM" else "ICD10PCS"
-    return theirs if code.replace(".", "") in titles(theirs) else system
+    return theirs if plain_code(theirs, code) in titles(theirs) else system
 
 
 def _assertion(system: str, code: str, description: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -10,13 +10,16 @@ from typing import NamedTuple
 import polars as pl
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.sources.fields import Origin, piece_of
+from chronotale.pipelines.sources.fields import TIMES, Origin, piece_of
 from chronotale.pipelines.sources.files import File
+from chronotale.pipelines.sources.habits import habits_of
 from chronotale.pipelines.sources.plans import Hints, Piece, Plan
 from chronotale.pipelines.sources.sheets import FAULT, ROW, TABLE_SUFFIXES, Sheet, sheets_of, tidy
-from chronotale.pipelines.sources.spelling import Habits
+from chronotale.pipelines.sources.spelling import Habits, days_written
 
 _SMALL_LOOKUP_BYTES = 10**7
+_RESPELLED = r"^\d\d?\D"
+_NULLS = ["NULL", "null", "\\N", "NaN", "NaT"]  # as databases and data frames write them
 
 
 class Records:
@@ -72,9 +75,7 @@ class Declaration:
                 )
         joins = {join.table for table, _, _ in matches for join in table.joins}
         lookups = {name: self._lookup(name, files, matches) for name in joins}
-        chunks = (
-            (table.name, sheet.name, frame) for table, _, sheet in matches for frame in _frames(table, sheet)
-        )
+        chunks = (chunk for table, _, sheet in matches for chunk in self._chunks(table, sheet, hints))
         about = [self.named_by[0]] if self.named_by else []
         return Plan(
             [file for _, file, _ in matches] + [f for f in files if table_name(f) in (*lookups, *about)],
@@ -123,15 +124,36 @@ class Declaration:
         whole = pl.concat([pl.DataFrame(schema=dict.fromkeys(sorted(columns), pl.String)), *frames])
         return whole.with_columns(map(_key, keys)).unique(keys, keep="first")
 
-    def _convert(self, lookups: Mapping[str, pl.DataFrame], chunk: tuple[str, str, pl.DataFrame]) -> Piece:
-        name, file, rows = chunk
-        table, joined = self._by_name[name], rows
+    def _chunks(self, table: Table, sheet: Sheet, hints: Hints) -> Iterator[tuple[Origin, pl.DataFrame]]:
+        """These formats prescribe ISO 8601, but a table may have been through a spreadsheet."""
+        fields = (each for records in table.records for name, each in records.fields.items() if name in TIMES)
+        times = sorted(
+            {name for each in fields for name in each.meta.root_names() if tidy(name) in sheet.columns}
+        )
+        times = [name for name in times if re.search("time|date|^(start|stop|do[bd])$", name)]
+        habits = None
+        for frame in _frames(table, sheet):
+            if not habits and any(
+                days_written(frame[name].unique()).str.contains(_RESPELLED).any() for name in times
+            ):
+                found = habits_of(sheet, list(map(tidy, times)), [], hints).values()
+                habits = replace(
+                    self.habits,
+                    day_first=any(each.day_first for each in found),
+                    years_until=hints.years_until,
+                )
+            usual = replace(habits or self.habits, decimal_comma=bool(hints.decimal_comma))
+            yield Origin(table.name, sheet.name, usual=usual), frame
+
+    def _convert(self, lookups: Mapping[str, pl.DataFrame], chunk: tuple[Origin, pl.DataFrame]) -> Piece:
+        origin, rows = chunk
+        table, joined = self._by_name[origin.table], rows
         for join in table.joins:
             keys = {f"#{ours}": pl.col(theirs) for ours, theirs in join.on.items()}
             other = lookups[join.table].select(**keys, **{new: pl.col(old) for new, old in join.take.items()})
             joined = joined.with_columns(_key(ours).alias(f"#{ours}") for ours in join.on)
             joined = joined.join(other, list(keys), "left", maintain_order="left")
-        return converted(table.records, joined, Origin(name, file, usual=self.habits), rows)
+        return converted(table.records, joined, origin, rows)
 
 
 def converted(records: Sequence[Records], cells: pl.DataFrame, origin: Origin, rows: pl.DataFrame) -> Piece:
@@ -178,6 +200,7 @@ def _missing(table: Table, sheet: Sheet) -> list[str]:
 
 def _as_declared(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
     frame = frame.rename({tidy(name): name for name in names}, strict=False)
+    frame = frame.with_columns(pl.col(name).replace(_NULLS, None) for name in names if name in frame)
     return frame.with_columns(
         pl.lit(None, pl.String).alias(name) for name in sorted(names) if name not in frame
     )

@@ -13,7 +13,6 @@ from chronotale.db.loading.outcome import Reject
 from chronotale.pipelines.sources.plans import Piece
 from chronotale.pipelines.sources.sheets import FAULT, ROW
 from chronotale.pipelines.sources.spelling import Habits, moments, numbers, without_blanks
-from chronotale.pipelines.sources.systems import plain_code
 
 TIMES = {
     name for schema in SCHEMAS.values() for name, kind in schema.items() if kind == TIME
@@ -28,7 +27,8 @@ _NEEDED = {
     "events": {"code": "code or description"},
     "notes": {"id": "id", "text": "text"},
 }
-_ESSENTIAL_TIMES = ("time", "start", "note_time", "born", "died")  # a record is wrong without these
+_ESSENTIAL_TIMES = ("time", "start", "note_time", "born")  # a record is wrong without these
+_NO_VALUE = ["-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
 _SEXES = {
     word: sex.value
     for sex, words in {
@@ -83,7 +83,7 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
         if name == "text" and kind == "notes":
             return text
         text = text.str.strip_chars().replace("", None)
-        if name in (*_IDS[1:], "unit", "name"):
+        if name in ("patient_id", *_IDS[2:], "unit", "name"):
             text = without_blanks(text) if name != "name" else text.str.replace_all(r"\s+", " ")
         if name in _IDS:  # data frames write 7 as 7.0 in a column with gaps
             text = text.str.replace(r"^(-?\d+)\.0$", "$1")
@@ -92,9 +92,7 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     absent = [name for name in ("patient_id", *_NEEDED[kind]) if name not in fields]
     fields = fields.with_columns(pl.lit(None).alias(name) for name in absent).cast({pl.Null: pl.String})
     fields = fields.with_columns(cleaned(name) for name, type_ in fields.schema.items() if type_ == pl.String)
-    return (
-        fields.with_columns(code=plain_code(pl.col("system"), pl.col("code"))) if kind == "events" else fields
-    )
+    return fields
 
 
 def _with_times(fields: pl.DataFrame, origin: Origin, warnings: Counter[str]) -> pl.DataFrame:
@@ -135,8 +133,9 @@ def _with_amounts(fields: pl.DataFrame, origin: Origin) -> pl.DataFrame:
         if fields.schema.get(name) == pl.String
     }
     if "value" in read:
-        words = pl.when(read["value"].is_null()).then(without_blanks(pl.col("value")))
-        read["text"] = pl.coalesce(words, "text") if "text" in fields else words
+        words = pl.when(read["value"].is_null()).then(pl.col("value").replace(_NO_VALUE, None))
+        both = pl.concat_str(words, "text", separator="; ", ignore_nulls=True).replace("", None)
+        read["text"] = both if "text" in fields else words
     return fields.with_columns(**read)
 
 
@@ -148,6 +147,8 @@ def _checked(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
         for name in (*_IDS, "code")
         if name in fields
     ]
+    rounded = pl.col("patient_id").str.contains(r"^\d[.,]\d+E\+\d+$")
+    checks.append((rounded, "a spreadsheet has rounded its patient's id. Save that column as text"))
     if kind == "notes":
         too_long = pl.col("text").str.len_bytes() > MAX_NOTE_BYTES
         checks.append((too_long, f"its text is over the limit of {MAX_NOTE_BYTES // 10**6} MB"))

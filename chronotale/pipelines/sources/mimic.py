@@ -11,6 +11,7 @@ _ITEM = Join("d_items", {"itemid": "itemid"}, {"label": "label"})
 _ITEM_RANGE = Join("d_items", {"itemid": "itemid"}, {"low": "lownormalvalue", "high": "highnormalvalue"})
 _ITEM_CODE = {"system": lit("MIMIC_ITEM"), "code": col("itemid"), "description": col("label")}
 _ICD = {"icd_code": "icd_code", "icd_version": "icd_version"}
+_BEYOND_THE_SCALE = pl.when(col("value").str.contains(r"^\s*[<>]")).then("value")
 _BLOOD_PRESSURE = col("result_name").str.starts_with("Blood Pressure") & col("result_value").str.contains("/")
 
 
@@ -224,7 +225,7 @@ _HOSPITAL = [
                 ),
                 time="charttime",
                 known="storetime",
-                value=pl.coalesce("valuenum", _said("value")),
+                value=pl.coalesce(_BEYOND_THE_SCALE, "valuenum", _said("value")),
                 text=pl.when(col("valuenum").is_null()).then(_said("comments")),
                 unit="valueuom",
                 low="ref_range_lower",

@@ -21,6 +21,7 @@ _VISITS = {
 }
 # Type concepts: claims, and the billing records of an EHR.
 _BILLED = ["32810", "32821", "32852", "32853", "32854", "32855", "32859", "32860", "32861", "32871", "32873"]
+_OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 _PRINCIPAL = ["32902", "32903"]
 # Observations that say something of the concept in their value.
 _ABOUT_THE_VALUE = {
@@ -34,6 +35,10 @@ _ABOUT_THE_VALUE = {
 
 def _time(prefix: str) -> pl.Expr:
     return pl.coalesce(f"{prefix}_datetime", f"{prefix}_date")
+
+
+def _part_of_birth(part: str) -> pl.Expr:
+    return col(f"{part}_of_birth").str.strip_suffix(".0").str.zfill(2).replace("00", None)
 
 
 def _concept(column: str, name: str) -> Join:
@@ -85,7 +90,12 @@ def _clinical(
 
 _ANSWER = _of("answer", "value_as_concept_id", "name")
 _RESULT = {
-    "value": pl.coalesce("value_as_number", "value_as_string", _ANSWER, "value_source_value"),
+    "value": pl.coalesce(
+        col("operator_concept_id").replace_strict(_OPERATORS, default="") + col("value_as_number"),
+        "value_as_string",
+        _ANSWER,
+        "value_source_value",
+    ),
     "unit": pl.coalesce("unit_source_value", _of("unit", "unit_concept_id", "code")),
 }
 _CONDITION_IS_BILLED = col("condition_type_concept_id").is_in(_BILLED)
@@ -103,10 +113,8 @@ OMOP = Declaration(
                     sex=col("gender_concept_id").replace_strict(_SEXES, default=col("gender_source_value")),
                     born=words(
                         col("year_of_birth").str.strip_suffix(".0"),
-                        col("month_of_birth").str.strip_suffix(".0").str.zfill(2),
-                        pl.when(col("month_of_birth").is_not_null()).then(
-                            col("day_of_birth").str.strip_suffix(".0").str.zfill(2)
-                        ),
+                        _part_of_birth("month"),
+                        pl.when(_part_of_birth("month").is_not_null()).then(_part_of_birth("day")),
                         between="-",
                     ),
                 )

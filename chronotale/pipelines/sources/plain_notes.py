@@ -24,6 +24,7 @@ from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.plans import Hints, Piece, Plan
 
 _TABLE = "notes"
+_UNDATED = "notes: there is no note_time, so phrases such as “yesterday” may get no date"
 _NOTES_A_CHUNK = 1000
 _CHARACTERS_A_CHUNK = 10**7
 
@@ -95,7 +96,8 @@ def _convert(chunk: Sequence[PlainNote | Fault]) -> Piece:
         )
         patients.append(Patient(id=patient_id, born=entry.dates.born))
     batch = Batch.joined([Batch.of_records(notes, _TABLE), Batch.of_records(patients)])
-    return Piece(batch, Counter({_TABLE: len(chunk)}), rejects)
+    undated = sum(not note.dates.note_time for note in notes)
+    return Piece(batch, Counter({_TABLE: len(chunk)}), rejects, +Counter({_UNDATED: undated}))
 
 
 def _storable(text: str) -> str:

@@ -117,7 +117,7 @@ def iso_day(text: str, habits: Habits) -> str | None:
 
 def _iso_clock(text: str) -> str:
     hour, *rest = re.findall(r"\d+", text)[:3]
-    if half := re.search("[ap]", text.lower()):
+    if (half := re.search("[ap]", text.lower())) and int(hour) <= 12:
         hour = str(int(hour) % 12 + 12 * (half[0] == "p"))
     return "T" + ":".join([hour.zfill(2), *(rest or ["00"])])
 

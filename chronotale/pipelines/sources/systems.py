@@ -65,10 +65,14 @@ def systems_named(name: pl.Expr) -> pl.Expr:
     return name.str.to_lowercase().str.replace_all(r"[\W_]", "").replace_strict(KNOWN, default=name)
 
 
-def plain_code(system: pl.Expr, code: pl.Expr) -> pl.Expr:
-    """ICD codes lose their dot, and keep their leading zeros."""
-    bare = code.str.replace(".", "", literal=True).str.to_uppercase()
-    return pl.when(system.str.starts_with("ICD")).then(bare).otherwise(code)
+def plain_code(system: str, code: str) -> str:
+    """An ICD code loses its dot, and gets back the leading zeros that a spreadsheet took: 38.9 is 0389."""
+    if not system.startswith("ICD"):
+        return code
+    before, dot, after = code.upper().partition(".")
+    return (
+        before.zfill({"ICD9CM": 3, "ICD9PROC": 2}.get(system, 0)) if dot and before.isdecimal() else before
+    ) + after
 
 
 @cache
@@ -90,11 +94,11 @@ def guessed_system(code: str, kind: str | None) -> str:
         return "LOINC"
     if kind == EventKind.MEDICATION:
         return "NDC" if re.fullmatch(r"\d{11}|\d{5}-\d{4}-\d\d", bare) else LOCAL
-    if kind == EventKind.TEST or (bare.isdecimal() and not kind and "." not in code):
+    if kind == EventKind.TEST or (not kind and re.fullmatch(r"\d+|\d\d?\.\d+", code)):
         return LOCAL
     systems = ("ICD9PROC", "ICD10PCS") if kind == EventKind.PROCEDURE else ("ICD9CM", "ICD10CM")
-    whole = [system for system in systems if bare in titles(system)]
-    fitting = whole or [system for system in systems if bare in _categories(system)]
+    whole = [system for system in systems if plain_code(system, code) in titles(system)]
+    fitting = whole or [system for system in systems if plain_code(system, code) in _categories(system)]
     if len(fitting) > 1 and "." in code:  # ICD-9's E codes have their dot one place later
         fitting = ["ICD9CM" if code.strip().index(".") == 4 else "ICD10CM"]
     if len(fitting) == 1:

@@ -17,7 +17,7 @@ def exported(store, out, patient="7", to=None, **options):
 
 
 def test_csv_has_a_row_for_each_item(ward, tmp_path):
-    rows = {row["label"]: row for row in exported(ward, tmp_path / "t.csv")}
+    rows = {row["label"]: row for row in exported(ward, tmp_path / "t.csv") if row["kind"] != "encounter"}
     surgery, coded, result = rows["Appendectomy"], rows["Septicemia"], rows["Base excess -3.1 mmol/L"]
     assert (surgery["when"], surgery["basis"], surgery["notes"]) == ("2011", "confirmed", "n/1")
     assert (coded["codes"], coded["timing"]) == ("ICD9CM 0389", "coded")

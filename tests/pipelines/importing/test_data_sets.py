@@ -183,3 +183,13 @@ def test_synthea_is_synthetic_and_keeps_allergies_and_stays(load, data):
     assert all(history.patient.synthetic and history.patient.name for history in load.histories)
     assert sum(event.assertion is Assertion.ALLERGY for event in load.events) >= 40
     assert EncounterKind.INPATIENT in {stay.kind for each in load.histories for stay in each.encounters}
+
+
+def test_an_export_that_went_through_a_spreadsheet(load):
+    table = "person_id,measurement_concept_id,measurement_date,measurement_datetime,"
+    table += "operator_concept_id,value_as_number\n"
+    load({"measurement.csv": table + "1,13,03/04/2021,NULL,4171756,0.01\n1,13,25/04/2021,NULL,NULL,2\n"})
+    assert [(str(e.time), e.value, e.text) for e in load.events] == [
+        ("2021-04-03", None, "<0.01"),
+        ("2021-04-25", 2, None),
+    ]

@@ -124,3 +124,12 @@ def test_a_bad_line_or_shape_costs_only_its_own_row(load):
 def test_deep_nesting_is_refused(load):
     with pytest.raises(ChronotaleError, match="nested deeper"):
         load({"x.json": '{"resourceType": "Bundle", "entry": ' + "[" * 50_000 + "]" * 50_000 + "}"})
+
+
+def test_a_later_export_withdraws_a_note_and_a_stay(load):
+    stay = resource("Encounter", id="e", period={"start": "2020-01-01"})
+    note = resource("DocumentReference", id="n", content=[{"attachment": attachment("Wrong patient.")}])
+    load(bundle(stay, note))
+    load(bundle(*(each | {"status": "entered-in-error"} for each in (stay, note, note | {"id": "new"}))))
+    (stored,) = patient_notes(load.store, all_patients(load.store)[0].key)
+    assert ("entered in error" in stored.note.text, load.histories[0].encounters) == (True, ())

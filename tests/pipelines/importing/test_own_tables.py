@@ -126,3 +126,30 @@ def test_patients_stays_and_notes_share_a_folder(load):
 def test_every_spelling_of_a_day_reads_back(day, pattern, clock):
     (start,) = moments(pl.Series([day.strftime(pattern) + clock]), Habits(day_first=True))["start"]
     assert (start.date(), start.hour) == (day, 14 if clock else 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "assertion"),
+    [
+        ("e.csv", "Drug,Reaction\n1,2024-01-01,Penicillin,Anaphylaxis", "allergy"),
+        ("allergies.csv", "Drug\n1,2024-01-01,Penicillin", "allergy"),
+        ("e.csv", "Diagnosis,Relative\n1,2024-01-01,Breast cancer,Mother", "someone_else"),
+        ("e.csv", "Drug,Status\n1,2024-01-01,Heparin,Not given", "negated"),
+    ],
+)
+def test_what_did_not_happen_to_the_patient_is_not_stored_as_if_it_had(load, name, table, assertion):
+    load({name: "Patient ID,Date," + table})
+    assert [event.assertion for event in load.events] == [assertion]
+
+
+def test_each_column_of_events_is_read_and_the_others_are_named(load):
+    header = "MRN,Admission date,Discharge date,Diagnosis code 1,Diagnosis code 2,Procedure,Ward\n"
+    report = load(
+        {"e.csv": header + "1,2024-01-01,2024-01-05,38.9,I10,,B\n1,2024-02-01,2024-02-09,,,CABG,B\n"}
+    )
+    assert {(event.kind, event.code.code) for event in load.events} == {
+        ("problem", "0389"),
+        ("problem", "I10"),
+        ("procedure", "CABG"),
+    }
+    assert (len(load.histories[0].encounters), report.unread) == (2, ["the columns ward of e.csv"])

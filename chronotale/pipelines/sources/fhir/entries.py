@@ -171,7 +171,9 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
 
 def _essentials(target: Json) -> Json:
     return {
-        key: target[key] for key in ("resourceType", "id", "code", "contentType", "data") if key in target
+        key: target[key]
+        for key in ("resourceType", "id", "code", "ingredient", "contentType", "data")
+        if key in target
     }
 
 

@@ -12,6 +12,7 @@ from chronotale.pipelines.sources.fhir.values import (
     codes_in,
     dose,
     first,
+    in_words,
     result,
     target_id,
     timed,
@@ -21,6 +22,7 @@ from chronotale.pipelines.sources.fhir.values import (
 Records = Iterator[tuple[str, Fields]]
 
 _IN_ERROR = "entered-in-error"
+_RETRACTED = "This note was entered in error."
 _CLASSES = {
     code: kind
     for kind, codes in {
@@ -50,7 +52,9 @@ _CODE_STATUSES = {"304251008", "304252001", "304253006", "75320-2"}
 
 
 def _event(resource: Json, kind: EventKind, concept: Json | None, **fields: object) -> tuple[str, Fields]:
-    statuses = {resource.get("status"), resource.get("intent"), *codes_in(resource.get("verificationStatus"))}
+    verified = resource.get("verificationStatus")
+    statuses = {resource.get("status"), resource.get("intent"), *codes_in(verified)}
+    statuses.add((words_for(verified) or "").lower().replace(" ", "-"))
     common: Fields = {
         "patient_id": _patient_id(resource),
         "encounter_id": target_id(resource.get("encounter"), resource.get("context")),
@@ -93,7 +97,7 @@ def _patient(resource: Json) -> Records:
 
 
 def _encounter(resource: Json) -> Records:
-    if (status := resource.get("status")) in (_IN_ERROR, "cancelled", "planned"):
+    if (status := resource.get("status")) in ("cancelled", "planned"):
         raise UnusableError(f"its status is {status}")
     period, outcome = (
         resource.get("period", {}),
@@ -105,6 +109,7 @@ def _encounter(resource: Json) -> Records:
         {
             "patient_id": _patient_id(resource),
             "id": resource.get("id"),
+            "withdrawn": status == _IN_ERROR,
             "part_of": target_id(resource.get("partOf")),
             "kind": _CLASSES.get(resource.get("class", {}).get("code"), EncounterKind.OTHER),
             "start": period.get("start"),
@@ -117,11 +122,13 @@ def _encounter(resource: Json) -> Records:
 
 def _condition(resource: Json) -> Records:
     recorded, ended = resource.get("recordedDate"), timed(resource, "abatement")
+    onset = in_words(resource, "onset")  # which says that it did not begin when it was recorded
     event = _event(
         resource,
         EventKind.PROBLEM,
         resource.get("code"),
-        time=timed(resource, "onset")["time"] or recorded,
+        time=timed(resource, "onset")["time"] or (None if onset else recorded),
+        text=onset and f"onset {onset}",
         end=ended["end"] or ended["time"],
         known=recorded,
     )
@@ -134,7 +141,13 @@ def _condition(resource: Json) -> Records:
 
 
 def _procedure(resource: Json) -> Records:
-    yield _event(resource, EventKind.PROCEDURE, resource.get("code"), **timed(resource, "performed"))
+    yield _event(
+        resource,
+        EventKind.PROCEDURE,
+        resource.get("code"),
+        **timed(resource, "performed"),
+        text=in_words(resource, "performed"),
+    )
 
 
 def _immunization(resource: Json) -> Records:
@@ -155,6 +168,8 @@ def _allergy(resource: Json) -> Records:
         known=recorded,
         text=", ".join(filter(None, signs)),
     )
+    if over := codes_in(resource.get("clinicalStatus")) & {"resolved", "inactive"}:
+        fields["text"] = ", ".join(filter(None, [fields["text"], *over]))
     if codes_in(concept) & _NO_KNOWN_ALLERGY:
         fields["kind"] = EventKind.OTHER
     elif fields["assertion"] is not Assertion.NEGATED:  # one that is only suspected still warns
@@ -174,8 +189,9 @@ def _observation(resource: Json) -> Records:
 def _drug(resource: Json, status: DrugStatus | None, dosage: Json, **times: object) -> tuple[str, Fields]:
     reference = resource.get("medicationReference", {})
     concept = resource.get("medicationCodeableConcept") or reference.get(TARGET, {}).get("code")
+    concept = concept or first(reference.get(TARGET, {}).get("ingredient")).get("itemCodeableConcept")
     if not concept and not reference.get("display"):
-        raise UnusableError("the Medication that it refers to is not in the input")
+        raise UnusableError("the Medication that it refers to is not in the input, or names no drug")
     categories = resource.get("category", [])
     if "inpatient" in codes_in(*(categories if isinstance(categories, list) else [categories])):
         status = DrugStatus.INPATIENT_ONLY
@@ -225,7 +241,8 @@ def _note(resource: Json, text: str, **fields: object) -> tuple[str, Fields]:
 
 def _document(resource: Json) -> Records:
     if _IN_ERROR in (resource.get("status"), resource.get("docStatus")):
-        raise UnusableError("it was entered in error")
+        yield _note(resource, _RETRACTED, withdrawn=True)
+        return
     attachments, context = (
         [each["attachment"] for each in resource.get("content", [])],
         resource.get("context", {}),
@@ -252,7 +269,7 @@ def _report(resource: Json) -> Records:
     if not text:
         yield _event(resource, EventKind.TEST, resource.get("code"), **times)
     elif resource.get("status") == _IN_ERROR:
-        raise UnusableError("it was entered in error")
+        yield _note(resource, _RETRACTED, withdrawn=True)
     else:
         title, stay = words_for(resource.get("code")), target_id(resource.get("encounter"))
         yield _note(resource, text, title=title, encounter_id=stay, note_time=times["known"] or times["time"])

@@ -61,6 +61,13 @@ def timed(resource: Json, name: str) -> Fields:
     return {"time": time, "end": period.get("end")}
 
 
+def in_words(resource: Json, name: str) -> str | None:
+    """The same choice, where it is an age or words."""
+    age = resource.get(f"{name}Age", {})
+    words: str | None = resource.get(f"{name}String")
+    return f"at age {age['value']} {age.get('unit', '')}".strip() if "value" in age else words
+
+
 def result(holder: Json) -> Fields:
     """An observation's or a component's value[x], with its range."""
     quantity, bounds = holder.get("valueQuantity") or {}, first(holder.get("referenceRange"))
@@ -76,6 +83,7 @@ def result(holder: Json) -> Fields:
     ):
         if pair := holder.get(f"value{name}"):
             text = between.join(str(pair.get(part, {}).get("value", "?")) for part in parts)
+    text = text or words_for(holder.get("dataAbsentReason")) or first(holder.get("note")).get("text")
     return {
         "value": _exact(value),
         "text": text or holder.get("valueDateTime") or holder.get("valueTime"),
@@ -96,7 +104,8 @@ def dose(dosage: Json) -> str | None:
 
 
 def attached_text(attachments: list[Json]) -> str:
-    """Plain text where there is a choice."""
+    """All the parts of one type, which is plain text where there is a choice."""
+    parts: dict[str, list[str]] = {}
     reason = "it has no text"
     for attachment in sorted(attachments, key=lambda each: "text/plain" not in each.get("contentType", "")):
         content = attachment.get(TARGET, {}) | attachment
@@ -111,8 +120,11 @@ def attached_text(attachments: list[Json]) -> str:
                 text = base64.b64decode(content["data"]).decode(header.get_content_charset("utf-8-sig"))
             except (binascii.Error, UnicodeError, LookupError):
                 raise UnusableError("its attachment is not base64 of text in the stated charset") from None
-            return _Page.text_of(text) if "html" in header.get_content_subtype() else text
-    raise UnusableError(reason)
+            kind = header.get_content_subtype()
+            parts.setdefault(kind, []).append(_Page.text_of(text) if "html" in kind else text)
+    if not parts:
+        raise UnusableError(reason)
+    return "\n\n".join(dict.fromkeys(next(iter(parts.values()))))
 
 
 class _Page(HTMLParser):
