@@ -35,5 +35,6 @@ def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTo
 
 
 def save_pretrained(name: str, folder: Path) -> None:
-    for part in load_pretrained(name):
-        part.save_pretrained(folder / name)  # type: ignore[attr-defined]
+    tokenizer, model = load_pretrained(name)
+    tokenizer.save_pretrained(folder / name)
+    model.save_pretrained(folder / name)
