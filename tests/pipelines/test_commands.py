@@ -120,9 +120,8 @@ def test_a_site_adds_its_own_words(chronotale, tmp_path):
 def test_the_spacy_pipe():
     nlp = spacy.blank("en")
     nlp.add_pipe("chronotale", config={"rules_only": True})
-    assert [(span.text, span.label_) for span in nlp("Aspirin for ten days.").spans["times"]] == [
-        ("ten days", "DURATION")
-    ]
+    doc = nlp("Aspirin for ten days.")
+    assert [(span.text, span.label_) for span in doc.spans["times"]] == [("ten days", "DURATION")]
 
 
 def test_the_demo_refuses_other_patients(chronotale, simulated):
