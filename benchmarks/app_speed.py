@@ -120,7 +120,8 @@ def bare_round(page, address):
 
 def our_round(page, address):
     opened = timed(page, lambda: page.goto(address), "document.querySelector('.point')")
-    clicked = timed(page, click(page, "Problem "), says("first coded"))
+    has_details = "[...document.querySelectorAll('h3')].some(h => h.textContent.startsWith('Problem '))"
+    clicked = timed(page, click(page, "Problem "), has_details)
     page.get_by_text("Notes", exact=True).last.click()
     page.locator("mark.time").first.click()
     page.get_by_role("button", name="Frequency").wait_for()
