@@ -39,30 +39,47 @@ def demo_file(built_demo, tmp_path):
 
 
 @pytest.fixture
-def serve(tmp_path):
-    """Runs `chronotale serve` on a database, and gives its address."""
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            return free.getsockname()[1]
+
+    return find
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a server and waits for its port. The app's log must hold no traceback once all have stopped."""
     servers = []
 
-    def start(database, *options, port=None):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = port or free.getsockname()[1]
-        command = [sys.executable, "-m", "chronotale", "serve", "--db", str(database), "--port", str(port)]
-        with (tmp_path / "serve.log").open("a") as log:
-            servers.append(
-                subprocess.Popen([*command, *options, "--no-browser"], cwd=tmp_path, stdout=log, stderr=log)
-            )
+    def start(command, port, log):
+        servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log))
         for _ in range(PATIENCE_SECONDS * 10):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                return f"http://127.0.0.1:{port}/"
+                return
             time.sleep(0.1)
-        pytest.fail("the app did not start")
+        pytest.fail(f"{command[2]} did not start")
 
     yield start
     for server in servers:
         server.kill()
         server.wait()
-    if servers:
+    if (tmp_path / "serve.log").exists():
         assert "Traceback" not in (log := (tmp_path / "serve.log").read_text()), log
+
+
+@pytest.fixture
+def serve(launch, free_port, tmp_path):
+    """Runs `chronotale serve` on a database, and gives its address."""
+
+    def start(database, *options, port=None):
+        port = port or free_port()
+        command = [sys.executable, "-m", "chronotale", "serve", "--db", str(database), "--port", str(port)]
+        with (tmp_path / "serve.log").open("a") as log:
+            launch([*command, *options, "--no-browser"], port, log)
+        return f"http://127.0.0.1:{port}/"
+
+    return start
 
 
 @pytest.fixture(scope="module")

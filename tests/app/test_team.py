@@ -1,10 +1,7 @@
 """Sign-in against a real OpenID provider on this machine."""
 
-import socket
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -29,26 +26,15 @@ viewer = ["@example.org"]
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
-
-
 @pytest.fixture
-def provider():
+def provider(launch, free_port):
     port = free_port()
     command = [sys.executable, "-m", "oidc_provider_mock", "--host", "127.0.0.1", "--port", str(port)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    for _ in range(300):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            break
-        time.sleep(0.1)
-    yield port
-    process.kill()
-    process.wait()
+    launch(command, port, subprocess.DEVNULL)
+    return port
 
 
-def test_each_role_gets_what_it_may(new_page, serve, provider, demo_file, tmp_path):
+def test_each_role_gets_what_it_may(new_page, serve, provider, free_port, demo_file, tmp_path):
     port, file = free_port(), tmp_path / "team.toml"
     file.write_text(TEAM.format(app=port, provider=provider, secret="s" * 40))
     address = serve(demo_file, "--team", str(file), port=port)
