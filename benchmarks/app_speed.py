@@ -26,8 +26,8 @@ from chronotale.core.records import Code, CodedEvent, EventKind, Note, NoteDates
 from chronotale.core.times import Settings
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
-from chronotale.pipelines.demo_patients import fictional_patients
-from chronotale.pipelines.extract import extract
+from chronotale.pipelines.demo.demo_patients import fictional_patients
+from chronotale.pipelines.notes.extract import extract
 
 BARE = """
 import plotly.graph_objects as go, streamlit as st

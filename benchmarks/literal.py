@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from chronotale.core.risk.vocabulary import LEVELS
+from chronotale.core.risk.data.vocabulary import LEVELS
 
 
 def weight(attention, seconds):

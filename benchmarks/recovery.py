@@ -6,11 +6,11 @@ python -m benchmarks.recovery chronotale-demo.db
 import sys
 
 from chronotale.db.store import Store
-from chronotale.pipelines.demo import MODEL
-from chronotale.pipelines.explain import load_predictor
-from chronotale.pipelines.simulate.recovery import days_to_halve, first_places, recovered_causes
-from chronotale.pipelines.text_table import text_table
-from chronotale.pipelines.tour import held_out
+from chronotale.pipelines.common.text_table import text_table
+from chronotale.pipelines.demo.demo import MODEL
+from chronotale.pipelines.demo.simulate.recovery import days_to_halve, first_places, recovered_causes
+from chronotale.pipelines.demo.tour import held_out
+from chronotale.pipelines.risk.explain import load_predictor
 
 
 def main(database):

@@ -14,15 +14,15 @@ from torch.nn import functional
 from benchmarks.literal import representations
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History, Patient
-from chronotale.core.risk.charts import Chart
 from chronotale.core.risk.config import PRESETS
-from chronotale.core.risk.descriptions import random_embeddings
-from chronotale.core.risk.losses import focal_loss, point_process_loss
-from chronotale.core.risk.model import NextVisitHead, TaleEhr
-from chronotale.core.risk.passes import Batch, make_passes
-from chronotale.core.risk.pretraining import pretraining_loss, visit_answers, visit_lessons
-from chronotale.core.risk.running import Run
-from chronotale.core.risk.vocabulary import Codebook, Vocabulary
+from chronotale.core.risk.data.batches import Batch, make_passes
+from chronotale.core.risk.data.code_embeddings import random_embeddings
+from chronotale.core.risk.data.sequences import EventSequence
+from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
+from chronotale.core.risk.models.losses import focal_loss, point_process_loss
+from chronotale.core.risk.models.model import NextVisitHead, TaleEhr
+from chronotale.core.risk.runtime import Run
+from chronotale.core.risk.training.pretraining import pretraining_loss, visit_examples, visit_targets
 
 EVENTS, VISITS, CODES, PATIENTS = 1024, 128, 400, 4
 CONFIG = replace(PRESETS["paper"], width=128)
@@ -41,7 +41,7 @@ def chart(seed):
         )
         for day, code in zip(days, random.integers(CODES, size=EVENTS), strict=True)
     )
-    return Chart.of(History(Patient(id="p"), (), tuple(events)))
+    return EventSequence.of(History(Patient(id="p"), (), tuple(events)))
 
 
 def timed(work, repeats=1):
@@ -80,7 +80,7 @@ def main():
                 lambda asked=asked: model.represent(Batch.of([asked], book.table))[0][0],
                 lambda asked=asked: representations(model.events, attention, book.table, asked),
             )
-    lessons = visit_lessons(charts, book, CONFIG, Run(torch.device("cpu"))).all
+    lessons = visit_examples(charts, book, CONFIG, Run(torch.device("cpu"))).all
 
     def one_pass_loss(lesson):
         return pretraining_loss(model, head, CONFIG, Batch.of([lesson.asked], book.table), [lesson])
@@ -88,7 +88,7 @@ def main():
     def literal_loss(lesson):
         h = representations(model.events, head.attention, book.table, lesson.asked)[None]
         Z = torch.from_numpy(lesson.asked.demographics).float()[None]
-        at_visit, present = visit_answers([lesson], len(book.table), h.device)
+        at_visit, present = visit_targets([lesson], len(book.table), h.device)
         timing = point_process_loss(
             functional.softplus(head.g(h, Z)[..., 0]), torch.from_numpy(lesson.between), at_visit
         )

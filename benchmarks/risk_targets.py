@@ -14,13 +14,13 @@ from statistics import fmean
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from chronotale.core.risk.cohort import Member
+from chronotale.core.risk.data.cohort import CohortPatient
+from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.metrics import label
-from chronotale.core.risk.splits import Split
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
-from chronotale.pipelines.explain import load_predictor
-from chronotale.pipelines.train import Recipe, train
+from chronotale.pipelines.risk.explain import load_predictor
+from chronotale.pipelines.risk.train import Experiment, train
 
 AGES = (50, 55, 60, 65, 70)
 
@@ -29,7 +29,7 @@ def physionet2012(store, *labels):
     found = []
     for file in labels:
         started = time.monotonic()
-        scores = train(store, uuid.uuid4().hex, Recipe(labels=Path(file))).tasks[0].scores[0]
+        scores = train(store, uuid.uuid4().hex, Experiment(labels=Path(file))).tasks[0].scores[0]
         found.append({"TALE-EHR": scores.ranking} | scores.baselines)
         print(
             f"{Path(file).stem}: {scores.in_words}, in {(time.monotonic() - started) / 60:.1f} minutes",
@@ -42,10 +42,10 @@ def physionet2012(store, *labels):
 
 def lifetimes(store):
     """Held-out patients who are free of the disease at each age, and whose next five years are known."""
-    train(store, name := uuid.uuid4().hex, Recipe(["onset"]))
+    train(store, name := uuid.uuid4().hex, Experiment(["onset"]))
     predictor = load_predictor(store, name)
     people = [person for person in all_patients(store) if Split.of(person.patient.id) is Split.HELD_OUT]
-    members = {each.patient: Member.of(each, predictor.tasks) for each in histories(store, people)}
+    members = {each.patient: CohortPatient.of(each, predictor.tasks) for each in histories(store, people)}
     aurocs, observed, expected = [], 0, 0
     for task in predictor.tasks:
         samples = [

@@ -10,7 +10,7 @@ import typer.main
 
 from chronotale.app.team import Team
 from chronotale.cli import commands
-from chronotale.core.risk.tasks import find_tasks
+from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.times import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -25,10 +25,10 @@ from chronotale.db.patients import all_patients, histories, record_counts
 from chronotale.db.store import Store
 from chronotale.db.tables import metadata
 from chronotale.db.tables.models import models
-from chronotale.pipelines.backup import restore
-from chronotale.pipelines.extract import extract
-from chronotale.pipelines.simulate import simulated_patients
-from chronotale.pipelines.timeline import tagged_notes
+from chronotale.pipelines.admin.backup import restore
+from chronotale.pipelines.demo.simulate import simulated_patients
+from chronotale.pipelines.notes.extract import extract
+from chronotale.pipelines.notes.timeline import tagged_notes
 
 TEXT = "Cough for two weeks. Review in six months."
 STEPS = {

@@ -4,11 +4,15 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from chronotale.app import address
+from chronotale.app import query_params
 
 
 def chosen(parameter: str, options: Mapping[str, object], default: str | None = None) -> str:
-    return address.text(parameter) if address.text(parameter) in options else default or next(iter(options))
+    return (
+        query_params.text(parameter)
+        if query_params.text(parameter) in options
+        else default or next(iter(options))
+    )
 
 
 def select(
@@ -26,7 +30,7 @@ def select(
         label,
         options,
         value,
-        lambda new: address.change(**{parameter: new or None}, **dict.fromkeys(resets)),
+        lambda new: query_params.change(**{parameter: new or None}, **dict.fromkeys(resets)),
         width,
     )
     return value
@@ -65,7 +69,7 @@ def switch(label: str, parameter: str, options: Mapping[str, str], default: str 
         format_func=options.__getitem__,
         required=True,
         key=key,
-        on_change=lambda: address.change(**{parameter: st.session_state[key]}),
+        on_change=lambda: query_params.change(**{parameter: st.session_state[key]}),
         label_visibility="collapsed",
     )
     return value

@@ -8,7 +8,7 @@ import streamlit as st
 from chronotale.app.markup import progress, show, tag
 from chronotale.db.jobs import JobState, latest_jobs
 from chronotale.db.store import Store
-from chronotale.pipelines.background import Work, start
+from chronotale.pipelines.admin.background import Work, start
 
 _SHOWN = 3
 _SECONDS_TO_APPEAR = 20  # a job has no row until its process has started

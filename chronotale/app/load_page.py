@@ -5,7 +5,7 @@ import streamlit as st
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import show, tag
 from chronotale.db.store import Store
-from chronotale.pipelines.background import Work
+from chronotale.pipelines.admin.background import Work
 
 _ORDERS = {"As the table shows": None, "Day first": True, "Month first": False}
 _MARKS = {"As the table shows": None, "Comma": True, "Point": False}

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import streamlit as st
 
-from chronotale.app import address, identity
+from chronotale.app import identity, query_params
 from chronotale.app.markup import asset, notice, show, tag
 from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
@@ -25,7 +25,7 @@ PATIENT_PAGE = "chronotale.app.patient:patient_page"
 
 def navigation(current: str, role: Role) -> None:
     links = (
-        tag("a", title, href=address.link(page=page), class_="current" * (page == current))
+        tag("a", title, href=query_params.link(page=page), class_="current" * (page == current))
         for page, (title, needed, _) in PAGES.items()
         if role >= needed
     )
@@ -34,8 +34,8 @@ def navigation(current: str, role: Role) -> None:
         identity.who_is_here()
 
 
-page = address.text("page") if address.text("page") in PAGES else "patients"
-shows_a_patient = page == "patients" and address.number("patient") is not None
+page = query_params.text("page") if query_params.text("page") in PAGES else "patients"
+shows_a_patient = page == "patients" and query_params.number("patient") is not None
 
 st.set_page_config(page_title="Chronotale", layout="wide")
 st.html(f"<style>{asset('app.css')}</style>")

@@ -58,7 +58,7 @@ def _summaries(_store: Store, checksums: dict[str, str]) -> dict[str, ModelSumma
 
 @st.cache_resource(show_spinner="Loading the model…", max_entries=4)
 def _predictor(_store: Store, name: str, checksum: str | None) -> "Predictor":
-    from chronotale.pipelines.explain import load_predictor
+    from chronotale.pipelines.risk.explain import load_predictor
 
     return load_predictor(_store, name)
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from chronotale.app import address
+from chronotale.app import query_params
 from chronotale.app.chart.marks import KeyedNote
 from chronotale.app.markup import show, tag
 from chronotale.app.notes.panel import choose, chosen_span, mention_at, show_reading
@@ -39,7 +39,7 @@ def paste_page(store: Store) -> None:
             submitted = st.form_submit_button("Show its timeline", type="primary")
     if submitted:
         st.session_state.pop("pasted", None)
-        st.query_params.from_dict({"page": address.text("page")})
+        st.query_params.from_dict({"page": query_params.text("page")})
         if text.strip():
             st.session_state["pasted"] = _read(
                 text, NoteDates(note_time=option_date("Written on", written.strip() or None))

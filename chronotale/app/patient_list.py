@@ -4,24 +4,30 @@ import math
 
 import streamlit as st
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import badge, notice, show, table, tag
-from chronotale.db.directory import Listing, Scope, count_patients, list_patients
+from chronotale.db.patient_search import PatientRow, SearchScope, count_patients, list_patients
 from chronotale.db.store import Store
 
 PAGE_SIZE = 25
-_SCOPES = {Scope.PATIENTS.value: "Name or id", Scope.CODES.value: "Diagnosis", Scope.NOTES.value: "Note text"}
+_SCOPES = {
+    SearchScope.PATIENTS.value: "Name or id",
+    SearchScope.CODES.value: "Diagnosis",
+    SearchScope.NOTES.value: "Note text",
+}
 
 
 def patient_list(store: Store) -> None:
     show(tag("h1", "Patients"))
     with st.container(horizontal=True, vertical_alignment="center"):
         search = st.text_input("Search", placeholder="Search", max_chars=200, label_visibility="collapsed")
-        scope = Scope(controls.switch("Search in", "in", _SCOPES))
+        scope = SearchScope(controls.switch("Search in", "in", _SCOPES))
     total = count_patients(store, search, scope)
-    if not total and search and not address.text("in"):
+    if not total and search and not query_params.text("in"):
         # Nobody is called that, so it is a diagnosis or words from a note.
-        scope = next((other for other in list(Scope)[1:] if count_patients(store, search, other)), scope)
+        scope = next(
+            (other for other in list(SearchScope)[1:] if count_patients(store, search, other)), scope
+        )
         total = count_patients(store, search, scope)
     if not total:
         notice(
@@ -41,10 +47,10 @@ def patient_list(store: Store) -> None:
         show(table(["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"], map(_row, listings)))
 
 
-def _row(listing: Listing) -> list[object]:
+def _row(listing: PatientRow) -> list[object]:
     stored, patient = listing.stored, listing.stored.patient
     return [
-        tag("a", wording.patient_name(patient), href=address.link(patient=stored.key)),
+        tag("a", wording.patient_name(patient), href=query_params.link(patient=stored.key)),
         patient.id,
         wording.words(patient.sex or ""),
         wording.moment(patient.born),

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.chart.reports import fading_figure
 from chronotale.app.chart.widget import show_figure
 from chronotale.app.markup import notice, show, table, tag
 from chronotale.app.models_page import loaded_model, stored_models
-from chronotale.core.risk.tasks import Task, find_tasks
+from chronotale.core.risk.data.tasks import Task, find_tasks
 from chronotale.db.models import model_checksums
 from chronotale.db.store import Store
-from chronotale.pipelines.demo import MODEL, SIMULATED
-from chronotale.pipelines.tour import Example, examples, held_out
+from chronotale.pipelines.demo.demo import MODEL, SIMULATED
+from chronotale.pipelines.demo.tour import TourExample, examples, held_out
 
 if TYPE_CHECKING:
-    from chronotale.pipelines.simulate.recovery import Recovered
+    from chronotale.pipelines.demo.simulate.recovery import Recovered
 
 _INTRODUCTION = (
     "The demo's patients were simulated from hazards that we wrote, so here the truth is known. "
@@ -55,7 +55,7 @@ def tour_page(store: Store) -> None:
             _example(title, example, task, report.within(report.scores[-1]))
     if warnings := [*(each for each in model.warnings if "synthetic" not in each), *report.warnings]:
         notice(" ".join(warnings))
-    link = tag("a", "its report", href=address.link(page="models", model=MODEL, task=name))
+    link = tag("a", "its report", href=query_params.link(page="models", model=MODEL, task=name))
     show(
         tag("h2", "3. How good it is"),
         tag("p", f"By {model.scored_by}: {report.scores[-1].in_words}. See ", link, "."),
@@ -65,7 +65,7 @@ def tour_page(store: Store) -> None:
 
 
 def _causes(found: list["Recovered"]) -> None:
-    from chronotale.pipelines.simulate.recovery import LAGS_DAYS
+    from chronotale.pipelines.demo.simulate.recovery import LAGS_DAYS
 
     rows = [
         [
@@ -93,7 +93,7 @@ def _causes(found: list["Recovered"]) -> None:
             show_figure(fading_figure(LAGS_DAYS, each.planted, each.recovered), "fading")
 
 
-def _example(title: str, example: Example, task: Task, horizon: str) -> None:
+def _example(title: str, example: TourExample, task: Task, horizon: str) -> None:
     place = {
         "risk": f"{MODEL}:{task.name}:{task.reaches[-1]}",
         "point": example.time.isoformat(),
@@ -105,18 +105,18 @@ def _example(title: str, example: Example, task: Task, horizon: str) -> None:
             "p", f"{horizon}: ", tag("b", wording.percent(example.risk)), f" on {wording.day(example.time)}."
         ),
         tag("p", _LESSONS[title].format(onset=example.onset and wording.day(example.onset)), class_="quiet"),
-        tag("a", "See why", href=address.link(patient=example.patient_key, **place)),
+        tag("a", "See why", href=query_params.link(patient=example.patient_key, **place)),
     )
 
 
 @st.cache_resource(show_spinner="Choosing patients…", max_entries=8)
-def _examples(_store: Store, task: str, checksum: str) -> dict[str, Example]:
+def _examples(_store: Store, task: str, checksum: str) -> dict[str, TourExample]:
     return examples(_store, held_out(_store), *find_tasks([task]))
 
 
 @st.cache_resource(show_spinner="Asking the model…", max_entries=8)
 def _recovered(_store: Store, task: str, checksum: str) -> list["Recovered"]:
-    from chronotale.pipelines.simulate.recovery import recovered_causes
+    from chronotale.pipelines.demo.simulate.recovery import recovered_causes
 
     (found,) = find_tasks([task])
     return recovered_causes(loaded_model(_store, MODEL), found, list(held_out(_store).values()))

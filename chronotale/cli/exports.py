@@ -8,7 +8,7 @@ import typer
 from chronotale.cli.common import Database, output, progress_bars, warn
 from chronotale.cli.text import NotesOut, ToFormat, wrote
 from chronotale.core.progress import silent
-from chronotale.pipelines.format_names import Format, TimelineFormat
+from chronotale.pipelines.common.format_names import Format, TimelineFormat
 
 commands = typer.Typer()
 export = typer.Typer(help="Write a timeline, the cohort or annotations to files.", no_args_is_help=True)
@@ -124,7 +124,7 @@ def backup(
     Example: chronotale backup ward.zip
     """
     from chronotale.db.store import Store
-    from chronotale.pipelines import backup as pipeline
+    from chronotale.pipelines.admin import backup as pipeline
 
     with Store.open(database) as store, progress_bars() as progress:
         pipeline.backup(store, file, progress)
@@ -141,7 +141,7 @@ def restore(
 
     Example: chronotale restore ward.zip --db postgresql://chronotale@localhost/ward
     """
-    from chronotale.pipelines import backup as pipeline
+    from chronotale.pipelines.admin import backup as pipeline
 
     with progress_bars() as progress:
         name = pipeline.restore(file, database, replace=replace, progress=progress)

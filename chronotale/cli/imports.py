@@ -9,7 +9,7 @@ import typer
 from chronotale.cli.common import Database, output, progress_bars, warn
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import EventKind
-from chronotale.pipelines.format_names import SourceFormat
+from chronotale.pipelines.common.format_names import SourceFormat
 
 commands = typer.Typer()
 
@@ -98,7 +98,7 @@ def import_annotations(
     """
     from chronotale.db.store import Store
     from chronotale.pipelines.formats import read_corpus
-    from chronotale.pipelines.layers import import_layer
+    from chronotale.pipelines.notes.layers import import_layer
 
     with Store.open(database) as store:
         imported = import_layer(store, list(read_corpus(path)), layer or path.resolve().stem)

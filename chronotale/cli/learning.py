@@ -7,12 +7,12 @@ import typer
 
 from chronotale.cli.common import Database, messages, output, progress_bars
 from chronotale.cli.text import EncoderFolder
-from chronotale.core.encoder_recipe import ClassifierKind, Features, Recipe, Stage
+from chronotale.core.encoder_options import ClassifierKind, Features, TrainingConfig, TuningStage
 
 commands = typer.Typer()
 evaluate = typer.Typer()
 
-_SHIPPED = Recipe()
+_SHIPPED = TrainingConfig()
 
 Corpora = Annotated[
     list[Path],
@@ -21,10 +21,10 @@ Corpora = Annotated[
     ),
 ]
 Base = Annotated[str, typer.Option(metavar="MODEL", help="The BERT to start from: a hub name or a folder.")]
-Epochs = Annotated[
+EpochsOption = Annotated[
     int, typer.Option(min=1, max=100, metavar="N", help="Passes over the corpus in each stage.")
 ]
-Sentences = Annotated[
+SentencesOption = Annotated[
     int, typer.Option(min=0, max=100_000, metavar="N", help="Model-labelled sentences to add to each epoch.")
 ]
 Trials = Annotated[
@@ -38,15 +38,15 @@ def train_encoder(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write it. Use it with --encoder.")],
     base: Base = _SHIPPED.base,
     fine_tune: Annotated[
-        list[Stage] | None,
+        list[TuningStage] | None,
         typer.Option(help="What to tune the layers on. Repeat it for several stages. Default: heads."),
     ] = None,
     classifier: Annotated[
         ClassifierKind, typer.Option(help="What tells DATE from DURATION.")
     ] = _SHIPPED.classifier,
     features: Annotated[Features, typer.Option(help="What the SVM or the CNN reads.")] = _SHIPPED.features,
-    epochs: Epochs = _SHIPPED.epochs,
-    sentences: Sentences = _SHIPPED.sentences,
+    epochs: EpochsOption = _SHIPPED.epochs,
+    sentences: SentencesOption = _SHIPPED.sentences,
     trials: Trials = _SHIPPED.trials,
     test_split: Annotated[
         bool, typer.Option(help="Keep a fifth of the documents to score on, or learn from them too.")
@@ -56,7 +56,7 @@ def train_encoder(
 
     Example: chronotale train-encoder i2b2/ --out mine --fine-tune ttype --classifier svm --features context
     """
-    recipe = Recipe(
+    recipe = TrainingConfig(
         base=base,
         stages=tuple(fine_tune or _SHIPPED.stages),
         classifier=classifier,
@@ -66,7 +66,7 @@ def train_encoder(
         trials=trials,
         keep_test_split=test_split,
     )
-    from chronotale.pipelines import train_encoder as pipeline
+    from chronotale.pipelines.encoder import train_encoder as pipeline
 
     with progress_bars() as progress:
         card = pipeline.train_encoder(corpora, out, recipe, progress)
@@ -99,17 +99,17 @@ def classifiers(
         list[Path] | None, typer.Option(metavar="CORPUS", help="Score on this too, and never train on it.")
     ] = None,
     base: Base = _SHIPPED.base,
-    epochs: Epochs = 2,
-    sentences: Sentences = 0,
+    epochs: EpochsOption = 2,
+    sentences: SentencesOption = 0,
     trials: Trials = _SHIPPED.trials,
 ) -> None:
     """Compare every fine-tuning, feature set and classifier for DATE against DURATION. It takes minutes.
 
     Example: chronotale evaluate classifiers maccrobat.jsonl --also mtsamples.jsonl
     """
-    from chronotale.pipelines.compare_classifiers import compare_classifiers
+    from chronotale.pipelines.encoder.compare_classifiers import compare_classifiers
 
-    recipe = Recipe(base=base, epochs=epochs, sentences=sentences, trials=trials)
+    recipe = TrainingConfig(base=base, epochs=epochs, sentences=sentences, trials=trials)
     with progress_bars() as progress:
         table = compare_classifiers(corpora, also or [], recipe, progress)
     output.out(table)
@@ -135,7 +135,7 @@ def learn(
         raise typer.BadParameter("Give --undo or --dry-run, not both.")
     with Store.open(db) as store:
         if not undo:
-            from chronotale.pipelines import learn as pipeline
+            from chronotale.pipelines.encoder import learn as pipeline
 
             output.out(pipeline.learn(store, encoder, dry_run=dry_run).as_text())
         elif undo_heads(store):

@@ -8,7 +8,7 @@ import typer
 from chronotale.cli.common import Database, output, progress_bars, warn
 
 if TYPE_CHECKING:
-    from chronotale.core.risk.config import Config
+    from chronotale.core.risk.config import RiskConfig
 
 commands = typer.Typer()
 evaluate = typer.Typer()
@@ -26,7 +26,7 @@ Tasks = Annotated[
     ),
 ]
 MoreTasks = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
-Labels = Annotated[
+LabelsOption = Annotated[
     Path | None,
     typer.Option(
         "--labels",
@@ -37,13 +37,13 @@ Labels = Annotated[
 Preset = Annotated[
     str, typer.Option("--preset", metavar="NAME", help="default, or paper for the paper's own.")
 ]
-Encoder = Annotated[
+EncoderOption = Annotated[
     str | None,
     typer.Option(
         "--encoder", metavar="MODEL", help="A hub name or a folder, to embed the codes' descriptions."
     ),
 ]
-Epochs = Annotated[int | None, typer.Option("--epochs", min=1, metavar="N", help="Of fine-tuning.")]
+EpochsOption = Annotated[int | None, typer.Option("--epochs", min=1, metavar="N", help="Of fine-tuning.")]
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**32, metavar="N", help="The same seed repeats a run.")
 ]
@@ -56,7 +56,7 @@ Changes = Annotated[
 Device = Annotated[str, typer.Option("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
 
 
-def _config(preset: str, changes: list[str], **given: object) -> "Config":
+def _config(preset: str, changes: list[str], **given: object) -> "RiskConfig":
     from chronotale.core.risk.config import find_preset
 
     return find_preset(preset).with_settings(
@@ -69,11 +69,11 @@ def train(
     name: Annotated[str, typer.Option(metavar="MODEL", help="What to call the model.")],
     task: Tasks = None,
     more_tasks: MoreTasks = None,
-    labels: Labels = None,
+    labels: LabelsOption = None,
     source: Sources = None,
     preset: Preset = "default",
-    encoder: Encoder = None,
-    epochs: Epochs = None,
+    encoder: EncoderOption = None,
+    epochs: EpochsOption = None,
     seed: Seed = 0,
     changes: Changes = None,
     device: Device = "auto",
@@ -89,9 +89,10 @@ def train(
 
     config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed)
     with Store.open(database) as store, progress_bars() as progress:
-        from chronotale.pipelines import train as pipeline
+        from chronotale.pipelines.risk import train as pipeline
+        from chronotale.pipelines.risk.experiments import Experiment
 
-        recipe = pipeline.Recipe([*(task or ()), *(more_tasks or ())], labels, config, device)
+        recipe = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device)
         report = pipeline.train(store, name, recipe, sources=source or (), progress=progress)
     if report:
         output.print(f"Stored the model {name}. {report.in_words}")
@@ -103,7 +104,7 @@ def train(
 def risk(
     task: Tasks = None,
     more_tasks: MoreTasks = None,
-    labels: Labels = None,
+    labels: LabelsOption = None,
     models: Annotated[
         list[str] | None,
         typer.Option(
@@ -112,8 +113,8 @@ def risk(
     ] = None,
     source: Sources = None,
     preset: Preset = "default",
-    encoder: Encoder = None,
-    epochs: Epochs = None,
+    encoder: EncoderOption = None,
+    epochs: EpochsOption = None,
     seed: Seed = 0,
     changes: Changes = None,
     paper_cut: Annotated[
@@ -132,10 +133,10 @@ def risk(
 
     config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, members=1)
     with Store.open(database) as store, progress_bars() as progress:
-        from chronotale.pipelines.evaluate_risk import evaluate_risk
-        from chronotale.pipelines.recipes import Recipe
+        from chronotale.pipelines.risk.evaluate_risk import evaluate_risk
+        from chronotale.pipelines.risk.experiments import Experiment
 
-        recipe = Recipe([*(task or ()), *(more_tasks or ())], labels, config, device, paper_cut)
+        recipe = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device, paper_cut)
         tables = evaluate_risk(store, recipe, models or (), source or (), progress)
     output.out(tables)
 
@@ -162,7 +163,7 @@ def predict(
     from chronotale.db.store import Store
 
     with Store.open(database) as store, progress_bars() as progress:
-        from chronotale.pipelines import predict as pipeline
+        from chronotale.pipelines.risk import predict as pipeline
 
         done = pipeline.predict(
             store, model, sources=source or (), at=at, out=out, device=device, progress=progress

@@ -8,7 +8,7 @@ import typer
 
 from chronotale.cli.common import Database, messages, output, progress_bars, warn
 from chronotale.cli.imports import Scheduler, Workers
-from chronotale.cli.text import EncoderFolder, RulesOnly, Words
+from chronotale.cli.text import EncoderFolder, RulesOnly, WordsOption
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def demo(
     Example: chronotale demo
     """
     from chronotale.db.store import Store
-    from chronotale.pipelines.demo import DEMO_FILE, build_demo
+    from chronotale.pipelines.demo.demo import DEMO_FILE, build_demo
 
     database = database or DEMO_FILE
     with Store.open(database, create=True) as store, progress_bars() as progress:
@@ -75,7 +75,7 @@ def status(
 
     Example: chronotale status --json
     """
-    from chronotale.pipelines.status import status as count
+    from chronotale.pipelines.admin.status import status as count
 
     counts = count(database)
     lines = (f"{name.replace('_', ' ').capitalize():<13}{number:>12,}" for name, number in counts.items())
@@ -89,7 +89,7 @@ def extract(
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read 03/04/2024. At first, month first."),
     ] = None,
-    words: Words = None,
+    words: WordsOption = None,
     rules_only: RulesOnly = False,
     encoder: EncoderFolder = None,
     workers: Workers = 1,
@@ -102,7 +102,7 @@ def extract(
     Example: chronotale extract --workers 2
     """
     from chronotale.db.store import Store
-    from chronotale.pipelines import extract as pipeline
+    from chronotale.pipelines.notes import extract as pipeline
 
     with Store.open(database) as store, progress_bars() as progress:
         found = pipeline.extract(

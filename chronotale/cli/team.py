@@ -24,7 +24,7 @@ def audit(
 
     Example: chronotale audit --patient 10014729
     """
-    from chronotale.db.audit import Entry, entries
+    from chronotale.db.audit import AuditEntry, entries
     from chronotale.db.patients import find_patient
     from chronotale.pipelines.export import open_for_export
     from chronotale.pipelines.formats.output import as_text, text_output
@@ -33,7 +33,7 @@ def audit(
         key = find_patient(store, patient, source).key if patient else None
         rows = ([as_text(str(cell or "")) for cell in entry] for entry in entries(store, key, who))
         table = csv.writer(stream)
-        table.writerow(Entry._fields)
+        table.writerow(AuditEntry._fields)
         table.writerows(rows)
 
 

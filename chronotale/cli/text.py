@@ -7,13 +7,13 @@ import typer
 
 from chronotale.cli.common import messages, output, progress_bars, warn
 from chronotale.core.progress import silent
-from chronotale.pipelines.format_names import Format
+from chronotale.pipelines.common.format_names import Format
 
 commands = typer.Typer()
 evaluate = typer.Typer()
 
 DayFirst = Annotated[bool, typer.Option("--day-first", help="Read 03/04/2024 as 3 April.")]
-Words = Annotated[
+WordsOption = Annotated[
     Path | None,
     typer.Option("--words", metavar="FILE", help="A TOML file of your site's words and section headings."),
 ]
@@ -56,7 +56,7 @@ def tag(
     ] = None,
     rules_only: RulesOnly = False,
     day_first: DayFirst = False,
-    words: Words = None,
+    words: WordsOption = None,
     encoder: EncoderFolder = None,
 ) -> None:
     """Find the times and events in notes, with no database.
@@ -67,7 +67,7 @@ def tag(
     """
     from chronotale.core.tagging import Tagger
     from chronotale.core.times import Settings
-    from chronotale.pipelines.tag import tag_files
+    from chronotale.pipelines.notes.tag import tag_files
 
     settings = Settings.load(words, day_first=day_first)
     with progress_bars() as progress:
@@ -100,7 +100,7 @@ def times(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     rules_only: RulesOnly = False,
     day_first: DayFirst = False,
-    words: Words = None,
+    words: WordsOption = None,
     encoder: EncoderFolder = None,
 ) -> None:
     """Score the times, and any events, that are found in an annotated corpus.
@@ -109,7 +109,7 @@ def times(
     """
     from chronotale.core.tagging import Tagger
     from chronotale.core.times import Settings
-    from chronotale.pipelines.evaluate_times import evaluate_times
+    from chronotale.pipelines.evaluation.evaluate_times import evaluate_times
 
     settings = Settings.load(words, day_first=day_first)
     with progress_bars() as progress:

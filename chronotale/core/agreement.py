@@ -8,14 +8,14 @@ from typing import NamedTuple
 from chronotale.core.corrections import NO_LINK, Correction, Field, pointer
 from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention
 
-Marked = TimeMention | EventMention
+AnyMention = TimeMention | EventMention
 
 
 class Pair(NamedTuple):
     """What two readers made of one place. One of them may have marked nothing."""
 
-    first: Marked | None
-    second: Marked | None
+    first: AnyMention | None
+    second: AnyMention | None
 
     @property
     def span(self) -> Span:
@@ -50,7 +50,7 @@ class Dispute:
     """A place where some reading differs from the shared one."""
 
     span: Span
-    readings: Mapping[str, tuple[Marked | None, list[Correction]]]  # what each says, and how to take it
+    readings: Mapping[str, tuple[AnyMention | None, list[Correction]]]  # what each says, and how to take it
 
     @property
     def unanimous(self) -> list[Correction]:
@@ -59,11 +59,11 @@ class Dispute:
 
 
 def disputes(shared: Tagging, readings: Mapping[str, Tagging]) -> list[Dispute]:
-    places: dict[tuple[Span, bool], dict[str, tuple[Marked | None, list[Correction]]]] = defaultdict(dict)
+    places: dict[tuple[Span, bool], dict[str, tuple[AnyMention | None, list[Correction]]]] = defaultdict(dict)
     for name, reading in readings.items():
         for pair in paired(shared, reading):
             place = (pair.first.span if pair.first else pair.span), pair.is_time
-            places[place][name] = pair.second, towards(pair, shared, reading)
+            places[place][name] = pair.second, corrections_towards(pair, shared, reading)
     return [
         Dispute(span, {name: said.get(name, (None, [])) for name in readings})
         for (span, _), said in sorted(places.items(), key=lambda entry: entry[0])
@@ -76,7 +76,7 @@ def paired(first: Tagging, second: Tagging) -> list[Pair]:
     return sorted(pairs, key=lambda pair: pair.span)
 
 
-def towards(pair: Pair, have: Tagging, wanted: Tagging) -> list[Correction]:
+def corrections_towards(pair: Pair, have: Tagging, wanted: Tagging) -> list[Correction]:
     """What makes the first of the pair, which is in `have`, like the second, which is in `wanted`."""
     old, new = pair
     if new is None:
@@ -94,22 +94,22 @@ def towards(pair: Pair, have: Tagging, wanted: Tagging) -> list[Correction]:
     return changes
 
 
-def _said(mention: Marked, tagging: Tagging) -> dict[Field, str | None]:
+def _said(mention: AnyMention, tagging: Tagging) -> dict[Field, str | None]:
     if isinstance(mention, TimeMention):
         return {Field.TIME_TYPE: mention.type, Field.TIME_VALUE: mention.value}
     link = NO_LINK if mention.time is None else pointer(tagging.times[mention.time].span)
     return {Field.EVENT_KIND: mention.kind, Field.ASSERTION: mention.assertion, Field.EVENT_LINK: link}
 
 
-def _kind(mention: Marked) -> str:
+def _kind(mention: AnyMention) -> str:
     return mention.type if isinstance(mention, TimeMention) else mention.kind
 
 
-def _label(mention: Marked) -> str:
+def _label(mention: AnyMention) -> str:
     return mention.type if isinstance(mention, TimeMention) else f"{mention.kind} {mention.assertion}"
 
 
-def _aligned(firsts: Iterable[Marked], seconds: Iterable[Marked]) -> Iterator[Pair]:
+def _aligned(firsts: Iterable[AnyMention], seconds: Iterable[AnyMention]) -> Iterator[Pair]:
     waiting = sorted(seconds, key=lambda each: each.span, reverse=True)
     for first in sorted(firsts, key=lambda each: each.span):
         while waiting and waiting[-1].end <= first.start:

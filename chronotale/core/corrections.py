@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from chronotale.core.intervals import Moment
-from chronotale.core.layout import lay_out
 from chronotale.core.mentions import Span
 from chronotale.core.records import NoteDates
+from chronotale.core.text.sections import segment
 
 WHOLE_NOTE = Span(0, 0)
 NO_LINK = "none"
@@ -54,7 +54,7 @@ def pointed_at(value: str | None) -> Span | None:
     return Span(int(start), int(end)) if colon and start.isdecimal() and end.isdecimal() else None
 
 
-def standing(log: Iterable[Correction], field: Field) -> dict[Span, str | None]:
+def latest_values(log: Iterable[Correction], field: Field) -> dict[Span, str | None]:
     """The last word on each span. A later correction replaces every earlier one that it overlaps."""
     values: dict[Span, str | None] = {}
     for correction in log:
@@ -86,13 +86,13 @@ def moved_to(correction: Correction, old: str, new: str) -> Correction | None:
 
 def carried_over(span: Span, old: str, new: str) -> Span | None:
     """Where a span stands in a later version of its note, or None if its sentence has changed."""
-    old_sentences = lay_out(old).sentences
+    old_sentences = segment(old).sentences
     home = next((sentence for sentence in old_sentences if sentence.overlaps(span)), None)
     if home is None:
         return None
     words = old[home.start : home.end]
     copies_before = [s for s in old_sentences if old[s.start : s.end] == words]
-    copies_now = [s for s in lay_out(new).sentences if new[s.start : s.end] == words]
+    copies_now = [s for s in segment(new).sentences if new[s.start : s.end] == words]
     if len(copies_now) != len(copies_before):  # gone, or repeated so that we cannot tell which is meant
         return None
     shift = copies_now[copies_before.index(home)].start - home.start

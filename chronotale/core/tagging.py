@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from chronotale.core.corrections import Correction, Field, corrected_dates, pointed_at, standing
+from chronotale.core.corrections import Correction, Field, corrected_dates, latest_values, pointed_at
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
-from chronotale.core.times.context import words
-from chronotale.core.times.pins import Pins
+from chronotale.core.times.normaliser.overrides import Overrides
+from chronotale.core.times.parser.context import words
 
 if TYPE_CHECKING:
     from chronotale.core.encoder import Encoder
@@ -105,7 +105,7 @@ def _times(
         if chosen_type:
             phrases[span] = retyped(note, span, TimeType(chosen_type), 1.0)
     spans = sorted(phrases)
-    pins = Pins(_snapped(log, Field.TIME_VALUE, spans), _snapped(log, Field.TIME_ANCHOR, spans))
+    pins = Overrides(_snapped(log, Field.TIME_VALUE, spans), _snapped(log, Field.TIME_ANCHOR, spans))
     times = resolve(replace(note, phrases=tuple(phrases[span] for span in spans)), dates, settings, pins)
     for index, time in enumerate(times):
         guess, span = guesses.get(time.span), time.span
@@ -159,7 +159,7 @@ def _snapped(log: Sequence[Correction], field: Field, found: list[Span]) -> dict
     """
     drawn = {each.span for each in log if each.field is not field and each.field.decides is field}
     snapped = {}
-    for span, value in standing(log, field).items():
+    for span, value in latest_values(log, field).items():
         index = bisect_right(found, span.start, key=lambda other: other.end)
         moves = span not in drawn and index < len(found) and found[index].overlaps(span)
         snapped[found[index] if moves else span] = value

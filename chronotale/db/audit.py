@@ -21,7 +21,7 @@ class Action(StrEnum):
     ERASED = "erased"
 
 
-class Entry(NamedTuple):
+class AuditEntry(NamedTuple):
     at: datetime  # UTC
     who: str
     action: str
@@ -44,7 +44,7 @@ def record_within(
         connection.execute(audit.insert(), rows)
 
 
-def entries(store: Store, patient_key: int | None = None, who: str | None = None) -> Iterator[Entry]:
+def entries(store: Store, patient_key: int | None = None, who: str | None = None) -> Iterator[AuditEntry]:
     """The oldest first."""
     query = sa.select(*audit.c["at", "who", "action"], *patients.c["source", "id"], audit.c.detail)
     query = query.outerjoin_from(audit, patients).order_by(audit.c.key)
@@ -53,4 +53,4 @@ def entries(store: Store, patient_key: int | None = None, who: str | None = None
     if who is not None:
         query = query.where(audit.c.who == who)
     with store.reading(Role.ADMIN) as connection:
-        yield from map(Entry._make, connection.execute(query, execution_options={"yield_per": 1000}))
+        yield from map(AuditEntry._make, connection.execute(query, execution_options={"yield_per": 1000}))

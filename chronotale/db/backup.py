@@ -15,7 +15,7 @@ from chronotale.db.store import Store
 from chronotale.db.tables import metadata
 from chronotale.db.tables.jobs import jobs
 
-Rows = Sequence[Sequence[Any]]
+RowBatches = Sequence[Sequence[Any]]
 
 _ROWS_AT_ONCE = 1000
 _LARGE_ROWS_AT_ONCE = 4  # of a table that holds weights
@@ -31,7 +31,7 @@ def copy_database(
         total = sum(reader.execute(sa.select(sa.func.count()).select_from(t)).scalar_one() for t in tables)
         done = 0
 
-        def batches(table: sa.Table) -> Iterator[Rows]:
+        def batches(table: sa.Table) -> Iterator[RowBatches]:
             nonlocal done
             for rows in _read(reader, table):
                 yield rows
@@ -63,7 +63,7 @@ def _make_room(connection: sa.Connection, store: Store, replace: bool) -> None:
         connection.exec_driver_sql(f"TRUNCATE {names} RESTART IDENTITY")
 
 
-def _read(connection: sa.Connection, table: sa.Table) -> Iterator[Rows]:
+def _read(connection: sa.Connection, table: sa.Table) -> Iterator[RowBatches]:
     query = sa.select(*map(_as_stored, table.c)).order_by(*table.primary_key)
     is_large = any(isinstance(column.type, sa.LargeBinary) for column in table.c)
     size = _LARGE_ROWS_AT_ONCE if is_large else _ROWS_AT_ONCE
@@ -78,7 +78,7 @@ def _as_stored(column: sa.Column[Any]) -> sa.ColumnElement[Any]:
     return column if isinstance(column.type, sa.DateTime) else sa.type_coerce(column, sa.types.NullType())
 
 
-def _insert(connection: sa.Connection, table: sa.Table, batches: Iterator[Rows]) -> None:
+def _insert(connection: sa.Connection, table: sa.Table, batches: Iterator[RowBatches]) -> None:
     dialect = connection.dialect
     statement = f"INSERT INTO {_named(connection, table)} VALUES ({', '.join('?' * len(table.c))})"
     writers: list[Callable[[Any], Any] | None] = [
@@ -93,7 +93,7 @@ def _insert(connection: sa.Connection, table: sa.Table, batches: Iterator[Rows])
         connection.exec_driver_sql(statement, list(map(written if any(writers) else tuple, rows)))
 
 
-def _copy(connection: sa.Connection, table: sa.Table, batches: Iterator[Rows]) -> None:
+def _copy(connection: sa.Connection, table: sa.Table, batches: Iterator[RowBatches]) -> None:
     driver = connection.dialect.loaded_dbapi
     cursor: Any = connection.connection.cursor()
     try:

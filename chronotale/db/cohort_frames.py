@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 import sqlalchemy as sa
 
-from chronotale.db.loading.batches import Batch
+from chronotale.db.loading.batches import RecordBatch
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.db.tables.records import Seconds, coded_events, codes, encounters
 
 
-def coded_batch(store: Store, people: Sequence[StoredPatient]) -> Batch:
+def coded_batch(store: Store, people: Sequence[StoredPatient]) -> RecordBatch:
     """The patients, with their encounters and coded events in the order in which they were stored."""
     ids = {person.key: person.patient.id for person in people}
     mine = coded_events.c.patient_key.in_(ids)
@@ -27,8 +27,8 @@ def coded_batch(store: Store, people: Sequence[StoredPatient]) -> Batch:
         .with_columns(lifelong=pl.col("known").is_null())
     )
     patient_id = pl.col("patient_key").replace_strict(ids, return_dtype=pl.String).alias("patient_id")
-    return Batch.of(
-        patients=Batch.of_records(person.patient for person in people).patients,
+    return RecordBatch.of(
+        patients=RecordBatch.of_records(person.patient for person in people).patients,
         encounters=stays.with_columns(patient_id),
         events=events.with_columns(patient_id),
     )

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.risk.report import Report, TaskReport, unknown_code_warnings
-from chronotale.core.risk.splits import Split
+from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.report import ModelReport, TaskReport, unknown_code_warnings
 from chronotale.db.jobs import Job, alive
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
@@ -21,14 +21,14 @@ from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.jobs import jobs
 from chronotale.db.tables.models import model_patients, models, predictions, risk_curves
 
-_REPORT = TypeAdapter(Report)
+_REPORT = TypeAdapter(ModelReport)
 _LONGEST_NAME = 100
 
 
 @dataclass(frozen=True, slots=True)
 class StoredModel:
     key: int
-    report: Report
+    report: ModelReport
     settings: str
     weights: bytes
 
@@ -55,14 +55,14 @@ class RiskCurve:
     warnings: tuple[str, ...]  # about this patient
 
 
-class Seen(NamedTuple):
+class SeenPatient(NamedTuple):
     """A patient's part in a model's training."""
 
     split: Split
     label_times: Sequence[datetime] = ()
 
 
-class Answer(NamedTuple):
+class Prediction(NamedTuple):
     """One task's risks for one patient."""
 
     patient: StoredPatient
@@ -85,7 +85,12 @@ def check_new_name(store: Store, name: str) -> None:
 
 
 def save_model(
-    store: Store, name: str, report: Report, settings: str, weights: bytes, seen: Mapping[int, Seen]
+    store: Store,
+    name: str,
+    report: ModelReport,
+    settings: str,
+    weights: bytes,
+    seen: Mapping[int, SeenPatient],
 ) -> None:
     """`seen` is by the patient's key."""
     written = _REPORT.dump_json(report).decode()
@@ -143,7 +148,7 @@ def model_summaries(store: Store) -> list[ModelSummary]:
 @contextmanager
 def storing_risks(
     store: Store, model: StoredModel, job: Job, *, replacing: Sequence[StoredPatient]
-) -> Iterator[Callable[[Sequence[Answer]], None]]:
+) -> Iterator[Callable[[Sequence[Prediction]], None]]:
     """Gives a function that stores a few answers. They all appear as the block ends well, or none does.
 
     The patients in `replacing` then lose this model's earlier curves. Those of the others gain points.
@@ -155,7 +160,7 @@ def storing_risks(
         killed = predictions.c.job_key.is_not(None) & ~at_work & (predictions.c.key < key)
         connection.execute(predictions.delete().where(killed))
 
-    def add(answers: Sequence[Answer]) -> None:
+    def add(answers: Sequence[Prediction]) -> None:
         if rows := [_curve_row(answer) for answer in answers]:
             with store.writing() as connection:
                 connection.execute(risk_curves.insert().values(prediction_key=key), rows)
@@ -210,7 +215,7 @@ def _publish(store: Store, model: StoredModel, key: int, replacing: Sequence[Sto
         connection.execute(predictions.delete().where(complete, ~has_curves))
 
 
-def _curve_row(answer: Answer) -> dict[str, object]:
+def _curve_row(answer: Prediction) -> dict[str, object]:
     return {
         "patient_key": answer.patient.key,
         "task": answer.task,

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from chronotale.db.store import Store
-from chronotale.pipelines.demo import build_demo
+from chronotale.pipelines.demo.demo import build_demo
 
 PATIENCE_SECONDS = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]

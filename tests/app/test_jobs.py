@@ -12,7 +12,7 @@ from chronotale.core.times import Settings
 from chronotale.db.corrections import corrected_notes
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
-from chronotale.pipelines.extract import extract
+from chronotale.pipelines.notes.extract import extract
 
 CHART = ".st-key-timeline .js-plotly-plot"
 

@@ -1,4 +1,4 @@
-from chronotale.core.corrections import Correction, Field, carried_over, standing
+from chronotale.core.corrections import Correction, Field, carried_over, latest_values
 from chronotale.core.mentions import Span
 
 
@@ -9,7 +9,7 @@ def test_a_later_correction_replaces_those_that_it_overlaps():
         Correction(Span(3, 8), Field.TIME_TYPE, "SET", "DURATION"),
         Correction(Span(0, 12), Field.EVENT_KIND, None, "test"),
     ]
-    assert standing(log, Field.TIME_TYPE) == {Span(9, 12): None, Span(3, 8): "DURATION"}
+    assert latest_values(log, Field.TIME_TYPE) == {Span(9, 12): None, Span(3, 8): "DURATION"}
 
 
 def test_a_span_follows_its_own_copy_of_a_repeated_sentence():

@@ -15,11 +15,11 @@ from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, find_patient
 from chronotale.db.review import sign_off, sign_offs_of, signed_layers
 from chronotale.db.tables import metadata
-from chronotale.pipelines.backup import restore
+from chronotale.pipelines.admin.backup import restore
 from chronotale.pipelines.export.timeline import export_timeline
-from chronotale.pipelines.formats import Document, MarkedTime
-from chronotale.pipelines.layers import agreements, import_layer
-from chronotale.pipelines.timeline import tagged_notes
+from chronotale.pipelines.formats import Document, TimeAnnotation
+from chronotale.pipelines.notes.layers import agreements, import_layer
+from chronotale.pipelines.notes.timeline import tagged_notes
 
 CHANGE = Correction(Span(0, 4), Field.TIME_SPAN, None, "DATE")
 
@@ -74,7 +74,7 @@ def test_a_correction_voids_a_sign_off_and_an_unseen_one_prevents_it(ward):
 
 def test_imported_layers_are_compared(ward):
     note = note_of(ward, 1).note
-    marks = [MarkedTime(start=start, end=start + 4, type=TimeType.DATE) for start in (0, 10, 20)]
+    marks = [TimeAnnotation(start=start, end=start + 4, type=TimeType.DATE) for start in (0, 10, 20)]
     for name, times in (("a", marks[:2]), ("b", marks[1:])):
         documents = [
             Document(id=note.id, text=text, times=tuple(times)) for text in (note.text, "Other text")

@@ -12,10 +12,10 @@ from chronotale.db.models import patient_risks
 from chronotale.db.patients import find_patient
 from chronotale.db.review import signed_layers
 from chronotale.db.store import Store
-from chronotale.pipelines.backup import restore
-from chronotale.pipelines.explain import load_predictor, what_if
-from chronotale.pipelines.status import status
-from chronotale.pipelines.timeline import patient_timeline
+from chronotale.pipelines.admin.backup import restore
+from chronotale.pipelines.admin.status import status
+from chronotale.pipelines.notes.timeline import patient_timeline
+from chronotale.pipelines.risk.explain import load_predictor, what_if
 
 FOLDER = Path(__file__).parent / "versions"
 

@@ -20,7 +20,7 @@ from chronotale.db.patients import all_patients, find_patient
 from chronotale.db.store import Store
 from chronotale.db.tables import metadata
 from chronotale.db.tables.records import Seconds
-from chronotale.pipelines.backup import backup, restore
+from chronotale.pipelines.admin.backup import backup, restore
 
 SAMPLES = [
     (Seconds, datetime(1890, 3, 4, 5, 6, 7)),

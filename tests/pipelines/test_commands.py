@@ -14,7 +14,7 @@ import spacy
 from chronotale.cli import commands
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
-from chronotale.pipelines.simulate import simulated_patients
+from chronotale.pipelines.demo.simulate import simulated_patients
 
 QUICK = ["--epochs", "1", "--set", "members=1"]
 
@@ -158,7 +158,9 @@ def test_every_command_has_an_example():
     assert [each.__name__ for each in functions(commands) if "Example: chronotale" not in each.__doc__] == []
 
 
-@pytest.mark.parametrize("modules", ["chronotale.cli, chronotale.pipelines.status", "chronotale.app.patient"])
+@pytest.mark.parametrize(
+    "modules", ["chronotale.cli, chronotale.pipelines.admin.status", "chronotale.app.patient"]
+)
 def test_help_status_and_browsing_load_no_torch(modules):
     assert (
         subprocess.run(

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from chronotale.core.records import CodedEvent, Encounter, EncounterKind, Note, Patient
-from chronotale.pipelines.demo_patients import fictional_patients
+from chronotale.pipelines.demo.demo_patients import fictional_patients
 
 
 @pytest.fixture(scope="module")

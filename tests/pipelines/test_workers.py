@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.workers import map_in_order
+from chronotale.pipelines.common.workers import map_in_order
 
 double = functools.partial(operator.mul, 2)
 

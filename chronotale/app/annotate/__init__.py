@@ -1,8 +1,8 @@
 """The annotators' page: their queue, a note to work on, or one to adjudicate."""
 
-from chronotale.app import address, identity
+from chronotale.app import identity, query_params
 from chronotale.app.annotate.adjudication import adjudication
-from chronotale.app.annotate.desk import desk
+from chronotale.app.annotate.note_page import note_page
 from chronotale.app.annotate.queue import queue
 from chronotale.app.markup import notice, show, tag
 from chronotale.db.notes import notes_by_key
@@ -11,7 +11,7 @@ from chronotale.db.store import Store
 
 
 def annotate_page(store: Store) -> None:
-    key = address.number("note")
+    key = query_params.number("note")
     if key is None:
         show(tag("h1", "Annotate"))
     if not identity.has_a_name():
@@ -20,7 +20,7 @@ def annotate_page(store: Store) -> None:
         queue(store)
     elif not (found := notes_by_key(store, [key])):
         notice("There is no such note, or it has a newer version.")
-    elif address.text("view") == "adjudicate":
+    elif query_params.text("view") == "adjudicate":
         adjudication(store, found[0])
     else:
-        desk(store, found[0], next((each for each in all_batches(store) if key in each.notes), None))
+        note_page(store, found[0], next((each for each in all_batches(store) if key in each.notes), None))

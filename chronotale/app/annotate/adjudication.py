@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from chronotale.app import address, wording
+from chronotale.app import query_params, wording
 from chronotale.app.markup import notice, show, tag
 from chronotale.app.notes import note_panel
 from chronotale.app.notes.editor import Editor, saving
 from chronotale.app.viewing import record_view
-from chronotale.core.agreement import Dispute, Marked, disputes
+from chronotale.core.agreement import AnyMention, Dispute, disputes
 from chronotale.core.mentions import Tagging, TimeMention
 from chronotale.db.corrections import SHARED_LAYER
 from chronotale.db.notes import StoredNote
 from chronotale.db.review import sign_off, sign_offs_of
 from chronotale.db.store import Store
-from chronotale.pipelines.timeline import TaggedNote, tagged_notes
+from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
 _SHOWN, _CONTEXT_LETTERS = 12, 50
 
@@ -69,7 +69,7 @@ def _dispute(editor: Editor, dispute: Dispute, readings: dict[str, Tagging], num
             )
 
 
-def _said(mention: Marked | None, tagging: Tagging) -> str:
+def _said(mention: AnyMention | None, tagging: Tagging) -> str:
     if mention is None:
         return "Not marked"
     if isinstance(mention, TimeMention):
@@ -81,4 +81,4 @@ def _said(mention: Marked | None, tagging: Tagging) -> str:
 def _sign(store: Store, note: TaggedNote) -> None:
     with saving():
         sign_off(store, note.stored.key, note.tagging, seen=note.revision)
-        address.change(note=None, view=None, start=None, end=None)
+        query_params.change(note=None, view=None, start=None, end=None)

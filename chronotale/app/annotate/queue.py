@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from chronotale.app import address, wording
+from chronotale.app import query_params, wording
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import notice, progress, show, table, tag
 from chronotale.app.notes.editor import saving
@@ -16,7 +16,7 @@ from chronotale.db.corrections import SHARED_LAYER
 from chronotale.db.notes import notes_by_key
 from chronotale.db.review import WorkBatch, all_batches, least_sure, make_batch, signed_layers
 from chronotale.db.store import Store
-from chronotale.pipelines.background import Work
+from chronotale.pipelines.admin.background import Work
 
 _LISTED = 10
 _Signed = Mapping[int, set[str]]
@@ -38,7 +38,7 @@ def queue(store: Store) -> None:
 
 
 def _note_link(name: str, key: int, **more: object) -> object:
-    return tag("a", name, href=address.link(page="annotate", note=key, **more))
+    return tag("a", name, href=query_params.link(page="annotate", note=key, **more))
 
 
 def _batches(store: Store, signed: _Signed) -> None:
@@ -75,7 +75,7 @@ def _least_sure(store: Store) -> None:
 
 
 def _agreement(store: Store, signed: _Signed) -> None:
-    from chronotale.pipelines.layers import agreements
+    from chronotale.pipelines.notes.layers import agreements
 
     show(tag("h2", "Agreement"))
     rows = [
@@ -117,8 +117,8 @@ def _gold(store: Store, count: int) -> None:
 def _packed_gold(store: Store) -> bytes:
     import shutil
 
+    from chronotale.pipelines.common.format_names import Format
     from chronotale.pipelines.export.gold import export_gold
-    from chronotale.pipelines.format_names import Format
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "gold"
@@ -132,7 +132,7 @@ def _layer_upload(store: Store) -> None:
         name = st.text_input("Layer's name", max_chars=60)
         if st.button("Import the layer", disabled=not files):
             from chronotale.pipelines.formats import read_corpus
-            from chronotale.pipelines.layers import import_layer
+            from chronotale.pipelines.notes.layers import import_layer
 
             with tempfile.TemporaryDirectory() as scratch:
                 for file in files:

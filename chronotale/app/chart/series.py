@@ -10,8 +10,9 @@ from functools import cached_property, lru_cache
 from hashlib import blake2s
 
 from chronotale.app import wording
+from chronotale.core.concepts.terms import concept_of
 from chronotale.core.records import CodedEvent, DrugStatus, EncounterKind, EventKind
-from chronotale.core.timeline import Basis, Item, Timing, name_of, term
+from chronotale.core.timeline import Basis, Item, Timing, name_of
 
 
 class Lane(StrEnum):
@@ -114,7 +115,7 @@ def _concept(item: Item) -> Hashable:
 
 @lru_cache(maxsize=1 << 14)
 def _named(label: str) -> Hashable:
-    named = term(label)
+    named = concept_of(label)
     return tuple(tuple(sorted(words)) for words in (named.name, named.sites, named.sides))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import streamlit as st
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import show, table
 from chronotale.core.corrections import (
     DATE_FIELDS,
@@ -16,18 +16,18 @@ from chronotale.core.corrections import (
     WHOLE_NOTE,
     Correction,
     Field,
+    latest_values,
     pointed_at,
     pointer,
-    standing,
 )
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventMention, Span, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind
-from chronotale.core.times.pins import checked_value
+from chronotale.core.times.normaliser.overrides import checked_value
 from chronotale.db.corrections import add_correction, in_force, undo
 from chronotale.db.store import Store
 from chronotale.pipelines.formats.dates import option_date
-from chronotale.pipelines.timeline import TaggedNote
+from chronotale.pipelines.notes.timeline import TaggedNote
 
 # For each answer, its name and its key.
 _Choices = Mapping[str | None, tuple[str, str]]
@@ -83,7 +83,7 @@ class Editor:
                 ("Next", "J", after),
                 ("Least sure", "Q", least_sure),
             ):
-                moves = partial(address.change, **to[0]._asdict()) if to else None
+                moves = partial(query_params.change, **to[0]._asdict()) if to else None
                 st.button(label, shortcut=key, on_click=moves, disabled=not to, type="tertiary")
             st.button("Undo", shortcut="Z", on_click=self._undo, disabled=not can_undo, type="tertiary")
             with st.popover("Note's dates", type="tertiary"):
@@ -163,7 +163,7 @@ class Editor:
         earlier = [each for each in self.note.tagging.times if each.end <= time.start and each.type in points]
         options = {"": "Anchor: as read"} | {name: f"From the {name}" for name in NAMED_ANCHORS}
         options |= {pointer(each.span): f"From “{each.text}”" for each in earlier[:-_NEAREST_OFFERED:-1]}
-        old = standing(in_force(self.note.log), Field.TIME_ANCHOR).get(time.span)
+        old = latest_values(in_force(self.note.log), Field.TIME_ANCHOR).get(time.span)
         self._pick("Anchor", options, old if old in options else "", time.span, Field.TIME_ANCHOR)
 
     def _link(self, event: EventMention) -> None:

@@ -4,15 +4,15 @@ from typing import Literal
 
 import streamlit as st
 
-from chronotale.app import address, identity, wording
+from chronotale.app import identity, query_params, wording
 from chronotale.app.markup import facts, notice, show, tag
 from chronotale.app.notes.editor import Editor
 from chronotale.app.notes.view import note_view
 from chronotale.core.access import Role
 from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
-from chronotale.core.timeline.items import offset_in_words
+from chronotale.core.timeline.patient.items import offset_in_words
 from chronotale.db.store import Store
-from chronotale.pipelines.timeline import TaggedNote
+from chronotale.pipelines.notes.timeline import TaggedNote
 
 
 def note_panel(store: Store, note: TaggedNote, layout: Literal["narrow", "wide"] = "narrow") -> None:
@@ -39,11 +39,11 @@ def note_panel(store: Store, note: TaggedNote, layout: Literal["narrow", "wide"]
 
 
 def choose(span: Span | None) -> None:
-    address.change(start=span and span.start, end=span and span.end)
+    query_params.change(start=span and span.start, end=span and span.end)
 
 
 def chosen_span(text: str) -> Span | None:
-    start, end = address.number("start"), address.number("end")
+    start, end = query_params.number("start"), query_params.number("end")
     return Span(start, end) if start is not None and end is not None and start < end <= len(text) else None
 
 

@@ -15,7 +15,7 @@ from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention
 _KEY = "note view"
 
 
-class Piece(TypedDict, total=False):
+class TextRun(TypedDict, total=False):
     """A run of text. Cutting it here spares the browser from counting code points."""
 
     text: str
@@ -35,11 +35,11 @@ def note_view(
             on_pick(Span(start, start + len(words)))
 
     _component()(
-        key=_KEY, data={"pieces": pieces(text, tagging, chosen), "tall": tall}, on_picked_change=picked
+        key=_KEY, data={"pieces": text_runs(text, tagging, chosen), "tall": tall}, on_picked_change=picked
     )
 
 
-def pieces(text: str, tagging: Tagging, chosen: Span | None) -> list[Piece]:
+def text_runs(text: str, tagging: Tagging, chosen: Span | None) -> list[TextRun]:
     """The whole text, in order. Where a time and an event overlap, the time is shown."""
     mentions: list[TimeMention | EventMention] = [*tagging.events, *tagging.times]
     shaded = {span: "attended" for time in tagging.times if time.span == chosen for span in time.attended}
@@ -47,7 +47,7 @@ def pieces(text: str, tagging: Tagging, chosen: Span | None) -> list[Piece]:
     spans = [*(mention.span for mention in mentions), *shaded]
     cuts = sorted({0, len(text), *(edge for span in spans for edge in span)})
     place = {cut: index for index, cut in enumerate(cuts)}
-    runs = [Piece(text=text[start:end], start=start, classes=[]) for start, end in pairwise(cuts)]
+    runs = [TextRun(text=text[start:end], start=start, classes=[]) for start, end in pairwise(cuts)]
     for mention in mentions:
         for run in runs[place[mention.start] : place[mention.end]]:
             run.update(_marking(mention))
@@ -58,14 +58,14 @@ def pieces(text: str, tagging: Tagging, chosen: Span | None) -> list[Piece]:
     return runs
 
 
-def _marking(mention: TimeMention | EventMention) -> Piece:
+def _marking(mention: TimeMention | EventMention) -> TextRun:
     if isinstance(mention, TimeMention):
         label, classes = TYPE_NAMES[mention.type], ["time", mention.type.lower()]
     else:
         label, classes = f"{words(mention.kind)}, {words(mention.assertion).lower()}", ["event"]
         classes += [] if mention.assertion.happened else ["unreal"]
     classes += ["corrected"] * mention.corrected
-    return Piece(span=mention.span, label=label, classes=classes)
+    return TextRun(span=mention.span, label=label, classes=classes)
 
 
 @cache

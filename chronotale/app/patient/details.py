@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from chronotale.app import address, wording
+from chronotale.app import query_params, wording
 from chronotale.app.chart.results import results_figure
 from chronotale.app.chart.series import measure_of, side_of_range
 from chronotale.app.chart.widget import show_figure
@@ -15,7 +15,7 @@ _SIDES = {1: "high", -1: "low", 0: ""}
 
 
 def details(view: View) -> None:
-    series = next((one for one in view.series if one.id == address.text("series")), None)
+    series = next((one for one in view.series if one.id == query_params.text("series")), None)
     if series is None:
         hint = "Drag across the timeline to zoom in. Click “more” to unfold a lane."
         show(tag("h3", "Click a mark or a row's name"), tag("p", hint, class_="quiet"))
@@ -23,7 +23,7 @@ def details(view: View) -> None:
     show(tag("h3", series.name))
     if series.is_measured:
         show_figure(results_figure(series), "results")
-    items, at = series.items[::-1], address.instant("at")
+    items, at = series.items[::-1], query_params.instant("at")
     place = next((n for n, item in enumerate(items) if at and (item.earliest or item.latest or at) <= at), 0)
     near = items[max(0, place - 2) :][:_LISTED]
     show(
@@ -55,7 +55,9 @@ def _quotes(view: View, item: Item) -> list[Markup]:
     for source in item.sources[-_SOURCES_QUOTED:]:
         key, note, _ = notes[source.note_id]
         text, (start, end) = note.text, source.mention.span
-        link = tag("a", text[start:end], href=address.changed(panel="note", note=key, start=start, end=end))
+        link = tag(
+            "a", text[start:end], href=query_params.changed(panel="note", note=key, start=start, end=end)
+        )
         before, after = text[max(0, start - _CONTEXT_LETTERS) : start], text[end : end + _CONTEXT_LETTERS]
         why = tag("p", f"{wording.note_name(note)}. {source.mention.why}", class_="quiet")
         quotes.append(tag("blockquote", f"…{before}", link, f"{after}…", why))

@@ -13,7 +13,7 @@ from chronotale.app.patient.risks import Risk
 from chronotale.core.risk.explaining import ConceptEffect
 from chronotale.core.risk.predictor import Predictor
 from chronotale.db.store import Store
-from chronotale.pipelines.explain import Edit, Explained, explained, known_terms, what_if
+from chronotale.pipelines.risk.explain import Edit, Explained, explained, known_terms, what_if
 
 _RAISED, _LOWERED = 6, 3
 _BAR_PIXELS = 60

@@ -11,11 +11,12 @@ from markupsafe import Markup
 from chronotale.app import wording
 from chronotale.app.markup import badge, facts, show, table, tag
 from chronotale.app.patient.view import View
+from chronotale.core.concepts.terms import Chronicity, concept_of
 from chronotale.core.intervals import Precision
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, Encounter, EncounterKind
-from chronotale.core.timeline import Basis, Item, Overview, overview
-from chronotale.core.timeline.terms import Course, term
+from chronotale.core.summary.overview import Overview, overview
+from chronotale.core.timeline import Basis, Item
 from chronotale.db.patients import StoredPatient
 
 _IN_A_LINE = 6
@@ -135,9 +136,9 @@ def _is_current_problem(view: View, item: Item) -> bool:
     if last.end:
         return last.end.known > view.now
     is_recent = last.known is None or view.now - last.known < _LATELY
-    course = term(item.label).course
+    course = concept_of(item.label).course
     is_open = not last.billing and last.assertion is Assertion.PRESENT and not _PASSING.search(item.label)
-    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or course is Course.LASTING
+    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or course is Chronicity.LASTING
 
 
 def _may_be_taken(view: View, item: Item) -> bool:

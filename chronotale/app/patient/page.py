@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.chart.marks import KeyedNote
 from chronotale.app.markup import notice
 from chronotale.app.notes import note_panel
@@ -18,25 +18,25 @@ from chronotale.app.patient.timeline_view import timeline_view
 from chronotale.app.patient.view import View
 from chronotale.app.viewing import record_view
 from chronotale.core.timeline import known_on
-from chronotale.db.directory import patient_by_key, record_size
 from chronotale.db.jobs import last_ended
+from chronotale.db.patient_search import patient_by_key, record_size
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
-from chronotale.pipelines.timeline import OpenRecord, TaggedNote
+from chronotale.pipelines.notes.timeline import OpenRecord, TaggedNote
 
 _VIEWS = {"timeline": "Timeline", "table": "Table", "summary": "Summary"}
 _PATIENTS_KEPT = 16
 
 
 def patient_page(store: Store) -> None:
-    patient = patient_by_key(store, address.number("patient") or 0)
+    patient = patient_by_key(store, query_params.number("patient") or 0)
     if patient is None:
         notice("There is no such patient in this database.")
         return
     record_view(store, patient.key)
     version = patient.key, last_ended(store, ["import", "extract", "demo"]), record_size(store, patient.key)
     record = _record(store, patient, version)
-    notes, day = record.notes(store), address.day("known")
+    notes, day = record.notes(store), query_params.day("known")
     cut = datetime.combine(day, time(23, 59, 59)) if day else None
     view = _view(record, notes, version, tuple(note.revision for note in notes), cut)
     with st.container(horizontal=True, vertical_alignment="center", key="patient-bar"):
@@ -96,7 +96,7 @@ def _known_on_control(day: date | None) -> None:
         date(1800, 1, 1),
         date(2300, 12, 31),
         key="known",
-        on_change=lambda: address.change(
+        on_change=lambda: query_params.change(
             known=st.session_state["known"], point=None, to=None, **{"from": None}
         ),
         format="YYYY-MM-DD",

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.chart.risk import RiskLayer
 from chronotale.app.markup import badge, notice, show, tag
 from chronotale.app.models_page import stored_models
@@ -42,7 +42,7 @@ class Risk:
     @property
     def point(self) -> int:
         """The one that the URL names, else the last."""
-        return max(0, bisect_right(self.curve.times, address.instant("point") or datetime.max) - 1)
+        return max(0, bisect_right(self.curve.times, query_params.instant("point") or datetime.max) - 1)
 
     @cached_property
     def peers(self) -> list[float]:
@@ -86,7 +86,7 @@ def statement(store: Store, risk: Risk) -> None:
     curve, model, point = risk.curve, risk.model, risk.point
     peers = risk.peers and f", against {wording.percent(risk.peers[point])} at the same age and sex"
     figure = tag("b", f"{risk.title}: {wording.percent(curve.risks[point])}")
-    link = tag("a", model.name, href=address.link(page="models", model=model.name, task=curve.task))
+    link = tag("a", model.name, href=query_params.link(page="models", model=model.name, task=curve.task))
     grounds = tag(
         "span",
         "Model ",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import notice, show, table, tag
 from chronotale.app.patient.view import View
 from chronotale.core.records import EventKind
@@ -51,11 +51,11 @@ def _listed(view: View, items: Sequence[Item]) -> Markup:
     keys = {keyed.note.id: keyed.key for keyed in view.notes}
 
     def source(item: Item) -> object:
-        if not (item.sources and address.text("patient")):
+        if not (item.sources and query_params.text("patient")):
             return wording.grounds(item)
         first = item.sources[0]
         place = {"note": keys[first.note_id], **first.mention.span._asdict()}
-        return tag("a", wording.grounds(item), href=address.changed(view=None, panel="note", **place))
+        return tag("a", wording.grounds(item), href=query_params.changed(view=None, panel="note", **place))
 
     rows = (
         [

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import streamlit as st
 
-from chronotale.app import address, controls, wording
+from chronotale.app import controls, query_params, wording
 from chronotale.app.chart.axis import CALENDAR, Axis
 from chronotale.app.chart.figure import timeline_figure
 from chronotale.app.chart.risk import RiskLayer, with_risk
@@ -42,7 +42,7 @@ def timeline_view(
             controls.select("Axis", "axis", names, default=default, width=150, resets=("from", "to"))
     if risk_statement:
         risk_statement()
-    unfolded = frozenset(address.text("more").split())
+    unfolded = frozenset(query_params.text("more").split())
     chart = view.chart(axis, window, unfolded, since)
     figure = timeline_figure(chart, since)
     show_clickable(
@@ -54,7 +54,7 @@ def timeline_view(
 
 
 def _window(view: View, axis: Axis) -> Interval:
-    windows, start, end = view.windows(axis), address.instant("from"), address.instant("to")
+    windows, start, end = view.windows(axis), query_params.instant("from"), query_params.instant("to")
     window = Interval(start, end) if start and end and start < end else next(iter(windows.values()))
     if window.end - window.start < NARROWEST:
         window = scaled(window, 1)
@@ -83,7 +83,7 @@ def _since(view: View) -> datetime | None:
 
 
 def _set(window: Interval) -> None:
-    address.change(**{"from": window.start.isoformat(), "to": window.end.isoformat()})
+    query_params.change(**{"from": window.start.isoformat(), "to": window.end.isoformat()})
 
 
 def _zoomed(axis: Axis, start: str | float, end: str | float) -> None:
@@ -93,5 +93,5 @@ def _zoomed(axis: Axis, start: str | float, end: str | float) -> None:
 
 def _clicked(click: dict[str, str], unfolded: frozenset[str]) -> None:
     if lane := click.pop("fold", None):
-        address.change(more=" ".join(sorted(unfolded ^ {lane})) or None)
-    address.change(**({"start": None, "end": None} if "note" in click else {}) | click)
+        query_params.change(more=" ".join(sorted(unfolded ^ {lane})) or None)
+    query_params.change(**({"start": None, "end": None} if "note" in click else {}) | click)

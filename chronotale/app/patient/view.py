@@ -12,7 +12,8 @@ from chronotale.app.chart.series import Series, series_of
 from chronotale.app.chart.windows import windows_of
 from chronotale.core.intervals import Interval
 from chronotale.core.records import History
-from chronotale.core.timeline import Item, Overview, overview, record_end
+from chronotale.core.summary.overview import Overview, overview
+from chronotale.core.timeline import Item, record_end
 
 _CHARTS_KEPT = 8
 

@@ -8,18 +8,18 @@ import numpy as np
 import torch
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.risk.charts import Chart, Floats, Integers, Term
-from chronotale.core.risk.model import TaleEhr
-from chronotale.core.risk.passes import Batch
+from chronotale.core.risk.data.batches import Batch
+from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, Integers
+from chronotale.core.risk.data.tasks import Task
+from chronotale.core.risk.models.model import TaleEhr
 from chronotale.core.risk.predictor import Predictor
-from chronotale.core.risk.tasks import Task
 
 
 @dataclass(frozen=True, slots=True)
 class ConceptEffect:
     """All of a patient's events of one code, such as their HbA1c results."""
 
-    term: Term
+    term: EventType
     events: Integers  # indices into the chart
     share: float
     effect: Floats  # for each horizon, the risk less the risk without them
@@ -36,7 +36,7 @@ class Explanation:
 
 @torch.no_grad()
 def explain(
-    predictor: Predictor, chart: Chart, task: Task, time: datetime, *, each_event: bool = True
+    predictor: Predictor, chart: EventSequence, task: Task, time: datetime, *, each_event: bool = True
 ) -> Explanation:
     """In a record longer than the model sees, hiding an event does not bring an older one into view."""
     if predictor.config.network != "tale-ehr":

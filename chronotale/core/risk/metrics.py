@@ -8,11 +8,11 @@ from scipy.optimize import minimize
 from scipy.special import logit
 
 from chronotale.core.records import Sex
-from chronotale.core.risk.charts import DAY, Floats, Integers, seconds
-from chronotale.core.risk.cohort import Member
+from chronotale.core.risk.data.cohort import CohortPatient
+from chronotale.core.risk.data.samples import Ending, Sample
+from chronotale.core.risk.data.sequences import DAY, Floats, Integers, seconds
+from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.report import Calibration, Estimate, Group, Ranking, Scores
-from chronotale.core.risk.samples import Ending, Sample
-from chronotale.core.risk.tasks import Task
 
 _NEVER_CERTAIN = 1e-9
 _RESAMPLES = 200
@@ -47,7 +47,7 @@ def label(samples: Sequence[Sample], horizons_days: Sequence[int]) -> Labels:
     return Labels(case.astype(float), known / chance)
 
 
-def labels_of(members: Sequence[Member], task: Task) -> Labels:
+def labels_of(members: Sequence[CohortPatient], task: Task) -> Labels:
     """A horizon that reaches past the end of all follow-up is censored for cases too.
 
     Otherwise only cases would be known there, and nobody could stand in for the rest.
@@ -84,10 +84,10 @@ def fit_calibration(risks: Floats, labels: Labels, patients: int) -> Calibration
     return Calibration(slope, float(shift + (1 - slope) * np.average(x, weights=weight)))
 
 
-class Judge:
+class Evaluator:
     """Scores risks for one task and horizon. Every model meets the same samples and the same resamples."""
 
-    def __init__(self, members: Sequence[Member], task: Task, column: int, base_rate: float) -> None:
+    def __init__(self, members: Sequence[CohortPatient], task: Task, column: int, base_rate: float) -> None:
         """`base_rate` is the training split's: a model must beat giving it to everyone."""
         labels, self._horizon, self._base_rate = labels_of(members, task), task.horizons[column], base_rate
         self._known = known = labels.weight[:, column] > 0

@@ -11,16 +11,16 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
-from chronotale.core.risk.baselines import new_network
-from chronotale.core.risk.charts import Chart, Floats, seconds
-from chronotale.core.risk.config import Config
-from chronotale.core.risk.descriptions import Embed, TextEncoder, random_embeddings
-from chronotale.core.risk.network import Network, cumulative_risk, log_hazards
-from chronotale.core.risk.passes import Batch, Pass, by_length, make_passes
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.batches import Batch, Pass, by_length, make_passes
+from chronotale.core.risk.data.code_embeddings import Embed, TextEncoder, random_embeddings
+from chronotale.core.risk.data.sequences import EventSequence, Floats, seconds
+from chronotale.core.risk.data.tasks import Task
+from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
+from chronotale.core.risk.models.baselines import new_network
+from chronotale.core.risk.models.network import Network, cumulative_risk, log_hazards
 from chronotale.core.risk.report import Calibration
-from chronotale.core.risk.running import choose_device
-from chronotale.core.risk.tasks import Task
-from chronotale.core.risk.vocabulary import Codebook, Vocabulary
+from chronotale.core.risk.runtime import choose_device
 
 # For one patient, the times to answer at, by task name.
 Questions = dict[str, list[datetime]]
@@ -38,7 +38,7 @@ def outputs_for(tasks: Sequence[Task]) -> list[int]:
 class _Settings:
     """All of a predictor that is no tensor."""
 
-    config: Config
+    config: RiskConfig
     tasks: tuple[Task, ...]
     vocabulary: Vocabulary
     calibration: dict[str, Calibration]
@@ -46,7 +46,7 @@ class _Settings:
 
 @dataclass(frozen=True, slots=True)
 class Predictor:
-    config: Config
+    config: RiskConfig
     tasks: tuple[Task, ...]
     codebook: Codebook
     networks: Sequence[Network]
@@ -75,14 +75,16 @@ class Predictor:
     def table(self) -> Tensor:
         return self.codebook.table.to(next(self.networks[0].parameters()).device)
 
-    def risks(self, charts: Sequence[Chart], questions: Sequence[Questions]) -> list[dict[str, Floats]]:
+    def risks(
+        self, charts: Sequence[EventSequence], questions: Sequence[Questions]
+    ) -> list[dict[str, Floats]]:
         """For each chart and each task that it asks about, the risks as (times, horizons)."""
         parts = (
             slice(first, first + _PATIENTS_AT_ONCE) for first in range(0, len(charts), _PATIENTS_AT_ONCE)
         )
         return [answer for part in parts for answer in self._risks(charts[part], questions[part])]
 
-    def passes(self, chart: Chart, times: Sequence[datetime]) -> list[Pass]:
+    def passes(self, chart: EventSequence, times: Sequence[datetime]) -> list[Pass]:
         if not times:
             return []
         return make_passes(chart, np.array(list(map(seconds, times))), self.codebook, self.config)
@@ -94,7 +96,9 @@ class Predictor:
         return torch.sigmoid(calibration.slope * logits + calibration.shift).cpu().numpy()
 
     @torch.no_grad()
-    def _risks(self, charts: Sequence[Chart], questions: Sequence[Questions]) -> Iterator[dict[str, Floats]]:
+    def _risks(
+        self, charts: Sequence[EventSequence], questions: Sequence[Questions]
+    ) -> Iterator[dict[str, Floats]]:
         self.codebook.admit(
             [chart for chart, asked in zip(charts, questions, strict=True) if any(asked.values())]
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from chronotale.core.risk.splits import Split
+from chronotale.core.risk.data.splits import Split
 
 SMALL_COHORT = 1000  # patients
 FEW_CASES = 50  # patients, for one task
@@ -124,7 +124,7 @@ class TaskReport:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Report:
+class ModelReport:
     sources: tuple[str, ...]
     patients: int
     synthetic_patients: int

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from chronotale.core.records import Record
-from chronotale.db.loading.batches import Batch
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.db.loading.counts import LoadCounts
 from chronotale.db.loading.entities import add_encounters, add_notes, add_patients
 from chronotale.db.loading.events import CodeKeys, add_events
-from chronotale.db.loading.outcome import Outcome
 from chronotale.db.store import Store
 from chronotale.db.tables.records import sources
 
@@ -21,13 +21,13 @@ _PATIENTS_A_PORTION = 2_000
 
 def load_records(store: Store, source: str, records: Iterable[Record]) -> None:
     """Add what is new, all of it or none. A patient who is only referred to is created."""
-    batch, loader = Batch.of_records(records), Loader(source)
+    batch, loader = RecordBatch.of_records(records), Loader(source)
     with store.writing() as connection:
         for portion in portions(batch):
             loader.add(connection, portion)
 
 
-def portions(batch: Batch) -> Iterator[Batch]:
+def portions(batch: RecordBatch) -> Iterator[RecordBatch]:
     """Whole patients, few enough for a short transaction."""
     return batch.in_portions(_RECORDS_A_PORTION, _PATIENTS_A_PORTION)
 
@@ -39,9 +39,9 @@ class Loader:
     origin: str | None = None
     _code_keys: CodeKeys = field(default_factory=CodeKeys)
 
-    def add(self, connection: sa.Connection, portion: Batch) -> Outcome:
+    def add(self, connection: sa.Connection, portion: RecordBatch) -> LoadCounts:
         """The portion must hold all that the input has for its patients, or equal events are lost."""
-        outcome = Outcome()
+        outcome = LoadCounts()
         self._claim_source(connection)
         keys, old = add_patients(connection, self.source, portion, outcome)
         key = pl.col("patient_id").replace_strict(keys, return_dtype=pl.Int64).alias("patient_key")

@@ -81,7 +81,7 @@ _KINDS = {Patient: "patients", Encounter: "encounters", CodedEvent: "events", No
 
 
 @dataclass(frozen=True)
-class Batch:
+class RecordBatch:
     patients: pl.DataFrame = field(default_factory=_EMPTY["patients"].clone)
     encounters: pl.DataFrame = field(default_factory=_EMPTY["encounters"].clone)
     events: pl.DataFrame = field(default_factory=_EMPTY["events"].clone)
@@ -106,7 +106,7 @@ class Batch:
         )
 
     @classmethod
-    def joined(cls, batches: Sequence["Batch"]) -> Self:
+    def joined(cls, batches: Sequence["RecordBatch"]) -> Self:
         return cls(
             **{kind: pl.concat([getattr(each, kind) for each in (cls(), *batches)]) for kind in SCHEMAS}
         )
@@ -114,8 +114,8 @@ class Batch:
     def frames(self) -> dict[str, pl.DataFrame]:
         return {kind: getattr(self, kind) for kind in SCHEMAS}
 
-    def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Batch":
-        return Batch(**{kind: change(frame) for kind, frame in self.frames().items()})
+    def map(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "RecordBatch":
+        return RecordBatch(**{kind: change(frame) for kind, frame in self.frames().items()})
 
     def patient_ids(self) -> pl.Series:
         """One for each record."""
@@ -124,16 +124,16 @@ class Batch:
     def __len__(self) -> int:
         return sum(frame.height for frame in self.frames().values())
 
-    def split(self, part: pl.Expr) -> dict[int, "Batch"]:
+    def split(self, part: pl.Expr) -> dict[int, "RecordBatch"]:
         """By the number that `part` gives each record, in the order of those numbers."""
         parts: dict[int, dict[str, pl.DataFrame]] = {}
         for kind, frame in self.frames().items():
             numbered = frame.with_columns(part=part)
             for (number,), rows in numbered.partition_by("part", as_dict=True, include_key=False).items():
                 parts.setdefault(number, {})[kind] = rows
-        return {number: Batch(**parts[number]) for number in sorted(parts)}
+        return {number: RecordBatch(**parts[number]) for number in sorted(parts)}
 
-    def in_portions(self, records: int, patients: int) -> Iterator["Batch"]:
+    def in_portions(self, records: int, patients: int) -> Iterator["RecordBatch"]:
         """Whole patients, about so many records and at most so many patients at a time."""
         sizes = self.patient_ids().to_frame().group_by("patient_id", maintain_order=True).len()
         weight = pl.col("len").clip(lower_bound=-(-records // patients))

@@ -13,22 +13,22 @@ import sqlalchemy as sa
 
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import EncounterKind
-from chronotale.db.loading.batches import Batch
-from chronotale.db.loading.outcome import Outcome, Reject
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.db.loading.counts import LoadCounts, Reject
 from chronotale.db.tables.records import encounters, notes, patients
 
-Row = dict[str, Any]
+RowValues = dict[str, Any]
 
 _IDENTIFYING = {"sex": "sex", "born": "date of birth", "start": "start"}
 
 
-def patient_rows(connection: sa.Connection, source: str, ids: Iterable[str]) -> dict[str, Row]:
+def patient_rows(connection: sa.Connection, source: str, ids: Iterable[str]) -> dict[str, RowValues]:
     query = patients.select().where(patients.c.source == source, patients.c.id.in_(list(ids)))
     return {row["id"]: dict(row) for row in connection.execute(query).mappings()}
 
 
 def add_patients(
-    connection: sa.Connection, source: str, batch: Batch, outcome: Outcome
+    connection: sa.Connection, source: str, batch: RecordBatch, outcome: LoadCounts
 ) -> tuple[dict[str, int], list[int]]:
     """The key of every patient whom the batch names, and the keys of those who were there before."""
     ids = batch.patient_ids().unique(maintain_order=True).to_list()
@@ -43,7 +43,9 @@ def add_patients(
     return dict(connection.execute(mine).all()), [row["key"] for row in old.values()]
 
 
-def add_encounters(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: Outcome) -> None:
+def add_encounters(
+    connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: LoadCounts
+) -> None:
     identify = itemgetter("patient_key", "id")
     for patient_key, stay in frame.filter("withdrawn").select("patient_key", "id").iter_rows():
         connection.execute(encounters.delete().filter_by(patient_key=patient_key, id=stay))
@@ -54,7 +56,7 @@ def add_encounters(connection: sa.Connection, frame: pl.DataFrame, old: list[int
     _insert(connection, encounters, new.values(), kind=EncounterKind.OTHER.value, ended_in_death=False)
 
 
-def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: Outcome) -> None:
+def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: LoadCounts) -> None:
     """Other text under the same id is a new version. So is a withdrawal, of a note that is there."""
     identify = itemgetter("patient_key", "id", "text")
     query = notes.select().where(notes.c.patient_key.in_(old))
@@ -92,13 +94,13 @@ def _own_rows_first(frame: pl.DataFrame) -> pl.DataFrame:
 def _merge(
     connection: sa.Connection,
     table: sa.Table,
-    stored: Mapping[Any, Row],
-    rows: Iterable[Row],
-    identify: Callable[[Row], Hashable],
-    outcome: Outcome,
-) -> dict[Hashable, Row]:
+    stored: Mapping[Any, RowValues],
+    rows: Iterable[RowValues],
+    identify: Callable[[RowValues], Hashable],
+    outcome: LoadCounts,
+) -> dict[Hashable, RowValues]:
     """Complete the stored rows, and return the ones that are new."""
-    new: dict[Hashable, Row] = {}
+    new: dict[Hashable, RowValues] = {}
     for row in rows:
         identity = identify(row)
         known = stored.get(identity) or new.setdefault(identity, row)
@@ -117,8 +119,8 @@ def _merge(
     return new
 
 
-def _additions(table: sa.Table, known: Row, row: Row) -> Row:
-    additions: Row = {}
+def _additions(table: sa.Table, known: RowValues, row: RowValues) -> RowValues:
+    additions: RowValues = {}
     for name, value in row.items():
         if not value or name not in table.c or name.endswith("_precision") or name == "id":
             continue
@@ -139,7 +141,9 @@ def _moment(row: Mapping[str, Any], name: str) -> Moment:
     return Moment(row[name], Precision(row[f"{name}_precision"]))
 
 
-def _insert(connection: sa.Connection, table: sa.Table, rows: Iterable[Row], **defaults: object) -> None:
+def _insert(
+    connection: sa.Connection, table: sa.Table, rows: Iterable[RowValues], **defaults: object
+) -> None:
     names = [column.name for column in table.c if not column.primary_key]
     values = [{n: defaults.get(n) if row.get(n) is None else row[n] for n in names} for row in rows]
     if values:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from chronotale.core.records import Assertion, DrugStatus
 from chronotale.db.loading.batches import SCHEMAS
 from chronotale.db.loading.bulk import insert_frame
-from chronotale.db.loading.outcome import Outcome
+from chronotale.db.loading.counts import LoadCounts
 from chronotale.db.tables.records import coded_events, codes
 
 _SAME_FACT = ["patient_key", "kind", "system", "code", "time", "encounter_id", "value", "text", "unit"]
@@ -50,7 +50,7 @@ class CodeKeys:
 
 
 def add_events(
-    connection: sa.Connection, events: pl.DataFrame, old: list[int], keys: CodeKeys, outcome: Outcome
+    connection: sa.Connection, events: pl.DataFrame, old: list[int], keys: CodeKeys, outcome: LoadCounts
 ) -> None:
     events = events.with_columns(
         pl.col("time", "known", "end").dt.epoch("s"),
@@ -107,7 +107,7 @@ def _paired(
     )
 
 
-def _update(connection: sa.Connection, pairs: pl.DataFrame, outcome: Outcome) -> None:
+def _update(connection: sa.Connection, pairs: pl.DataFrame, outcome: LoadCounts) -> None:
     """Changes go one way only, so an old export cannot undo a newer one."""
     ended = pl.col("end_was").is_null()
     unsettled = pl.col("assertion_was").is_in([Assertion.POSSIBLE.value, Assertion.PLANNED.value])

@@ -14,12 +14,11 @@ from chronotale.db.extractions import extractions_of
 from chronotale.db.notes import StoredNote, patient_notes
 from chronotale.db.patients import StoredPatient, find_patient
 from chronotale.db.store import Store
-from chronotale.pipelines.cohorts import patients_of
+from chronotale.pipelines.common.cohorts import id_in_two_sources, patients_of
 from chronotale.pipelines.formats import Document, Format, write_documents
 from chronotale.pipelines.formats.documents import tagged, with_scate
 from chronotale.pipelines.formats.notes import PlainNote
-from chronotale.pipelines.risk_tables import id_in_two_sources
-from chronotale.pipelines.timeline import TaggedNote, tagged_notes
+from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
 
 def export_annotations(

@@ -14,15 +14,14 @@ import pyarrow.parquet as pq
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
 from chronotale.core.records import Assertion
-from chronotale.core.risk.splits import Split
+from chronotale.core.risk.data.splits import Split
 from chronotale.db.audit import Action, record
 from chronotale.db.cohort_frames import coded_batch
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
-from chronotale.pipelines.cohorts import patients_of
-from chronotale.pipelines.export.meds_rows import EXTENSIONS, rows_of
+from chronotale.pipelines.common.cohorts import id_in_two_sources, patients_of
+from chronotale.pipelines.formats.meds_rows import EXTENSIONS, rows_of
 from chronotale.pipelines.formats.output import replacing
-from chronotale.pipelines.risk_tables import id_in_two_sources
 
 _MEDS_VERSION = "0.4.1"
 _PATIENTS_A_QUERY = 200

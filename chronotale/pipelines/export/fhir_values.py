@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from dateutil.tz import tzlocal
 
+from chronotale.core.concepts.systems import URIS
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code
 from chronotale.core.timeline import Item, Timing
-from chronotale.pipelines.sources.systems import URIS
 
 Json = dict[str, Any]
 

@@ -15,7 +15,7 @@ from chronotale.db.store import Store
 from chronotale.pipelines.export.annotations import document_of
 from chronotale.pipelines.formats import Document, Format, write_documents
 from chronotale.pipelines.formats.output import replacing
-from chronotale.pipelines.timeline import tagged_notes
+from chronotale.pipelines.notes.timeline import tagged_notes
 
 
 def export_gold(store: Store, to: Format, folder: Path) -> int:

@@ -10,17 +10,17 @@ from typing import Any, TextIO
 
 from chronotale.core.records import Code, CodedEvent, Encounter, Patient
 from chronotale.core.timeline import Item, NoteSource
-from chronotale.core.timeline.known import known_on
+from chronotale.core.timeline.patient.as_of import known_on
 from chronotale.db.audit import Action, record
 from chronotale.db.patients import find_patient
 from chronotale.db.store import Store
+from chronotale.pipelines.common.format_names import TimelineFormat
 from chronotale.pipelines.export.fhir import bundle
-from chronotale.pipelines.format_names import TimelineFormat
 from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.formats.output import as_text, text_output
-from chronotale.pipelines.timeline import patient_timeline
+from chronotale.pipelines.notes.timeline import patient_timeline
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 
 _ITEM_COLUMNS = (
     "when",
@@ -71,12 +71,14 @@ def export_timeline(
     return len(timeline.items)
 
 
-def _timeline_record(source: str, patient: Patient, items: Sequence[Item], cut: datetime | None) -> Record:
+def _timeline_record(
+    source: str, patient: Patient, items: Sequence[Item], cut: datetime | None
+) -> JsonRecord:
     person = {name: getattr(patient, name) for name in ("id", "name", "sex", "born", "died", "synthetic")}
     return {"patient": {"source": source, **person}, "as_known_on": cut, "items": list(map(_item, items))}
 
 
-def _item(item: Item) -> Record:
+def _item(item: Item) -> JsonRecord:
     return {name: getattr(item, name) for name in _ITEM_COLUMNS} | {
         "offset": item.offset and asdict(item.offset),
         "conflict": [{"earliest": given.start, "latest": given.end} for given in item.conflict],
@@ -86,12 +88,12 @@ def _item(item: Item) -> Record:
     }
 
 
-def _fields(record: CodedEvent | Encounter) -> Record:
+def _fields(record: CodedEvent | Encounter) -> JsonRecord:
     values = {field.name: getattr(record, field.name) for field in fields(record)}
     return {name: value for name, value in values.items() if value is not None and name != "patient_id"}
 
 
-def _telling(source: NoteSource) -> Record:
+def _telling(source: NoteSource) -> JsonRecord:
     said = {name: getattr(source.mention, name) for name in ("start", "end", "text", "why", "corrected")}
     return {"id": source.note_id, "written": source.written, **said}
 

@@ -9,13 +9,13 @@ from chronotale.core.records import Assertion
 from chronotale.core.times import Entity
 from chronotale.pipelines.formats.documents import (
     Document,
-    Link,
-    MarkedEvent,
-    MarkedTime,
+    EventAnnotation,
+    Relation,
+    TimeAnnotation,
     linked,
     links_of,
     time_type,
-    unmarked,
+    unannotated,
 )
 from chronotale.pipelines.formats.notes import PlainNote
 from chronotale.pipelines.formats.remarks import remark, remarked
@@ -31,7 +31,7 @@ def read(xml: Xml, note: PlainNote, file_name: str) -> Document:
     if ".TimeNorm." in file_name or any(
         entity.parent_type in ("Operator", "Repeating-Interval") for entity in entities
     ):
-        return xml.about.laid_over(replace(unmarked(note), scate=tuple(entities)))
+        return xml.about.laid_over(replace(unannotated(note), scate=tuple(entities)))
     remarks = xml.about.remarks
     times, events = {}, {}
     for entity in entities:
@@ -44,12 +44,13 @@ def read(xml: Xml, note: PlainNote, file_name: str) -> Document:
         elif entity.type == "EVENT":
             events[entity.id] = remarked(_event(span, given), remarks.get(entity.id), _event_fields)
         elif entity.type in ("DOCTIME", "SECTIONTIME"):  # times, though THYME does not count them as such
-            times[entity.id] = MarkedTime(start=span.start, end=span.end, optional=True)
+            times[entity.id] = TimeAnnotation(start=span.start, end=span.end, optional=True)
     relations = (
         dict(_properties(element)) for element in xml.root.iterfind("annotations/relation[type='TLINK']")
     )
     links = [
-        Link(given.get("Source", ""), given.get("Type", ""), given.get("Target", "")) for given in relations
+        Relation(given.get("Source", ""), given.get("Type", ""), given.get("Target", ""))
+        for given in relations
     ]
     return xml.about.laid_over(linked(note, times, events, links))
 
@@ -117,25 +118,27 @@ def _properties(element: Element) -> tuple[tuple[str, str], ...]:
     return tuple((child.tag, (child.text or "").strip()) for child in element.iterfind("properties/*"))
 
 
-def _time(span: Span, given: Mapping[str, str]) -> MarkedTime:
+def _time(span: Span, given: Mapping[str, str]) -> TimeAnnotation:
     values = (given["value"],) if given.get("value") else ()
-    return MarkedTime(
+    return TimeAnnotation(
         start=span.start, end=span.end, type=time_type(given.get("class") or given.get("type")), values=values
     )
 
 
-def _time_fields(time: MarkedTime) -> dict[str, str]:
+def _time_fields(time: TimeAnnotation) -> dict[str, str]:
     return {"Class": time.type or "", "Value": time.value or ""}
 
 
-def _event(span: Span, given: Mapping[str, str]) -> MarkedEvent:
+def _event(span: Span, given: Mapping[str, str]) -> EventAnnotation:
     by_modality = {modality: assertion for assertion, modality in _MODALITIES.items()}
     assertion = by_modality.get(given.get("contextualmodality", ""), Assertion.PRESENT)
     negated = given.get("polarity") == "NEG"
-    return MarkedEvent(start=span.start, end=span.end, assertion=Assertion.NEGATED if negated else assertion)
+    return EventAnnotation(
+        start=span.start, end=span.end, assertion=Assertion.NEGATED if negated else assertion
+    )
 
 
-def _event_fields(event: MarkedEvent) -> dict[str, str]:
+def _event_fields(event: EventAnnotation) -> dict[str, str]:
     return {
         "Polarity": "NEG" if event.negated else "POS",
         "ContextualModality": _MODALITIES.get(event.assertion, "ACTUAL"),

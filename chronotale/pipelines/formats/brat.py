@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.formats.documents import (
-    MARKED_KINDS,
+    ANNOTATED_KINDS,
     Document,
-    Link,
-    MarkedEvent,
-    MarkedTime,
+    EventAnnotation,
+    Relation,
+    TimeAnnotation,
     linked,
     links_of,
     time_type,
@@ -21,7 +21,7 @@ from chronotale.pipelines.formats.remarks import remark, remarked
 
 _TIME_LABELS = ("TIMEX", "TIMEX3")
 # Ours, then those of MACCROBAT and of the n2c2 challenges.
-_EVENT_LABELS: dict[str, EventKind | None] = {kind.name: kind for kind in MARKED_KINDS} | {
+_EVENT_LABELS: dict[str, EventKind | None] = {kind.name: kind for kind in ANNOTATED_KINDS} | {
     "EVENT": None,
     "TREATMENT": None,
     "SIGN_SYMPTOM": EventKind.PROBLEM,
@@ -37,7 +37,7 @@ _LINE = re.compile(r"\S(?:[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]*\S)?")
 CONFIGURATION = "\n".join(
     [
         "[entities]",
-        *(kind.title() for kind in [*TimeType, "Timex", *sorted(MARKED_KINDS), "Event"]),
+        *(kind.title() for kind in [*TimeType, "Timex", *sorted(ANNOTATED_KINDS), "Event"]),
         "[relations]",
         "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
         "OVERLAP\tArg1:<ENTITY>, Arg2:<ENTITY>",
@@ -50,7 +50,7 @@ CONFIGURATION = "\n".join(
 
 
 @dataclass(slots=True)
-class _Annotation:
+class _Line:
     line: int
     label: str
     fragments: list[Span]
@@ -76,9 +76,9 @@ def read(standoff: str, note: PlainNote) -> Document:
         label, (start, end) = annotation.label.upper(), annotation.span
         if time_type(label) or label in _TIME_LABELS:
             kind = time_type(label) or time_type(annotation.attributes.get("TYPE"))
-            times[name] = remarked(MarkedTime(start=start, end=end, type=kind), annotation.notes, _label)
+            times[name] = remarked(TimeAnnotation(start=start, end=end, type=kind), annotation.notes, _label)
         elif label in _EVENT_LABELS:
-            event = MarkedEvent(
+            event = EventAnnotation(
                 start=start, end=end, kind=_EVENT_LABELS[label], assertion=_assertion(annotation)
             )
             events[name] = remarked(event, annotation.notes, _label)
@@ -87,7 +87,9 @@ def read(standoff: str, note: PlainNote) -> Document:
 
 def write(document: Document) -> str:
     times, events = document.times or (), document.events or ()
-    marks: dict[str, MarkedTime | MarkedEvent] = {f"T{index}": time for index, time in enumerate(times)}
+    marks: dict[str, TimeAnnotation | EventAnnotation] = {
+        f"T{index}": time for index, time in enumerate(times)
+    }
     marks |= {f"E{index}": event for index, event in enumerate(events)}
     numbers = {name: number for number, name in enumerate(marks, 1)}
     lines = [line for name, mark in marks.items() for line in _lines(numbers[name], mark, document.text)]
@@ -98,8 +100,8 @@ def write(document: Document) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-def _parse(standoff: str) -> tuple[dict[str, _Annotation], list[Link]]:
-    annotations: dict[str, _Annotation] = {}
+def _parse(standoff: str) -> tuple[dict[str, _Line], list[Relation]]:
+    annotations: dict[str, _Line] = {}
     triggers: dict[str, str] = {}  # a brat event stands for the span that triggers it
     others = []
     for number, line in enumerate(re.split(r"\r\n?|\n", standoff), 1):
@@ -114,7 +116,7 @@ def _parse(standoff: str) -> tuple[dict[str, _Annotation], list[Link]]:
         name, words = parts[1], parts[2].split()
         if bound:
             fragments = [Span(*map(int, pair.split())) for pair in bound[2].split(";")]
-            annotations[name] = _Annotation(number, bound[1], fragments, bound[3])
+            annotations[name] = _Line(number, bound[1], fragments, bound[3])
         elif name[0] == "E":
             triggers[name] = words[0].rpartition(":")[2]
         else:
@@ -124,9 +126,11 @@ def _parse(standoff: str) -> tuple[dict[str, _Annotation], list[Link]]:
     for kind, label, words in others:
         targets = [triggers.get(name, name) for name in (word.rpartition(":")[2] for word in words)]
         if kind == "R":
-            links.append(Link(targets[0], label, targets[-1]))
+            links.append(Relation(targets[0], label, targets[-1]))
         elif kind == "*":
-            links += [Link(first, label, second) for first in targets for second in targets if first < second]
+            links += [
+                Relation(first, label, second) for first in targets for second in targets if first < second
+            ]
         elif annotation := annotations.get(targets[0]):
             if kind == "#":
                 annotation.notes = " ".join(words[1:])
@@ -135,7 +139,7 @@ def _parse(standoff: str) -> tuple[dict[str, _Annotation], list[Link]]:
     return annotations, links
 
 
-def _text_that_fits(text: str, annotations: list[_Annotation]) -> str:
+def _text_that_fits(text: str, annotations: list[_Line]) -> str:
     """Git and Windows editors add carriage returns to a text after its offsets were counted."""
     misfit = next((annotation for annotation in annotations if not annotation.fits(text)), None)
     if misfit is None:
@@ -148,7 +152,7 @@ def _text_that_fits(text: str, annotations: list[_Annotation]) -> str:
     )
 
 
-def _assertion(annotation: _Annotation) -> Assertion:
+def _assertion(annotation: _Line) -> Assertion:
     given = annotation.attributes
     if given.get("POLARITY") == "NEG" or any(
         given.get(name) in ("", "TRUE") for name in ("NEGATED", "NEGATION")
@@ -157,22 +161,22 @@ def _assertion(annotation: _Annotation) -> Assertion:
     return Assertion.__members__.get(given.get("ASSERTION", ""), Assertion.PRESENT)
 
 
-def _label(mark: MarkedTime | MarkedEvent) -> str:
-    return (mark.type or "timex" if isinstance(mark, MarkedTime) else mark.kind or "event").title()
+def _label(mark: TimeAnnotation | EventAnnotation) -> str:
+    return (mark.type or "timex" if isinstance(mark, TimeAnnotation) else mark.kind or "event").title()
 
 
-def _lines(number: int, mark: MarkedTime | MarkedEvent, text: str) -> Iterator[str]:
+def _lines(number: int, mark: TimeAnnotation | EventAnnotation, text: str) -> Iterator[str]:
     # A span cannot cross a line's end, so each line of a wrapped phrase is a fragment.
     fragments = [Span(*line.span()) for line in _LINE.finditer(text, mark.start, mark.end)] or [mark.span]
     offsets = ";".join(f"{start} {end}" for start, end in fragments)
     phrase = " ".join(text[start:end] for start, end in fragments)
     yield f"T{number}\t{_label(mark)} {offsets}\t{phrase.strip()}"
     start, end = fragments[0].start, fragments[-1].end
-    plain: MarkedTime | MarkedEvent
-    if isinstance(mark, MarkedTime):
-        plain = MarkedTime(start=start, end=end, type=mark.type)
+    plain: TimeAnnotation | EventAnnotation
+    if isinstance(mark, TimeAnnotation):
+        plain = TimeAnnotation(start=start, end=end, type=mark.type)
     else:
-        plain = MarkedEvent(start=start, end=end, kind=mark.kind, assertion=mark.assertion)
+        plain = EventAnnotation(start=start, end=end, kind=mark.kind, assertion=mark.assertion)
         if mark.assertion is not Assertion.PRESENT:
             yield f"A{number}\tAssertion T{number} {mark.assertion}"
     if words := remark(mark, plain):

@@ -9,7 +9,7 @@ from chronotale.core.records import Assertion, EventKind
 from chronotale.core.times import Entity, Settings, parse, retyped, scate_entities
 from chronotale.pipelines.formats.notes import PlainNote
 
-MARKED_KINDS = frozenset(EventKind) - {EventKind.OTHER}
+ANNOTATED_KINDS = frozenset(EventKind) - {EventKind.OTHER}
 
 # The relations of TimeML, i2b2, THYME and MACCROBAT.
 _EARLIER = ("BEFORE", "IBEFORE")
@@ -21,7 +21,7 @@ _AT = frozenset(
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Mark:
+class Annotation:
     start: int
     end: int
     optional: bool = False  # neither a miss nor a false alarm
@@ -32,7 +32,7 @@ class Mark:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class MarkedTime(Mark):
+class TimeAnnotation(Annotation):
     type: TimeType | None = None  # None where the corpus does not say
     values: tuple[str | None, ...] = ()  # every right answer, where None is "unresolved"; empty if not scored
     mod: str | None = None
@@ -46,7 +46,7 @@ class MarkedTime(Mark):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class MarkedEvent(Mark):
+class EventAnnotation(Annotation):
     kind: EventKind | None = None  # None where the corpus does not say
     assertion: Assertion = Assertion.PRESENT
     times: tuple[int, ...] = ()  # indexes into the document's times
@@ -60,8 +60,8 @@ class MarkedEvent(Mark):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Document(PlainNote):
-    times: tuple[MarkedTime, ...] | None = None  # None where the corpus does not annotate them
-    events: tuple[MarkedEvent, ...] | None = None
+    times: tuple[TimeAnnotation, ...] | None = None  # None where the corpus does not annotate them
+    events: tuple[EventAnnotation, ...] | None = None
     before: tuple[tuple[int, int], ...] = ()  # pairs of indexes into events
     event_kinds: frozenset[EventKind] = frozenset()  # the kinds of which every event is marked
     scate: tuple[Entity, ...] | None = None
@@ -73,7 +73,7 @@ def time_type(name: str | None) -> TimeType | None:
     return TimeType.SET if name == "FREQUENCY" else TimeType.__members__.get(name)
 
 
-class Link(NamedTuple):
+class Relation(NamedTuple):
     """A relation between two marks, by the ids that their file gives them."""
 
     source: str
@@ -81,13 +81,16 @@ class Link(NamedTuple):
     target: str
 
 
-def unmarked(note: PlainNote) -> Document:
+def unannotated(note: PlainNote) -> Document:
     given: dict[str, Any] = {field.name: getattr(note, field.name) for field in fields(PlainNote)}
     return Document(**given)
 
 
 def linked(
-    note: PlainNote, times: Mapping[str, MarkedTime], events: Mapping[str, MarkedEvent], links: Iterable[Link]
+    note: PlainNote,
+    times: Mapping[str, TimeAnnotation],
+    events: Mapping[str, EventAnnotation],
+    links: Iterable[Relation],
 ) -> Document:
     """A document from marks that have ids. Links that say neither "then" nor "before" are left out."""
     time_places, event_places = _places(times), _places(events)
@@ -105,7 +108,7 @@ def linked(
                 event_times[event].add(time_places[time])
     marked = tuple(replace(events[name], times=tuple(sorted(event_times[name]))) for name in event_places)
     return replace(
-        unmarked(note),
+        unannotated(note),
         times=tuple(times[name] for name in time_places),
         events=marked or None,
         before=tuple(sorted(before)),
@@ -113,11 +116,11 @@ def linked(
     )
 
 
-def links_of(document: Document, at: str) -> list[Link]:
+def links_of(document: Document, at: str) -> list[Relation]:
     """A document's links between the ids T0, T1, ... and E0, E1, ...; `at` names an event's tie to a time."""
     events = enumerate(document.events or ())
-    ties = [Link(f"E{index}", at, f"T{time}") for index, event in events for time in event.times]
-    return ties + [Link(f"E{first}", "BEFORE", f"E{second}") for first, second in document.before]
+    ties = [Relation(f"E{index}", at, f"T{time}") for index, event in events for time in event.times]
+    return ties + [Relation(f"E{first}", "BEFORE", f"E{second}") for first, second in document.before]
 
 
 def check_spans(document: Document) -> None:
@@ -130,14 +133,14 @@ def check_spans(document: Document) -> None:
             )
 
 
-def _places(marks: Mapping[str, Mark]) -> dict[str, int]:
+def _places(marks: Mapping[str, Annotation]) -> dict[str, int]:
     return {name: place for place, name in enumerate(sorted(marks, key=lambda name: marks[name].span))}
 
 
 def tagged(note: PlainNote, tagging: Tagging) -> Document:
     """A note with what Chronotale found in it."""
     times = tuple(
-        MarkedTime(
+        TimeAnnotation(
             start=time.start,
             end=time.end,
             type=time.type,
@@ -149,7 +152,7 @@ def tagged(note: PlainNote, tagging: Tagging) -> Document:
         for time in tagging.times
     )
     events = tuple(
-        MarkedEvent(
+        EventAnnotation(
             start=event.start,
             end=event.end,
             kind=event.kind,
@@ -160,8 +163,8 @@ def tagged(note: PlainNote, tagging: Tagging) -> Document:
         )
         for event in tagging.events
     )
-    kinds = MARKED_KINDS if events else frozenset()  # with none, the tagger may not have looked
-    return replace(unmarked(note), times=times, events=events, event_kinds=kinds)
+    kinds = ANNOTATED_KINDS if events else frozenset()  # with none, the tagger may not have looked
+    return replace(unannotated(note), times=times, events=events, event_kinds=kinds)
 
 
 def with_scate(document: Document, settings: Settings) -> Document:

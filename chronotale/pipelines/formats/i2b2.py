@@ -10,11 +10,11 @@ from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.documents import (
+    Annotation,
     Document,
-    Link,
-    Mark,
-    MarkedEvent,
-    MarkedTime,
+    EventAnnotation,
+    Relation,
+    TimeAnnotation,
     linked,
     links_of,
     time_type,
@@ -70,7 +70,7 @@ def read(xml: Xml, name: str) -> Document:
     }
     # Every event is linked to its section's time, which says nothing of its own.
     links = [
-        Link(tag.get("fromID", ""), tag.get("type", ""), tag.get("toID", ""))
+        Relation(tag.get("fromID", ""), tag.get("type", ""), tag.get("toID", ""))
         for tag in xml.root.iterfind("TAGS/TLINK")
         if not tag.get("id", "").upper().startswith("SECTIME")
     ]
@@ -83,7 +83,7 @@ def read(xml: Xml, name: str) -> Document:
 
 
 def write(document: Document) -> str:
-    def tag(name: str, label: str, mark: Mark, fields: Mapping[str, str]) -> str:
+    def tag(name: str, label: str, mark: Annotation, fields: Mapping[str, str]) -> str:
         phrases[label] = " ".join(document.text[mark.start : mark.end].split())
         place = {"id": label, "start": mark.start, "end": mark.end, "text": phrases[label]}
         return f"<{name} {attributes({**place, **fields})} />"
@@ -104,7 +104,7 @@ def write(document: Document) -> str:
         if moment := getattr(document.dates, key):
             stated = (time for time in document.times or () if time.value == str(moment))
             fields = {"type": kind, "dvalue": str(moment)}
-            tags.append(tag("SECTIME", f"S{index}", next(stated, Mark(start=0, end=0)), fields))
+            tags.append(tag("SECTIME", f"S{index}", next(stated, Annotation(start=0, end=0)), fields))
     text = blanked(document.text).replace("]]>", "]]]]><![CDATA[>").replace("\r", "]]>&#13;<![CDATA[")
     lines = [
         DECLARATION,
@@ -130,13 +130,13 @@ def _section_times(root: Element) -> NoteDates:
     return NoteDates(**dates)
 
 
-def _time(span: Span, given: Mapping[str, str]) -> MarkedTime:
+def _time(span: Span, given: Mapping[str, str]) -> TimeAnnotation:
     mod, kind, value = (
         given.get("mod", "NA").upper(),
         time_type(given.get("type")),
         given.get("val", "").upper(),
     )
-    return MarkedTime(
+    return TimeAnnotation(
         start=span.start,
         end=span.end,
         type=kind,
@@ -145,7 +145,7 @@ def _time(span: Span, given: Mapping[str, str]) -> MarkedTime:
     )
 
 
-def _time_fields(time: MarkedTime) -> dict[str, str]:
+def _time_fields(time: TimeAnnotation) -> dict[str, str]:
     mod = _MODS.get(time.mod or "", "NA")
     if time.type is TimeType.SET:
         return {"type": "FREQUENCY", "val": _repeating(time.value, time.freq), "mod": mod}
@@ -164,12 +164,12 @@ def _repeating(period: str | None, freq: str | None) -> str:
     return f"R{period}"
 
 
-def _event(span: Span, given: Mapping[str, str]) -> MarkedEvent:
+def _event(span: Span, given: Mapping[str, str]) -> EventAnnotation:
     """A TREATMENT is a medication or a procedure, so its kind stays open. Other types are optional."""
     name = given.get("type", "").upper()
     by_modality = {modality: assertion for assertion, modality in _MODALITIES.items()}
     assertion = by_modality.get(given.get("modality", "").upper(), Assertion.PRESENT)
-    return MarkedEvent(
+    return EventAnnotation(
         start=span.start,
         end=span.end,
         kind=EventKind.__members__.get(name),
@@ -178,7 +178,7 @@ def _event(span: Span, given: Mapping[str, str]) -> MarkedEvent:
     )
 
 
-def _event_fields(event: MarkedEvent) -> dict[str, str]:
+def _event_fields(event: EventAnnotation) -> dict[str, str]:
     return {
         "modality": _MODALITIES.get(event.assertion, "FACTUAL"),
         "polarity": "NEG" if event.negated else "POS",
@@ -186,7 +186,7 @@ def _event_fields(event: MarkedEvent) -> dict[str, str]:
     }
 
 
-def _event_type(event: MarkedEvent) -> str:
+def _event_type(event: EventAnnotation) -> str:
     if event.kind is None:
         return "OCCURRENCE" if event.optional else "TREATMENT"
     return _EVENT_TYPES.get(event.kind, "OCCURRENCE")

@@ -9,16 +9,16 @@ from chronotale.core.mentions import Mention
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.formats.dates import written_dates
 from chronotale.pipelines.formats.documents import (
+    Annotation,
     Document,
-    Mark,
-    MarkedEvent,
-    MarkedTime,
+    EventAnnotation,
+    TimeAnnotation,
     time_type,
-    unmarked,
+    unannotated,
 )
 from chronotale.pipelines.formats.notes import PlainNote
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 
 
 def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
@@ -26,7 +26,7 @@ def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
     times, events = record.get("times"), record.get("events")
     try:
         document = replace(
-            unmarked(note),
+            unannotated(note),
             times=None if times is None else tuple(map(_read_time, times)),
             events=None if events is None else tuple(map(_read_event, events)),
             before=tuple((int(first), int(second)) for first, second in record.get("before") or ()),
@@ -46,7 +46,7 @@ def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
 
 
 def write(document: Document, *, with_text: bool) -> str:
-    record: Record = {"id": document.id}
+    record: JsonRecord = {"id": document.id}
     if document.patient_id:
         record["patient_id"] = document.patient_id
     if with_text:
@@ -65,11 +65,11 @@ def write(document: Document, *, with_text: bool) -> str:
     return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
 
 
-def _read_time(record: Mapping[str, Any]) -> MarkedTime:
+def _read_time(record: Mapping[str, Any]) -> TimeAnnotation:
     values = record.get("values", [record["value"]] if "value" in record else [])
     if record.get("type") and not time_type(record["type"]):
         raise ValueError(f"{record['type']!r} is no type of time. Use DATE, TIME, DURATION or SET.")
-    return MarkedTime(
+    return TimeAnnotation(
         start=int(record["start"]),
         end=int(record["end"]),
         optional=bool(record.get("optional")),
@@ -84,7 +84,7 @@ def _read_time(record: Mapping[str, Any]) -> MarkedTime:
     )
 
 
-def _read_event(record: Mapping[str, Any]) -> MarkedEvent:
+def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
     kind, time, order = record.get("kind"), record.get("time"), record.get("order")
     if kind and kind.upper() not in EventKind.__members__:
         raise ValueError(
@@ -93,7 +93,7 @@ def _read_event(record: Mapping[str, Any]) -> MarkedEvent:
     assertion = (
         Assertion.NEGATED if record.get("negated") else Assertion(record.get("assertion") or "present")
     )
-    return MarkedEvent(
+    return EventAnnotation(
         start=int(record["start"]),
         end=int(record["end"]),
         optional=bool(record.get("optional")),
@@ -104,7 +104,7 @@ def _read_event(record: Mapping[str, Any]) -> MarkedEvent:
     )
 
 
-def _time_record(time: MarkedTime, text: str) -> Record:
+def _time_record(time: TimeAnnotation, text: str) -> JsonRecord:
     record = _span(time, text) | {"type": time.type, "value": time.value, "mod": time.mod, "freq": time.freq}
     if len(time.values) != 1:
         record["values"] = time.values
@@ -115,7 +115,7 @@ def _time_record(time: MarkedTime, text: str) -> Record:
     return record
 
 
-def _event_record(event: MarkedEvent, text: str) -> Record:
+def _event_record(event: EventAnnotation, text: str) -> JsonRecord:
     record = _span(event, text) | {
         "kind": event.kind,
         "negated": event.negated,
@@ -130,19 +130,19 @@ def _event_record(event: MarkedEvent, text: str) -> Record:
     return record
 
 
-def _span(mark: Mark, text: str) -> Record:
-    record: Record = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
+def _span(mark: Annotation, text: str) -> JsonRecord:
+    record: JsonRecord = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
     return record | {"optional": True} if mark.optional else record
 
 
-def _place(mention: Mention) -> Record:
-    record: Record = {
+def _place(mention: Mention) -> JsonRecord:
+    record: JsonRecord = {
         "earliest": mention.earliest and mention.earliest.isoformat(timespec="seconds"),
         "latest": mention.latest and mention.latest.isoformat(timespec="seconds"),
     }
     return record | {"offset": asdict(mention.offset)} if mention.offset else record
 
 
-def _grounds(mention: Mention) -> Record:
-    record: Record = {"confidence": round(mention.confidence, 3), "why": mention.why}
+def _grounds(mention: Mention) -> JsonRecord:
+    record: JsonRecord = {"confidence": round(mention.confidence, 3), "why": mention.why}
     return record | {"corrected": True} if mention.corrected else record

@@ -9,7 +9,7 @@ from typing import IO, cast
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
-from chronotale.pipelines.formats.documents import Document, check_spans, unmarked
+from chronotale.pipelines.formats.documents import Document, check_spans, unannotated
 from chronotale.pipelines.formats.notes import Fault, PlainNote
 from chronotale.pipelines.formats.remarks import About
 
@@ -76,7 +76,7 @@ class Reader:
             yield from self._json_lines(buffered, _STANDARD_INPUT)
         else:
             note = notes.read_text(buffered, _STANDARD_INPUT, note_id="stdin")
-            yield note if isinstance(note, Fault) else unmarked(note)
+            yield note if isinstance(note, Fault) else unannotated(note)
 
     def _json_lines(self, stream: IO[bytes], name: str) -> Iterator[Document | Fault]:
         for entry in notes.json_records(stream, name):
@@ -88,7 +88,7 @@ class Reader:
                 note = notes.note_of(
                     record if self.needs_text else {"text": ""} | record, day_first=self.day_first
                 )
-                document = jsonl.read(note, record) if self.marks else unmarked(note)
+                document = jsonl.read(note, record) if self.marks else unannotated(note)
                 check_spans(document)
                 yield document
             except ValueError as error:
@@ -111,7 +111,7 @@ class Reader:
 
     def _text(self, file: Path) -> Document | Fault:
         note = notes.read_text_file(file, self.path if self.path.is_dir() else file, day_first=self.day_first)
-        return note if isinstance(note, Fault) else unmarked(note)
+        return note if isinstance(note, Fault) else unannotated(note)
 
     def _annotated(self, file: Path, text: Path) -> Document | Fault | None:
         try:
@@ -119,7 +119,7 @@ class Reader:
                 raise ValueError(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB a note. Split it.")
             document = self._brat(file, text) if file.suffix.lower() == ".ann" else self._xml(file, text)
             if isinstance(document, Document):
-                document = document if self.marks else unmarked(document)
+                document = document if self.marks else unannotated(document)
                 notes.check_length(document.text)
                 check_spans(document)
             return document
@@ -134,7 +134,7 @@ class Reader:
         note = self._standoff_text(file, text)
         if isinstance(note, Fault):
             return note
-        document = brat.read(file.read_text("utf-8-sig"), note) if self.marks else unmarked(note)
+        document = brat.read(file.read_text("utf-8-sig"), note) if self.marks else unannotated(note)
         about = file.with_suffix(ABOUT_SUFFIX)
         return About.read(about.read_text("utf-8-sig")).laid_over(document) if about.is_file() else document
 

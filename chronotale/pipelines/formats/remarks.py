@@ -13,9 +13,9 @@ from urllib.parse import quote, unquote
 from chronotale.core.mentions import TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.formats.dates import read_dates, written_dates
-from chronotale.pipelines.formats.documents import Document, Mark
+from chronotale.pipelines.formats.documents import Annotation, Document
 
-M = TypeVar("M", bound=Mark)
+M = TypeVar("M", bound=Annotation)
 
 _NONE = "none"
 _READERS: dict[str, Callable[[str], Any]] = {

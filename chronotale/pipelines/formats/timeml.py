@@ -9,11 +9,11 @@ from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import Assertion, NoteDates
 from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.documents import (
+    Annotation,
     Document,
-    Link,
-    Mark,
-    MarkedEvent,
-    MarkedTime,
+    EventAnnotation,
+    Relation,
+    TimeAnnotation,
     linked,
     links_of,
     time_type,
@@ -57,7 +57,7 @@ def read(xml: Xml, name: str) -> Document:
 
 def write(document: Document) -> str:
     times, events = document.times or (), document.events or ()
-    marks: list[tuple[int, MarkedTime | MarkedEvent]] = [*enumerate(times, 1), *enumerate(events, 1)]
+    marks: list[tuple[int, TimeAnnotation | EventAnnotation]] = [*enumerate(times, 1), *enumerate(events, 1)]
     body, overlapping, position = [], [], 0
     for number, mark in sorted(marks, key=lambda numbered: numbered[1].span):
         if mark.start < position:  # TimeML's tags cannot overlap, so this one stands after the text
@@ -112,16 +112,16 @@ def _creation_time(root: Element) -> Moment | None:
     return None
 
 
-def _links(root: Element) -> Iterator[Link]:
+def _links(root: Element) -> Iterator[Relation]:
     events = {instance.get("eiid"): instance.get("eventID") for instance in root.iter("MAKEINSTANCE")}
     for link in root.iter("TLINK"):
         source = events.get(link.get("eventInstanceID", "")) or link.get("timeID", "")
         target = events.get(link.get("relatedToEventInstance", "")) or link.get("relatedToTime", "")
-        yield Link(source, link.get("relType", ""), target)
+        yield Relation(source, link.get("relType", ""), target)
 
 
-def _time(span: Span, given: Mapping[str, str | None]) -> MarkedTime:
-    return MarkedTime(
+def _time(span: Span, given: Mapping[str, str | None]) -> TimeAnnotation:
+    return TimeAnnotation(
         start=span.start,
         end=span.end,
         type=time_type(given.get("type")),
@@ -131,14 +131,16 @@ def _time(span: Span, given: Mapping[str, str | None]) -> MarkedTime:
     )
 
 
-def _event(span: Span, given: Mapping[str, str | None]) -> MarkedEvent:
+def _event(span: Span, given: Mapping[str, str | None]) -> EventAnnotation:
     by_modality = {modality: assertion for assertion, modality in _MODALITIES.items()}
     assertion = by_modality.get(given.get("modality") or "", Assertion.PRESENT)
     negated = given.get("polarity") == "NEG"
-    return MarkedEvent(start=span.start, end=span.end, assertion=Assertion.NEGATED if negated else assertion)
+    return EventAnnotation(
+        start=span.start, end=span.end, assertion=Assertion.NEGATED if negated else assertion
+    )
 
 
-def _time_fields(time: MarkedTime) -> dict[str, str | None]:
+def _time_fields(time: TimeAnnotation) -> dict[str, str | None]:
     kind = time.type or TimeType.DATE
     return {
         "type": kind,
@@ -148,7 +150,7 @@ def _time_fields(time: MarkedTime) -> dict[str, str | None]:
     }
 
 
-def _instance_fields(event: MarkedEvent) -> dict[str, str | None]:
+def _instance_fields(event: EventAnnotation) -> dict[str, str | None]:
     polarity = "NEG" if event.negated else "POS"
     return {
         "tense": "NONE",
@@ -159,12 +161,12 @@ def _instance_fields(event: MarkedEvent) -> dict[str, str | None]:
     }
 
 
-def _element(number: int, mark: Mark, shown: Span, phrase: str) -> str:
-    if isinstance(mark, MarkedTime):
+def _element(number: int, mark: Annotation, shown: Span, phrase: str) -> str:
+    if isinstance(mark, TimeAnnotation):
         fields = _time_fields(mark)
         comment = remark(mark, _time(shown, fields)) or None
         return f'<TIMEX3 tid="t{number}" {attributes(fields | {"comment": comment})}>{phrase}</TIMEX3>'
-    assert isinstance(mark, MarkedEvent)
+    assert isinstance(mark, EventAnnotation)
     comment = remark(mark, _event(shown, _instance_fields(mark))) or None
     return (
         f'<EVENT eid="e{number}" {attributes({"class": "OCCURRENCE", "comment": comment})}>{phrase}</EVENT>'
@@ -180,7 +182,7 @@ def _creation_element(note_time: Moment | None) -> str:
     return f"<DCT><TIMEX3 {fields}>{value}</TIMEX3></DCT>"
 
 
-def _link_element(number: int, link: Link) -> str:
+def _link_element(number: int, link: Relation) -> str:
     source, target = int(link.source[1:]) + 1, int(link.target[1:]) + 1
     related = (
         f'relatedToTime="t{target}"' if link.target[0] == "T" else f'relatedToEventInstance="ei{target}"'

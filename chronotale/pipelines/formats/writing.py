@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.format_names import Format
+from chronotale.pipelines.common.format_names import Format
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, timeml
 from chronotale.pipelines.formats.documents import Document
 from chronotale.pipelines.formats.output import text_output

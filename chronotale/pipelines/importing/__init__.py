@@ -10,16 +10,16 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
 from chronotale.db.jobs import running
 from chronotale.db.loading import Loader, portions
-from chronotale.db.loading.batches import Batch
-from chronotale.db.loading.earlier import origin_of, rehearsed, sources_with, stored_stays
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.db.loading.prior_imports import dry_run, origin_of, sources_with, stored_stays
 from chronotale.db.store import Store
+from chronotale.pipelines.importing.code_enrichment import CodeEnricher
 from chronotale.pipelines.importing.code_maps import read_maps
 from chronotale.pipelines.importing.inputs import ImportOptions, Input, inputs_at
-from chronotale.pipelines.importing.report import RejectsFile, Report
-from chronotale.pipelines.importing.settling import settled
-from chronotale.pipelines.importing.wording import Wording
+from chronotale.pipelines.importing.known_times import with_known_times
+from chronotale.pipelines.importing.report import ImportReport, RejectsFile
 
-__all__ = ["ImportOptions", "ReadInputs", "Report", "import_paths", "reading"]
+__all__ = ["ImportOptions", "ImportReport", "ReadInputs", "import_paths", "reading"]
 
 REJECTS_FILE = Path("chronotale-rejected.csv")
 
@@ -30,7 +30,7 @@ class ReadInputs:
     options: ImportOptions
     rejects: RejectsFile
 
-    def store_in(self, store: Store, progress: Progress = silent) -> list[Report]:
+    def store_in(self, store: Store, progress: Progress = silent) -> list[ImportReport]:
         """If this is cut short, each patient is whole or absent, and a second run does the rest."""
         with running(store, "import", progress) as job:
             for each in self.inputs:
@@ -40,11 +40,11 @@ class ReadInputs:
                 self._store(store, each, job.progress)
         return [each.report for each in self.inputs]
 
-    def _portions(self, store: Store, each: Input) -> Iterator[tuple[Batch, int]]:
+    def _portions(self, store: Store, each: Input) -> Iterator[tuple[RecordBatch, int]]:
         """With the number of staged records that are done once it is."""
         done = 0
         for batch in each.staging.batches():
-            whole = settled(
+            whole = with_known_times(
                 each.marked(batch, self.options), partial(stored_stays, store, each.report.source)
             )
             part = done
@@ -77,7 +77,7 @@ class ReadInputs:
             return
         for portion, _ in self._portions(store, each):
             if source in sources_with(store, portion.patient_ids().unique().to_list()):
-                outcome = rehearsed(store, source, portion)
+                outcome = dry_run(store, source, portion)
                 facts = {
                     table for frame in (portion.events, portion.notes) for table in frame["table"].unique()
                 }
@@ -100,7 +100,7 @@ def _same_name(origin: Path, source: str) -> ChronotaleError:
 def reading(
     paths: Sequence[Path], options: ImportOptions, rejects: Path = REJECTS_FILE, progress: Progress = silent
 ) -> Iterator[ReadInputs]:
-    wording = Wording.with_maps(read_maps(options.maps))
+    wording = CodeEnricher.with_maps(read_maps(options.maps))
     read = ReadInputs(inputs_at(paths, options), options, RejectsFile(rejects))
     names = [each.report.source for each in read.inputs]
     if not options.source and (
@@ -128,6 +128,6 @@ def import_paths(
     options: ImportOptions | None = None,
     rejects: Path = REJECTS_FILE,
     progress: Progress = silent,
-) -> list[Report]:
+) -> list[ImportReport]:
     with reading(paths, options or ImportOptions(), rejects, progress) as read:
         return read.store_in(store, progress)

@@ -11,16 +11,16 @@ import polars as pl
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress
-from chronotale.db.loading.batches import Batch
-from chronotale.pipelines.format_names import SourceFormat
-from chronotale.pipelines.importing.report import RejectsFile, Report, described
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.pipelines.common.format_names import SourceFormat
+from chronotale.pipelines.common.workers import map_in_order
+from chronotale.pipelines.importing.code_enrichment import CodeEnricher
+from chronotale.pipelines.importing.report import ImportReport, RejectsFile, described
 from chronotale.pipelines.importing.staging import Staging
-from chronotale.pipelines.importing.wording import Wording
 from chronotale.pipelines.sources.fhir.entries import is_fhir
 from chronotale.pipelines.sources.files import File, files_at
-from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
 from chronotale.pipelines.sources.recognising import data_set_in, plans_for
-from chronotale.pipelines.workers import map_in_order
 
 _MODULES = ("hosp", "icu", "ed", "note")  # MIMIC's folders, which do not name their data set
 
@@ -43,12 +43,12 @@ class Input:
     origin: Path
     files: list[File]
     plans: dict[SourceFormat, Plan]
-    report: Report
+    report: ImportReport
     staging: Staging = field(default_factory=Staging)
     last_time: datetime | None = None
 
     def read(
-        self, options: ImportOptions, wording: Wording, rejects: RejectsFile, progress: Progress
+        self, options: ImportOptions, wording: CodeEnricher, rejects: RejectsFile, progress: Progress
     ) -> None:
         step = f"Reading {self.origin.name}"
         for plan in self.plans.values():
@@ -74,7 +74,7 @@ class Input:
                 f"{self.origin} is empty of records. Check that it is the export you meant."
             )
 
-    def marked(self, batch: Batch, options: ImportOptions) -> Batch:
+    def marked(self, batch: RecordBatch, options: ImportOptions) -> RecordBatch:
         """With what holds for every patient of the input."""
         if not (options.synthetic or any(plan.synthetic for plan in self.plans.values())):
             return batch
@@ -83,19 +83,19 @@ class Input:
         own = batch.patients.with_columns(
             synthetic=True, followed_until=pl.col("followed_until").fill_null(pl.lit(self.last_time))
         )
-        return replace(batch, patients=pl.concat([own, Batch.of(patients=facts).patients]))
+        return replace(batch, patients=pl.concat([own, RecordBatch.of(patients=facts).patients]))
 
-    def _see_times(self, batch: Batch) -> None:
+    def _see_times(self, batch: RecordBatch) -> None:
         times = [self.last_time, batch.events["time"].max(), batch.encounters["start"].max()]
         self.last_time = max((time for time in times if isinstance(time, datetime)), default=None)
 
 
 @dataclass(frozen=True)
 class _Conversion:
-    convert: Callable[[Any], Piece]
-    wording: Wording
+    convert: Callable[[Any], ParsedChunk]
+    wording: CodeEnricher
 
-    def __call__(self, chunk: Any) -> Piece:
+    def __call__(self, chunk: Any) -> ParsedChunk:
         return self.wording(self.convert(chunk))
 
 
@@ -129,7 +129,9 @@ def _input(origin: Path, files: list[File], options: ImportOptions) -> Input:
             "Give MIMIC-IV, PIC, OMOP, FHIR, MEDS or Synthea files, a table with a header, or notes as text."
         )
     own_names = (plan.name.strip() for plan in plans.values() if plan.name)
-    report = Report(options.source or next(own_names, None) or _named_after(origin), list(map(str, plans)))
+    report = ImportReport(
+        options.source or next(own_names, None) or _named_after(origin), list(map(str, plans))
+    )
     taken = {file for plan in plans.values() for file in plan.files}
     report.unread = [str(file.name) for file in files if file not in taken]
     return Input(origin, files, plans, report)

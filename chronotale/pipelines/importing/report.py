@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
-from chronotale.db.loading.outcome import Outcome, Reject
+from chronotale.db.loading.counts import LoadCounts, Reject
+from chronotale.pipelines.common.text_table import text_table
 from chronotale.pipelines.formats.output import as_text
-from chronotale.pipelines.text_table import text_table
 
 _FILES_NAMED = 40
 
@@ -48,7 +48,7 @@ class RejectsFile:
 
 
 @dataclass
-class Report:
+class ImportReport:
     source: str
     formats: list[str]
     read: Counter[str] = field(default_factory=Counter)
@@ -66,7 +66,7 @@ class Report:
         self.first_reject = self.first_reject or next(iter(rejects), None)
         file.write(rejects)
 
-    def add(self, outcome: Outcome, file: RejectsFile) -> None:
+    def add(self, outcome: LoadCounts, file: RejectsFile) -> None:
         self.stored.update(outcome.stored)
         self.repeated.update(outcome.repeated)
         self.reject(outcome.rejected, file)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import polars as pl
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.sources.fields import TIMES, Origin, piece_of
+from chronotale.core.text.names import normalised_name
+from chronotale.pipelines.sources.column_formats import column_formats
+from chronotale.pipelines.sources.fields import TIMES, RowSource, parse_chunk
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.habits import habits_of
-from chronotale.pipelines.sources.plans import Hints, Piece, Plan
-from chronotale.pipelines.sources.sheets import FAULT, ROW, TABLE_SUFFIXES, Sheet, sheets_of, tidy
-from chronotale.pipelines.sources.spelling import Habits, days_written
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
+from chronotale.pipelines.sources.sheets import FAULT, ROW, TABLE_SUFFIXES, Sheet, sheets_of
+from chronotale.pipelines.sources.value_parsing import ColumnFormat, days_written
 
 _SMALL_LOOKUP_BYTES = 10**7
 _RESPELLED = r"^\d\d?\D"
@@ -43,7 +44,7 @@ class Join(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     name: str
     needs: str  # the columns that it must have; any other may be absent
     records: Sequence[Records]  # a row counts by the first
@@ -57,8 +58,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Declaration:
-    tables: Sequence[Table]
-    habits: Habits = field(default_factory=Habits)
+    tables: Sequence[TableSpec]
+    habits: ColumnFormat = field(default_factory=ColumnFormat)
     named_by: tuple[str, str] | None = None  # the table and column that hold the data set's name
     synthetic: bool = False
 
@@ -87,14 +88,14 @@ class Declaration:
         )
 
     @cached_property
-    def _by_name(self) -> dict[str, Table]:
+    def _by_name(self) -> dict[str, TableSpec]:
         return {table.name: table for table in self.tables}
 
-    def _matches(self, files: Sequence[File]) -> Iterator[tuple[Table, File, Sheet]]:
+    def _matches(self, files: Sequence[File]) -> Iterator[tuple[TableSpec, File, Sheet]]:
         named = [(table_name(file), file) for file in files]
         for table in self.tables:
             for file in (file for name, file in named if name == table.name):
-                for sheet in sheets_of(file, set(map(tidy, table.columns())), whole_rows=True)[:1]:
+                for sheet in sheets_of(file, set(map(normalised_name, table.columns())), whole_rows=True)[:1]:
                     yield table, file, sheet
 
     def _name(self, files: Sequence[File]) -> str | None:
@@ -105,7 +106,7 @@ class Declaration:
         return next(names, None)
 
     def _lookup(
-        self, name: str, files: Sequence[File], matches: Sequence[tuple[Table, File, Sheet]]
+        self, name: str, files: Sequence[File], matches: Sequence[tuple[TableSpec, File, Sheet]]
     ) -> pl.DataFrame:
         users = [
             (table, sheet, join) for table, _, sheet in matches for join in table.joins if join.table == name
@@ -124,11 +125,18 @@ class Declaration:
         whole = pl.concat([pl.DataFrame(schema=dict.fromkeys(sorted(columns), pl.String)), *frames])
         return whole.with_columns(map(_key, keys)).unique(keys, keep="first")
 
-    def _chunks(self, table: Table, sheet: Sheet, hints: Hints) -> Iterator[tuple[Origin, pl.DataFrame]]:
+    def _chunks(
+        self, table: TableSpec, sheet: Sheet, hints: Hints
+    ) -> Iterator[tuple[RowSource, pl.DataFrame]]:
         """These formats prescribe ISO 8601, but a table may have been through a spreadsheet."""
         fields = (each for records in table.records for name, each in records.fields.items() if name in TIMES)
         times = sorted(
-            {name for each in fields for name in each.meta.root_names() if tidy(name) in sheet.columns}
+            {
+                name
+                for each in fields
+                for name in each.meta.root_names()
+                if normalised_name(name) in sheet.columns
+            }
         )
         times = [name for name in times if re.search("time|date|^(start|stop|do[bd])$", name)]
         habits = None
@@ -136,16 +144,18 @@ class Declaration:
             if not habits and any(
                 days_written(frame[name].unique()).str.contains(_RESPELLED).any() for name in times
             ):
-                found = habits_of(sheet, list(map(tidy, times)), [], hints).values()
+                found = column_formats(sheet, list(map(normalised_name, times)), [], hints).values()
                 habits = replace(
                     self.habits,
                     day_first=any(each.day_first for each in found),
                     years_until=hints.years_until,
                 )
             usual = replace(habits or self.habits, decimal_comma=bool(hints.decimal_comma))
-            yield Origin(table.name, sheet.name, usual=usual), frame
+            yield RowSource(table.name, sheet.name, usual=usual), frame
 
-    def _convert(self, lookups: Mapping[str, pl.DataFrame], chunk: tuple[Origin, pl.DataFrame]) -> Piece:
+    def _convert(
+        self, lookups: Mapping[str, pl.DataFrame], chunk: tuple[RowSource, pl.DataFrame]
+    ) -> ParsedChunk:
         origin, rows = chunk
         table, joined = self._by_name[origin.table], rows
         for join in table.joins:
@@ -156,15 +166,17 @@ class Declaration:
         return converted(table.records, joined, origin, rows)
 
 
-def converted(records: Sequence[Records], cells: pl.DataFrame, origin: Origin, rows: pl.DataFrame) -> Piece:
+def converted(
+    records: Sequence[Records], cells: pl.DataFrame, origin: RowSource, rows: pl.DataFrame
+) -> ParsedChunk:
     """`rows` are the cells as the file had them, for the rejects."""
     counted, *passing = records
-    pieces = [piece_of(counted.kind, cells.select(ROW, FAULT, **counted.fields), origin, rows)]
+    pieces = [parse_chunk(counted.kind, cells.select(ROW, FAULT, **counted.fields), origin, rows)]
     cells = cells.filter(~pl.col(ROW).is_in([reject.row for reject in pieces[0].rejects]))
     for each in passing:
         fields = (cells if each.where is None else cells.filter(each.where)).select(ROW, **each.fields)
-        pieces.append(piece_of(each.kind, fields, origin))
-    return Piece.joined(pieces)
+        pieces.append(parse_chunk(each.kind, fields, origin))
+    return ParsedChunk.joined(pieces)
 
 
 def table_name(file: File) -> str | None:
@@ -194,19 +206,19 @@ def _key(column: str) -> pl.Expr:
     return pl.col(column).str.strip_chars().str.strip_suffix(".0")
 
 
-def _missing(table: Table, sheet: Sheet) -> list[str]:
-    return [name for name in table.needs.split() if tidy(name) not in sheet.columns]
+def _missing(table: TableSpec, sheet: Sheet) -> list[str]:
+    return [name for name in table.needs.split() if normalised_name(name) not in sheet.columns]
 
 
 def _as_declared(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
-    frame = frame.rename({tidy(name): name for name in names}, strict=False)
+    frame = frame.rename({normalised_name(name): name for name in names}, strict=False)
     frame = frame.with_columns(pl.col(name).replace(_NULLS, None) for name in names if name in frame)
     return frame.with_columns(
         pl.lit(None, pl.String).alias(name) for name in sorted(names) if name not in frame
     )
 
 
-def _frames(table: Table, sheet: Sheet) -> Iterator[pl.DataFrame]:
+def _frames(table: TableSpec, sheet: Sheet) -> Iterator[pl.DataFrame]:
     own = table.columns().difference(*(join.take for join in table.joins))
     for frame in sheet.frames():
         frame = _as_declared(frame, own)
@@ -216,5 +228,5 @@ def _frames(table: Table, sheet: Sheet) -> Iterator[pl.DataFrame]:
 def _other(table: str, columns: set[str], files: Sequence[File]) -> Iterator[pl.DataFrame]:
     """A table that others draw on. OMOP's tab-separated vocabulary has unpaired quotes."""
     for file in (file for file in files if table_name(file) == table):
-        for sheet in sheets_of(file, set(map(tidy, columns)), quoted_tabs=False):
+        for sheet in sheets_of(file, set(map(normalised_name, columns)), quoted_tabs=False):
             yield from (_as_declared(frame, columns).select(sorted(columns)) for frame in sheet.frames())

@@ -8,11 +8,11 @@ import polars as pl
 
 from chronotale.core.records import Sex
 from chronotale.core.times import MAX_NOTE_BYTES
-from chronotale.db.loading.batches import SCHEMAS, TIME, Batch
-from chronotale.db.loading.outcome import Reject
-from chronotale.pipelines.sources.plans import Piece
+from chronotale.db.loading.batches import SCHEMAS, TIME, RecordBatch
+from chronotale.db.loading.counts import Reject
+from chronotale.pipelines.sources.plans import ParsedChunk
 from chronotale.pipelines.sources.sheets import FAULT, ROW
-from chronotale.pipelines.sources.spelling import Habits, moments, numbers, without_blanks
+from chronotale.pipelines.sources.value_parsing import ColumnFormat, moments, numbers, without_blanks
 
 TIMES = {
     name for schema in SCHEMAS.values() for name, kind in schema.items() if kind == TIME
@@ -41,14 +41,16 @@ _SEXES = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class RowSource:
     table: str
     file: str
-    habits: Mapping[str, Habits] = field(default_factory=dict)  # by field
-    usual: Habits = field(default_factory=Habits)
+    habits: Mapping[str, ColumnFormat] = field(default_factory=dict)  # by field
+    usual: ColumnFormat = field(default_factory=ColumnFormat)
 
 
-def piece_of(kind: str, fields: pl.DataFrame, origin: Origin, rows: pl.DataFrame | None = None) -> Piece:
+def parse_chunk(
+    kind: str, fields: pl.DataFrame, origin: RowSource, rows: pl.DataFrame | None = None
+) -> ParsedChunk:
     """With `rows`, the fields are those rows' counted records. Without, they are said in passing."""
     warnings: Counter[str] = Counter()
     if FAULT not in fields:
@@ -60,7 +62,7 @@ def piece_of(kind: str, fields: pl.DataFrame, origin: Origin, rows: pl.DataFrame
     )
     sound = fields.filter(pl.col(FAULT).is_null()).rename({ROW: "row"})
     if rows is None:
-        return Piece(Batch.of(**{kind: sound}))
+        return ParsedChunk(RecordBatch.of(**{kind: sound}))
     faulty = fields[FAULT].is_not_null()
     contents = rows.filter(faulty).select(pl.struct(pl.exclude(ROW, FAULT)).struct.json_encode())
     rejects = [
@@ -69,7 +71,9 @@ def piece_of(kind: str, fields: pl.DataFrame, origin: Origin, rows: pl.DataFrame
             fields.filter(faulty).select(ROW, FAULT).iter_rows(), contents.to_series(), strict=True
         )
     ]
-    return Piece(Batch.of(**{kind: sound}), Counter({origin.table: fields.height}), rejects, warnings)
+    return ParsedChunk(
+        RecordBatch.of(**{kind: sound}), Counter({origin.table: fields.height}), rejects, warnings
+    )
 
 
 def _fault(when: pl.Expr, reason: pl.Expr | str) -> pl.Expr:
@@ -95,7 +99,7 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     return fields
 
 
-def _with_times(fields: pl.DataFrame, origin: Origin, warnings: Counter[str]) -> pl.DataFrame:
+def _with_times(fields: pl.DataFrame, origin: RowSource, warnings: Counter[str]) -> pl.DataFrame:
     for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
         read = moments(fields[name], origin.habits.get(name, origin.usual))
         fields = fields.with_columns(read["start"].alias(name), read["precision"].alias(f"{name}_precision"))
@@ -125,7 +129,7 @@ def known_at(name: str) -> pl.Expr:
     return known.alias(name)
 
 
-def _with_amounts(fields: pl.DataFrame, origin: Origin) -> pl.DataFrame:
+def _with_amounts(fields: pl.DataFrame, origin: RowSource) -> pl.DataFrame:
     """A value that is no number, such as "<0.5" or "positive", is kept in words."""
     read = {
         name: numbers(pl.col(name), origin.habits.get(name, origin.usual))

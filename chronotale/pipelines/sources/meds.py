@@ -8,16 +8,16 @@ from functools import partial
 import polars as pl
 from polars import col
 
+from chronotale.core.concepts.systems import KINDS, URIS, system_named
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Precision
 from chronotale.core.records import EventKind, Sex
-from chronotale.db.loading.batches import TIME, Batch
-from chronotale.db.loading.outcome import Reject
-from chronotale.pipelines.export import meds_rows
+from chronotale.db.loading.batches import TIME, RecordBatch
+from chronotale.db.loading.counts import Reject
+from chronotale.pipelines.formats import meds_rows
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
 from chronotale.pipelines.sources.sheets import parquet_columns, parquet_frames
-from chronotale.pipelines.sources.systems import KINDS, URIS, system_named
 
 MEDS = "MEDS"  # the system of a code that names none
 
@@ -97,7 +97,7 @@ def _chunks(shards: Sequence[File]) -> Iterator[tuple[str, pl.DataFrame]]:
             first += frame.height
 
 
-def _convert(descriptions: dict[str, str], chunk: tuple[str, pl.DataFrame]) -> Piece:
+def _convert(descriptions: dict[str, str], chunk: tuple[str, pl.DataFrame]) -> ParsedChunk:
     file, rows = chunk
     rows = rows.with_columns(
         col("code").cast(pl.String),
@@ -119,10 +119,10 @@ def _convert(descriptions: dict[str, str], chunk: tuple[str, pl.DataFrame]) -> P
     rejects = [Reject(_TABLE, file, *row) for row in faulty.iter_rows()]
     sound = rows.filter(fault.is_null()).with_columns(table=pl.lit(_TABLE), file=pl.lit(file))
     batch = meds_rows.batch_of(sound) if meds_rows.is_ours(rows.columns) else _batch(sound, descriptions)
-    return Piece(batch, Counter({_TABLE: rows.height}), rejects)
+    return ParsedChunk(batch, Counter({_TABLE: rows.height}), rejects)
 
 
-def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> Batch:
+def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> RecordBatch:
     meanings = pl.DataFrame([_meaning(code) for code in rows["code"].unique()], _MEANING).with_columns(
         description=pl.col("code").replace_strict(descriptions, default=None, return_dtype=pl.String)
     )
@@ -148,7 +148,7 @@ def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> Batch:
     )
     life = {"born": col("code") == "MEDS_BIRTH", "died": col("code") == "MEDS_DEATH"}
     measured = col("value").is_not_null() if "value" in rows else pl.lit(False)
-    return Batch.of(
+    return RecordBatch.of(
         patients=rows.filter(is_personal).with_columns(
             pl.when(is_it).then(f"time{part}").alias(name + part)
             for name, is_it in life.items()

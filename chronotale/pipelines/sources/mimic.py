@@ -4,7 +4,7 @@ import polars as pl
 from polars import col, lit
 
 from chronotale.core.records import CODE_STATUS, DrugStatus, EncounterKind, EventKind
-from chronotale.pipelines.sources.declared import Declaration, Join, Records, Table, words
+from chronotale.pipelines.sources.declared import Declaration, Join, Records, TableSpec, words
 
 _ED_STAY = "ed-" + col("stay_id")
 _ITEM = Join("d_items", {"itemid": "itemid"}, {"label": "label"})
@@ -61,15 +61,15 @@ def _outpatient_measure(place: int, part: str) -> Records:
     )
 
 
-def _note(table: str, title: str, time: pl.Expr) -> Table:
+def _note(table: str, title: str, time: pl.Expr) -> TableSpec:
     fields = {"patient_id": "subject_id", "encounter_id": "hadm_id", "id": "note_id", "text": "text"}
-    return Table(
+    return TableSpec(
         table, "note_id subject_id text", [Records("notes", **fields, title=lit(title), note_time=time)]
     )
 
 
 _PEOPLE_AND_STAYS = [
-    Table(
+    TableSpec(
         "patients",
         "subject_id anchor_year anchor_age",
         [
@@ -87,7 +87,7 @@ _PEOPLE_AND_STAYS = [
             )
         ],
     ),
-    Table(
+    TableSpec(
         "admissions",
         "subject_id hadm_id admittime dischtime",
         [
@@ -115,7 +115,7 @@ _PEOPLE_AND_STAYS = [
         ],
     ),
     *(
-        Table(
+        TableSpec(
             table,
             "subject_id stay_id intime",
             [
@@ -139,7 +139,7 @@ _PEOPLE_AND_STAYS = [
 ]
 
 _HOSPITAL = [
-    Table(
+    TableSpec(
         "diagnoses_icd",
         "subject_id hadm_id icd_code icd_version",
         [
@@ -154,7 +154,7 @@ _HOSPITAL = [
         ],
         [Join("d_icd_diagnoses", _ICD, {"title": "long_title"})],
     ),
-    Table(
+    TableSpec(
         "procedures_icd",
         "subject_id hadm_id icd_code icd_version",
         [
@@ -169,7 +169,7 @@ _HOSPITAL = [
         ],
         [Join("d_icd_procedures", _ICD, {"title": "long_title"})],
     ),
-    Table(
+    TableSpec(
         "hcpcsevents",
         "subject_id hcpcs_cd",
         [
@@ -184,7 +184,7 @@ _HOSPITAL = [
         ],
         [Join("d_hcpcs", {"hcpcs_cd": "code"}, {"title": "long_description"})],
     ),
-    Table(
+    TableSpec(
         "drgcodes",
         "subject_id hadm_id drg_code",
         [
@@ -197,7 +197,7 @@ _HOSPITAL = [
             )
         ],
     ),
-    Table(
+    TableSpec(
         "prescriptions",
         "subject_id starttime drug",
         [
@@ -211,7 +211,7 @@ _HOSPITAL = [
             )
         ],
     ),
-    Table(
+    TableSpec(
         "labevents",
         "subject_id itemid charttime",
         [
@@ -234,7 +234,7 @@ _HOSPITAL = [
         ],
         [Join("d_labitems", {"itemid": "itemid"}, {"label": "label", "fluid": "fluid"})],
     ),
-    Table(
+    TableSpec(
         "microbiologyevents",
         "subject_id test_itemid chartdate",
         [
@@ -254,12 +254,12 @@ _HOSPITAL = [
             )
         ],
     ),
-    Table(
+    TableSpec(
         "omr",
         "subject_id chartdate result_name result_value",
         [_outpatient_measure(0, "Systolic"), _outpatient_measure(1, "Diastolic")],
     ),
-    Table(
+    TableSpec(
         "poe_detail",
         "subject_id poe_id field_name field_value",
         [
@@ -281,19 +281,19 @@ _HOSPITAL = [
 _CHARTED = {**_ITEM_CODE, "time": col("charttime"), "known": col("storetime"), "unit": col("valueuom")}
 _RUNNING = {**_ITEM_CODE, "time": col("starttime"), "end": col("endtime"), "known": col("storetime")}
 _INTENSIVE_CARE = [
-    Table(
+    TableSpec(
         "chartevents",
         "subject_id itemid charttime",
         [_event(EventKind.TEST, **_CHARTED, value=pl.coalesce("valuenum", "value"), low="low", high="high")],
         [_ITEM, _ITEM_RANGE],
     ),
-    Table(
+    TableSpec(
         "outputevents",
         "subject_id itemid charttime",
         [_event(EventKind.TEST, **_CHARTED, value="value")],
         [_ITEM],
     ),
-    Table(
+    TableSpec(
         "inputevents",
         "subject_id itemid starttime",
         [
@@ -313,13 +313,13 @@ _INTENSIVE_CARE = [
         ],
         [_ITEM],
     ),
-    Table(
+    TableSpec(
         "procedureevents", "subject_id itemid starttime", [_event(EventKind.PROCEDURE, **_RUNNING)], [_ITEM]
     ),
 ]
 
 _EMERGENCY = [
-    Table(
+    TableSpec(
         "diagnosis",
         "subject_id stay_id icd_code icd_version",
         [
@@ -335,7 +335,7 @@ _EMERGENCY = [
         ],
     ),
     *(
-        Table(
+        TableSpec(
             table,
             "subject_id stay_id charttime name",
             [

@@ -3,10 +3,10 @@
 import polars as pl
 from polars import col, lit
 
+from chronotale.core.concepts.systems import URIS, systems_named
 from chronotale.core.records import Assertion, EncounterKind, EventKind
-from chronotale.pipelines.sources.declared import Declaration, Join, Records, Table, words
-from chronotale.pipelines.sources.spelling import Habits
-from chronotale.pipelines.sources.systems import URIS, systems_named
+from chronotale.pipelines.sources.declared import Declaration, Join, Records, TableSpec, words
+from chronotale.pipelines.sources.value_parsing import ColumnFormat
 
 _SEXES = {"8507": "male", "8532": "female", "8521": "other"}
 _VISITS = {
@@ -57,7 +57,7 @@ def _of(name: str, column: str, part: str) -> pl.Expr:
 
 def _clinical(
     table: str, prefix: str, kind: EventKind, time: str, /, **fields: pl.Expr | str | bool
-) -> Table:
+) -> TableSpec:
     """The site's own code if its system is known, else the standard one, else the source's text."""
     standard, source, written = (
         f"{prefix}_concept_id",
@@ -85,7 +85,7 @@ def _clinical(
     joins = [_concept(standard, "standard"), _concept(source, "source")]
     if "value" in fields:
         joins += [_concept("unit_concept_id", "unit"), _concept("value_as_concept_id", "answer")]
-    return Table(table, f"person_id {standard}", [record], joins)
+    return TableSpec(table, f"person_id {standard}", [record], joins)
 
 
 _ANSWER = _of("answer", "value_as_concept_id", "name")
@@ -103,7 +103,7 @@ _VISIT_KIND = col("visit_concept_id").replace_strict(_VISITS, default=EncounterK
 
 OMOP = Declaration(
     [
-        Table(
+        TableSpec(
             "person",
             "person_id year_of_birth",
             [
@@ -120,17 +120,17 @@ OMOP = Declaration(
                 )
             ],
         ),
-        Table(
+        TableSpec(
             "death",
             "person_id death_date",
             [Records("patients", patient_id="person_id", died=_time("death"))],
         ),
-        Table(
+        TableSpec(
             "observation_period",
             "person_id observation_period_end_date",
             [Records("patients", patient_id="person_id", followed_until="observation_period_end_date")],
         ),
-        Table(
+        TableSpec(
             "visit_occurrence",
             "visit_occurrence_id person_id visit_concept_id",
             [
@@ -193,7 +193,7 @@ OMOP = Declaration(
             billing=col("observation_type_concept_id").is_in(_BILLED),
             assertion=col("observation_concept_id").replace_strict(_ABOUT_THE_VALUE, default=None),
         ),
-        Table(
+        TableSpec(
             "note",
             "note_id person_id note_text",
             [
@@ -209,6 +209,6 @@ OMOP = Declaration(
             ],
         ),
     ],
-    Habits(midnight_is_day=True),
+    ColumnFormat(midnight_is_day=True),
     named_by=("cdm_source", "cdm_source_name"),
 )

@@ -4,8 +4,8 @@ import polars as pl
 from polars import col, lit
 
 from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind
-from chronotale.pipelines.sources.declared import Declaration, Join, Records, Table, words
-from chronotale.pipelines.sources.spelling import Habits
+from chronotale.pipelines.sources.declared import Declaration, Join, Records, TableSpec, words
+from chronotale.pipelines.sources.value_parsing import ColumnFormat
 
 _ITEM = Join("d_items", {"itemid": "itemid"}, {"label": "label"})
 _LAB_ITEM = Join("d_labitems", {"itemid": "itemid"}, {"label": "label"})
@@ -22,7 +22,7 @@ def _event(kind: EventKind, system: str | pl.Expr, /, **fields: pl.Expr | str | 
     ]
 
 
-def _measured(table: str, time: str, system: str = "PIC_ITEM", items: Join = _ITEM) -> Table:
+def _measured(table: str, time: str, system: str = "PIC_ITEM", items: Join = _ITEM) -> TableSpec:
     value = pl.coalesce("valuenum", "value")
     fields = {
         "code": "itemid",
@@ -31,14 +31,14 @@ def _measured(table: str, time: str, system: str = "PIC_ITEM", items: Join = _IT
         "known": "storetime",
         "unit": "valueuom",
     }
-    return Table(
+    return TableSpec(
         table, f"subject_id itemid {time}", _event(EventKind.TEST, system, **fields, value=value), [items]
     )
 
 
 PIC = Declaration(
     [
-        Table(
+        TableSpec(
             "patients",
             "subject_id dob expire_flag",
             [
@@ -51,7 +51,7 @@ PIC = Declaration(
                 )
             ],
         ),
-        Table(
+        TableSpec(
             "admissions",
             "subject_id hadm_id admittime dischtime",
             [
@@ -67,7 +67,7 @@ PIC = Declaration(
                 )
             ],
         ),
-        Table(
+        TableSpec(
             "icustays",
             "subject_id icustay_id intime",
             [
@@ -83,7 +83,7 @@ PIC = Declaration(
                 )
             ],
         ),
-        Table(
+        TableSpec(
             "diagnoses_icd",
             "subject_id hadm_id icd10_code_cn",
             _event(
@@ -99,7 +99,7 @@ PIC = Declaration(
             ),
             [_DIAGNOSIS],
         ),
-        Table(
+        TableSpec(
             "prescriptions",
             "subject_id startdate",
             _event(
@@ -117,7 +117,7 @@ PIC = Declaration(
         _measured("chartevents", "charttime"),
         _measured("outputevents", "charttime"),
         _measured("surgery_vital_signs", "monitortime"),
-        Table(
+        TableSpec(
             "microbiologyevents",
             "subject_id spec_itemid charttime",
             _event(
@@ -129,7 +129,7 @@ PIC = Declaration(
                 text=words("org_name", words("ab_name", "interpretation"), between=": "),
             ),
         ),
-        Table(
+        TableSpec(
             "or_exam_reports",
             "subject_id exam_item_name",
             _event(
@@ -142,7 +142,7 @@ PIC = Declaration(
                 text="exam_part_name",
             ),
         ),
-        Table(
+        TableSpec(
             "emr_symptoms",
             "subject_id recordtime symptom_name",
             _event(
@@ -157,5 +157,5 @@ PIC = Declaration(
             ),
         ),
     ],
-    Habits(midnight_is_day=True),
+    ColumnFormat(midnight_is_day=True),
 )

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from chronotale.core.records import Note, NoteDates, Patient
-from chronotale.db.loading.batches import Batch
-from chronotale.db.loading.outcome import Reject
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.notes import (
     Fault,
@@ -21,7 +21,7 @@ from chronotale.pipelines.formats.notes import (
 )
 from chronotale.pipelines.sources.fields import MAX_ID_LENGTH
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
 
 _TABLE = "notes"
 _UNDATED = "notes: there is no note_time, so phrases such as “yesterday” may get no date"
@@ -75,7 +75,7 @@ def _chunks(entries: Iterator[PlainNote | Fault]) -> Iterator[list[PlainNote | F
     yield chunk
 
 
-def _convert(chunk: Sequence[PlainNote | Fault]) -> Piece:
+def _convert(chunk: Sequence[PlainNote | Fault]) -> ParsedChunk:
     notes, patients, rejects = [], [], []
     for entry in chunk:
         if isinstance(entry, Fault):
@@ -95,9 +95,9 @@ def _convert(chunk: Sequence[PlainNote | Fault]) -> Piece:
             )
         )
         patients.append(Patient(id=patient_id, born=entry.dates.born))
-    batch = Batch.joined([Batch.of_records(notes, _TABLE), Batch.of_records(patients)])
+    batch = RecordBatch.joined([RecordBatch.of_records(notes, _TABLE), RecordBatch.of_records(patients)])
     undated = sum(not note.dates.note_time for note in notes)
-    return Piece(batch, Counter({_TABLE: len(chunk)}), rejects, +Counter({_UNDATED: undated}))
+    return ParsedChunk(batch, Counter({_TABLE: len(chunk)}), rejects, +Counter({_UNDATED: undated}))
 
 
 def _storable(text: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chronotale.core.records import EventKind
-from chronotale.db.loading.batches import Batch
-from chronotale.db.loading.outcome import Reject
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.sources.files import File
 
 
@@ -24,17 +24,17 @@ class Hints:
 
 
 @dataclass
-class Piece:
+class ParsedChunk:
     """Some rows as records. Each row that was read is one counted record, or one reject."""
 
-    batch: Batch = field(default_factory=Batch)
+    batch: RecordBatch = field(default_factory=RecordBatch)
     read: Counter[str] = field(default_factory=Counter)
     rejects: list[Reject] = field(default_factory=list)
     warnings: Counter[str] = field(default_factory=Counter)  # how many rows each holds for
 
     @classmethod
-    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
-        whole = cls(Batch.joined([piece.batch for piece in pieces]))
+    def joined(cls, pieces: Sequence["ParsedChunk"]) -> "ParsedChunk":
+        whole = cls(RecordBatch.joined([piece.batch for piece in pieces]))
         for piece in pieces:
             whole.read.update(piece.read)
             whole.rejects += piece.rejects
@@ -48,7 +48,7 @@ class Plan:
 
     files: Sequence[File]
     chunks: Iterable[Any]
-    convert: Callable[[Any], Piece]
+    convert: Callable[[Any], ParsedChunk]
     name: str | None = None  # the data set's own
     synthetic: bool = False
     followed_to_the_end: bool = False  # everyone was watched until the last time in the input

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from chronotale.pipelines.format_names import SourceFormat
-from chronotale.pipelines.sources import fhir, meds, own_tables, plain_notes
+from chronotale.pipelines.common.format_names import SourceFormat
+from chronotale.pipelines.sources import custom_tables, fhir, meds, plain_notes
 from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.mimic import MIMIC
 from chronotale.pipelines.sources.omop import OMOP
@@ -28,7 +28,7 @@ _DATA_SETS: dict[SourceFormat, _DataSet] = {
 }
 _LOOSE: dict[SourceFormat, Callable[[Sequence[File], Hints], Plan]] = {
     SourceFormat.FHIR: fhir.plan,
-    SourceFormat.TABLE: own_tables.plan,
+    SourceFormat.TABLE: custom_tables.plan,
     SourceFormat.NOTES: plain_notes.plan,
 }
 
@@ -44,7 +44,7 @@ def plans_for(files: Sequence[File], named: SourceFormat | None, hints: Hints) -
     named = named or (None if hints.columns else data_set_in(files))
     plans: dict[SourceFormat, Plan]
     if named is SourceFormat.TABLE:
-        plans = {named: own_tables.plan(files, hints, insist=True)}
+        plans = {named: custom_tables.plan(files, hints, insist=True)}
     elif named:
         plans = {named: (_DATA_SETS[named].plan if named in _DATA_SETS else _LOOSE[named])(files, hints)}
     else:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.text.names import normalised_name
 from chronotale.pipelines.formats.notes import MAX_LINE_LENGTH
 from chronotale.pipelines.sources.files import File, check_unpacked_size
 
@@ -35,11 +35,6 @@ class Sheet:
     name: str  # for messages
     columns: list[str]
     frames: Callable[[], Iterator[pl.DataFrame]]  # with ROW and FAULT; a blank cell is null
-
-
-def tidy(heading: str) -> str:
-    """ "Patient ID", "PatientId" and "patient_id" are one name."""
-    return re.sub(r"[\W_]+", "", heading.lower())
 
 
 def sheets_of(
@@ -103,7 +98,7 @@ def _leniently(text: str, separator: str) -> _Numbered:
 
 def _header(top: _Numbered, known: Collection[str]) -> tuple[tuple[int, int], int, Sequence[str]]:
     scored = (
-        ((len({*map(tidy, cells)}.intersection(known)), sum(map(bool, cells))), number, cells)
+        ((len({*map(normalised_name, cells)}.intersection(known)), sum(map(bool, cells))), number, cells)
         for number, cells in top
     )
     return max(scored, key=lambda each: each[0], default=((0, 0), 0, []))
@@ -112,7 +107,7 @@ def _header(top: _Numbered, known: Collection[str]) -> tuple[tuple[int, int], in
 def _names(header: Sequence[str]) -> list[str]:
     names: list[str] = []
     for place, heading in enumerate(header, 1):
-        name = tidy(heading)
+        name = normalised_name(heading)
         names.append(name if name and name not in names else f"{name}({place})")
     return names
 

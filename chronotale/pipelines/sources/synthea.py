@@ -3,9 +3,9 @@
 import polars as pl
 from polars import col, lit
 
+from chronotale.core.concepts.systems import URIS, systems_named
 from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind
-from chronotale.pipelines.sources.declared import Declaration, Records, Table, words
-from chronotale.pipelines.sources.systems import URIS, systems_named
+from chronotale.pipelines.sources.declared import Declaration, Records, TableSpec, words
 
 _VISITS = {
     "inpatient": EncounterKind.INPATIENT.value,
@@ -15,7 +15,7 @@ _VISITS = {
 )
 
 
-def _events(table: str, kind: EventKind, system: str, /, **fields: pl.Expr | str | bool) -> Table:
+def _events(table: str, kind: EventKind, system: str, /, **fields: pl.Expr | str | bool) -> TableSpec:
     named = systems_named(col("system"))
     usual: dict[str, pl.Expr | str | bool] = {
         "patient_id": "patient",
@@ -27,12 +27,12 @@ def _events(table: str, kind: EventKind, system: str, /, **fields: pl.Expr | str
         "end": "stop",
     }
     needs = f"patient encounter {fields.get('code', 'code description')}"
-    return Table(table, needs, [Records("events", kind=kind, **usual | fields)])
+    return TableSpec(table, needs, [Records("events", kind=kind, **usual | fields)])
 
 
 SYNTHEA = Declaration(
     [
-        Table(
+        TableSpec(
             "patients",
             "id birthdate deathdate first last",
             [
@@ -46,7 +46,7 @@ SYNTHEA = Declaration(
                 )
             ],
         ),
-        Table(
+        TableSpec(
             "encounters",
             "id start patient encounterclass",
             [

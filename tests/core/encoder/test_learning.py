@@ -12,9 +12,9 @@ from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients
 from chronotale.db.store import Store
-from chronotale.pipelines.extract import extract
-from chronotale.pipelines.learn import learn
-from chronotale.pipelines.timeline import tagged_notes
+from chronotale.pipelines.encoder.learn import learn
+from chronotale.pipelines.notes.extract import extract
+from chronotale.pipelines.notes.timeline import tagged_notes
 
 SENTENCES = [
     f"{opening} at {number} {unit} {ending}."

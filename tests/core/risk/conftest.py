@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from chronotale.core.records import CodedEvent, Encounter, History, Patient
-from chronotale.core.risk.cohort import Member
-from chronotale.core.risk.config import Config
-from chronotale.core.risk.descriptions import random_embeddings
-from chronotale.core.risk.running import Run
-from chronotale.core.risk.tasks import find_tasks
-from chronotale.core.risk.training import train_predictor
-from chronotale.pipelines.simulate import simulated_patients
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.code_embeddings import random_embeddings
+from chronotale.core.risk.data.cohort import CohortPatient
+from chronotale.core.risk.data.tasks import find_tasks
+from chronotale.core.risk.runtime import Run
+from chronotale.core.risk.training.training import train_predictor
+from chronotale.pipelines.demo.simulate import simulated_patients
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +34,7 @@ def tasks():
 
 @pytest.fixture(scope="session")
 def cohort(lives, tasks):
-    return [Member.of(history, tasks) for history in lives]
+    return [CohortPatient.of(history, tasks) for history in lives]
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +42,9 @@ def trained(cohort, tasks):
     """Trains a small model with some settings changed."""
 
     def train(config=None, run=None, **settings):
-        small = replace(config or Config(), **{"members": 1, "epochs": 1, "samples_a_patient": 4} | settings)
+        small = replace(
+            config or RiskConfig(), **{"members": 1, "epochs": 1, "samples_a_patient": 4} | settings
+        )
         return train_predictor(cohort, tasks, small, random_embeddings, run or Run(torch.device("cpu")))
 
     return train

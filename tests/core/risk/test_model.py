@@ -10,27 +10,34 @@ from hypothesis import strategies as st
 from benchmarks.literal import representations
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, History
-from chronotale.core.risk.charts import Chart, Term, chart_events, known_from, seconds, visible
-from chronotale.core.risk.comparison import MODELS, contenders
-from chronotale.core.risk.config import PRESETS, Config
-from chronotale.core.risk.descriptions import random_embeddings
+from chronotale.core.risk.config import PRESETS, RiskConfig
+from chronotale.core.risk.data.batches import Batch
+from chronotale.core.risk.data.code_embeddings import random_embeddings
+from chronotale.core.risk.data.sequences import (
+    EventSequence,
+    EventType,
+    known_from,
+    seconds,
+    sequence_events,
+    visible,
+)
+from chronotale.core.risk.evaluation.comparison import MODELS, model_configs
+from chronotale.core.risk.evaluation.next_visit import next_visit_scores
 from chronotale.core.risk.explaining import explain
-from chronotale.core.risk.next_visit import next_visit_scores
-from chronotale.core.risk.passes import Batch
 from chronotale.core.risk.predictor import Predictor
-from chronotale.core.risk.running import Run
-from chronotale.pipelines.explain import Edit, what_if
+from chronotale.core.risk.runtime import Run
+from chronotale.pipelines.risk.explain import Edit, what_if
 
 CPU = torch.device("cpu")
 
 
 def risks(predictor, history, *times):
-    return predictor.risks([Chart.of(history)], [{"hypertension": list(times)}])[0]["hypertension"]
+    return predictor.risks([EventSequence.of(history)], [{"hypertension": list(times)}])[0]["hypertension"]
 
 
 def longest(lives):
     history = max(lives, key=lambda each: len(each.events))
-    return history, [known_from(event) for event in chart_events(history)]
+    return history, [known_from(event) for event in sequence_events(history)]
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +51,7 @@ def test_one_pass_gives_what_the_papers_equations_do(paper, lives, sharpness):
     network = Predictor.load(*paper.dump(), random_embeddings).networks[0]
     network.events.Q[-1].weight.data *= sharpness
     history, times = longest(lives)
-    (asked,) = paper.passes(Chart.of(history), [times[0] - timedelta(1), *times[::9]])
+    (asked,) = paper.passes(EventSequence.of(history), [times[0] - timedelta(1), *times[::9]])
     with torch.no_grad():
         ours = network.represent(Batch.of([asked], paper.table))[0][0]
         literal = representations(network.events, network.attention_of[0], paper.table, asked)
@@ -72,7 +79,7 @@ def test_nothing_known_later_changes_a_prediction(predictor, lives, data):
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name not in ("tabular", "paper")])
 def test_every_ablation_and_baseline_trains_keeps_to_the_past_and_reloads(trained, lives, name):
-    model = trained(contenders([name], Config(visits=2))[name], samples_a_patient=2)
+    model = trained(model_configs([name], RiskConfig(visits=2))[name], samples_a_patient=2)
     history, times = longest(lives)
     together = risks(model, history, times[20], times[-1])
     np.testing.assert_allclose(together[:1], risks(model, history, times[20]), atol=1e-5)
@@ -85,8 +92,8 @@ def test_every_ablation_and_baseline_trains_keeps_to_the_past_and_reloads(traine
 def test_explanations_are_exact(request, lives, which):
     model = request.getfixturevalue(which)
     history, times = longest(lives)
-    events, time = chart_events(history), times[30]
-    found = explain(model, Chart.of(history), model.tasks[0], time)
+    events, time = sequence_events(history), times[30]
+    found = explain(model, EventSequence.of(history), model.tasks[0], time)
     assert found.shares.sum() == pytest.approx(1)
     np.testing.assert_allclose(found.risk, risks(model, history, time)[0], atol=1e-6)
     for place in (0, 7, 29):
@@ -101,7 +108,7 @@ def test_explanations_are_exact(request, lives, which):
 
 def test_an_added_or_moved_event_counts_only_from_its_time(predictor, lives):
     history, times = longest(lives)
-    term, asked = Term("ICD10CM/Q999", "A code that the model never saw", None), [times[10], times[-1]]
+    term, asked = EventType("ICD10CM/Q999", "A code that the model never saw", None), [times[10], times[-1]]
     usual = risks(predictor, history, *asked)
     added = what_if(predictor, history, [Edit(term, added_at=times[-2])], "hypertension", asked)
     assert (added[0] == pytest.approx(usual[0], abs=1e-6), added[1] == pytest.approx(usual[1], abs=1e-6)) == (
@@ -114,7 +121,7 @@ def test_an_added_or_moved_event_counts_only_from_its_time(predictor, lives):
 
 def test_a_long_record_keeps_its_old_diagnoses(lives):
     history, times = longest(lives)
-    chart = Chart.of(history)
+    chart = EventSequence.of(history)
     seen = visible(chart, seconds(times[-1]), limit=40)
     assert (len(seen), seen[-1]) == (40, len(times) - 1)
     assert set(chart.new_diagnoses[-20:]) <= set(seen)
@@ -139,7 +146,7 @@ def test_a_run_that_is_killed_resumes_to_the_same_weights(trained, tmp_path):
 
 def test_the_next_visits_codes_are_learned(cohort):
     *accuracies, f1, recall = next_visit_scores(
-        cohort, Config(epochs=2, visits=4), random_embeddings, Run(CPU)
+        cohort, RiskConfig(epochs=2, visits=4), random_embeddings, Run(CPU)
     )
     assert accuracies == sorted(accuracies) and accuracies[0] > 0.4
     assert 0 < f1 < 1 and 0 < recall < 1

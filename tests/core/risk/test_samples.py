@@ -16,11 +16,11 @@ from chronotale.core.records import (
     History,
     Patient,
 )
-from chronotale.core.risk.config import Config
-from chronotale.core.risk.metrics import Judge, label, labels_of
-from chronotale.core.risk.samples import Course, Ending, Sample
-from chronotale.core.risk.tasks import find_tasks
-from chronotale.core.risk.training import learnable
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.samples import Ending, FollowUp, Sample
+from chronotale.core.risk.data.tasks import find_tasks
+from chronotale.core.risk.metrics import Evaluator, label, labels_of
+from chronotale.core.risk.training.training import learnable
 
 CASE, DEATH, CENSORED = Ending.CASE, Ending.DEATH, Ending.CENSORED
 
@@ -46,7 +46,7 @@ def samples(task, *records, **patient):
     stays, events = (
         tuple(each for each in records if isinstance(each, kind)) for kind in (Encounter, CodedEvent)
     )
-    course = Course(History(Patient(id="p", **patient), stays, events))
+    course = FollowUp(History(Patient(id="p", **patient), stays, events))
     return [
         (str(time.date()), round(days), ending) for time, days, ending in course.samples(*find_tasks([task]))
     ]
@@ -118,7 +118,7 @@ def test_short_follow_up_is_censored_and_never_negative():
 def test_scores_agree_with_scikit_learn(cohort, tasks):
     case, weight = (part[:, -1] for part in labels_of(cohort, tasks[0]))
     risks = np.random.default_rng(0).random(len(case)).round(1) + 0.3 * case
-    auroc, auprc, _ = Judge(cohort, tasks[0], -1, 0.1).ranking(risks)
+    auroc, auprc, _ = Evaluator(cohort, tasks[0], -1, 0.1).ranking(risks)
     assert auroc.value == pytest.approx(roc_auc_score(case, risks, sample_weight=weight))
     assert auprc.value == pytest.approx(average_precision_score(case, risks, sample_weight=weight))
     assert auroc.low < auroc.value < auroc.high
@@ -144,4 +144,4 @@ def test_a_task_is_a_file_and_its_faults_are_named(tmp_path):
 )
 def test_a_wrong_setting_is_named(setting, cause):
     with pytest.raises(ChronotaleError, match=cause):
-        Config().with_settings([setting])
+        RiskConfig().with_settings([setting])

@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from chronotale.core.intervals import Moment
-from chronotale.core.timeline import overview
+from chronotale.core.summary.overview import overview
 from chronotale.core.times import Settings
 from chronotale.db.loading import load_records
 from chronotale.db.patients import all_patients
 from chronotale.db.store import Store
-from chronotale.pipelines.demo_patients import fictional_patients
-from chronotale.pipelines.extract import extract
-from chronotale.pipelines.timeline import patient_timeline
+from chronotale.pipelines.demo.demo_patients import fictional_patients
+from chronotale.pipelines.notes.extract import extract
+from chronotale.pipelines.notes.timeline import patient_timeline
 
 with (Path(__file__).parent / "true_timelines.csv").open(encoding="utf-8") as file:
     TRUTHS = list(csv.DictReader(file))

@@ -24,8 +24,8 @@ from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import find_patient
 from chronotale.db.store import Store
-from chronotale.pipelines.demo_patients import fictional_patients
-from chronotale.pipelines.extract import extract
+from chronotale.pipelines.demo.demo_patients import fictional_patients
+from chronotale.pipelines.notes.extract import extract
 
 at = Moment.parse
 TEXT = "Appendectomy in 2011. No fever. Her mother had gout. Seen by Dr. X today."

@@ -11,7 +11,7 @@ from chronotale.core.timeline import Item, Timing
 from chronotale.db.patients import all_patients, find_patient
 from chronotale.pipelines.export.fhir import bundle
 from chronotale.pipelines.export.fhir_values import coding, when
-from chronotale.pipelines.timeline import patient_timeline
+from chronotale.pipelines.notes.timeline import patient_timeline
 
 
 def bundle_of(store, person):

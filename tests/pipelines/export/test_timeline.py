@@ -4,8 +4,8 @@ import json
 import pytest
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.pipelines.common.format_names import TimelineFormat
 from chronotale.pipelines.export.timeline import export_timeline
-from chronotale.pipelines.format_names import TimelineFormat
 
 
 def exported(store, out, patient="7", to=None, **options):

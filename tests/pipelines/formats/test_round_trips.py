@@ -16,13 +16,13 @@ from chronotale.core.records import Assertion, NoteDates
 from chronotale.core.times import Entity
 from chronotale.pipelines.formats import (
     Document,
+    EventAnnotation,
     Format,
-    MarkedEvent,
-    MarkedTime,
+    TimeAnnotation,
     read_corpus,
     write_documents,
 )
-from chronotale.pipelines.formats.documents import MARKED_KINDS
+from chronotale.pipelines.formats.documents import ANNOTATED_KINDS
 
 AWKWARD = ["]]>", "&amp;", "<a>", "?>", '"', "\r\n", "\r", "\n", "\t", " ", "\f", "\0", "\x85", "\u2028"]
 AWKWARD += ["\ufeff", "😀", "é", "../", ".", "%", "\\", "none", "|", "=", ".txt", ".gz", ".json", ".xml"]
@@ -38,7 +38,7 @@ dates = st.builds(
     NoteDates, **dict.fromkeys(["note_time", "admitted", "discharged", "born"], st.none() | moments)
 )
 values = st.sampled_from([None, "2024-03-13", "2024-03-13T15:30", "XXXX-XX-XX", "P1D", "PT8H", "PAST_REF"])
-kinds = st.sampled_from(sorted(MARKED_KINDS))
+kinds = st.sampled_from(sorted(ANNOTATED_KINDS))
 
 
 def spans_in(text):
@@ -68,7 +68,7 @@ def notes(draw):
 def marked_documents(draw):
     note = draw(notes())
     times = tuple(
-        MarkedTime(
+        TimeAnnotation(
             start=start,
             end=end,
             type=draw(st.none() | st.sampled_from(TimeType)),
@@ -81,7 +81,7 @@ def marked_documents(draw):
         for start, end in draw(spans_in(note.text))
     )
     events = tuple(
-        MarkedEvent(
+        EventAnnotation(
             start=start,
             end=end,
             kind=draw(st.none() | kinds),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import EventKind
 from chronotale.db.patients import record_counts
-from chronotale.pipelines.sources.spelling import Habits, moments
+from chronotale.pipelines.sources.value_parsing import ColumnFormat, moments
 
 HEADER = "Patient ID,Date,Code,Description,Value\n"
 CLEAN = HEADER + "007,2024-03-04,E11.9,Diabetes,\n007,2024-03-25,4548-4,HbA1c,7.5\n"
@@ -124,7 +124,7 @@ def test_patients_stays_and_notes_share_a_folder(load):
     st.sampled_from(["", " 14:05", " 2:05 PM", "T14:05+01:00"]),
 )
 def test_every_spelling_of_a_day_reads_back(day, pattern, clock):
-    (start,) = moments(pl.Series([day.strftime(pattern) + clock]), Habits(day_first=True))["start"]
+    (start,) = moments(pl.Series([day.strftime(pattern) + clock]), ColumnFormat(day_first=True))["start"]
     assert (start.date(), start.hour) == (day, 14 if clock else 0)
 
 

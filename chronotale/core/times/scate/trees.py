@@ -1,258 +1,101 @@
-"""One tree as entities."""
+"""Questions about a whole tree that need no anchor."""
 
-import re
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+from functools import cache
+from typing import Any
 
-from chronotale.core.mentions import Span, TimeMention
-from chronotale.core.times.operators import (
+from chronotale.core.mentions import TimeType
+from chronotale.core.times.scate.operators import (
+    Age,
     Anchor,
     Between,
     Intersection,
-    Interval,
     Nearest,
     Nth,
     Origin,
     Shift,
     Step,
-    Tense,
     This,
     TwoDigitYear,
     Year,
 )
-from chronotale.core.times.parts import (
-    MONTHS,
-    CalendarInterval,
-    Difference,
-    EveryNth,
-    Field,
-    Frequency,
-    Length,
-    Mod,
-    Modifier,
-    Node,
-    Number,
-    Part,
-    Period,
-    Sum,
-    Union,
-)
-from chronotale.core.times.places import Place, Unit
-from chronotale.core.times.scate.entities import Entities, Properties
+from chronotale.core.times.scate.periods import CalendarField, CalendarInterval, Frequency, Length, Node, Part
+from chronotale.core.times.scate.resolved_times import Unit
 
-NOT_INCLUDED = "Interval-Not-Included"
+POINTS = (TimeType.DATE, TimeType.TIME)
 
-_PART_TYPES = {
-    Field.SEASON: "Season-Of-Year",
-    Field.MONTH: "Month-Of-Year",
-    Field.WEEK: "Week-Of-Year",
-    Field.DAY: "Day-Of-Month",
-    Field.WEEKDAY: "Day-Of-Week",
-    Field.WEEK_PART: "Part-Of-Week",
-    Field.DAY_PART: "Part-Of-Day",
-    Field.HOUR: "Hour-Of-Day",
-    Field.MINUTE: "Minute-Of-Hour",
-    Field.SECOND: "Second-Of-Minute",
+_GRAINS = {
+    CalendarField.SEASON: Unit.QUARTER,
+    CalendarField.QUARTER: Unit.QUARTER,
+    CalendarField.MONTH: Unit.MONTH,
+    CalendarField.WEEK: Unit.WEEK,
+    CalendarField.WEEK_PART: Unit.WEEK,
+    CalendarField.DAY_PART: Unit.HOUR,
+    CalendarField.HOUR: Unit.MINUTE,
+    CalendarField.MINUTE: Unit.MINUTE,
+    CalendarField.SECOND: Unit.SECOND,
 }
-_MODIFIERS = {Mod.EQUAL_OR_LESS: Mod.LESS_THAN, Mod.EQUAL_OR_MORE: Mod.MORE_THAN}
-_UNKNOWN_DIGITS = {Unit.DECADE: 1, Unit.CENTURY: 2}
-# SCATE marks the word that carries the meaning: "prior" of "prior to", and "end" of "the end of".
-_CORE = re.compile(r"(?is)(?:(?:the|a|this)\s+)?(.+?)(?:\s+(?:of|to|in|on)|-)?")
 
 
-class TreeWriter:
-    """`told` is the entity of the last time in the narrative, and `now` the note's own time."""
-
-    def __init__(
-        self, text: str, entities: Entities, mention: TimeMention, now: Place | None, told: str | None
-    ) -> None:
-        self._text, self._add = text, entities.add
-        self._mention, self._now, self._told = mention, now, told
-
-    def write(self, node: Node) -> str:
-        match node:
-            case Interval():
-                return self._interval(_modifier_lowered(node))
-            case Length():
-                return self._length(node)
-            case Part():
-                return self._part(node)
-            case CalendarInterval():
-                return self._add(
-                    "Calendar-Interval", node.span, {"Type": _unit(node.unit), **self._modified(node)}
-                )
-            case Union():
-                return self._add("Union", node.span, {"Repeating-Intervals": [*map(self.write, node.parts)]})
-            case EveryNth():
-                return self._add(
-                    "Every-Nth", node.span, {"Value": str(node.n), "Repeating-Interval": self.write(node.of)}
-                )
-            case Frequency():
-                return self._frequency(node)
-            case Number():
-                amount = "?" if node.vague else str(node).replace(" to ", "-")
-                return self._add("Number", self._core(node.span), {"Value": amount})
-        raise TypeError(f"{type(node).__name__} has no entity")
-
-    def _interval(self, node: Interval) -> str:
-        match node:
-            case Year(sub=Part(field=Field.QUARTER) as quarter):
-                return self._quarter(quarter, self._link(replace(node, sub=None)))
-            case Intersection(part=Part(field=Field.QUARTER)):
-                return self._quarter(node.part, self._link(node.interval))
-            case Nearest(part=Part(field=Field.QUARTER)):
-                return self._quarter(node.part, {"Interval-Type": "Unknown"})
-            case Year():
-                return self._add("Year", node.span, self._year(node, 4) | self._modified(node))
-            case TwoDigitYear():
-                return self._add(
-                    "Two-Digit-Year", node.span, {"Interval-Type": "DocTime", **self._year(node, 2)}
-                )
-            case Nearest():
-                return self._nearest(node)
-            case Intersection():
-                both: Properties = {
-                    "Intervals": self.write(node.interval),
-                    "Repeating-Intervals": self.write(node.part),
-                }
-                return self._add("Intersection", node.span, both)
-            case This():
-                return self._add(
-                    "This", self._core(node.span), self._link(node.interval) | self._operand(node.of)
-                )
-            case Step() | Shift():
-                kind = (("Last", "Next") if isinstance(node, Step) else ("Before", "After"))[node.sign > 0]
-                operands = self._link(node.interval) | self._operand(node.of)
-                return self._add(kind, self._core(node.span), {"Semantics": NOT_INCLUDED, **operands})
-            case Nth():
-                operands = self._link(node.interval) | self._operand(node.of)
-                return self._add(type(node).__name__, node.span, {"Value": f"{node.n.value:g}", **operands})
-            case Between():
-                ends = self._link(node.first, "Start-") | self._link(node.last, "End-")
-                return self._add(
-                    "Between", node.span, {**ends, "Start-Included": "Included", "End-Included": "Included"}
-                )
-        return self._add("NotNormalizable", self._spoken(node.span))
-
-    def _year(self, year: Year | TwoDigitYear, width: int) -> Properties:
-        digits = f"{year.value:0{width}}"[: width - _UNKNOWN_DIGITS.get(year.unit, 0)]
-        return {"Value": digits.ljust(width, "?"), "Sub-Interval": self.write(year.sub) if year.sub else None}
-
-    def _nearest(self, node: Nearest) -> str:
-        """SCATE has no such operator, so it becomes the Last or Next that the anchors chose."""
-        part = self.write(node.part)
-        if node.part.cycle is Unit.DAY:
-            return part
-        if node.weekday:
-            part = self._add(
-                "Intersection", node.span, {"Repeating-Intervals": [self.write(node.weekday), part]}
-            )
-        now, earliest, latest = self._now, self._mention.earliest, self._mention.latest
-        ahead, today = node.tense is Tense.FUTURE, False
-        if now and earliest and latest:
-            day = now.whole(Unit.DAY)
-            ahead, today = earliest >= day.end, earliest < day.end and latest > day.start
-        semantics = "Interval-Included" if today else NOT_INCLUDED
-        properties: Properties = {
-            "Semantics": semantics,
-            "Interval-Type": "DocTime",
-            "Repeating-Interval": part,
-        }
-        return self._add("Next" if ahead else "Last", node.span, properties)
-
-    def _quarter(self, quarter: Part, year: Properties) -> str:
-        """SCATE counts quarters from the start of a year: "third" is the operator, "quarter" its unit."""
-        start, end = quarter.span
-        words = [Span(*word.span()) for word in re.compile(r"\w+").finditer(self._text, start, end)] or [
-            quarter.span
-        ]
-        unit = self._operand(CalendarInterval(words[-1], Unit.QUARTER))
-        return self._add("NthFromStart", words[0], {**year, "Value": str(quarter.value), **unit})
-
-    def _link(self, interval: Interval, end: str = "") -> Properties:
-        if not isinstance(interval, Anchor):
-            target: str | None = self.write(interval)
-        elif interval.origin is Origin.NOW or (
-            interval.origin is Origin.NEARBY and self._mention.anchor == "note"
-        ):
-            return {f"{end}Interval-Type": "DocTime"}
-        elif interval.origin in (Origin.NARRATIVE, Origin.NEARBY):
-            target = self._told
-        else:
-            target = self._add("Event", self._spoken(interval.span))
-        return {f"{end}Interval-Type": "Link" if target else "Unknown", f"{end}Interval": target}
-
-    def _operand(self, node: Node | None) -> Properties:
-        return {
-            "Period" if isinstance(node, Length) else "Repeating-Interval": self.write(node) if node else None
-        }
-
-    def _length(self, length: Length) -> str:
-        if isinstance(length, Sum):
-            return self._add(
-                "Sum", length.span, {"Periods": [self.write(length.first), self.write(length.second)]}
-            )
-        if isinstance(length, Difference):
-            return self._add(
-                "Difference",
-                length.span,
-                {"Period1": self.write(length.first), "Period2": self.write(length.second)},
-            )
-        assert isinstance(length, Period)
-        kind = _plural(_unit(length.of)) if length.of else "Unknown"
-        number = self.write(length.number) if length.number else None
-        return self._add("Period", length.span, {"Type": kind, "Number": number, **self._modified(length)})
-
-    def _part(self, part: Part) -> str:
-        if part.field not in _PART_TYPES or (part.field is Field.MONTH and not 1 <= part.value <= 12):
-            return self._add("NotNormalizable", part.span)
-        name = MONTHS[part.value - 1] if part.field is Field.MONTH else part.name
-        properties: Properties = {
-            "Type" if name else "Value": name or str(part.value),
-            "AMPM-Of-Day": self._add("AMPM-Of-Day", self._spoken(part.half.span), {"Type": part.half.meaning})
-            if part.half
-            else None,
-            "Time-Zone": self._add("Time-Zone", part.zone.span) if part.zone else None,
-            "Sub-Interval": self.write(part.sub) if part.sub else None,
-        }
-        return self._add(_PART_TYPES[part.field], part.span, properties | self._modified(part))
-
-    def _frequency(self, frequency: Frequency) -> str:
-        """A plain "daily" or "every Monday" is only its repeating interval."""
-        every: Node = frequency.every
-        if isinstance(every, Period) and every.of and not every.number:
-            every = CalendarInterval(every.span, every.of)
-        if not frequency.times and not isinstance(every, Length):
-            return self.write(every)
-        number = self.write(frequency.times) if frequency.times else None
-        properties: Properties = {"Type": "Other", "Every": self.write(every), "Number": number}
-        return self._add("Frequency", frequency.span, properties | self._modified(frequency))
-
-    def _modified(self, node: Node) -> Properties:
-        return {"Modifier": self._modifier(node.modifier) if node.modifier else None}
-
-    def _modifier(self, modifier: Modifier) -> str:
-        kind = _MODIFIERS.get(modifier.kind, modifier.kind).replace("_", "-").title()
-        return self._add("Modifier", self._core(modifier.span), {"Type": kind})
-
-    def _spoken(self, span: Span) -> Span:
-        """What goes unsaid is marked on the whole phrase."""
-        return span if span.start < span.end else self._mention.span
-
-    def _core(self, span: Span) -> Span:
-        core = _CORE.fullmatch(self._text, *self._spoken(span))
-        return Span(*core.span(1)) if core else span
+def grain_of(node: Node | None) -> Unit:
+    """The smallest unit that it names. A part of the day counts as an hour, and a clock time as a minute."""
+    match node:
+        case Part():
+            finest = node.finest
+            return Unit.MINUTE if finest.name in ("Noon", "Midnight") else _GRAINS.get(finest.field, Unit.DAY)
+        case Year() | TwoDigitYear():
+            return grain_of(node.sub) if node.sub else node.unit
+        case Nearest():
+            return grain_of(node.part)
+        case Intersection():
+            return min(grain_of(node.part), grain_of(node.interval))
+        case Shift():
+            return min(term.grain for term in node.of.terms)
+        case This() | Step() | Nth():
+            return grain_of(node.of)
+        case Between():
+            return grain_of(node.last)
+        case CalendarInterval() | Length():
+            return node.unit
+    return Unit.DAY
 
 
-def _modifier_lowered(node: Interval) -> Interval:
-    """In SCATE the "early" of "early this week" belongs to the week, and not to "this"."""
-    if node.modifier and isinstance(node, This | Step) and node.of:
-        return replace(node, modifier=None, of=replace(node.of, modifier=node.modifier))
-    return node
+def type_of(node: Node) -> TimeType:
+    if isinstance(node, Frequency):
+        return TimeType.SET
+    if isinstance(node, Length | Between) or (isinstance(node, Step | Nth) and isinstance(node.of, Length)):
+        return TimeType.DURATION
+    return TimeType.TIME if grain_of(node) < Unit.DAY and not isinstance(node, Age) else TimeType.DATE
 
 
-def _unit(unit: Unit) -> str:
-    return "Quarter-Year" if unit is Unit.QUARTER else unit.word.title()
+_field_names: Callable[[type], tuple[str, ...]] = cache(
+    lambda kind: tuple(each.name for each in fields(kind))
+)
 
 
-def _plural(unit: str) -> str:
-    return "Millennia" if unit == "Millennium" else re.sub("ry$", "rie", unit) + "s"
+def walk(node: Node) -> Iterator[Node]:
+    """A node and all below it, parents first."""
+    yield node
+    for name in _field_names(type(node)):
+        if isinstance(child := getattr(node, name), Node):
+            yield from walk(child)
+
+
+def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy with every node changed, children first."""
+    children = {name: getattr(node, name) for name in _field_names(type(node))}
+    changed: dict[str, Any] = {
+        name: mapped(child, change) for name, child in children.items() if isinstance(child, Node)
+    }
+    same = all(child is children[name] for name, child in changed.items())
+    return change(node if same else replace(node, **changed))
+
+
+def origin_of(node: Node) -> Origin | None:
+    return next((child.origin for child in walk(node) if isinstance(child, Anchor)), None)
+
+
+def length_of(node: Node) -> Length | None:
+    """The length of time that a phrase names, whether or not it measures one."""
+    return next((child for child in walk(node) if isinstance(child, Length)), None)

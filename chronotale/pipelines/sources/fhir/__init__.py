@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from chronotale.db.loading.outcome import Reject
-from chronotale.pipelines.sources.fhir.entries import Entry, is_fhir, linked_entries
+from chronotale.db.loading.counts import Reject
+from chronotale.pipelines.sources.fhir.entries import BundleEntry, is_fhir, linked_entries
 from chronotale.pipelines.sources.fhir.resources import READERS
 from chronotale.pipelines.sources.fhir.values import UnusableError
-from chronotale.pipelines.sources.fields import Origin, piece_of
+from chronotale.pipelines.sources.fields import RowSource, parse_chunk
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, Piece, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
 from chronotale.pipelines.sources.sheets import FAULT, ROW
 
 _RESOURCES_A_CHUNK = 5000
@@ -27,8 +27,8 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
     taken = [file for file in files if is_fhir(file)]
     passed_over: Counter[str] = Counter()
 
-    def chunks() -> Iterator[list[Entry]]:
-        chunk: list[Entry] = []
+    def chunks() -> Iterator[list[BundleEntry]]:
+        chunk: list[BundleEntry] = []
         for entry in linked_entries(taken):
             if entry.fault or entry.type in READERS:
                 chunk.append(entry)
@@ -42,9 +42,9 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
     return Plan(taken, chunks(), _convert, passed_over=passed_over)
 
 
-def _convert(entries: Sequence[Entry]) -> Piece:
+def _convert(entries: Sequence[BundleEntry]) -> ParsedChunk:
     """A resource counts by its first record. Rows are numbered by entry here, and by file afterwards."""
-    rejected = Piece()
+    rejected = ParsedChunk()
     groups: dict[tuple[str, str, bool], list[dict[str, Any]]] = defaultdict(list)
     for number, entry in enumerate(entries):
         fault = entry.fault
@@ -64,20 +64,20 @@ def _convert(entries: Sequence[Entry]) -> Piece:
     pieces = [rejected]
     for (table, kind, counted), rows in groups.items():
         frame = _frame(rows)
-        piece = piece_of(kind, frame, Origin(table, table), frame if counted else None)
+        piece = parse_chunk(kind, frame, RowSource(table, table), frame if counted else None)
         piece.rejects = [_reject(entries[each.row or 0], each.reason) for each in piece.rejects]
         piece.batch = piece.batch.map(lambda records: _placed(records, entries))
         pieces.append(piece)
-    return Piece.joined(pieces)
+    return ParsedChunk.joined(pieces)
 
 
-def _reject(entry: Entry, reason: str) -> Reject:
+def _reject(entry: BundleEntry, reason: str) -> Reject:
     return Reject(
         entry.type, entry.file, entry.row, reason, json.dumps(entry.resource) if entry.resource else None
     )
 
 
-def _placed(frame: pl.DataFrame, entries: Sequence[Entry]) -> pl.DataFrame:
+def _placed(frame: pl.DataFrame, entries: Sequence[BundleEntry]) -> pl.DataFrame:
     if "row" not in frame or frame.is_empty():
         return frame
     own = [entries[number] for number in frame["row"]]

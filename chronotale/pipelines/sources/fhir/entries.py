@@ -22,7 +22,7 @@ _POINTED_AT = ("Patient", "Encounter", "Medication", "Binary")
 _PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter)/([^/?]+)(?:/_history/.*)?$")
 
 
-class Entry(NamedTuple):
+class BundleEntry(NamedTuple):
     file: str
     row: int  # the line of NDJSON, or the place in a bundle
     resource: Json
@@ -40,7 +40,7 @@ def is_fhir(file: File) -> bool:
     return head.startswith(("{", "[")) and bool(re.search(r'(?<!\\)"resourceType"\s*:', head))
 
 
-def linked_entries(files: Sequence[File]) -> Iterator[Entry]:
+def linked_entries(files: Sequence[File]) -> Iterator[BundleEntry]:
     with closing(_Index(files)) as index:
         for file in files:
             for entries, near in _groups(file):
@@ -50,15 +50,15 @@ def linked_entries(files: Sequence[File]) -> Iterator[Entry]:
                     yield entry
 
 
-def _groups(file: File) -> Iterator[tuple[list[Entry], dict[str, Json]]]:
+def _groups(file: File) -> Iterator[tuple[list[BundleEntry], dict[str, Json]]]:
     """Each document's entries, and those of them that others may point at, by address."""
     for line, document in _documents(file):
         if isinstance(document, str):
-            yield [Entry(str(file), line or 1, {}, document)], {}
+            yield [BundleEntry(str(file), line or 1, {}, document)], {}
             continue
         found = list(_resources(document, None, file, 0))
         near = {address: each for url, each in found for address in _addresses(each, url)}
-        yield [Entry(str(file), line or place, each) for place, (_, each) in enumerate(found, 1)], near
+        yield [BundleEntry(str(file), line or place, each) for place, (_, each) in enumerate(found, 1)], near
 
 
 def _documents(file: File) -> Iterator[tuple[int | None, Any]]:

@@ -19,7 +19,7 @@ from chronotale.pipelines.sources.fhir.values import (
     words_for,
 )
 
-Records = Iterator[tuple[str, Fields]]
+FieldRecords = Iterator[tuple[str, Fields]]
 
 _IN_ERROR = "entered-in-error"
 _RETRACTED = "This note was entered in error."
@@ -73,7 +73,7 @@ def _patient_id(resource: Json) -> str | None:
     return target_id(resource.get("subject"), resource.get("patient"))
 
 
-def _patient(resource: Json) -> Records:
+def _patient(resource: Json) -> FieldRecords:
     name = first(
         sorted(
             resource.get("name", []), key=lambda each: each.get("use", "usual") not in ("official", "usual")
@@ -96,7 +96,7 @@ def _patient(resource: Json) -> Records:
         yield _event({}, EventKind.OTHER, code, patient_id=resource.get("id"))
 
 
-def _encounter(resource: Json) -> Records:
+def _encounter(resource: Json) -> FieldRecords:
     if (status := resource.get("status")) in ("cancelled", "planned"):
         raise UnusableError(f"its status is {status}")
     period, outcome = (
@@ -120,7 +120,7 @@ def _encounter(resource: Json) -> Records:
     )
 
 
-def _condition(resource: Json) -> Records:
+def _condition(resource: Json) -> FieldRecords:
     recorded, ended = resource.get("recordedDate"), timed(resource, "abatement")
     onset = in_words(resource, "onset")  # which says that it did not begin when it was recorded
     event = _event(
@@ -140,7 +140,7 @@ def _condition(resource: Json) -> Records:
     yield event
 
 
-def _procedure(resource: Json) -> Records:
+def _procedure(resource: Json) -> FieldRecords:
     yield _event(
         resource,
         EventKind.PROCEDURE,
@@ -150,12 +150,12 @@ def _procedure(resource: Json) -> Records:
     )
 
 
-def _immunization(resource: Json) -> Records:
+def _immunization(resource: Json) -> FieldRecords:
     times = timed(resource, "occurrence") | {"known": resource.get("recorded")}
     yield _event(resource, EventKind.PROCEDURE, resource.get("vaccineCode"), **times)
 
 
-def _allergy(resource: Json) -> Records:
+def _allergy(resource: Json) -> FieldRecords:
     recorded, concept = resource.get("recordedDate"), resource.get("code")
     signs = [
         words_for(sign) for each in resource.get("reaction", []) for sign in each.get("manifestation", [])
@@ -177,7 +177,7 @@ def _allergy(resource: Json) -> Records:
     yield kind, fields
 
 
-def _observation(resource: Json) -> Records:
+def _observation(resource: Json) -> FieldRecords:
     times = timed(resource, "effective") | {"known": resource.get("issued")}
     times["time"] = times["time"] or times["known"]
     parts = resource.get("component", [])
@@ -203,14 +203,14 @@ def _drug(resource: Json, status: DrugStatus | None, dosage: Json, **times: obje
     return kind, fields | {"status": status}
 
 
-def _request(resource: Json) -> Records:
+def _request(resource: Json) -> FieldRecords:
     dosage, written = first(resource.get("dosageInstruction")), resource.get("authoredOn")
     bounds = timed(dosage.get("timing", {}).get("repeat", {}), "bounds")
     status = _DRUG_STATUSES.get(resource.get("status", ""), DrugStatus.UNKNOWN)
     yield _drug(resource, status, dosage, time=bounds["time"] or written, end=bounds["end"], known=written)
 
 
-def _statement(resource: Json) -> Records:
+def _statement(resource: Json) -> FieldRecords:
     times, said = timed(resource, "effective"), resource.get("dateAsserted")
     status = _DRUG_STATUSES.get(resource.get("status", ""), DrugStatus.UNKNOWN)
     yield _drug(
@@ -223,14 +223,14 @@ def _statement(resource: Json) -> Records:
     )
 
 
-def _administration(resource: Json) -> Records:
+def _administration(resource: Json) -> FieldRecords:
     """A dose that was given says nothing of the next, and neither does a dispense."""
     times = timed(resource, "effective")
     end = times["end"] or (times["time"] if resource.get("status") == "completed" else None)
     yield _drug(resource, DrugStatus.UNKNOWN, resource.get("dosage", {}), time=times["time"], end=end)
 
 
-def _dispense(resource: Json) -> Records:
+def _dispense(resource: Json) -> FieldRecords:
     time = resource.get("whenHandedOver") or resource.get("whenPrepared")
     yield _drug(resource, DrugStatus.UNKNOWN, first(resource.get("dosageInstruction")), time=time)
 
@@ -239,7 +239,7 @@ def _note(resource: Json, text: str, **fields: object) -> tuple[str, Fields]:
     return "notes", {"patient_id": _patient_id(resource), "id": resource.get("id"), "text": text, **fields}
 
 
-def _document(resource: Json) -> Records:
+def _document(resource: Json) -> FieldRecords:
     if _IN_ERROR in (resource.get("status"), resource.get("docStatus")):
         yield _note(resource, _RETRACTED, withdrawn=True)
         return
@@ -258,7 +258,7 @@ def _document(resource: Json) -> Records:
     )
 
 
-def _report(resource: Json) -> Records:
+def _report(resource: Json) -> FieldRecords:
     """A note if it has words. A bare panel is a test, whose results are Observations of their own."""
     times = timed(resource, "effective") | {"known": resource.get("issued")}
     try:
@@ -275,7 +275,7 @@ def _report(resource: Json) -> Records:
         yield _note(resource, text, title=title, encounter_id=stay, note_time=times["known"] or times["time"])
 
 
-READERS: dict[str, Callable[[Json], Records]] = {
+READERS: dict[str, Callable[[Json], FieldRecords]] = {
     "Patient": _patient,
     "Encounter": _encounter,
     "Condition": _condition,

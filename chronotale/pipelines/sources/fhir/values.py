@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import unquote
 
+from chronotale.core.concepts.systems import LOCAL, URIS, system_named
 from chronotale.pipelines.sources.fhir.entries import TARGET, Json
-from chronotale.pipelines.sources.systems import LOCAL, URIS, system_named
 
 Fields = dict[str, Any]
 

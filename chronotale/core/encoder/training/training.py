@@ -1,0 +1,123 @@
+"""Trains an encoder on a corpus and on the model-labelled sentences."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedModel
+
+from chronotale.core.encoder.data.labelled import LabelledText, Splits
+from chronotale.core.encoder.data.tasks import BINARY, HEADS, TIME_BIO, TIME_TOKENS
+from chronotale.core.encoder.data.windows import Window, cut_windows
+from chronotale.core.encoder.inference import checkpoint as files
+from chronotale.core.encoder.inference.classifiers import classifier_bytes
+from chronotale.core.encoder.inference.encoder import Encoder
+from chronotale.core.encoder.inference.forward_pass import Runtime, scan_whole
+from chronotale.core.encoder.inference.heads import uncalibrated
+from chronotale.core.encoder.inference.network import best_device, load_base, save_network, shorten, slim
+from chronotale.core.encoder.inference.runtime import open_runtime
+from chronotale.core.encoder.training.finetuning import TokenClassifier, fine_tune, labelled_windows
+from chronotale.core.encoder.training.grid_search import PhraseExample, check_enough, train_classifier
+from chronotale.core.encoder.training.scoring import Outcomes, calibrate, judge, scan_labelled
+from chronotale.core.encoder.training.templates import model_labelled, shipped_checks
+from chronotale.core.encoder_options import ClassifierKind, TrainingConfig, TuningStage
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.progress import Progress, silent
+
+SAMPLE = 800  # windows from which neurons are chosen and int8's ranges measured
+KEPT_NEURONS = 2 / 3
+RATE = 0.115  # over the width: 3e-4 for MiniLM
+
+
+TIME_TASKS = {TuningStage.BINARY: BINARY, TuningStage.BIO: TIME_BIO, TuningStage.TTYPE: TIME_TOKENS}
+
+
+class Tuner:
+    """A pretrained model on its way through the stages of fine-tuning."""
+
+    def __init__(self, recipe: TrainingConfig, corpus: Sequence[LabelledText], progress: Progress) -> None:
+        self.tokenizer, bert = load_base(recipe.base)
+        self.bert: PreTrainedModel = bert.to(best_device())
+        self._progress = progress
+        written = model_labelled()
+        self.epochs = [[*corpus, *islice(written, recipe.sentences)] for _ in range(recipe.epochs)]
+
+    def tune(self, stage: TuningStage) -> TokenClassifier:
+        """NONE trains the heads, and leaves the layers as they are."""
+        tasks = [TIME_TASKS[stage]] if stage in TIME_TASKS else HEADS
+        epochs = [labelled_windows(self.tokenizer, texts, tasks) for texts in self.epochs]
+        if not epochs[0]:
+            raise ChronotaleError(
+                f"The training split has no labels for the stage {stage}. Name another corpus."
+            )
+        return fine_tune(
+            self.bert,
+            tasks,
+            epochs,
+            unknown_id=self.tokenizer.get_vocab()["[MASK]"],
+            rate=RATE / self.bert.config.hidden_size,
+            frozen=stage is TuningStage.NONE,
+            progress=self._progress,
+        )
+
+
+def train(
+    splits: Splits, recipe: TrainingConfig, folder: Path, progress: Progress = silent
+) -> dict[str, Outcomes]:
+    """Writes the encoder to `folder`, and returns how it does on the test split and on the shipped checks."""
+    tuner = Tuner(recipe, splits.training, progress)
+    if recipe.classifier is not ClassifierKind.HEAD:
+        check_enough([stretch for text in tuner.epochs[0] for stretch in text.stretches.values()])
+    # Only layers that are tuned for the heads can make up for what slimming takes from them.
+    slimmed = TuningStage.HEADS in recipe.stages
+    if slimmed:
+        shorten(tuner.tokenizer)
+    sample = _sample(tuner.tokenizer, tuner.epochs[0])
+    if slimmed:
+        slim(tuner.bert, round(KEPT_NEURONS * tuner.bert.config.intermediate_size), sample)
+    stages = [stage for stage in recipe.stages if stage is not TuningStage.NONE]
+    for stage in stages if stages[-1:] == [TuningStage.HEADS] else [*stages, TuningStage.NONE]:
+        tagger = tuner.tune(stage)
+    config = save_network(tuner.bert, recipe.base, sample, folder, shortened=slimmed)
+
+    # The rest is fitted and scored as users will run it: from its files, and in int8 on a CPU.
+    encoder = Encoder(
+        open_runtime(folder, "auto"), uncalibrated(*tagger.joined_heads(), config.layers_sha256)
+    )
+    encoder = replace(encoder, heads=calibrate(encoder.heads, _judged(encoder, splits.tuning)))
+    if recipe.classifier is not ClassifierKind.HEAD:
+        progress(f"Training the {recipe.classifier.upper()}", 0, None)
+        examples = typed_examples(encoder.runtime, tuner.epochs[0])
+        classifier = train_classifier(recipe.classifier, recipe.features, examples, recipe.trials)
+        encoder = Encoder(encoder.runtime, encoder.heads.without_types(), classifier)
+        content = classifier_bytes(classifier)
+        (folder / files.CLASSIFIER).write_bytes(content)
+        replace(config, classifier_sha256=files.checksum(content)).write(folder)
+    (folder / files.HEADS).write_bytes(encoder.heads.as_bytes())
+    tests = {"test split": splits.test, "shipped checks": shipped_checks()}
+    return {name: _judged(encoder, texts) for name, texts in tests.items() if texts}
+
+
+def typed_examples(runtime: Runtime, texts: Sequence[LabelledText]) -> list[PhraseExample]:
+    """Every DATE and DURATION, relative or not, as in section 6.1.1."""
+    typed = [(text.around(text.stretches), text.stretches) for text in texts if text.stretches]
+    scans = scan_whole(runtime, [text for text, _ in typed], [list(stretches) for _, stretches in typed])
+    return [
+        (phrase, stretches[span])
+        for (_, stretches), seen in zip(typed, scans, strict=True)
+        for span, phrase in sorted(seen.phrases.items())
+    ]
+
+
+def _sample(tokenizer: Tokenizer, texts: Sequence[LabelledText]) -> list[Window]:
+    windows = [window for text in texts for window in cut_windows(tokenizer, text.text, text.sentences)]
+    if not windows:
+        raise ChronotaleError("The training split has no text. Name a larger corpus.")
+    return random.Random(0).sample(windows, min(SAMPLE, len(windows)))
+
+
+def _judged(encoder: Encoder, texts: Sequence[LabelledText]) -> Outcomes:
+    return judge(encoder, texts, scan_labelled(encoder.runtime, texts))

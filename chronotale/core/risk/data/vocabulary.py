@@ -1,0 +1,131 @@
+"""The codes that a model was trained on, and the way from any code or value to the model's input."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.risk.data.code_embeddings import Embed
+from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, Integers
+
+LEVELS = 33  # of a value's rank among its code's. They are even in the normal score, so the tails are fine.
+_QUANTILES = torch.special.ndtr(torch.linspace(-2.75, 2.75, LEVELS, dtype=torch.float64)).numpy()
+_FEWEST_VALUES, _ENOUGH_VALUES = 10, 200_000
+_RIDGE = 0.05  # of an embedding's squared length
+_SAME_ENCODER = 0.999  # the cosine below which two embeddings of one text came from different models
+
+
+@dataclass(frozen=True, slots=True)
+class Bins:
+    """The quantiles of a code's values, in the unit that it most often has."""
+
+    unit: str | None
+    edges: tuple[float, ...]
+    levels: tuple[float, ...]
+
+    @classmethod
+    def of(cls, unit: str | None, values: Floats) -> Self:
+        edges, tied = np.unique(np.quantile(values, _QUANTILES), return_inverse=True)
+        levels = np.bincount(tied, np.arange(LEVELS)) / np.bincount(tied)
+        return cls(unit, tuple(edges.tolist()), tuple(levels.tolist()))
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    descriptions: dict[str, str]  # by `Term.key`
+    bins: dict[str, Bins]
+
+    @classmethod
+    def of(cls, charts: Iterable[EventSequence]) -> Self:
+        descriptions: dict[str, str] = {}
+        values: dict[str, dict[str | None, array[float]]] = defaultdict(
+            lambda: defaultdict(lambda: array("d"))
+        )
+        for chart in charts:
+            for term in chart.terms:
+                descriptions.setdefault(term.key, term.description)
+            for term, events in _measured(chart):
+                if len(pooled := values[term.key][term.unit]) < _ENOUGH_VALUES:
+                    pooled.extend(chart.value[events].tolist())
+        bins = {}
+        for key, by_unit in values.items():
+            unit, pooled = max(by_unit.items(), key=lambda pair: len(pair[1]))
+            if len(pooled) >= _FEWEST_VALUES:
+                bins[key] = Bins.of(unit, np.array(pooled))
+        return cls(descriptions, bins)
+
+    def levels(self, chart: EventSequence) -> Integers:
+        """Each event's value among the training values of its code and unit, or LEVELS for none."""
+        levels = np.full(len(chart.value), LEVELS)
+        for term, events in _measured(chart):
+            bins = self.bins.get(term.key)
+            if bins and (bins.unit or "").casefold() == (term.unit or "").casefold():
+                levels[events] = np.interp(chart.value[events], bins.edges, bins.levels).round()
+        return levels
+
+    def unknown_share(self, chart: EventSequence) -> float:
+        """The part of the chart's events that have a code from outside the vocabulary."""
+        unknown = np.array([term.key not in self.descriptions for term in chart.terms], dtype=bool)
+        return float(unknown[chart.term].sum() / max(len(chart.term), 1))
+
+
+class Codebook:
+    """A table of text embeddings: the vocabulary's, then a row for each new description that turns up."""
+
+    def __init__(self, vocabulary: Vocabulary, embeddings: Tensor, embed: Embed) -> None:
+        self.vocabulary = vocabulary
+        self.embeddings = embeddings  # of the vocabulary, as the encoder gave them
+        self._embed = embed
+        self._mean = embeddings.mean(0)
+        self._spread = embeddings.std(0, correction=0) + 0.01 * embeddings.std()
+        self.table = self._standardised(embeddings)
+        self._known = {key: row for row, key in enumerate(vocabulary.descriptions)}
+        self._new: dict[str, int] = {}
+
+    def admit(self, charts: Sequence[EventSequence]) -> None:
+        """Embed the descriptions of the charts' new codes."""
+        texts = {term.description for chart in charts for term in chart.terms if term.key not in self._known}
+        new = sorted(texts - self._new.keys())
+        if not new:
+            return
+        embedded = self._embed([next(iter(self.vocabulary.descriptions.values())), *new])
+        then, now = self.embeddings[0], embedded[0]
+        if then.shape != now.shape or torch.cosine_similarity(then, now, dim=0) < _SAME_ENCODER:
+            raise ChronotaleError(
+                "The text encoder has changed since this model was trained.\n"
+                "Put the old encoder back, or train the model again."
+            )
+        first = len(self.table)
+        self.table = torch.cat([self.table, self._in_known_terms(self._standardised(embedded[1:]))])
+        self._new |= {text: row for row, text in enumerate(new, first)}
+
+    def rows(self, chart: EventSequence) -> Integers:
+        """Each event's row of the table, for a chart that has been admitted."""
+        known, new = self._known, self._new
+        rows = [known[term.key] if term.key in known else new[term.description] for term in chart.terms]
+        return np.array(rows, dtype=np.int64)[chart.term]
+
+    def _standardised(self, embeddings: Tensor) -> Tensor:
+        return (embeddings - self._mean) / self._spread
+
+    def _in_known_terms(self, new: Tensor) -> Tensor:
+        """Keep what a blend of the vocabulary can express. The rest would meet weights that never learned."""
+        known = self.table[: len(self.embeddings)].double()
+        gram, width = known.T @ known, known.shape[1]
+        blend: Tensor = torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), gram)
+        return new @ blend.float()
+
+
+def _measured(chart: EventSequence) -> list[tuple[EventType, Integers]]:
+    """The events that have a value, by term."""
+    events = np.flatnonzero(np.isfinite(chart.value))
+    events = events[np.argsort(chart.term[events], kind="stable")]
+    terms, starts = np.unique(chart.term[events], return_index=True)
+    groups = np.split(events, starts)[1:]
+    return [(chart.terms[term], group) for term, group in zip(terms, groups, strict=True)]

@@ -1,0 +1,91 @@
+"""The codes of the next visit, as the paper's Appendix E scores them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.batches import Batch
+from chronotale.core.risk.data.code_embeddings import Embed
+from chronotale.core.risk.data.cohort import CohortPatient, of_split
+from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.models.baselines import new_network
+from chronotale.core.risk.models.losses import focal_loss
+from chronotale.core.risk.runtime import Run
+from chronotale.core.risk.training.loop import optimise
+from chronotale.core.risk.training.pretraining import (
+    VisitExample,
+    first_logits,
+    visit_examples,
+    visit_targets,
+)
+from chronotale.core.risk.training.training import prepared, seeded
+
+_TOPS = (5, 10, 20)
+FIGURES = (*(f"Acc@{top}" for top in _TOPS), "Macro F1", "Recall")
+
+
+def next_visit_scores(
+    cohort: Sequence[CohortPatient], config: RiskConfig, embed: Embed, run: Run
+) -> list[float]:
+    """Acc@K is the share of a visit's codes among the K likeliest, of as many as could be.
+
+    For F1 and recall, a visit is predicted to have as many codes as it has. Both are means over codes.
+    """
+    config, codebook = prepared(cohort, replace(config, task_demographics=True), embed)
+    codebook.admit([member.chart for member in cohort])
+    codes = len(codebook.embeddings)
+    lessons, checks, tests = (
+        visit_examples([member.chart for member in of_split(cohort, split)], codebook, config, run)
+        for split in Split
+    )
+    if not (lessons and tests):
+        raise ChronotaleError("Too few patients have a second visit to predict. Import more.")
+
+    def answers(batch: Batch, some: Sequence[VisitExample]) -> tuple[Tensor, Tensor]:
+        at_visit, present = visit_targets(some, codes, run.device)
+        return network(batch)[0][at_visit > 0], present
+
+    def loss(batch: Batch, some: Sequence[VisitExample]) -> Tensor:
+        return focal_loss(*answers(batch, some))
+
+    with seeded(config.seed):
+        network = new_network(config, codebook, [codes]).to(run.device)
+        network.heads[0].start_at(first_logits(lessons, codes))
+        rates = [(module, rate or config.task_rate) for module, rate in network.rates(config)]
+        optimise(
+            rates,
+            loss,
+            lessons,
+            config,
+            run,
+            stage="Training",
+            epochs=config.epochs_for(lessons.questions),
+            checks=checks,
+        )
+    with torch.no_grad():
+        return _scores([_tally(*answers(*each)) for each in tests])
+
+
+def _tally(logits: Tensor, present: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Each visit's Acc@K, and each code's hits, predictions and occurrences."""
+    logits, present = logits[present.any(1)], present[present.any(1)]
+    place, sizes = logits.argsort(1, descending=True).argsort(1), present.sum(1)
+    accuracy = torch.stack([(present & (place < top)).sum(1) / sizes.clamp(max=top) for top in _TOPS], dim=1)
+    predicted = place < sizes[:, None]
+    return accuracy.cpu().numpy(), torch.stack([predicted & present, predicted, present]).sum(1).cpu().numpy()
+
+
+def _scores(tallies: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[float]:
+    counts = np.sum([by_code for _, by_code in tallies], axis=0)
+    hits, predicted, occurred = counts[:, counts[2] > 0]
+    accuracy = np.concatenate([by_visit for by_visit, _ in tallies]).mean(0)
+    return [
+        *map(float, accuracy),
+        float(np.mean(2 * hits / (predicted + occurred))),
+        float(np.mean(hits / occurred)),
+    ]

@@ -1,0 +1,217 @@
+"""Which time each event is tied to: one in its own clause, or else the one that its passage is told under."""
+
+import re
+from dataclasses import dataclass
+
+from chronotale.core.mentions import TimeType
+from chronotale.core.records import Assertion, EventKind, NoteDates
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.timeline.events.assertions import Claim
+from chronotale.core.timeline.events.cues import Scopes
+from chronotale.core.timeline.events.sentences import EventWords, Sentence, TimeWords
+
+_FURTHEST = 60  # words
+_LONGEST_PASSAGE = 14  # sentences
+_ACROSS_A_COMMA, _VAGUE = 3, 12  # costs, in words
+_GOES_ON = frozenset(["with", "showing", "which", "revealing", "showed", "revealed"])
+_LOOSE = 1000  # the cost from which a time in the sentence belongs to another clause
+_NEW_PASSAGE = re.compile(r"\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|[A-Z][\w /&-]{0,30}:)")
+_NARRATIVES = (
+    SectionKind.OPENING,
+    SectionKind.PRESENT_ILLNESS,
+    SectionKind.HOSPITAL_COURSE,
+    SectionKind.PROCEDURES,
+    SectionKind.RESULTS,
+    SectionKind.EXAM,
+    SectionKind.FOLLOW_UP,
+    SectionKind.OTHER,
+)
+_NOT_IN_THE_STORY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
+_LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
+_FROM = frozenset(["after", "before", "following", "post"])
+_FRESH = 3  # sentences for which a passage keeps its time against one that sets no scene
+_ECHO = re.compile(r"(?i)(?:at )?(?:that|this|the) (?:same )?(?:time|point|day)")
+_MINUTES = re.compile(r"PT[\d.]+[MS]")
+_REPORTS = frozenset(["showed", "revealed", "demonstrated", "confirmed"])
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    time: TimeWords
+    sentence: Sentence  # the time's
+    dates_it: bool  # if not, the event is only told under that time, and may have come later
+
+    @property
+    def lead(self) -> str:
+        """The word that brings the time in, such as "since"."""
+        at = self.time.first - 1 - (self.sentence.word(self.time.first - 1) == "the")
+        return "before" if self.sentence.word(at - 1) == "prior" else self.sentence.word(at)
+
+    @property
+    def is_an_end(self) -> bool:
+        return self.lead in ("until", "till", "through", "thru")
+
+
+class Linker:
+    """Reads a note's sentences in order, and remembers the time that the passage has reached."""
+
+    def __init__(self, dates: NoteDates) -> None:
+        self._dates = dates
+        self._passage: Link | None = None
+        self._read_to = 0
+
+    def links(self, sentence: Sentence, claims: list[Claim], scopes: Scopes) -> list[Link | None]:
+        if self._passage and not self._continues(self._passage.sentence, sentence):
+            self._passage = None
+        self._read_to = sentence.spans[-1].end
+        found: list[Link | None] = []
+        for event, claim in zip(sentence.events, claims, strict=True):
+            costs = [
+                (cost, time.first, time)
+                for time in sentence.times_near(event, _FURTHEST)
+                if (cost := self._cost(sentence, event, claim, time, scopes)) is not None
+            ]
+            if costs:
+                cost, _, time = min(costs)
+                if self._passage and _echoes(time, self._passage.time):
+                    found.append(Link(self._passage.time, self._passage.sentence, dates_it=cost < _LOOSE))
+                    continue
+                found.append(Link(time, sentence, dates_it=cost < _LOOSE))
+            else:
+                found.append(self._carried(sentence, claim))
+        self._move_on(sentence, claims, found)
+        return found
+
+    def _cost(
+        self, sentence: Sentence, event: EventWords, claim: Claim, time: TimeWords, scopes: Scopes
+    ) -> float | None:
+        """How far apart they stand, or None if the time cannot be the event's."""
+        if not self._suits(event, claim, time):
+            return None
+        follows = time.first >= event.last
+        first, last = (event.last, time.first) if follows else (min(time.last, event.first), event.first)
+        cues, others = scopes.between(first, last), sentence.events_within(first, last)
+        commas = sentence.commas(first, last)
+        if "aside" in cues or (follows and others and commas and claim.assertion is Assertion.HISTORICAL):
+            return None
+        cost = last - first + _ACROSS_A_COMMA * commas
+        new_clause = "clause" in cues or (bool(others) and "verb" in cues)
+        if follows:
+            if "break" in cues or new_clause or _heads_a_clause(sentence, time):
+                return cost + 2 * _LOOSE
+        elif "break" in cues or _is_the_origin(sentence, event, time):
+            return cost + _LOOSE
+        elif sentence.events_within(0, time.first) and not _heads_a_clause(sentence, time):
+            closed = sentence.word(time.last) == "," and sentence.word(time.last + 1) not in _GOES_ON
+            if new_clause or closed:
+                return cost + _LOOSE  # the time is an earlier event's
+        if time.mention.type is TimeType.DURATION and _measures_another(sentence, event, others, time):
+            return cost + _LOOSE
+        return cost + _VAGUE * (time.mention.value or "").endswith("_REF")
+
+    def _suits(self, event: EventWords, claim: Claim, time: TimeWords) -> bool:
+        mention, written = time.mention, self._dates.note_time
+        if mention.type is TimeType.SET:
+            return False
+        if claim.assertion is Assertion.SOMEONE_ELSE and mention.anchor == "birth":
+            return False  # the age is the relative's
+        if claim.assertion is Assertion.PLANNED and written and mention.latest:
+            return mention.latest > written.start or mention.type is TimeType.DURATION
+        if event.kind is EventKind.PROBLEM and claim.assertion is not Assertion.CONDITIONAL:
+            return not is_ahead(time, self._dates)
+        return True
+
+    def _carried(self, sentence: Sentence, claim: Claim) -> Link | None:
+        passage = self._passage
+        if passage is None or claim.assertion in _NOT_IN_THE_STORY:
+            return None
+        next_sentence = sentence.number == passage.sentence.number + 1
+        its_result = sentence.word(0) in ("it", "this", "these") and sentence.word(1) in _REPORTS
+        return Link(passage.time, passage.sentence, passage.dates_it and next_sentence and its_result)
+
+    def _continues(self, before: Sentence, sentence: Sentence) -> bool:
+        return (
+            sentence.section == before.section
+            and sentence.section.kind in _NARRATIVES
+            and sentence.number - before.number <= _LONGEST_PASSAGE
+            and not _NEW_PASSAGE.search(sentence.text, self._read_to, sentence.spans[0].end + 32)
+        )
+
+    def _move_on(self, sentence: Sentence, claims: list[Claim], links: list[Link | None]) -> None:
+        """The passage goes on under the sentence's last point in time, unless that was an aside."""
+        asides = {
+            link.time.index
+            for link, claim in zip(links, claims, strict=True)
+            if link and claim.assertion in (Assertion.PLANNED, *_NOT_IN_THE_STORY)
+        }
+        times = [
+            time
+            for time in sentence.times
+            if time.mention.type is not TimeType.SET
+            and time.index not in asides
+            and not is_ahead(time, self._dates)
+        ]
+        if self._passage:
+            times = [t for t in times if not (_ECHO.fullmatch(t.mention.text) or _is_a_detail(sentence, t))]
+        best = max(times, key=lambda time: (_sets_the_scene(sentence, time), time.first), default=None)
+        stale = not self._passage or sentence.number - self._passage.sentence.number > _FRESH
+        if best and (stale or _sets_the_scene(sentence, best)[0]):
+            self._passage = Link(best, sentence, dates_it=best.mention.type is not TimeType.DURATION)
+
+
+def _sets_the_scene(sentence: Sentence, time: TimeWords) -> tuple[int, bool]:
+    """ "Two days later, …" does, and "for ten minutes" does not."""
+    return _is_placed(time) + _heads_a_clause(sentence, time), time.mention.type is not TimeType.DURATION
+
+
+def is_ahead(time: TimeWords, dates: NoteDates) -> bool:
+    """Whether a point in time lies after the note was written."""
+    mention, written = time.mention, dates.note_time
+    if mention.type is TimeType.DURATION or not (written and mention.earliest):
+        return False
+    return mention.earliest >= written.end and mention.earliest.date() > written.start.date()
+
+
+def _echoes(time: TimeWords, earlier: TimeWords) -> bool:
+    """ "At that time" is the passage's time, unless it was given a date of its own."""
+    a, b = time.mention, earlier.mention
+    same = (a.earliest, a.latest, a.offset) == (b.earliest, b.latest, b.offset)
+    return bool(_ECHO.fullmatch(a.text)) and (same or not a.earliest)
+
+
+def _is_a_detail(sentence: Sentence, time: TimeWords) -> bool:
+    """As in "a 6-minute walk test" and "(given on day 1)", which do not move the story on."""
+    before = sentence.words[: time.first]
+    is_brief = time.mention.type is TimeType.DURATION and bool(_MINUTES.fullmatch(time.mention.value or ""))
+    return is_brief or sum(map(before.count, "([")) > sum(map(before.count, ")]"))
+
+
+def _is_placed(time: TimeWords) -> bool:
+    return bool(time.mention.earliest or time.mention.latest or time.mention.offset)
+
+
+def _heads_a_clause(sentence: Sentence, time: TimeWords) -> bool:
+    """As in "…, and on Monday she fell"."""
+    before = [word for word in sentence.words[max(0, time.first - 3) : time.first] if word not in _LEADS]
+    opens = not before or before[-1] in (";", "and", "but", "then", "however")
+    return opens and sentence.word(time.last) not in ("", ".", ")", ";")
+
+
+def _is_the_origin(sentence: Sentence, event: EventWords, time: TimeWords) -> bool:
+    """ "A month after the fall" does not date the fall."""
+    counts_from = (
+        not _FROM.isdisjoint(sentence.words[time.last - 1 : time.last + 1]) or event.first < time.last
+    )
+    gap = sentence.words[time.last : event.first]
+    return counts_from and len(gap) <= 6 and {",", "he", "she", "patient", "was", "showed"}.isdisjoint(gap)
+
+
+def _measures_another(sentence: Sentence, event: EventWords, between: range, time: TimeWords) -> bool:
+    """In "antibiotics for cough for ten days" and "aspirin, warfarin for a year", one has the length."""
+    if time.first < event.last:
+        owners = sentence.events_within(time.first - 8, time.first)
+        return bool(owners) and sentence.word(time.first - 1) in ("for", "x", "over")
+    kinds = {sentence.events[index].kind for index in between}
+    if event.kind is EventKind.MEDICATION:
+        return EventKind.MEDICATION in kinds and sentence.commas(event.last, time.first) > 0
+    return bool(kinds - {event.kind})

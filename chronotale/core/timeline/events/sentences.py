@@ -1,0 +1,112 @@
+"""A note's events and times, gathered into sentences and placed among their words."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from chronotale.core.mentions import EventGuess, Span, TimeMention
+from chronotale.core.records import EventKind
+from chronotale.core.text.phrases import WORD, plain
+from chronotale.core.text.sections import Section, Segmentation
+
+_GAP = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n")
+_PAST_TENSE = frozenset(["was", "were", "had", "showed", "revealed", "underwent", "received", "did"])
+_PAST_PERFECT = re.compile(
+    r"(?<!has )(?<!have )\bhad (?:\w+ly |also |already |first )?(?:been|had|undergone|taken|\w+ed)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class EventWords:
+    guess: EventGuess
+    first: int
+    last: int  # exclusive
+
+    @property
+    def kind(self) -> EventKind:
+        return self.guess.kind
+
+
+@dataclass(frozen=True, slots=True)
+class TimeWords:
+    mention: TimeMention
+    index: int  # among the note's times
+    first: int
+    last: int  # exclusive
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str  # the whole note's
+    number: int
+    section: Section
+    words: list[str]
+    spans: list[Span]
+    events: list[EventWords] = field(default_factory=list)
+    times: list[TimeWords] = field(default_factory=list)
+    past_tense: bool = field(init=False)
+    past_perfect: bool = field(init=False)
+    _commas: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._commas = [0, *accumulate(word == "," for word in self.words)]
+        self.past_tense = not _PAST_TENSE.isdisjoint(self.words)
+        self.past_perfect = "had" in self.words and bool(_PAST_PERFECT.search(" ".join(self.words)))
+
+    @property
+    def follows_a_gap(self) -> bool:
+        """Whether a blank line stands between it and earlier text of its section, which it may have left."""
+        start = self.spans[0].start
+        return bool(_GAP.search(self.text, max(self.section.body, start - 2000), start))
+
+    def locate(self, span: Span) -> tuple[int, int]:
+        """The words that a span touches, at least one."""
+        first = min(bisect_right(self.spans, span.start, key=lambda word: word.end), len(self.words) - 1)
+        return first, max(first + 1, bisect_left(self.spans, (span.end,)))
+
+    def quote(self, first: int, last: int) -> str:
+        """Words as they were written, on one line."""
+        return " ".join(self.text[self.spans[first].start : self.spans[last - 1].end].split())
+
+    def word(self, at: int) -> str:
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    def commas(self, first: int, last: int) -> int:
+        return max(0, self._commas[last] - self._commas[first])
+
+    def events_within(self, first: int, last: int) -> range:
+        """The indexes of the events that start among these words."""
+        start = bisect_left(self.events, first, key=lambda event: event.first)
+        return range(start, bisect_left(self.events, last, lo=start, key=lambda event: event.first))
+
+    def times_near(self, words: EventWords | TimeWords, reach: int) -> list[TimeWords]:
+        start = bisect_left(self.times, words.first - reach, key=lambda time: time.last)
+        return self.times[start : bisect_right(self.times, words.last + reach, key=lambda time: time.first)]
+
+
+def sentences_with_mentions(
+    layout: Segmentation, guesses: Sequence[EventGuess], times: Sequence[TimeMention]
+) -> list[Sentence]:
+    """The sentences that hold an event or a time, in reading order."""
+    sentences: dict[int, Sentence] = {}
+
+    def sentence_at(offset: int) -> Sentence:
+        bounds = layout.sentence_at(offset)
+        if bounds.start not in sentences:
+            spans = [Span(*word.span()) for word in WORD.finditer(layout.text, *bounds)] or [bounds]
+            words = [plain(layout.text[start:end]) for start, end in spans]
+            number = bisect_left(layout.sentences, bounds)
+            sentences[bounds.start] = Sentence(
+                layout.text, number, layout.section_at(bounds.start), words, spans
+            )
+        return sentences[bounds.start]
+
+    for guess in sorted(guesses, key=lambda guess: guess.span):
+        sentence = sentence_at(guess.span.start)
+        sentence.events.append(EventWords(guess, *sentence.locate(guess.span)))
+    for index, time in enumerate(times):
+        sentence = sentence_at(time.start)
+        sentence.times.append(TimeWords(time, index, *sentence.locate(time.span)))
+    return [sentences[start] for start in sorted(sentences)]

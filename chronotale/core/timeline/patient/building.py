@@ -1,0 +1,109 @@
+"""A patient's timeline, from their coded record and their notes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from threading import Lock
+
+from chronotale.core.mentions import Tagging
+from chronotale.core.records import Assertion, History, Note
+from chronotale.core.timeline.patient.as_of import TaggedNotes, history_known_on, notes_known_on, record_end
+from chronotale.core.timeline.patient.coded import coded_concept, coded_items
+from chronotale.core.timeline.patient.items import Item
+from chronotale.core.timeline.patient.merging import CodedIndex, Merged, merge
+from chronotale.core.timeline.patient.note_mentions import NoteMention, note_mentions
+
+# Only what has the same name, and of which the same is claimed, can be one event.
+_Key = tuple[frozenset[str], Assertion]
+
+
+def build_timeline(history: History, notes: TaggedNotes, as_known_on: datetime | None = None) -> list[Item]:
+    """Items in time order, and the unplaced ones last."""
+    return Timeline(history, as_known_on).items(notes)
+
+
+@dataclass(frozen=True, slots=True)
+class _ReadNote:
+    note: Note
+    tagging: Tagging
+    told: dict[_Key, list[NoteMention]]
+
+
+class Timeline:
+    """A timeline that can be asked again after a correction, and merges only the names that it touched."""
+
+    def __init__(self, history: History, as_known_on: datetime | None = None) -> None:
+        self._as_known_on = as_known_on
+        self._history = history_known_on(history, as_known_on) if as_known_on else history
+        self._stays = {stay.id: stay for stay in self._history.encounters}
+        self._coded_until = record_end(self._history, ())
+        self._lock = Lock()
+        self._now: datetime | None = None
+        self._coded: list[Item] = []
+        self._coded_times: list[datetime] = []
+        self._places: dict[_Key, list[int]] = {}
+        self._indexes: dict[_Key, CodedIndex] = {}
+        self._notes: dict[str, _ReadNote] = {}
+        self._merged: dict[_Key, Merged] = {}
+
+    def items(self, notes: TaggedNotes) -> list[Item]:
+        if self._as_known_on:
+            notes = notes_known_on(notes, self._as_known_on)
+        written = (note.dates.note_time.known for note, _ in notes if note.dates.note_time)
+        now = self._as_known_on or max([self._coded_until, *written])
+        with self._lock:
+            if now != self._now:
+                self._prepare(now)
+            for key in self._read(notes):
+                self._merge(key)
+            return self._in_order()
+
+    def _prepare(self, now: datetime) -> None:
+        self._now, self._indexes, self._notes, self._merged = now, {}, {}, {}
+        self._coded = sorted(coded_items(self._history, now), key=_time)
+        self._coded_times = list(map(_time, self._coded))
+        self._places = defaultdict(list)
+        for place, item in enumerate(self._coded):
+            self._places[_key(coded_concept(item).name, item.assertion)].append(place)
+
+    def _read(self, notes: TaggedNotes) -> set[_Key]:
+        """Take in the notes, and say of which names they now tell something else."""
+        before, self._notes = self._notes, {}
+        touched: set[_Key] = set()
+        for note, tagging in notes:
+            old = before.pop(note.id, None)
+            if old and (old.note, old.tagging) == (note, tagging):
+                self._notes[note.id] = old
+                continue
+            told, was = defaultdict(list), old.told if old else {}
+            for telling in note_mentions(note, tagging, self._stays.get(note.encounter_id or "")):
+                told[_key(telling.concept.name, telling.mention.assertion)].append(telling)
+            self._notes[note.id] = _ReadNote(note, tagging, told)
+            touched.update(key for key in told.keys() | was.keys() if told.get(key) != was.get(key))
+        return touched.union(*(gone.told for gone in before.values()))
+
+    def _merge(self, key: _Key) -> None:
+        if key not in self._indexes:
+            self._indexes[key] = CodedIndex(self._coded, self._places.get(key, ()), self._stays)
+        told = [telling for note in self._notes.values() if key in note.told for telling in note.told[key]]
+        self._merged[key] = merge(told, self._indexes[key])
+
+    def _in_order(self) -> list[Item]:
+        items = self._coded.copy()
+        uncoded: list[Item] = []
+        for merged in self._merged.values():
+            uncoded += merged.uncoded
+            for place, item in merged.joined.items():
+                items[place] = item
+        uncoded.sort(key=lambda item: (item.sources[0].note_id, item.sources[0].mention.order))
+        items += uncoded
+        times = self._coded_times + list(map(_time, uncoded))
+        return [items[at] for at in sorted(range(len(items)), key=times.__getitem__)]
+
+
+def _key(name: frozenset[str], assertion: Assertion) -> _Key:
+    return name, Assertion.PRESENT if assertion is Assertion.HISTORICAL else assertion
+
+
+def _time(item: Item) -> datetime:
+    return item.earliest or item.latest or datetime.max

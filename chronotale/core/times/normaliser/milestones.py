@@ -1,0 +1,185 @@
+"""Dates that a note's body gives to its own anchors: the operation, admission, discharge and day of life."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from chronotale.core.mentions import Span
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
+from chronotale.core.times.parser.context import Context, words, words_in
+from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.scate.operators import After, Anchor, NthFromStart, Origin, Tense
+from chronotale.core.times.scate.periods import CalendarInterval, Node
+from chronotale.core.times.scate.resolved_times import ResolvedTime, Unit
+
+_K = SectionKind
+_OPERATION = re.compile(
+    r"""operating[ ](?:room|theat\w+)|\bto[ ](?:the[ ])?(?-i:OR\b|O\.R\.)|\btheatre\b|\boperat(?:ion|ed)\b
+    | \bsurgery\b(?![ ](?:was[ ]consulted|consult|team|service|clinic))
+    | date[ ]of[ ]procedure|procedure[ ]date
+    | \b(?!phleb)[a-z]{2,30}(?:ectomy|otomy|ostomy|plasty|pexy|rrhaphy|desis)\b
+    | \b(?:repair|resection|cabg|bypass|transplant\w*|fixation|orif|fusion|amputation|excision|ca?esarean
+        |c-section|whipple|debridement|laparoscop\w+|turp|avr|mvr|tavr|tka|tha|ligation|grafting|nailing
+        |washout|chole|appy|ex-?lap)\b
+    | \b(?:hip|knee|valve|joint|shoulder)[ ]replacement""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DONE = re.compile(r"underwent|taken|brought|went|performed|returned|operated|date of", re.IGNORECASE)
+_NOT_DONE = re.compile(
+    r"history of|h/o|\bprevious|\bprior\b|remote|cancel|postpon|declined|refused|consult", re.IGNORECASE
+)
+_STAY = re.compile(
+    r"""\b(?:(?P<ADMISSION>admitted|(?:on|at|upon)[ ]admission)
+        | (?P<DISCHARGE>discharged|(?:on|at|upon)[ ]discharge))\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
+_NEVER_THIS_STAY = {_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
+_REACH = 200
+# An operation further back than this is history, and not what post-operative days count from.
+_RECENT = timedelta(days=90)
+
+
+def counted_days(tree: Node) -> tuple[Origin, int] | None:
+    """The origin of POD 2, HD 3 or DOL 4, and how many days after it they fall."""
+    match tree:
+        case After(interval=Anchor(origin=Origin.OPERATION | Origin.LIFE as origin)):
+            (unit, days, low, high), *rest = tree.of.terms
+            return (origin, int(days)) if unit is Unit.DAY and low == high and not rest else None
+        case NthFromStart(interval=Anchor(origin=Origin.ADMISSION), of=CalendarInterval(unit=Unit.DAY)):
+            return None if tree.n.high else (Origin.ADMISSION, int(tree.n.value) - 1)
+    return None
+
+
+def is_tied(text: str, first: Span, second: Span) -> bool:
+    """Whether two phrases name one day, as in "05-23 (day of life 18)"."""
+    return 0 <= second.start - first.end < 20 and bool(_TIE.fullmatch(text, first.end, second.start))
+
+
+def is_today(context: Context) -> bool:
+    """A progress note says "POD 3 s/p colectomy" of the day on which it is written."""
+    if context.section.kind is _K.HOSPITAL_COURSE or context.follows("OnDay from"):
+        return False
+    return context.follows("is now currently") or context.precedes("s/p status today from after following")
+
+
+class Milestones:
+    """Teaches the anchors as the note is read. `first` has the first date learned for each."""
+
+    def __init__(self, anchors: Anchors) -> None:
+        self._anchors = anchors
+        self._earlier: NarrativeTime | None = (
+            None  # an operation before this stay, which holds in its own section only
+        )
+        self._guessed = False  # the operation is only something that the patient "underwent"
+        self.first: dict[Origin, ResolvedTime] = {}
+
+    def enter(self, context: Context) -> None:
+        if self._earlier and self._earlier.section is not context.section:
+            self._anchors.known.pop(Origin.OPERATION, None)
+            self._earlier = None
+
+    def tie(self, origin: Origin, days: int, day: ResolvedTime, said: str) -> None:
+        """Learn an origin from a day that lies so many days after it. A given admission stands."""
+        if (
+            day.origin
+            or day.grain > Unit.DAY
+            or (origin is Origin.ADMISSION and origin in self._anchors.known)
+        ):
+            return
+        start = day.whole(Unit.DAY, -days)
+        anchor, name = ("birth", "day of life 0 is") if origin is Origin.LIFE else (origin.word, origin.word)
+        self._learn(
+            origin, replace(start, anchor=anchor, why=f"{name} {start.value} (as “{said}” is {day.value})")
+        )
+
+    def read_dated(self, told: NarrativeTime, context: Context, lone: bool) -> None:
+        """Learn from the clause of a dated phrase. `lone` says that no other date shares its sentence."""
+        if told.place.origin or told.place.grain > Unit.DAY or context.section.kind in _NEVER_THIS_STAY:
+            return
+        left, right = context.left, context.right
+        if not lone:
+            left, right = re.split(r"[;,]| and ", left)[-1], re.split(r";| and (?!under|was)", right)[0]
+        if context.section.kind in (_K.HOSPITAL_COURSE, _K.OPENING) and not _NOT_DONE.search(left):
+            self._read_stay(told, context, left)
+        clause = f"{left} {right}"
+        planned = tense_of(context) is Tense.FUTURE and not _DONE.search(clause)
+        if not (planned or _NOT_DONE.search(clause) or told.place.anchor == "operation"):
+            self._read_operation(told, clause)
+
+    def read_undated(self, context: Context, since: int) -> None:
+        """The narrative moves with "she was admitted" and "he underwent colectomy", which name no time."""
+        anchors = self._anchors
+        for origin, sentence, said in _undated_milestones(context, since):
+            admission = anchors.known.get(Origin.ADMISSION)
+            on_admission = admission and origin is Origin.OPERATION and re.search(r"admitted.* and ", said)
+            if admission and on_admission and origin not in anchors.known:
+                self._learn(origin, _named(origin, admission.whole(Unit.DAY), " (on admission)"))
+            if (
+                context.section.kind is _K.HOSPITAL_COURSE
+                or origin in anchors.known
+                or anchors.written.origin
+            ):
+                place = anchors.origin(origin)
+                would_lose_a_date = place.origin and anchors.story and not anchors.story[-1].place.origin
+                if not would_lose_a_date:
+                    anchors.story.append(NarrativeTime(place, sentence, sentence, context.section, ""))
+
+    def _read_stay(self, told: NarrativeTime, context: Context, left: str) -> None:
+        cues = [Origin[str(cue.lastgroup)] for cue in _STAY.finditer(left[-50:])]
+        if cues and context.follows("on") and cues[-1] not in self._anchors.known:
+            self._learn(cues[-1], _named(cues[-1], told.place))
+
+    def _read_operation(self, told: NarrativeTime, clause: str) -> None:
+        """A later operation takes over only where the note is sure that it was done."""
+        anchors, named = self._anchors, bool(_OPERATION.search(clause))
+        if not (named or told.section.kind is _K.PROCEDURES or _underwent_something(clause)):
+            return
+        admission = anchors.known.get(Origin.ADMISSION)
+        now = admission or anchors.written
+        this_stay = not admission and told.section.kind in (_K.HOSPITAL_COURSE, _K.PROCEDURES)
+        if not now.origin and now.start - told.place.start > _RECENT and not this_stay:
+            return
+        free = Origin.OPERATION not in anchors.known or self._earlier
+        if admission and told.place.end <= Unit.DAY.floor(admission.start):
+            if free and named:
+                anchors.known[Origin.OPERATION], self._earlier = _named(Origin.OPERATION, told.place), told
+        elif free or (named and (self._guessed or _DONE.search(clause))):
+            if named and self._guessed:
+                del self.first[Origin.OPERATION]
+            self._learn(Origin.OPERATION, _named(Origin.OPERATION, told.place))
+            self._guessed = not named
+
+    def _learn(self, origin: Origin, place: ResolvedTime) -> None:
+        self._anchors.known[origin] = place
+        self.first.setdefault(origin, place)
+        if origin is Origin.OPERATION:
+            self._earlier, self._guessed = None, False
+
+
+def _underwent_something(clause: str) -> bool:
+    _, verb, what = clause.lower().partition("underwent")
+    return bool(verb) and words("Test").isdisjoint(words_in(what)[:5])
+
+
+def _undated_milestones(context: Context, since: int) -> Iterator[tuple[Origin, Span, str]]:
+    """Those told between `since` and the phrase's sentence, each with its sentence and words."""
+    layout = context.layout
+    start = max(since, context.section.body, context.span.start - 3 * _REACH)
+    if context.section.kind in _NEVER_THIS_STAY:
+        return
+    passage = layout.text[start : context.sentence.start]
+    cues = {start + cue.start(): Origin[str(cue.lastgroup)] for cue in _STAY.finditer(passage)}
+    if _DONE.search(passage):
+        cues |= {start + cue.start(): Origin.OPERATION for cue in _OPERATION.finditer(passage)}
+    for offset, origin in sorted(cues.items()):
+        sentence = layout.sentence_at(offset)
+        said = layout.text[max(sentence.start, start) : min(sentence.end, offset + _REACH)]
+        if not _NOT_DONE.search(said) and (origin is not Origin.OPERATION or _DONE.search(said)):
+            yield origin, sentence, said
+
+
+def _named(origin: Origin, place: ResolvedTime, remark: str = "") -> ResolvedTime:
+    return replace(place, anchor=origin.word, why=f"{origin.word} {place.value}{remark}")

@@ -1,0 +1,68 @@
+"""Values and anchors that people have set. They hold as the note is read, so later phrases follow them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from chronotale.core.corrections import pointed_at
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Moment
+from chronotale.core.mentions import Span, TimeMention, TimeType
+from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
+from chronotale.core.times.scate.operators import Origin
+from chronotale.core.times.scate.resolved_times import ResolvedTime
+from chronotale.core.times.scate.trees import POINTS
+
+_ORIGINS = {"admission": Origin.ADMISSION, "discharge": Origin.DISCHARGE, "birth": Origin.BIRTH}
+_LENGTH = re.compile(r"R?\d*P(?=.*[\dX])([\d.X]+[YMWD])*(T([\d.X]+[HMS])+)?")
+_NAMED = re.compile(
+    r"(PAST|PRESENT|FUTURE)_REF|[\dX]{4}-(W[\dX]{2}|SP|SU|FA|WI|[QH]\d)|[\dX-]{10}T(MO|AF|EV|NI)"
+)
+_WHY = "a person set it to"
+
+
+@dataclass(frozen=True, slots=True)
+class Overrides:
+    values: Mapping[Span, str | None] = field(default_factory=dict)
+    anchors: Mapping[Span, str | None] = field(default_factory=dict)
+
+    def anchor_of(
+        self, span: Span, anchors: Anchors, earlier: Mapping[Span, NarrativeTime]
+    ) -> ResolvedTime | None:
+        if not (name := self.anchors.get(span)):
+            return None
+        if target := pointed_at(name):
+            return next((told.as_anchor for at, told in earlier.items() if at.overlaps(target)), None)
+        return anchors.origin(_ORIGINS[name]) if name in _ORIGINS else anchors.written
+
+    def laid_over(
+        self, mention: TimeMention, place: ResolvedTime | None
+    ) -> tuple[TimeMention, ResolvedTime | None]:
+        """A value that was set for another type of phrase has lapsed."""
+        value = self.values.get(mention.span)
+        if not value or value == mention.value or (mention.type in POINTS) == bool(_LENGTH.fullmatch(value)):
+            return mention, place
+        unplaced = replace(mention, value=value, earliest=None, latest=None, offset=None, anchor=None)
+        try:
+            place = ResolvedTime.of(Moment.parse(value), "person", _WHY)
+        except ValueError:
+            return replace(unplaced, why=f"{_WHY} {value}"), None
+        return replace(
+            unplaced, earliest=place.start, latest=place.end, anchor="person", why=place.why
+        ), place
+
+
+NO_OVERRIDES = Overrides()
+
+
+def checked_value(text: str, type: TimeType) -> str:
+    """A value as a person typed it, in TimeML's spelling."""
+    value = text.strip().upper()
+    if type not in POINTS:
+        if _LENGTH.fullmatch(value):
+            return value
+        raise ChronotaleError("Write a length or a period like P3D, P2W or PT8H.")
+    try:
+        return value if _NAMED.fullmatch(value) else str(Moment.parse(value))
+    except ValueError:
+        raise ChronotaleError("Write a date like 2024, 2024-03, 2024-03-13 or 2024-03-13T15:30.") from None

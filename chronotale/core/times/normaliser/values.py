@@ -1,0 +1,170 @@
+"""One phrase to its mention: a value, an interval, and why."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from chronotale.core.mentions import TimeMention, TimeType
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.times.normaliser import timeml
+from chronotale.core.times.normaliser.anchors import Anchors
+from chronotale.core.times.parser.context import Context, words
+from chronotale.core.times.parser.parsing import Phrase
+from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.scate.operators import (
+    NOW,
+    UNSAID,
+    Anchor,
+    Before,
+    Between,
+    IntervalNode,
+    Last,
+    Nearest,
+    Next,
+    Nth,
+    Origin,
+    Shift,
+    Step,
+    Tense,
+    This,
+)
+from chronotale.core.times.scate.periods import (
+    CalendarField,
+    CalendarInterval,
+    Frequency,
+    Length,
+    Node,
+    Period,
+)
+from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unit, Unresolved
+from chronotale.core.times.scate.trees import length_of, origin_of, walk
+
+
+def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
+    """The mention, and the place to which it moves the narrative, if it does."""
+    mention = TimeMention(
+        start=phrase.start,
+        end=phrase.end,
+        text=anchors.context.layout.text[phrase.start : phrase.end],
+        type=phrase.type,
+        confidence=phrase.confidence,
+        mod=timeml.mod(phrase.tree),
+    )
+    try:
+        if phrase.type is TimeType.SET:
+            return _set(mention, phrase.tree), None
+        if phrase.type is TimeType.DURATION:
+            return _duration(mention, phrase.tree, anchors), None
+        return _point(mention, phrase.tree, anchors)
+    except Unresolved as reason:
+        return replace(mention, why=str(reason)), None
+    except OFF_THE_CALENDAR:
+        return replace(mention, why="it falls outside the calendar"), None
+
+
+def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
+    if not isinstance(tree, IntervalNode):
+        raise Unresolved("these words name no day or time")
+    if _is_habitual(tree, anchors.context):
+        raise Unresolved("a time of day, on no day in particular")
+    place = _by_the_quarter(tree, anchors) or tree.place(anchors)
+    if place.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
+        anchors.quarter = anchors.quarter or replace(
+            place, anchor="narrative", why=f"“{mention.text}” ({place.value})"
+        )
+    match tree:
+        case This(of=None):
+            return _placed(mention, place, "PRESENT_REF"), None
+        case Step(of=None) | Step(of=Length(counted=False)) | Shift(of=Length(counted=False)):
+            return _bounded(mention, tree, place), None
+    return _placed(mention, place, place.value), place
+
+
+def _by_the_quarter(tree: IntervalNode, anchors: Anchors) -> ResolvedTime | None:
+    """In a report on a quarter, "the quarter" and "a year earlier" both go by that one."""
+    quarter = anchors.chosen or anchors.quarter
+    match tree:
+        case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):
+            quarter = quarter or before.interval.place(anchors)
+        case Before(interval=Anchor(), of=Period(of=Unit.YEAR, number=None, plural=False)):
+            pass
+        case This(of=CalendarInterval(unit=Unit.QUARTER)) if anchors.context.said == "the quarter":
+            return quarter
+        case _:
+            return None
+    is_quarter = quarter and quarter.grain is Unit.QUARTER
+    return quarter.whole(Unit.QUARTER, -4).then("a year earlier") if quarter and is_quarter else None
+
+
+def _is_habitual(tree: Node, context: Context) -> bool:
+    """As in "worse at night" and "10 units in the morning"."""
+    if not (isinstance(tree, Nearest) and tree.part.field is CalendarField.DAY_PART and not tree.part.sub):
+        return False
+    if context.near("daily every each usually", 8, 4):
+        return True
+    if tree.part.name in ("Noon", "Midnight") or context.said == "overnight":
+        return False
+    return context.follows("at") or not context.near("was were had will Visit repeat check", 20, 20)
+
+
+def _duration(mention: TimeMention, tree: Node, anchors: Anchors) -> TimeMention:
+    length = None if isinstance(tree, Between) else length_of(tree)
+    if length is None:
+        if not isinstance(tree, IntervalNode):
+            raise Unresolved("these words give no length of time")
+        place = tree.place(anchors)
+        return _placed(mention, place, timeml.extent(place))
+    value = timeml.duration(length)
+    stretch = tree if isinstance(tree, Step | Nth) else _stretch(length, anchors)
+    if stretch and length.counted:
+        with suppress(Unresolved, *OFF_THE_CALENDAR):
+            return _placed(mention, stretch.place(anchors), value)
+    return replace(mention, value=value, why=f"{length}, with neither end known")
+
+
+def _stretch(length: Length, anchors: Anchors) -> Step | None:
+    """A bare length with one of its ends, where the sentence gives one."""
+    context, story = anchors.context, anchors.story
+    if context.precedes("history hx h/o") and not context.precedes("smoking", 4):
+        return Last(UNSAID, NOW, length)
+    if not context.follows("for x times within"):
+        return None
+    if story and story[-1].sentence == context.sentence and story[-1].words:
+        return Next(UNSAID, Anchor(UNSAID, Origin.NARRATIVE), length)
+    if tense_of(context) is Tense.FUTURE:
+        return Next(UNSAID, NOW, length)
+    return Last(UNSAID, NOW, length) if _runs_up_to_now(context) else None
+
+
+def _runs_up_to_now(context: Context) -> bool:
+    """True of "she has had a cough for a week", and not of "she had a cough for a week"."""
+    if context.follows("within"):
+        return False
+    verb = next((word for word in context.before if word in words("UpToNow been was were had ago")), "")
+    if verb in ("had", "been"):
+        return not {"has", "have"}.isdisjoint(context.before)
+    complaint = not verb and context.section.kind is SectionKind.CHIEF_COMPLAINT
+    return complaint or verb in words("UpToNow") or context.precedes("now")
+
+
+def _set(mention: TimeMention, tree: Node) -> TimeMention:
+    if not isinstance(tree, Frequency):
+        raise Unresolved("these words give no frequency")
+    period, freq = timeml.period_of(tree), timeml.freq(tree)
+    why = f"every {str(period).removeprefix('1 ') if period.terms[0].high == 1 else period}"
+    if freq:
+        why = f"once {why}" if freq == "1X" else f"{tree.times or freq[:-1]} times {why}"
+    return replace(mention, value=timeml.duration(period, shortest=True), freq=freq, why=why)
+
+
+def _placed(mention: TimeMention, place: ResolvedTime, value: str | None) -> TimeMention:
+    mention = replace(mention, value=value, anchor=place.anchor, why=place.why, offset=place.offset)
+    return mention if place.origin else replace(mention, earliest=place.start, latest=place.end)
+
+
+def _bounded(mention: TimeMention, tree: Step | Shift, place: ResolvedTime) -> TimeMention:
+    """A time with no amount, such as "years ago", has a latest time and no earliest."""
+    value = ("PAST_REF", "FUTURE_REF")[tree.sign > 0] if origin_of(tree) is Origin.NOW else None
+    mention = replace(mention, value=value, anchor=place.anchor, why=place.why)
+    if place.origin:
+        return mention
+    return replace(mention, earliest=place.start) if tree.sign > 0 else replace(mention, latest=place.end)

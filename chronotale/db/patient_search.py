@@ -1,0 +1,99 @@
+"""The list of patients, a page at a time."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from chronotale.core.records import Assertion
+from chronotale.db.notes import is_current
+from chronotale.db.patients import StoredPatient, stored_patient
+from chronotale.db.store import Store
+from chronotale.db.tables.mentions import extractions
+from chronotale.db.tables.records import coded_events, codes, encounters, notes, patients
+
+
+@dataclass(frozen=True, slots=True)
+class PatientRow:
+    stored: StoredPatient
+    encounters: int
+    notes: int
+
+
+class SearchScope(StrEnum):
+    PATIENTS = "patients"  # names, ids and sources
+    CODES = "codes"  # diagnoses, drugs and the like, by code or description
+    NOTES = "notes"
+
+
+def count_patients(store: Store, search: str = "", scope: SearchScope = SearchScope.PATIENTS) -> int:
+    with store.reading() as connection:
+        return connection.execute(_matching(search, scope, sa.func.count())).scalar_one()
+
+
+def list_patients(
+    store: Store,
+    search: str = "",
+    scope: SearchScope = SearchScope.PATIENTS,
+    *,
+    skip: int = 0,
+    limit: int = 25,
+) -> list[PatientRow]:
+    """Patients with a name come first, by name. The rest follow by source and id."""
+    order = (
+        sa.func.lower(patients.c.name).nulls_last(),
+        patients.c.source,
+        sa.func.length(patients.c.id),  # so that 9 comes before 10
+        patients.c.id,
+    )
+    page = _matching(search, scope, patients.c.key).order_by(*order).offset(skip).limit(limit).correlate(None)
+
+    def count(table: sa.Table, shown: sa.ColumnElement[bool]) -> sa.Label[int]:
+        theirs = sa.select(sa.func.count()).where(table.c.patient_key == patients.c.key, shown)
+        return theirs.scalar_subquery().label(table.name)
+
+    query = sa.select(patients, count(encounters, encounters.c.part_of.is_(None)), count(notes, is_current))
+    with store.reading() as connection:
+        rows = connection.execute(query.where(patients.c.key.in_(page)).order_by(*order)).mappings()
+        return [PatientRow(stored_patient(row), row["encounters"], row["notes"]) for row in rows]
+
+
+def patient_by_key(store: Store, key: int) -> StoredPatient | None:
+    query = patients.select().where(patients.c.key == key)
+    with store.reading() as connection:
+        row = connection.execute(query).mappings().first()
+    return stored_patient(row) if row else None
+
+
+def record_size(store: Store, key: int) -> tuple[int, ...]:
+    """It grows as a running job adds to this patient."""
+    count = sa.select(sa.func.count())
+    queries = [count.where(table.c.patient_key == key) for table in (encounters, coded_events, notes)]
+    queries.append(count.select_from(extractions.join(notes)).where(notes.c.patient_key == key))
+    with store.reading() as connection:
+        return tuple(connection.execute(query).scalar_one() for query in queries)
+
+
+def _matching(search: str, scope: SearchScope, column: sa.ColumnElement[int]) -> sa.Select[int]:
+    """Every word of the search is in one name, one code or one note."""
+    everyone, words = sa.select(column).select_from(patients), search.replace("\0", " ").split()
+
+    def within(text: sa.ColumnElement[str]) -> list[sa.ColumnElement[bool]]:
+        # SQLite folds the case of ASCII only, so a name such as Ólafur is also tried as it is written.
+        spellings = (
+            {word, word.lower(), word.capitalize(), word.upper()} if not word.isascii() else {word}
+            for word in words
+        )
+        return [sa.or_(*(text.icontains(each, autoescape=True) for each in word)) for word in spellings]
+
+    if not words or scope is SearchScope.PATIENTS:
+        named = sa.func.coalesce(patients.c.name, "") + " " + patients.c.id + " " + patients.c.source
+        return everyone.where(*within(named))
+    if scope is SearchScope.NOTES:
+        found = sa.select(notes.c.patient_key).where(is_current, *within(notes.c.text))
+    else:
+        by_code = codes.c.code.istartswith(words[0].replace(".", ""), autoescape=True) & (len(words) == 1)
+        wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)
+        happened = coded_events.c.assertion.in_([each.value for each in Assertion if each.happened])
+        found = sa.select(coded_events.c.patient_key).where(coded_events.c.code_key.in_(wanted), happened)
+    return everyone.where(patients.c.key.in_(found))

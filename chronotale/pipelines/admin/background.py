@@ -1,0 +1,106 @@
+"""Runs the app's long jobs in a process of their own, which outlives the tab and the server."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from chronotale.core.access import Role
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.progress import Progress
+from chronotale.db.jobs import running
+from chronotale.db.store import Store
+
+_ORDER = "CHRONOTALE_JOB"  # in the environment, a password does not show in the list of processes
+
+
+class Work(StrEnum):
+    LOAD = "Load files"
+    EXTRACT = "Read notes"
+    LEARN = "Learn from corrections"
+
+
+def start(store: Store, work: Work, files: Iterable[tuple[str, bytes]] = (), **options: object) -> None:
+    store.require(Role.ADMIN)
+    named = [(Path(name.replace("\\", "/")).name, content) for name, content in files]
+    if len(dict(named)) < len(named):
+        raise ChronotaleError("Two of the files have the same name. Rename one, or zip their folders.")
+    folder = Path(tempfile.mkdtemp(prefix="chronotale-"))
+    for name, content in named:
+        (folder / name).write_bytes(content)
+    database = store.engine.url.render_as_string(hide_password=False)
+    order = {
+        "database": database,
+        "user": store.user,
+        "work": work,
+        "folder": str(folder),
+        "options": options,
+    }
+    process = subprocess.Popen(
+        [sys.executable, "-m", __name__],
+        env=os.environ | {_ORDER: json.dumps(order)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def _load(store: Store, folder: Path, options: dict[str, Any], progress: Progress) -> str:
+    from chronotale.pipelines.importing import ImportOptions, reading
+    from chronotale.pipelines.sources.plans import Hints
+
+    chosen = ImportOptions(source=options.pop("source"), hints=Hints(**options))
+    try:
+        with reading([folder], chosen, progress=progress) as read:
+            (report,) = read.store_in(store, progress)
+    except ChronotaleError as error:
+        raise ChronotaleError(
+            str(error).replace(f"{folder}{os.sep}", "").replace(str(folder), "The upload")
+        ) from None
+    cautions = "\n".join(report.cautions(read.rejects.path.resolve())).replace(f"{folder}{os.sep}", "")
+    return "\n".join(filter(None, [report.summary(), cautions, _extract(store, progress)]))
+
+
+def _extract(store: Store, progress: Progress) -> str:
+    from chronotale.pipelines.notes.extract import chosen_settings, extract
+
+    found = extract(store, chosen_settings(store, None, None), progress=progress)
+    return "\n".join([str(found), *found.failures])
+
+
+def _learn(store: Store, progress: Progress) -> str:
+    from chronotale.pipelines.encoder.learn import learn
+
+    progress("Learning", 0, None)
+    return learn(store).as_text()
+
+
+def _carry_out(order: dict[str, Any]) -> None:
+    work, folder = Work(order["work"]), Path(order["folder"])
+    try:
+        with (
+            suppress(ChronotaleError),
+            Store.open(order["database"]) as opened,
+        ):  # the job's row has the error
+            store = opened.as_user(order["user"])
+            with running(store, work) as job:
+                if work is Work.LOAD:
+                    job.message = _load(store, folder, order["options"], job.progress)
+                else:
+                    job.message = (_extract if work is Work.EXTRACT else _learn)(store, job.progress)
+    finally:
+        shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    _carry_out(json.loads(os.environ.pop(_ORDER)))

@@ -1,0 +1,68 @@
+"""The TALE-EHR paper's tables, for the database's cohort."""
+
+import time
+from collections.abc import Sequence
+from statistics import fmean
+
+from chronotale.core.progress import Progress, silent
+from chronotale.core.risk.data.code_embeddings import TextEncoder
+from chronotale.core.risk.data.cohort import of_split
+from chronotale.core.risk.data.tasks import NEXT_VISIT
+from chronotale.core.risk.evaluation.comparison import MODELS, compare, model_configs
+from chronotale.core.risk.evaluation.holdout import scored_split
+from chronotale.core.risk.evaluation.next_visit import FIGURES, next_visit_scores
+from chronotale.core.risk.runtime import Run, choose_device
+from chronotale.core.risk.training.training import learnable
+from chronotale.db.store import Store
+from chronotale.pipelines.common.cohorts import patients_of
+from chronotale.pipelines.common.text_table import text_table
+from chronotale.pipelines.risk.experiments import Experiment, Study, cohort_patients
+
+_FIGURES = ("AUROC", "AUPRC", "F1")
+
+
+def evaluate_risk(
+    store: Store,
+    recipe: Experiment,
+    models: Sequence[str] = (),
+    sources: Sequence[str] = (),
+    progress: Progress = silent,
+) -> str:
+    """As Markdown. Nothing is stored."""
+    config, names = recipe.config, models or MODELS
+    configs, run, embed = (
+        model_configs(names, config),
+        Run(choose_device(recipe.device), progress),
+        TextEncoder(config.encoder),
+    )
+    budget = (
+        f"Each model is {config.members} network{'s' * (config.members > 1)} with {config.epochs} epochs."
+    )
+    if list(recipe.tasks) == [NEXT_VISIT]:
+        cohort = list(cohort_patients(store, patients_of(store, sources), [], progress).values())
+        rows: list[list[str | float]] = [
+            [name, *next_visit_scores(cohort, own, embed, run.part(name, done, len(configs)))]
+            for done, (name, own) in enumerate(configs.items())
+        ]
+        return f"Next visit's codes. {budget}\n\n{text_table(['Model', *FIGURES], rows)}"
+    study = Study.of(store, recipe, sources, progress)
+    cohort = list(study.cohort.values())
+    tasks, split = learnable(study.tasks, cohort), scored_split(cohort)
+    found, seconds, started = {}, {}, time.monotonic()
+    for name, rankings in compare(cohort, tasks, names, config, embed, run):
+        found[name], seconds[name], started = rankings, f"{time.monotonic() - started:.0f}", time.monotonic()
+    parts = [
+        f"Scored on {len(of_split(cohort, split)):,} {split.replace('_', '-')} patients of {len(cohort):,}, "
+        f"at each task's longest horizon, with 95% bootstrap intervals. {budget}"
+        + " Cases are cut just before their onset, as in the paper, which leaks."
+        * recipe.paper_cut
+    ]
+    for place, task in enumerate(tasks):
+        rows = [[name, *map(str, own[place] or "–––")] for name, own in found.items()]
+        parts.append(text_table([task.title, *_FIGURES], rows))
+    rows = [
+        [name, *(fmean(each[figure].value for each in scored) for figure in range(3)), seconds[name]]
+        for name, own in found.items()
+        if (scored := list(filter(None, own)))
+    ]
+    return "\n\n".join([*parts, text_table(["Mean over tasks", *_FIGURES, "Seconds"], rows)])

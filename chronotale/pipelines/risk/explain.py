@@ -1,0 +1,85 @@
+"""Why a stored model gives a patient the risk that it does, and what it would give if the record differed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Moment, Precision
+from chronotale.core.records import Code, CodedEvent, EventKind, History
+from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, known_from, sequence_events
+from chronotale.core.risk.data.tasks import Task
+from chronotale.core.risk.explaining import Explanation, explain
+from chronotale.core.risk.predictor import Predictor
+from chronotale.db.models import load_model
+from chronotale.db.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Removes all events of a concept, moves them by some days, or adds one."""
+
+    term: EventType
+    moved_days: int | None = None
+    added_at: datetime | None = None
+    known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
+
+
+class Explained(NamedTuple):
+    events: list[CodedEvent]  # which the explanation's indices point into; stays' starts and ends among them
+    explanation: Explanation
+
+
+def load_predictor(store: Store, name: str) -> Predictor:
+    model = load_model(store, name)
+    return Predictor.load(model.settings, model.weights)
+
+
+def explained(
+    predictor: Predictor, history: History, task: str, time: datetime, *, each_event: bool = True
+) -> Explained:
+    found = explain(predictor, EventSequence.of(history), _task(predictor, task), time, each_event=each_event)
+    return Explained(sequence_events(history), found)
+
+
+def what_if(
+    predictor: Predictor, history: History, edits: Iterable[Edit], task: str, times: Sequence[datetime]
+) -> Floats:
+    """The risks as (times, horizons)."""
+    events = sequence_events(history)
+    for edit in edits:
+        events = _edited(events, edit, history.patient.id)
+    chart = EventSequence.of(History(history.patient, (), tuple(events)))
+    return predictor.risks([chart], [{_task(predictor, task).name: list(times)}])[0][task]
+
+
+def known_terms(predictor: Predictor) -> list[EventType]:
+    """What a what-if can add."""
+    return [EventType(key, words, None) for key, words in predictor.codebook.vocabulary.descriptions.items()]
+
+
+def _task(predictor: Predictor, name: str) -> Task:
+    tasks = {task.name: task for task in predictor.tasks}
+    if name not in tasks:
+        raise ChronotaleError(f"This model has no task named {name}. Choose from {', '.join(tasks)}.")
+    return tasks[name]
+
+
+def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[CodedEvent]:
+    if at := edit.added_at:
+        system, _, code = edit.term.key.partition("/")
+        added = Code(system, code, edit.term.description)
+        moment = Moment(at, Precision.SECOND)
+        return [
+            *events,
+            CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=at),
+        ]
+    shift, changed = timedelta(days=edit.moved_days or 0), []
+    for event in events:
+        if EventType.of(event).key != edit.term.key or known_from(event) > edit.known_by:
+            changed.append(event)
+        elif edit.moved_days is not None:
+            time = replace(event.time, start=event.time.start + shift) if event.time else None
+            changed.append(replace(event, time=time, known=event.known and event.known + shift))
+    return changed

@@ -1,5 +1,0 @@
-"""Simulated patients whose hazards are known, so that a model can be held to the truth."""
-
-from chronotale.pipelines.simulate.lives import simulated_patients, true_hazard
-
-__all__ = ["simulated_patients", "true_hazard"]
