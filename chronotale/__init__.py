@@ -1,4 +1,8 @@
-"""A patient's notes, codes and disease risk on one time axis."""
+"""A patient's notes, codes and disease risk on one time axis.
+
+`tag` is the Python API: a note's text goes in, and its times and events come out. The packages are layers,
+and each imports only those after it: `cli`, `app`, `pipelines`, `db`, `core`. Read `core/tagging.py` first.
+"""
 
 from datetime import date
 from functools import cache

@@ -1,1 +1,5 @@
-"""The Streamlit app. Text from data reaches a page only through `markup` or as a component's data."""
+"""The Streamlit app.
+
+A URL and an open database go in, and a page comes out. Text from data reaches a page only through `markup.py`
+or as a component's data. Read `main.py` first: it lists the pages.
+"""

@@ -1,4 +1,8 @@
-"""The commands. They hold no logic, and import their pipelines late so that `--help` is quick."""
+"""The `chronotale` command.
+
+Arguments go in, and one pipeline is called. The commands hold no logic, and import their pipelines late so
+that `--help` is quick. This file registers the command modules. Read `store.py` first.
+"""
 
 import errno
 import sys

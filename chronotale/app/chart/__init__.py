@@ -1,4 +1,5 @@
-"""The timeline. Items fall into series, series into rows of marks, and those make a figure.
+"""The Plotly figures: the timeline, risk curves, test results and model reports.
 
-All of that is pure. Only `widget` knows Streamlit.
+Timeline items go in. They are grouped into series, the series into rows of marks, and a figure comes out. All
+of it is pure except `widget.py`, which calls Streamlit. Read `marks.py` first.
 """

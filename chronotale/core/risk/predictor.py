@@ -17,7 +17,7 @@ from chronotale.core.risk.data.code_embeddings import Embed, TextEncoder, random
 from chronotale.core.risk.data.sequences import EventSequence, Floats, seconds
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
-from chronotale.core.risk.models.baselines import new_network
+from chronotale.core.risk.models.factory import new_network
 from chronotale.core.risk.models.network import Network, cumulative_risk, log_hazards
 from chronotale.core.risk.report import Calibration
 from chronotale.core.risk.runtime import choose_device

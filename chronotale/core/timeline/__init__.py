@@ -1,4 +1,8 @@
-"""Events: `describe_events` reads them in one note, and `build_timeline` merges a patient's."""
+"""Clinical events, from one note's mentions to a patient's timeline.
+
+In `events`, `describe_events` turns the encoder's predictions into dated events. In `patient`,
+`build_timeline` merges the events of all notes with the coded record. Read `events/pipeline.py` first.
+"""
 
 from chronotale.core.timeline.events.pipeline import describe_events
 from chronotale.core.timeline.patient.as_of import known_on, record_end

@@ -1,4 +1,8 @@
-"""Time expressions: `parse` finds them and builds their SCATE trees, and `resolve` dates them."""
+"""Finds and normalises time expressions.
+
+A note's text and dates go in, and `TimeMention`s with TimeML values come out. `parse` builds a SCATE tree for
+each phrase, and `resolve` turns the trees into dates. Read `parser/parsing.py` first.
+"""
 
 from chronotale.core.times.entities import Entity, scate_entities
 from chronotale.core.times.normaliser.header_dates import stated_dates

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 import sqlalchemy as sa
 
-from chronotale.db.loading import Loader
 from chronotale.db.loading.batches import SCHEMAS, RecordBatch
 from chronotale.db.loading.counts import LoadCounts
+from chronotale.db.loading.loader import Loader
 from chronotale.db.store import Store
 from chronotale.db.tables.records import encounters, patients, sources
 

@@ -1,4 +1,8 @@
-"""The tables. A change here needs a migration, and a test holds the two together."""
+"""The SQLAlchemy tables, one module for each subject.
+
+They are declared here and queried elsewhere in `db`. A change here needs a migration, and a test checks that
+the two agree. Read `records.py` first.
+"""
 
 from chronotale.db.tables import audit, heads, jobs, mentions, models, records, review
 from chronotale.db.tables.columns import metadata

@@ -1,14 +1,9 @@
-"""What the database holds, as files: a timeline, the cohort, and the notes with their annotations."""
+"""Writes what the database holds to files.
 
-from pathlib import Path
+An open database goes in. A patient's timeline (CSV, JSON or FHIR), the cohort (MEDS) or the annotated notes
+come out. Read `timeline.py` first.
+"""
 
-from chronotale.core.errors import ChronotaleError
-from chronotale.db.store import Store
+from chronotale.pipelines.export.opening import open_for_export
 
-
-def open_for_export(database: str | None, out: Path | None) -> Store:
-    store = Store.open(database)
-    if store.is_sqlite and out and out.exists() and out.samefile(store.name):
-        store.close()
-        raise ChronotaleError(f"{out} is the database itself. Give another --out.")
-    return store
+__all__ = ["open_for_export"]

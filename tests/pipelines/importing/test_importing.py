@@ -7,7 +7,7 @@ import pytest
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import Code
-from chronotale.db import loading
+from chronotale.db.loading import loader
 from chronotale.db.patients import record_counts
 from chronotale.pipelines.importing import import_paths, staging
 
@@ -53,7 +53,7 @@ def test_notes_join_the_patients_of_an_earlier_import(load_into_each):
 
 
 def test_an_import_that_is_cut_short_is_completed_by_the_next(load_into_each, monkeypatch):
-    monkeypatch.setattr(loading, "_PATIENTS_A_PORTION", 10)
+    monkeypatch.setattr(loader, "_PATIENTS_A_PORTION", 10)
     monkeypatch.setattr(staging, "RECORDS_IN_MEMORY", 100)
 
     def cut(step, done, total):

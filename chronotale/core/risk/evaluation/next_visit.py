@@ -13,7 +13,7 @@ from chronotale.core.risk.data.batches import Batch
 from chronotale.core.risk.data.code_embeddings import Embed
 from chronotale.core.risk.data.cohort import CohortPatient, of_split
 from chronotale.core.risk.data.splits import Split
-from chronotale.core.risk.models.baselines import new_network
+from chronotale.core.risk.models.factory import new_network
 from chronotale.core.risk.models.losses import focal_loss
 from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.loop import optimise

@@ -16,7 +16,8 @@ from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
 from chronotale.core.risk.metrics import fit_calibration, labels_of
-from chronotale.core.risk.models.baselines import CehrBert, new_network
+from chronotale.core.risk.models.baselines.cehr_bert import CehrBert
+from chronotale.core.risk.models.factory import new_network
 from chronotale.core.risk.models.model import TaleEhr
 from chronotale.core.risk.predictor import Predictor, outputs_for
 from chronotale.core.risk.report import FEWEST_CASES, Calibration, cases_in_words

@@ -1,4 +1,7 @@
-"""Simulated patients whose hazards are known, so that a model can be held to the truth."""
+"""Simulates patients from known hazards, so that a model's risks can be compared with the true ones.
+
+A number of patients and a seed go in, and coded records come out. Read `hazards.py` first.
+"""
 
 from chronotale.pipelines.demo.simulate.lives import simulated_patients, true_hazard
 

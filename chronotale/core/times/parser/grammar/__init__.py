@@ -1,4 +1,8 @@
-"""The grammar of time expressions. Importing a module adds its rules."""
+"""The grammar of time expressions, one module for each family of phrases.
+
+Tokens go into a rule, and a SCATE tree comes out. Importing a module adds its rules to `GRAMMAR`. Read
+`relative.py` first for typical rules.
+"""
 
 from chronotale.core.times.parser.grammar import (
     clinical,
