@@ -35,7 +35,8 @@ class Store:
         engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else _postgres_engine(url)
         store = cls(engine, getpass.getuser())
         try:
-            migrate(store)
+            with store._explained():
+                migrate(engine, store.name)
         except BaseException:
             store.close()
             raise

@@ -1,8 +1,6 @@
 """Who the patient is and what matters most, in a few lines or as a page to print."""
 
-import re
 from collections.abc import Sequence
-from datetime import timedelta
 
 import streamlit as st
 from dateutil.relativedelta import relativedelta
@@ -11,19 +9,15 @@ from markupsafe import Markup
 from chronotale.app import wording
 from chronotale.app.markup import badge, facts, show, table, tag
 from chronotale.app.patient.view import View
-from chronotale.core.concepts.terms import Chronicity, concept_of
 from chronotale.core.intervals import Precision
-from chronotale.core.mentions import DrugChange
-from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, Encounter, EncounterKind
+from chronotale.core.records import DrugStatus, Encounter, EncounterKind
+from chronotale.core.summary.current import code_status, is_current_problem, may_be_taken
 from chronotale.core.summary.overview import Overview, overview
 from chronotale.core.timeline import Basis, Item
 from chronotale.db.patients import StoredPatient
 
 _IN_A_LINE = 6
 _STAYS_PRINTED = 10
-_PASSING = re.compile(r"(?i)^(?!.*chronic).*\b(acute|infection|pneumonia|dehydration|sepsis)\b")
-_LATELY = timedelta(days=90)
-_MAY_BE_TAKEN = (DrugStatus.ACTIVE, DrugStatus.HELD, DrugStatus.UNKNOWN)
 
 
 def header(stored: StoredPatient, view: View) -> None:
@@ -46,8 +40,8 @@ def summary(view: View, *, in_full: bool) -> None:
         _printable(view)
         return
     seen, stays = view.overview, _stays(view)
-    drugs = [item for item in seen.drugs if _may_be_taken(view, item)]
-    problems = [item for item in seen.problems if _is_current_problem(view, item)]
+    drugs = [item for item in seen.drugs if may_be_taken(item, view.now, stays)]
+    problems = [item for item in seen.problems if is_current_problem(item, view.now)]
     lines: dict[str, object] = {
         "Allergies": _allergies(view, seen),
         "Problems": _line(problems) or ("none known to be active" if seen.problems else "none recorded"),
@@ -111,43 +105,17 @@ def _age(view: View) -> str | None:
 
 def _allergies(view: View, seen: Overview) -> Markup:
     names = dict.fromkeys(map(_name, seen.allergies))
-    orders = [
-        event
-        for event in view.history.events
-        if event.code.system == CODE_STATUS and event.assertion.happened
-    ]
-    code_status = orders and Markup().join(
+    order = code_status(view.history)
+    status = order and Markup().join(
         [
             tag("span", "Code status", class_="quiet apart"),
-            tag("b", orders[-1].text),
-            f" ({wording.moment(orders[-1].time)})",
+            tag("b", order.text),
+            f" ({wording.moment(order.time)})",
         ]
     )
     return tag(
-        "span", tag("b", ", ".join(names), class_="alert") if names else "none recorded", code_status or None
+        "span", tag("b", ", ".join(names), class_="alert") if names else "none recorded", status or None
     )
-
-
-def _is_current_problem(view: View, item: Item) -> bool:
-    """A bill for a passing illness says nothing of a year later, unlike a problem list's open entry."""
-    last = item.coded[-1] if item.coded else None
-    if last is None:
-        return True  # the overview has a note's problem only if it lasts, or a person confirmed it
-    if last.end:
-        return last.end.known > view.now
-    is_recent = last.known is None or view.now - last.known < _LATELY
-    course = concept_of(item.label).course
-    is_open = not last.billing and last.assertion is Assertion.PRESENT and not _PASSING.search(item.label)
-    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or course is Chronicity.LASTING
-
-
-def _may_be_taken(view: View, item: Item) -> bool:
-    """A drug that only a note names counts if it was named lately, and not merely given during a stay."""
-    if item.coded or item.change is DrugChange.STOPPED:
-        return bool(item.coded) and item.status in _MAY_BE_TAKEN
-    written = item.sources[-1].written
-    in_a_stay = written and any(s.start.start <= written.start < (s.end or s.start).end for s in _stays(view))
-    return (not written or view.now - written.known < 4 * _LATELY) and bool(item.change or not in_a_stay)
 
 
 def _line(items: Sequence[Item]) -> Markup:

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from alembic import command
@@ -12,9 +11,6 @@ from alembic.script import ScriptDirectory
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.tables import metadata
-
-if TYPE_CHECKING:
-    from chronotale.db.store import Store
 
 VERSION_TABLE = "chronotale_version"
 _FOLDER = Path(__file__).parent
@@ -31,24 +27,27 @@ def revision_of(connection: sa.Connection) -> str | None:
     return context.get_current_revision()
 
 
-def migrate(store: "Store") -> None:
+def migrate(engine: sa.Engine, name: str) -> None:
     """Upgrade in one transaction. A database that is newer, or another program's, is left untouched."""
     known = revisions()
-    with store.reading() as connection:
+    is_sqlite = engine.dialect.name == "sqlite"
+    with engine.connect() as connection:
+        if not is_sqlite:  # one snapshot, as another process may be migrating
+            connection.execution_options(isolation_level="REPEATABLE READ")
         revision = revision_of(connection)
         if revision == known[-1]:
             return
         if revision is None and (taken := set(sa.inspect(connection).get_table_names()) & {*metadata.tables}):
             raise ChronotaleError(
-                f"The database {store.name} has another program's table, {min(taken)}. Name a new database."
+                f"The database {name} has another program's table, {min(taken)}. Name a new database."
             )
         if revision is not None and revision not in known:
-            raise ChronotaleError(f"The database {store.name} is from a newer Chronotale. Upgrade first.")
-    if store.is_sqlite:
-        with closing(store.engine.raw_connection()) as outside_transaction:
+            raise ChronotaleError(f"The database {name} is from a newer Chronotale. Upgrade first.")
+    if is_sqlite:
+        with closing(engine.raw_connection()) as outside_transaction:
             outside_transaction.cursor().execute("PRAGMA journal_mode = WAL").fetchall()
-    with store.writing() as connection:
-        if not store.is_sqlite:
+    with engine.execution_options(writing=True).begin() as connection:
+        if not is_sqlite:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))

@@ -34,10 +34,6 @@ def moment(name: str) -> tuple[sa.Column[datetime], sa.Column[str]]:
     return sa.Column(name, sa.DateTime), sa.Column(f"{name}_precision", sa.Text)
 
 
-def moment_values(name: str, value: Moment | None) -> dict[str, object]:
-    return {name: value and value.start, f"{name}_precision": value and value.precision}
-
-
 def moment_from(row: sa.RowMapping, name: str) -> Moment | None:
     return None if row[name] is None else Moment(row[name], Precision(row[f"{name}_precision"]))
 

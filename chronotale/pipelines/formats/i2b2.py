@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from chronotale.core.dates import read_date
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.documents import (
     Annotation,
     Document,

@@ -11,15 +11,16 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
+from chronotale.core.dates import read_date
 from chronotale.core.records import NoteDates
 from chronotale.core.times import MAX_NOTE_BYTES
-from chronotale.pipelines.formats.dates import read_date, read_dates
+from chronotale.pipelines.formats.dates import read_dates
 
 MAX_LINE_LENGTH = 8 * MAX_NOTE_BYTES  # JSON may spend six characters on one, and has other keys
 READ_ERRORS = (OSError, EOFError, zlib.error)
@@ -52,23 +53,6 @@ class Fault:
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}, line {self.line}"
         return f"{place}: {self.reason}"
-
-
-def read_notes(
-    path: Path, *, day_first: bool = False, unread: Callable[[Path], None] = lambda file: None
-) -> Iterator[PlainNote | Fault]:
-    """The notes in a file, or below a folder. `unread` hears of a folder's other files."""
-    for file in files_below(path):
-        if is_json_lines(file.name):
-            try:
-                with open_bytes(file) as stream:
-                    yield from read_json_lines(stream, str(file), day_first=day_first)
-            except READ_ERRORS as error:
-                yield unreadable(file, error)
-        elif file == path or holds_notes(file.name):
-            yield read_text_file(file, path, day_first=day_first)
-        elif file.suffix != ".dct":
-            unread(file)
 
 
 def read_text_file(file: Path, root: Path, *, day_first: bool = False) -> PlainNote | Fault:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
+from chronotale.core.dates import read_date
 from chronotale.core.intervals import Moment
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import Assertion, NoteDates
-from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.documents import (
     Annotation,
     Document,

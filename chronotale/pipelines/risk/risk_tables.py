@@ -10,11 +10,11 @@ from pathlib import Path
 
 import polars as pl
 
+from chronotale.core.dates import read_date
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.data.splits import Split
 from chronotale.db.patients import StoredPatient
 from chronotale.pipelines.common.cohorts import id_in_two_sources
-from chronotale.pipelines.formats.dates import read_date
 
 _ID, _TIME, _LABEL, _SPLIT = "subject_id", "prediction_time", "boolean_value", "split"
 _TRUTH = {"true": True, "t": True, "yes": True, "1": True, "1.0": True}

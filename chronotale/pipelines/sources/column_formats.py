@@ -14,8 +14,8 @@ from chronotale.pipelines.sources.value_parsing import (
     DECIMAL_POINT,
     EITHER_MARK,
     ColumnFormat,
+    cell_day,
     days_written,
-    iso_day,
 )
 
 # For each column, the first row and cell that show each sign. True and False are the two readings.
@@ -25,7 +25,7 @@ _Signs = dict[str, dict[bool | str, tuple[int, str]]]
 def column_formats(
     sheet: Sheet, times: Sequence[str], amounts: Sequence[str], hints: Hints
 ) -> dict[str, ColumnFormat]:
-    """A column that shows no habit takes that of the others, if they agree."""
+    """A column that shows no format takes that of the others, if they agree."""
     orders: _Signs = defaultdict(dict)
     marks: _Signs = defaultdict(dict)
     for frame in sheet.frames():
@@ -45,7 +45,7 @@ def column_formats(
 
 
 def _order(day: str) -> bool | str:
-    month_first, day_first = (iso_day(day, ColumnFormat(order, years_until=2000)) for order in (False, True))
+    month_first, day_first = (cell_day(day, ColumnFormat(order, years_until=2000)) for order in (False, True))
     if month_first == day_first:
         return "no matter"
     return "either" if month_first and day_first else bool(day_first)
@@ -104,7 +104,7 @@ def _decimal_comma(sheet: Sheet, name: str, marks: _Signs, hints: Hints) -> bool
 
 def _check_century(sheet: Sheet, row: int, day: str, hints: Hints) -> None:
     def readable(years_until: int | None) -> bool:
-        return any(iso_day(day, ColumnFormat(order, years_until=years_until)) for order in (False, True))
+        return any(cell_day(day, ColumnFormat(order, years_until=years_until)) for order in (False, True))
 
     if not readable(hints.years_until) and readable(2000):
         raise ChronotaleError(

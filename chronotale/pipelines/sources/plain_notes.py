@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from chronotale.core.dates import read_date
 from chronotale.core.records import Note, NoteDates, Patient
 from chronotale.db.loading.batches import RecordBatch
 from chronotale.db.loading.counts import Reject
-from chronotale.pipelines.formats.dates import read_date
 from chronotale.pipelines.formats.notes import (
     Fault,
     PlainNote,

@@ -3,25 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import polars as pl
-from dateutil.parser import parserinfo
 
+from chronotale.core.dates import CLOCK, ZONE, iso_clock, iso_day
 from chronotale.core.intervals import Precision
 from chronotale.db.loading.batches import PRECISION
 
 BLANKS = ["", "-", "?", "na", "n/a", "nan", "nat", "none", "null", "unknown", "\\n", "#n/a"]
 
-_ZONE = r"(?: ?(?:Z|UTC|GMT|[ECMP][SD]T|CES?T|BST))?(?: ?[+-]\d\d(?::?\d\d)?)?"
-_ISO = rf"^(?:(\d{{4}}(?:-\d\d){{0,2}})|(\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d){{0,2}})(?:[.,]\d+)?{_ZONE})$"
+_ISO = rf"^(?:(\d{{4}}(?:-\d\d){{0,2}})|(\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d){{0,2}})(?:[.,]\d+)?{ZONE})$"
 _ISO_WIDTHS = dict(zip((4, 7, 10, 13, 16, 19), map(str, Precision), strict=True))
-_DAY_AND_CLOCK = (
-    r"(?i)^(?<day>.*?)(?:(?:,? +(?:at +)?|T|:)"
-    rf"(?<clock>\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]\.?m\.?){_ZONE})?$"
-)
-_NAMES = parserinfo()
+_DAY_AND_CLOCK = rf"(?i)^(?<day>.*?)(?:(?:,? +(?:at +)?|T|:)(?<clock>{CLOCK}){ZONE})?$"
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
@@ -40,14 +35,14 @@ def without_blanks(text: pl.Expr) -> pl.Expr:
     return pl.when(~text.str.to_lowercase().is_in(BLANKS)).then(text)
 
 
-def moments(written: pl.Series, habits: ColumnFormat) -> pl.DataFrame:
+def moments(written: pl.Series, column: ColumnFormat) -> pl.DataFrame:
     """`start` and `precision` for each, and what was `unreadable`. An offset is dropped."""
     distinct = written.cast(pl.String).unique().to_frame("written")
     text = distinct.select(without_blanks(pl.col("written"))).to_series()
     iso = _iso_part(text)
     if iso.null_count() > text.null_count():
-        iso = iso.fill_null(_iso_part(_respelled(text.set(iso.is_not_null(), None), habits)))
-    if habits.midnight_is_day:
+        iso = iso.fill_null(_iso_part(_respelled(text.set(iso.is_not_null(), None), column)))
+    if column.midnight_is_day:
         iso = iso.str.replace(r"^(.{10}).00:00(:00)?$", "$1")
     width = pl.col("iso").str.len_bytes()
     start = (
@@ -64,10 +59,10 @@ def moments(written: pl.Series, habits: ColumnFormat) -> pl.DataFrame:
     return written.cast(pl.String).to_frame("written").join(read, "written", "left", maintain_order="left")
 
 
-def numbers(text: pl.Expr, habits: ColumnFormat) -> pl.Expr:
-    """Null for what is no number. Only 1,234 and 1.234 need the column's habit."""
+def numbers(text: pl.Expr, column: ColumnFormat) -> pl.Expr:
+    """Null for what is no number. Only 1,234 and 1.234 need the column's format."""
     text = text.str.strip_chars().str.replace("−", "-").str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
-    with_comma = pl.when(text.str.contains(EITHER_MARK)).then(habits.decimal_comma)
+    with_comma = pl.when(text.str.contains(EITHER_MARK)).then(column.decimal_comma)
     plain = (
         pl.when(with_comma.otherwise(text.str.contains(DECIMAL_COMMA)))
         .then(text.str.replace_all(".", "", literal=True).str.replace(",", "."))
@@ -88,38 +83,12 @@ def days_written(text: pl.Series) -> pl.Series:
     return other.str.extract_groups(_DAY_AND_CLOCK).struct.field("day")
 
 
-def iso_day(text: str, habits: ColumnFormat) -> str | None:
-    """None if it is not on the calendar, or has a short year and the habits do not say whose."""
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text):  # a spreadsheet's count of days
+def cell_day(text: str, column: ColumnFormat) -> str | None:
+    """The day of a cell in ISO 8601. A spreadsheet may have saved it as a count of days."""
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         seconds = round(float(text.replace(",", ".")) * 86_400)
         return (_SPREADSHEET_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
-    if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)?)?Z?", text):
-        clock = ":".join(filter(None, packed.groups()[3:]))
-        return "-".join(packed.groups()[:3]) + (clock and f"T{clock}")
-    words = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b|\bof\b|[年月日]", " ", text))
-    digits = [word for word in words if word.isdecimal()]
-    months = [_NAMES.month(word) for word in words if not word.isdecimal() and _NAMES.weekday(word) is None]
-    if None in months or len(months) > 1 or not digits or len(digits) + len(months) not in (2, 3):
-        return None
-    year_first = len(digits[0]) == 4
-    year = digits.pop(0 if year_first else -1)
-    if len(digits) == 2 and habits.day_first and not year_first:
-        digits.reverse()
-    month, *day = map(int, [*filter(None, months), *digits])
-    if len(year) == 2 and day and habits.years_until:
-        year = str(habits.years_until - (habits.years_until - int(year)) % 100)
-    try:
-        whole = date(int(year), month, *(day or [1])).isoformat()
-    except (ValueError, OverflowError):
-        return None
-    return whole[: 10 if day else 7] if len(year) == 4 else None
-
-
-def _iso_clock(text: str) -> str:
-    hour, *rest = re.findall(r"\d+", text)[:3]
-    if (half := re.search("[ap]", text.lower())) and int(hour) <= 12:
-        hour = str(int(hour) % 12 + 12 * (half[0] == "p"))
-    return "T" + ":".join([hour.zfill(2), *(rest or ["00"])])
+    return iso_day(text, day_first=column.day_first, years_until=column.years_until)
 
 
 def _iso_part(text: pl.Series) -> pl.Series:
@@ -127,7 +96,7 @@ def _iso_part(text: pl.Series) -> pl.Series:
     return parts[0].fill_null(parts[1])
 
 
-def _respelled(text: pl.Series, habits: ColumnFormat) -> pl.Series:
+def _respelled(text: pl.Series, column: ColumnFormat) -> pl.Series:
     """Days and clock times are few even where their pairs are many, so each is read once."""
 
     def each(parts: pl.Series, read: Callable[[str], str | None]) -> pl.Series:
@@ -136,5 +105,5 @@ def _respelled(text: pl.Series, habits: ColumnFormat) -> pl.Series:
         return parts.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
 
     parts = text.str.replace_all(r"\s+", " ").str.extract_groups(_DAY_AND_CLOCK).struct
-    days = each(parts.field("day"), partial(iso_day, habits=habits))
-    return days + each(parts.field("clock"), _iso_clock).fill_null("")
+    days = each(parts.field("day"), partial(cell_day, column=column))
+    return days + each(parts.field("clock"), iso_clock).fill_null("")
