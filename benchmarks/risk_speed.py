@@ -82,20 +82,20 @@ def main():
             )
     lessons = visit_examples(charts, book, CONFIG, Run(torch.device("cpu"))).all
 
-    def one_pass_loss(lesson):
-        return pretraining_loss(model, head, CONFIG, Batch.of([lesson.asked], book.table), [lesson])
+    def one_pass_loss(example):
+        return pretraining_loss(model, head, CONFIG, Batch.of([example.inputs], book.table), [example])
 
-    def literal_loss(lesson):
-        h = representations(model.events, head.attention, book.table, lesson.asked)[None]
-        Z = torch.from_numpy(lesson.asked.demographics).float()[None]
-        at_visit, present = visit_targets([lesson], len(book.table), h.device)
+    def literal_loss(example):
+        h = representations(model.events, head.attention, book.table, example.inputs)[None]
+        Z = torch.from_numpy(example.inputs.demographics).float()[None]
+        at_visit, present = visit_targets([example], len(book.table), h.device)
         timing = point_process_loss(
-            functional.softplus(head.g(h, Z)[..., 0]), torch.from_numpy(lesson.between), at_visit
+            functional.softplus(head.g(h, Z)[..., 0]), torch.from_numpy(example.between), at_visit
         )
         return timing + focal_loss(head.f(h, Z)[at_visit > 0], present) / CONFIG.visits
 
     def epoch(loss_of):
-        losses = [(loss := loss_of(lesson), loss.backward())[0].detach() for lesson in lessons]
+        losses = [(loss := loss_of(example), loss.backward())[0].detach() for example in lessons]
         return torch.stack(losses)
 
     compare("pre-training epoch", 10, lambda: epoch(one_pass_loss), lambda: epoch(literal_loss))

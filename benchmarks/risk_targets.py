@@ -57,7 +57,7 @@ def lifetimes(store):
             for who, member in members.items()
         ]
         questions = [{task.name: [one.time for one in own]} for own in samples]
-        answers = predictor.risks([member.chart for member in members.values()], questions)
+        answers = predictor.risks([member.sequence for member in members.values()], questions)
         case, weight = label([one for own in samples for one in own], task.reaches[-1:])
         known = weight[:, 0] > 0
         case, risk = case[known, 0], np.concatenate([each[task.name][:, -1] for each in answers])[known]

@@ -46,8 +46,8 @@ try:
         resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][2])(store)
 except ChronotaleError as error:
     notice(str(error))
-except Exception as error:  # its own words may quote a patient's data, so only its place is logged
-    place = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger("chronotale").error("Traceback of a %s:\n%s", type(error).__name__, place)
+except Exception as error:  # its own words may quote a patient's data, so only its stack is logged
+    stack = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("chronotale").error("Traceback of a %s:\n%s", type(error).__name__, stack)
     notice("Chronotale failed to show this page. Nothing was lost. The terminal says where it failed.")
 show(tag("p", "Chronotale is a tool for research and review, not a medical device.", class_="quiet small"))

@@ -31,7 +31,7 @@ def models_page(store: Store) -> None:
             and tasks[controls.select("Task", "task", {n: t.title for n, t in tasks.items()}, width=240)]
         )
         if task:
-            names = {str(place): task.within(one) for place, one in enumerate(task.scores)}
+            names = {str(position): task.within(one) for position, one in enumerate(task.scores)}
             scores = task.scores[
                 int(controls.select("Horizon", "horizon", names, default=max(names, key=int), width=300))
             ]

@@ -23,7 +23,7 @@ _INTRODUCTION = (
     "The demo's patients were simulated from hazards that we wrote, so here the truth is known. "
     "The model saw only their codes and times."
 )
-_LESSONS = {
+_CAPTIONS = {
     "A hit": "The risk was high, and the disease came on {onset}.",
     "A false alarm": "The risk was high, and the disease never came. A high risk is a chance, not a verdict.",
     "A miss": "The risk was never higher than this, and yet the disease came on {onset}.",
@@ -94,7 +94,7 @@ def _causes(found: list["Recovered"]) -> None:
 
 
 def _example(title: str, example: TourExample, task: Task, horizon: str) -> None:
-    place = {
+    params = {
         "risk": f"{MODEL}:{task.name}:{task.reaches[-1]}",
         "point": example.time.isoformat(),
         "panel": "risk",
@@ -104,8 +104,8 @@ def _example(title: str, example: TourExample, task: Task, horizon: str) -> None
         tag(
             "p", f"{horizon}: ", tag("b", wording.percent(example.risk)), f" on {wording.day(example.time)}."
         ),
-        tag("p", _LESSONS[title].format(onset=example.onset and wording.day(example.onset)), class_="quiet"),
-        tag("a", "See why", href=query_params.link(patient=example.patient_key, **place)),
+        tag("p", _CAPTIONS[title].format(onset=example.onset and wording.day(example.onset)), class_="quiet"),
+        tag("a", "See why", href=query_params.link(patient=example.patient_key, **params)),
     )
 
 

@@ -36,8 +36,8 @@ def main() -> None:
         messages.print(f"Error: {error}", style="red")
         sys.exit(1)
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
+        location = f"{error.filename}: " if error.filename else ""
         is_full = error.errno in (errno.ENOSPC, errno.EFBIG)
         cure = "Make room on the disk" if is_full else "Check the path"
-        messages.print(f"Error: {place}{error.strerror or error}. {cure}, and try again.", style="red")
+        messages.print(f"Error: {location}{error.strerror or error}. {cure}, and try again.", style="red")
         sys.exit(1)

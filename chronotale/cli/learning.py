@@ -56,7 +56,7 @@ def train_encoder(
 
     Example: chronotale train-encoder i2b2/ --out mine --fine-tune ttype --classifier svm --features context
     """
-    recipe = TrainingConfig(
+    config = TrainingConfig(
         base=base,
         stages=tuple(fine_tune or _SHIPPED.stages),
         classifier=classifier,
@@ -69,7 +69,7 @@ def train_encoder(
     from chronotale.pipelines.encoder import train_encoder as pipeline
 
     with progress_bars() as progress:
-        card = pipeline.train_encoder(corpora, out, recipe, progress)
+        card = pipeline.train_encoder(corpora, out, config, progress)
     output.out(card)
     messages.print(f"Wrote the encoder to {out}. Give that folder to --encoder.")
 
@@ -109,9 +109,9 @@ def classifiers(
     """
     from chronotale.pipelines.encoder.compare_classifiers import compare_classifiers
 
-    recipe = TrainingConfig(base=base, epochs=epochs, sentences=sentences, trials=trials)
+    config = TrainingConfig(base=base, epochs=epochs, sentences=sentences, trials=trials)
     with progress_bars() as progress:
-        table = compare_classifiers(corpora, also or [], recipe, progress)
+        table = compare_classifiers(corpora, also or [], config, progress)
     output.out(table)
 
 

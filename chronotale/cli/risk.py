@@ -92,8 +92,8 @@ def train(
         from chronotale.pipelines.risk import train as pipeline
         from chronotale.pipelines.risk.experiments import Experiment
 
-        recipe = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device)
-        report = pipeline.train(store, name, recipe, sources=source or (), progress=progress)
+        experiment = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device)
+        report = pipeline.train(store, name, experiment, sources=source or (), progress=progress)
     if report:
         output.print(f"Stored the model {name}. {report.in_words}")
         for warning in report.warnings:
@@ -136,8 +136,8 @@ def risk(
         from chronotale.pipelines.risk.evaluate_risk import evaluate_risk
         from chronotale.pipelines.risk.experiments import Experiment
 
-        recipe = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device, paper_cut)
-        tables = evaluate_risk(store, recipe, models or (), source or (), progress)
+        experiment = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device, paper_cut)
+        tables = evaluate_risk(store, experiment, models or (), source or (), progress)
     output.out(tables)
 
 

@@ -1,4 +1,4 @@
-"""Who may do what."""
+"""The roles that a user can have, in order of what they allow."""
 
 from enum import IntEnum
 

@@ -1,4 +1,4 @@
-"""How far two readings of a note agree, and the corrections that turn one into the other."""
+"""Agreement between two annotations of a note, and the corrections that turn one into the other."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ AnyMention = TimeMention | EventMention
 
 
 class Pair(NamedTuple):
-    """What two readers made of one place. One of them may have marked nothing."""
+    """What two annotators made of one span. One of them may have marked nothing."""
 
     first: AnyMention | None
     second: AnyMention | None
@@ -47,7 +47,7 @@ class Agreement:
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
-    """A place where some reading differs from the shared one."""
+    """A span on which some annotation layer differs from the shared one."""
 
     span: Span
     readings: Mapping[str, tuple[AnyMention | None, list[Correction]]]  # what each says, and how to take it
@@ -59,14 +59,16 @@ class Dispute:
 
 
 def disputes(shared: Tagging, readings: Mapping[str, Tagging]) -> list[Dispute]:
-    places: dict[tuple[Span, bool], dict[str, tuple[AnyMention | None, list[Correction]]]] = defaultdict(dict)
+    by_span: dict[tuple[Span, bool], dict[str, tuple[AnyMention | None, list[Correction]]]] = defaultdict(
+        dict
+    )
     for name, reading in readings.items():
         for pair in paired(shared, reading):
-            place = (pair.first.span if pair.first else pair.span), pair.is_time
-            places[place][name] = pair.second, corrections_towards(pair, shared, reading)
+            key = (pair.first.span if pair.first else pair.span), pair.is_time
+            by_span[key][name] = pair.second, corrections_towards(pair, shared, reading)
     return [
         Dispute(span, {name: said.get(name, (None, [])) for name in readings})
-        for (span, _), said in sorted(places.items(), key=lambda entry: entry[0])
+        for (span, _), said in sorted(by_span.items(), key=lambda entry: entry[0])
         if any(changes for _, changes in said.values())
     ]
 

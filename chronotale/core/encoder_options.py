@@ -1,4 +1,4 @@
-"""The choices in training an encoder. They stand apart from it so that `--help` loads no model's code."""
+"""The options for training an encoder. They are kept apart from it so that `--help` loads no model code."""
 
 from dataclasses import dataclass
 from enum import StrEnum

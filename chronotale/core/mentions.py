@@ -1,4 +1,4 @@
-"""What is found in a note. Offsets count code points in the text as given."""
+"""The time and event mentions that are found in a note. Offsets count code points in the text as given."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,7 +32,7 @@ class DrugChange(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Offset:
-    """A place with no calendar: from `earliest` up to `latest` days after an undated origin."""
+    """A time with no calendar date: from `earliest` up to `latest` days after an undated origin."""
 
     origin: str  # such as "note", "admission" or "operation"; only equal origins compare
     earliest: float

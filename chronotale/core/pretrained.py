@@ -18,12 +18,12 @@ def load_pretrained(name: str, *, attention: str = "sdpa") -> tuple[PreTrainedTo
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     saved = os.environ.get(SAVED_MODELS)
-    place = str(Path(saved, name)) if saved and Path(saved, name).is_dir() else name
+    source = str(Path(saved, name)) if saved and Path(saved, name).is_dir() else name
     try:
-        local = Path(place).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
-        tokenizer = AutoTokenizer.from_pretrained(place, local_files_only=local)
+        local = Path(source).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+        tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=local)
         model = AutoModel.from_pretrained(
-            place, local_files_only=local, use_safetensors=True, attn_implementation=attention
+            source, local_files_only=local, use_safetensors=True, attn_implementation=attention
         )
     except Exception as error:  # the hub, the tokenizer and the weights each fail in types of their own
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

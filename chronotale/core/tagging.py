@@ -1,4 +1,4 @@
-"""A note's way from text to times and events."""
+"""Tags one note: parses its times, runs the encoder, applies corrections and describes its events."""
 
 import re
 from bisect import bisect_right
@@ -105,11 +105,11 @@ def _times(
         if chosen_type:
             phrases[span] = retyped(note, span, TimeType(chosen_type), 1.0)
     spans = sorted(phrases)
-    pins = Overrides(_snapped(log, Field.TIME_VALUE, spans), _snapped(log, Field.TIME_ANCHOR, spans))
-    times = resolve(replace(note, phrases=tuple(phrases[span] for span in spans)), dates, settings, pins)
+    overrides = Overrides(_snapped(log, Field.TIME_VALUE, spans), _snapped(log, Field.TIME_ANCHOR, spans))
+    times = resolve(replace(note, phrases=tuple(phrases[span] for span in spans)), dates, settings, overrides)
     for index, time in enumerate(times):
         guess, span = guesses.get(time.span), time.span
-        corrected = bool(span in chosen or pins.values.get(span) or pins.anchors.get(span))
+        corrected = bool(span in chosen or overrides.values.get(span) or overrides.anchors.get(span))
         if guess or corrected:
             times[index] = replace(time, attended=guess.attended if guess else (), corrected=corrected)
     return times
@@ -133,7 +133,7 @@ def _events(
     }
     links = {span: pointed_at(to) for span, to in _snapped(log, Field.EVENT_LINK, spans).items() if to}
     in_order = [guesses[span] for span in spans]
-    events = describe_events(note.layout, in_order, times, stated_dates(note, dates), assertions, links)
+    events = describe_events(note.segmentation, in_order, times, stated_dates(note, dates), assertions, links)
     touched = {*kinds, *assertions, *links}
     return [replace(event, corrected=True) if event.span in touched else event for event in events]
 
@@ -141,9 +141,9 @@ def _events(
 def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention]) -> bool:
     """A heading is no event, and neither is a stray "of" or the "b.i.d." of a dose."""
     start, end = guess.span
-    said = note.layout.text[start:end].lower()
+    said = note.segmentation.text[start:end].lower()
     if (
-        end <= note.layout.section_at(start).body
+        end <= note.segmentation.section_at(start).body
         or said in words("Function Preposition")
         or not _A_WORD.search(said)
     ):

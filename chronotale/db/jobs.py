@@ -60,21 +60,21 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
 
     heart = threading.Thread(target=beat, daemon=True)
     heart.start()
-    outcome = JobState.FAILED
+    final_state = JobState.FAILED
     try:
         yield job
-        outcome = JobState.DONE
+        final_state = JobState.DONE
     except ChronotaleError as error:
         job.message = str(error)
         raise
     except Exception as error:  # its own words may quote a patient's data
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        job.message = f"Chronotale failed with a {type(error).__name__} in {place.name}. Please report this."
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        job.message = f"Chronotale failed with a {type(error).__name__} in {frame.name}. Please report this."
         raise
     finally:
         ended.set()
         heart.join()
-        record(outcome)
+        record(final_state)
 
 
 @dataclass(frozen=True, slots=True)

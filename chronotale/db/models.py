@@ -104,11 +104,11 @@ def save_model(
     try:
         with store.writing() as connection:
             key = connection.execute(models.insert().returning(models.c.key), row | parts).scalar_one()
-            members = [
+            patient_rows = [
                 {"patient_key": patient, "split": split, "label_times": _written(times) or None}
                 for patient, (split, times) in seen.items()
             ]
-            connection.execute(model_patients.insert().values(model_key=key), members)
+            connection.execute(model_patients.insert().values(model_key=key), patient_rows)
     except sa.exc.IntegrityError:
         check_new_name(store, name)  # it was taken while this model trained
         raise

@@ -1,4 +1,4 @@
-"""The annotators' queue, their batches, and the notes that they have signed off."""
+"""Queries for annotation work: the queue, batches and signed-off notes."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Brings other readings of a note into the shared one, place by place."""
+"""Merges other annotation layers of a note into the shared one, one disputed span at a time."""
 
 from collections.abc import Sequence
 
@@ -52,11 +52,15 @@ def _dispute(editor: Editor, dispute: Dispute, readings: dict[str, Tagging], num
     )
     with columns[0]:
         show(tag("p", f"…{before}", tag("b", text[start:end]), f"{after}…", class_="small"))
-    for place, (layer, (mention, changes)) in enumerate(dispute.readings.items(), 1):
-        with columns[place], st.container(horizontal=True, vertical_alignment="center"):
+    for position, (layer, (mention, changes)) in enumerate(dispute.readings.items(), 1):
+        with columns[position], st.container(horizontal=True, vertical_alignment="center"):
             label = "Take" if changes else "Taken"
             st.button(
-                label, key=f"take {number} {place}", on_click=editor.save, args=changes, disabled=not changes
+                label,
+                key=f"take {number} {position}",
+                on_click=editor.save,
+                args=changes,
+                disabled=not changes,
             )
             show(
                 tag(

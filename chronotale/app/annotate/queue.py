@@ -1,4 +1,4 @@
-"""What there is to annotate, how far it has come, and how well the readers agree."""
+"""The annotation queue: what is left to annotate, progress, and agreement between annotators."""
 
 import tempfile
 from collections.abc import Mapping

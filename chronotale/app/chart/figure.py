@@ -31,23 +31,23 @@ _KEY = {
 }
 
 
-def places_of(chart: Chart) -> tuple[dict[Row, float], float]:
+def row_positions(chart: Chart) -> tuple[dict[Row, float], float]:
     """The middle of each row, counted in rows from the top, and the height of them all."""
-    places, top = {}, 0.0
+    row_ys, top = {}, 0.0
     for row in chart.marks:
         height = _PLOTTED_HEIGHT if row.plotted else _HEADING_HEIGHT if row.is_heading else 1
-        places[row] = top + height / 2
+        row_ys[row] = top + height / 2
         top += height
-    return places, max(top, 4)
+    return row_ys, max(top, 4)
 
 
 def timeline_figure(chart: Chart, since: datetime | None = None) -> Spec:
-    places, height = places_of(chart)
+    row_ys, height = row_positions(chart)
     position = chart.axis.position
-    traces = [*_lines(chart, places)]
-    shapes = [_heading_band(place) for row, place in places.items() if row.is_heading]
+    traces = [*_lines(chart, row_ys)]
+    shapes = [_heading_band(row_y) for row, row_y in row_ys.items() if row.is_heading]
     for row, marks in chart.marks.items():
-        level = _level(row, marks, places[row])
+        level = _level(row, marks, row_ys[row])
         traces.append(_markers(chart, row, marks, level))
         shapes += _reference_range(row, marks, level)
     if since:
@@ -73,13 +73,13 @@ def timeline_figure(chart: Chart, since: datetime | None = None) -> Spec:
         },
         "yaxis": {
             "range": [height, 0],
-            "tickvals": list(places.values()),
-            "ticktext": [_label(row) for row in places],
+            "tickvals": list(row_ys.values()),
+            "ticktext": [_label(row) for row in row_ys],
             "fixedrange": True,
             "showgrid": False,
             "zeroline": False,
         },
-        "meta": {"rows": [urlencode(_row_click(row)) for row in places]},
+        "meta": {"rows": [urlencode(_row_click(row)) for row in row_ys]},
     }
     return {"data": traces + list(_key(traces)), "layout": layout}
 
@@ -98,15 +98,15 @@ def _row_click(row: Row) -> dict[str, str]:
     return {"panel": "details", "series": row.series[0].id} if row.series else {}
 
 
-def _level(row: Row, marks: Sequence[Mark], place: float) -> Callable[[float | None], float]:
+def _level(row: Row, marks: Sequence[Mark], row_y: float) -> Callable[[float | None], float]:
     """From a value to a height within its row."""
     results = [mark.result for mark in marks if mark.result] if row.plotted else []
     values = [value for r in results for value in (r.value, r.low, r.high) if value is not None]
     low, high = min(values, default=0), max(values, default=0)
     if low == high:
-        return lambda _: place
+        return lambda _: row_y
     reach = _PLOTTED_HEIGHT - 0.6
-    return lambda value: place if value is None else place + reach * (0.5 - (value - low) / (high - low))
+    return lambda value: row_y if value is None else row_y + reach * (0.5 - (value - low) / (high - low))
 
 
 def _markers(chart: Chart, row: Row, marks: Sequence[Mark], level: Callable[[float | None], float]) -> Spec:
@@ -134,18 +134,18 @@ def _markers(chart: Chart, row: Row, marks: Sequence[Mark], level: Callable[[flo
     }
 
 
-def _lines(chart: Chart, places: Mapping[Row, float]) -> Iterator[Spec]:
+def _lines(chart: Chart, row_ys: Mapping[Row, float]) -> Iterator[Spec]:
     alike = defaultdict(list)
     for row, marks in chart.marks.items():
         for mark in marks:
             if mark.shape in _LINES and not row.is_heading:
-                alike[row.lane, mark.shape].append((mark, places[row]))
+                alike[row.lane, mark.shape].append((mark, row_ys[row]))
     position = chart.axis.position
-    for (lane, shape), placed in alike.items():
+    for (lane, shape), positioned in alike.items():
         width, opacity = _LINES[shape]
         yield {
-            "x": [x for mark, _ in placed for x in (position(mark.start), position(mark.end), None)],
-            "y": [y for _, place in placed for y in (place, place, None)],
+            "x": [x for mark, _ in positioned for x in (position(mark.start), position(mark.end), None)],
+            "y": [y for _, row_y in positioned for y in (row_y, row_y, None)],
             "mode": "lines",
             "line": {"color": _COLOURS[lane], "width": width},
             "opacity": opacity,
@@ -162,8 +162,8 @@ def _reference_range(row: Row, marks: Sequence[Mark], level: Callable[[float | N
     return [band | {"fillcolor": "rgba(91, 127, 208, 0.16)"}]
 
 
-def _heading_band(place: float) -> Spec:
-    return style.wash(xref="paper", x0=0, x1=1, y0=place - 0.45, y1=place + 0.45)
+def _heading_band(row_y: float) -> Spec:
+    return style.wash(xref="paper", x0=0, x1=1, y0=row_y - 0.45, y1=row_y + 0.45)
 
 
 def _key(traces: Sequence[Spec]) -> Iterator[Spec]:

@@ -124,11 +124,11 @@ class _Drawer:
             source = next((s for s in item.sources if s.mention.time is not None), item.sources[0])
             start, end = source.mention.span
             click |= {"panel": "note", "note": self.note_keys[source.note_id], "start": start, "end": end}
-        for shape, start_time, end_time in self._places(item):
+        for shape, start_time, end_time in self._extents(item):
             at = {"at": start_time.isoformat()}
             yield Mark(shape, start_time, end_time, item.basis, lines, click | at, measure_of(item))
 
-    def _places(self, item: Item) -> Iterator[tuple[Shape, datetime, datetime]]:
+    def _extents(self, item: Item) -> Iterator[tuple[Shape, datetime, datetime]]:
         start, end = self.axis.ends(item)
         if item.conflict and not self.axis.origin:
             yield from ((Shape.DISPUTED, given.start, given.end) for given in item.conflict)

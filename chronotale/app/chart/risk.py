@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from chronotale.app import wording
 from chronotale.app.chart import style
-from chronotale.app.chart.figure import FRAME_PIXELS, places_of
+from chronotale.app.chart.figure import FRAME_PIXELS, row_positions
 from chronotale.app.chart.marks import Chart
 from chronotale.app.chart.rows import Row
 from chronotale.app.chart.series import LANES
@@ -83,19 +83,19 @@ def with_risk(figure: Spec, chart: Chart, layer: RiskLayer) -> Spec:
 
 def _halos(chart: Chart, shares: Sequence[tuple[CodedEvent, float]]) -> Spec:
     """A halo's area is the share of the events that stand there."""
-    places, _ = places_of(chart)
+    row_ys, _ = row_positions(chart)
     rows = _rows_by_code(chart)
     totals: dict[tuple[datetime, float], float] = defaultdict(float)
     for event, share in shares:
         row = rows.get(event.encounter_id if event.kind is EventKind.ENCOUNTER else event.code)
         row = row or rows.get(LANES[event.kind])
         if row and event.time:
-            totals[event.time.start, places[row]] += share
-    shown = {place: total for place, total in totals.items() if total >= _FAINTEST_SHARE}
+            totals[event.time.start, row_ys[row]] += share
+    shown = {row_y: total for row_y, total in totals.items() if total >= _FAINTEST_SHARE}
     return {
         "name": ATTENTION,
         "x": [chart.axis.position(time) for time, _ in shown],
-        "y": [place for _, place in shown],
+        "y": [row_y for _, row_y in shown],
         "mode": "markers",
         "marker": {
             "color": style.ATTENTION,

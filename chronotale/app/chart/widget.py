@@ -1,4 +1,4 @@
-"""Shows a figure. Streamlit tells of no zoom and of no click on a row's label, so a small script does."""
+"""Shows a figure. Streamlit reports no zoom and no click on a row's label, so a small script does."""
 
 from collections.abc import Callable
 from functools import cache

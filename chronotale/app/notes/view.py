@@ -46,14 +46,14 @@ def text_runs(text: str, tagging: Tagging, chosen: Span | None) -> list[TextRun]
     shaded |= {chosen: "selected"} if chosen else {}
     spans = [*(mention.span for mention in mentions), *shaded]
     cuts = sorted({0, len(text), *(edge for span in spans for edge in span)})
-    place = {cut: index for index, cut in enumerate(cuts)}
+    run_at = {cut: index for index, cut in enumerate(cuts)}
     runs = [TextRun(text=text[start:end], start=start, classes=[]) for start, end in pairwise(cuts)]
     for mention in mentions:
-        for run in runs[place[mention.start] : place[mention.end]]:
+        for run in runs[run_at[mention.start] : run_at[mention.end]]:
             run.update(_marking(mention))
-        runs[place[mention.end] - 1]["classes"].append("last")
+        runs[run_at[mention.end] - 1]["classes"].append("last")
     for span, name in shaded.items():
-        for run in runs[place[span.start] : place[span.end]]:
+        for run in runs[run_at[span.start] : run_at[span.end]]:
             run["classes"].append(name)
     return runs
 

@@ -24,12 +24,14 @@ def details(view: View) -> None:
     if series.is_measured:
         show_figure(results_figure(series), "results")
     items, at = series.items[::-1], query_params.instant("at")
-    place = next((n for n, item in enumerate(items) if at and (item.earliest or item.latest or at) <= at), 0)
-    near = items[max(0, place - 2) :][:_LISTED]
+    position = next(
+        (n for n, item in enumerate(items) if at and (item.earliest or item.latest or at) <= at), 0
+    )
+    near = items[max(0, position - 2) :][:_LISTED]
     show(
         table(
             ["When", "What"],
-            ([item.when, _about(view, item, bool(at) and item is items[place])] for item in near),
+            ([item.when, _about(view, item, bool(at) and item is items[position])] for item in near),
             "small",
         )
     )

@@ -13,7 +13,7 @@ from chronotale.app.patient.risks import Risk
 from chronotale.core.risk.explaining import ConceptEffect
 from chronotale.core.risk.predictor import Predictor
 from chronotale.db.store import Store
-from chronotale.pipelines.risk.explain import Edit, Explained, explained, known_terms, what_if
+from chronotale.pipelines.risk.explain import Edit, Explained, explained, known_event_types, what_if
 
 _RAISED, _LOWERED = 6, 3
 _BAR_PIXELS = 60
@@ -75,7 +75,7 @@ class Why:
         effect, largest = concept.effect[horizon], max(abs(each.effect[horizon]) for each in shown)
         width = f"width: {_BAR_PIXELS * abs(effect) / largest:.0f}px"
         return [
-            wording.brief(concept.term.description) + f" ×{count:,}" * (count > 1),
+            wording.brief(concept.event_type.description) + f" ×{count:,}" * (count > 1),
             wording.percent(concept.share),
             tag("span", class_="effect" + " lowers" * bool(effect < 0), style=width) + wording.points(effect),
         ]
@@ -86,8 +86,12 @@ class Why:
             action = st.selectbox(
                 "Change", ["Remove", "Move", "Add"], label_visibility="collapsed", width=110
             )
-            terms = known_terms(self.predictor) if action == "Add" else [each.term for each in concepts]
-            names = {wording.brief(term.description): term for term in terms}
+            event_types = (
+                known_event_types(self.predictor)
+                if action == "Add"
+                else [each.event_type for each in concepts]
+            )
+            names = {wording.brief(event_type.description): event_type for event_type in event_types}
             name = st.selectbox("Event", names, label_visibility="collapsed")
         if not name:
             return
@@ -111,7 +115,7 @@ class Why:
 
 
 def _in_words(edit: Edit) -> str:
-    name = wording.brief(edit.term.description)
+    name = wording.brief(edit.event_type.description)
     if edit.added_at:
         return f"{name} added on {wording.day(edit.added_at)}"
     if edit.moved_days is None:

@@ -1,4 +1,4 @@
-"""The risk curve on show, and what must stand beside one."""
+"""The chosen risk curve, and the caveats that are shown beside it."""
 
 from bisect import bisect_right
 from collections.abc import Mapping

@@ -54,8 +54,8 @@ def _listed(view: View, items: Sequence[Item]) -> Markup:
         if not (item.sources and query_params.text("patient")):
             return wording.grounds(item)
         first = item.sources[0]
-        place = {"note": keys[first.note_id], **first.mention.span._asdict()}
-        return tag("a", wording.grounds(item), href=query_params.changed(view=None, panel="note", **place))
+        params = {"note": keys[first.note_id], **first.mention.span._asdict()}
+        return tag("a", wording.grounds(item), href=query_params.changed(view=None, panel="note", **params))
 
     rows = (
         [

@@ -1,4 +1,4 @@
-"""What a label or a code's description names. The names are data, in `assets/timeline/terms.toml`."""
+"""Maps an event's label or a code's description to a concept, using `assets/timeline/terms.toml`."""
 
 import re
 from dataclasses import dataclass
@@ -18,13 +18,13 @@ class Chronicity(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Concept:
     name: frozenset[str]
-    course: Chronicity
+    chronicity: Chronicity
     sites: frozenset[str]
     sides: frozenset[str]
     figures: tuple[float, ...]  # a dose or a result
 
     def may_be(self, other: "Concept") -> bool:
-        """Whether two terms of one name agree on site and side. One may say less than the other."""
+        """Whether two concepts of one name agree on site and side. One may say less than the other."""
         if self.sides and other.sides and self.sides != other.sides:
             return False
         if self.name <= word_list("vague") and bool(self.sites) != bool(other.sites):
@@ -68,11 +68,11 @@ def concept_of(text: str) -> Concept:
     if known and "and" in words:  # "Secondary neoplasm of liver and bile duct"
         words = words[: words.index("and")]
     others = {_singular(word) for word in words if word.isalpha() and word not in word_list("filler")}
-    course = min(known.values(), key=list(Chronicity).index, default=Chronicity.OTHER)
-    if others and course is not Chronicity.EPISODES:
-        course = Chronicity.OTHER  # "ST depression" is no depression
+    chronicity = min(known.values(), key=list(Chronicity).index, default=Chronicity.OTHER)
+    if others and chronicity is not Chronicity.EPISODES:
+        chronicity = Chronicity.OTHER  # "ST depression" is no depression
     name = frozenset(known.keys() | others) or sites or frozenset([text])
-    return Concept(name, course, sites, frozenset(side for _, side in sides), figures)
+    return Concept(name, chronicity, sites, frozenset(side for _, side in sides), figures)
 
 
 def _take(words: list[str], *tables: str) -> tuple[list[tuple[str, str]], list[str]]:
@@ -103,7 +103,7 @@ def is_sensitive(text: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def is_no_event(label: str) -> bool:
-    """ "Stable", "allergic" and "symptoms" say nothing that could stand alone on a chart."""
+    """ "Stable", "allergic" and "symptoms" say nothing that could stand alone on a timeline."""
     words = words_of(_ASIDE.sub("", label))
     return word_list("no_event").issuperset(
         word for word in words if word.isalpha() and word not in word_list("filler")

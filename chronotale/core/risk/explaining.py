@@ -1,4 +1,4 @@
-"""Why a risk is what it is. Each answer is the model's own with some events hidden, all in one pass."""
+"""Explains a risk by occlusion: the model is run with some events masked, all in one forward pass."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -19,8 +19,8 @@ from chronotale.core.risk.predictor import Predictor
 class ConceptEffect:
     """All of a patient's events of one code, such as their HbA1c results."""
 
-    term: EventType
-    events: Integers  # indices into the chart
+    event_type: EventType
+    events: Integers  # indices into the event sequence
     share: float
     effect: Floats  # for each horizon, the risk less the risk without them
 
@@ -28,7 +28,7 @@ class ConceptEffect:
 @dataclass(frozen=True, slots=True)
 class Explanation:
     risk: Floats  # (horizons)
-    events: Integers  # (m) those that the model sees, as indices into the chart
+    events: Integers  # (m) those that the model sees, as indices into the event sequence
     shares: Floats  # (m) of the attention; they sum to 1
     effects: Floats  # (m, horizons) of leaving each out, or (0, horizons) if that was not asked
     concepts: list[ConceptEffect]
@@ -36,24 +36,24 @@ class Explanation:
 
 @torch.no_grad()
 def explain(
-    predictor: Predictor, chart: EventSequence, task: Task, time: datetime, *, each_event: bool = True
+    predictor: Predictor, sequence: EventSequence, task: Task, time: datetime, *, each_event: bool = True
 ) -> Explanation:
     """In a record longer than the model sees, hiding an event does not bring an older one into view."""
     if predictor.config.network != "tale-ehr":
         raise ChronotaleError(
             f"A {predictor.config.network} model cannot be explained. Train the default one."
         )
-    predictor.codebook.admit([chart])
-    (asked,) = predictor.passes(chart, [time])
-    places = defaultdict(list)
-    for place, term in enumerate(chart.term[asked.events]):
-        places[chart.terms[term].key].append(place)
-    m = len(asked.events)
-    masks = np.ones((1 + len(places), m), dtype=bool)
-    for mask, hidden in zip(masks[1:], places.values(), strict=True):
+    predictor.codebook.admit([sequence])
+    (inputs,) = predictor.passes(sequence, [time])
+    positions = defaultdict(list)
+    for position, event_type in enumerate(sequence.type_index[inputs.events]):
+        positions[sequence.event_types[event_type].key].append(position)
+    m = len(inputs.events)
+    masks = np.ones((1 + len(positions), m), dtype=bool)
+    for mask, hidden in zip(masks[1:], positions.values(), strict=True):
         mask[hidden] = False
     masks = np.concatenate([masks, ~np.eye(m if each_event else 0, m, dtype=bool)])
-    batch = Batch.of([replace(asked, mask=masks)], predictor.table)  # its one time serves every mask
+    batch = Batch.of([replace(inputs, mask=masks)], predictor.table)  # its one time serves every mask
     batch = replace(batch, demographics=batch.demographics.expand(-1, len(masks), -1))
     number = predictor.tasks.index(task)
     answers = [
@@ -69,8 +69,11 @@ def explain(
     effects = risks[0] - risks[1:]
     concepts = [
         ConceptEffect(
-            chart.terms[chart.term[asked.events[own[0]]]], asked.events[own], float(shares[own].sum()), effect
+            sequence.event_types[sequence.type_index[inputs.events[own[0]]]],
+            inputs.events[own],
+            float(shares[own].sum()),
+            effect,
         )
-        for own, effect in zip(places.values(), effects, strict=False)
+        for own, effect in zip(positions.values(), effects, strict=False)
     ]
-    return Explanation(risks[0], asked.events, shares, effects[len(places) :], concepts)
+    return Explanation(risks[0], inputs.events, shares, effects[len(positions) :], concepts)

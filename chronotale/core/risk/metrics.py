@@ -47,12 +47,12 @@ def label(samples: Sequence[Sample], horizons_days: Sequence[int]) -> Labels:
     return Labels(case.astype(float), known / chance)
 
 
-def labels_of(members: Sequence[CohortPatient], task: Task) -> Labels:
+def labels_of(patients: Sequence[CohortPatient], task: Task) -> Labels:
     """A horizon that reaches past the end of all follow-up is censored for cases too.
 
     Otherwise only cases would be known there, and nobody could stand in for the rest.
     """
-    samples = [sample for member in members for sample in member.samples[task.name]]
+    samples = [sample for patient in patients for sample in patient.samples[task.name]]
     if not (samples and task.horizons_days):
         return label(samples, task.reaches)
     days = np.array([seconds(sample.time) for sample in samples]) / DAY
@@ -87,21 +87,23 @@ def fit_calibration(risks: Floats, labels: Labels, patients: int) -> Calibration
 class Evaluator:
     """Scores risks for one task and horizon. Every model meets the same samples and the same resamples."""
 
-    def __init__(self, members: Sequence[CohortPatient], task: Task, column: int, base_rate: float) -> None:
+    def __init__(self, patients: Sequence[CohortPatient], task: Task, column: int, base_rate: float) -> None:
         """`base_rate` is the training split's: a model must beat giving it to everyone."""
-        labels, self._horizon, self._base_rate = labels_of(members, task), task.horizons[column], base_rate
+        labels, self._horizon, self._base_rate = labels_of(patients, task), task.horizons[column], base_rate
         self._known = known = labels.weight[:, column] > 0
         self._case, self._weight = labels.case[known, column], labels.weight[known, column]
-        self._patient = np.repeat(np.arange(len(members)), [len(m.samples[task.name]) for m in members])[
+        self._patient = np.repeat(np.arange(len(patients)), [len(m.samples[task.name]) for m in patients])[
             known
         ]
-        times = (np.array(list(map(seconds, member.times(task)))) for member in members)
-        ages = np.concatenate([[], *(m.chart.ages(at) for m, at in zip(members, times, strict=True))])[known]
-        sexes = np.array([str(member.chart.sex) for member in members])[self._patient]
+        times = (np.array(list(map(seconds, patient.times(task)))) for patient in patients)
+        ages = np.concatenate([[], *(m.sequence.ages(at) for m, at in zip(patients, times, strict=True))])[
+            known
+        ]
+        sexes = np.array([str(patient.sequence.sex) for patient in patients])[self._patient]
         self._groups = {"Women": sexes == Sex.FEMALE, "Men": sexes == Sex.MALE}
         self._groups |= {name: (low <= ages) & (ages < high) for name, (low, high) in _AGE_GROUPS.items()}
         # A patient's samples are much alike, so whole patients are resampled.
-        self._draws = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(members))).astype(np.uint8)
+        self._draws = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(patients))).astype(np.uint8)
 
     def ranking(self, risks: Floats) -> Ranking | None:
         """F1 flags as large a share of the samples as were cases in training."""

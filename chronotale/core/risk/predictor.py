@@ -1,4 +1,4 @@
-"""A trained model with all that it needs to answer questions about patients."""
+"""A trained ensemble with its vocabulary and calibration: it predicts risks, and is saved and loaded."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -76,18 +76,18 @@ class Predictor:
         return self.codebook.table.to(next(self.networks[0].parameters()).device)
 
     def risks(
-        self, charts: Sequence[EventSequence], questions: Sequence[Questions]
+        self, sequences: Sequence[EventSequence], questions: Sequence[Questions]
     ) -> list[dict[str, Floats]]:
-        """For each chart and each task that it asks about, the risks as (times, horizons)."""
+        """For each sequence and each task that it asks about, the risks as (times, horizons)."""
         parts = (
-            slice(first, first + _PATIENTS_AT_ONCE) for first in range(0, len(charts), _PATIENTS_AT_ONCE)
+            slice(first, first + _PATIENTS_AT_ONCE) for first in range(0, len(sequences), _PATIENTS_AT_ONCE)
         )
-        return [answer for part in parts for answer in self._risks(charts[part], questions[part])]
+        return [answer for part in parts for answer in self._risks(sequences[part], questions[part])]
 
-    def passes(self, chart: EventSequence, times: Sequence[datetime]) -> list[Pass]:
+    def passes(self, sequence: EventSequence, times: Sequence[datetime]) -> list[Pass]:
         if not times:
             return []
-        return make_passes(chart, np.array(list(map(seconds, times))), self.codebook, self.config)
+        return make_passes(sequence, np.array(list(map(seconds, times))), self.codebook, self.config)
 
     def calibrated(self, task: Task, outputs: Sequence[Tensor]) -> Floats:
         """From each network's outputs, the risks as (b, q, horizons)."""
@@ -97,14 +97,16 @@ class Predictor:
 
     @torch.no_grad()
     def _risks(
-        self, charts: Sequence[EventSequence], questions: Sequence[Questions]
+        self, sequences: Sequence[EventSequence], questions: Sequence[Questions]
     ) -> Iterator[dict[str, Floats]]:
         self.codebook.admit(
-            [chart for chart, asked in zip(charts, questions, strict=True) if any(asked.values())]
+            [sequence for sequence, asked in zip(sequences, questions, strict=True) if any(asked.values())]
         )
         times = [sorted({time for its in asked.values() for time in its}) for asked in questions]
         owned = [
-            (owner, one) for owner, chart in enumerate(charts) for one in self.passes(chart, times[owner])
+            (owner, one)
+            for owner, sequence in enumerate(sequences)
+            for one in self.passes(sequence, times[owner])
         ]
         found = [{task.name: np.zeros((len(its), len(task.reaches))) for task in self.tasks} for its in times]
         table = self.table

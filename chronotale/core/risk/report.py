@@ -1,4 +1,4 @@
-"""What is stored about a model for people to read, and the warnings that go wherever it does."""
+"""A model's stored report, and the warnings that are shown with its risks."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Where a training runs, with whom, and how it is taken up again after a kill."""
+"""A training run's device, its distributed processes, and the checkpoints from which it resumes."""
 
 import os
 from collections.abc import Iterator, Sequence

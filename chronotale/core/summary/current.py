@@ -22,9 +22,9 @@ def is_current_problem(item: Item, now: datetime) -> bool:
     if last.end:
         return last.end.known > now
     is_recent = last.known is None or now - last.known < _LATELY
-    course = concept_of(item.label).course
+    chronicity = concept_of(item.label).chronicity
     is_open = not last.billing and last.assertion is Assertion.PRESENT and not _PASSING.search(item.label)
-    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or course is Chronicity.LASTING
+    return is_open or (is_recent and last.assertion is Assertion.PRESENT) or chronicity is Chronicity.LASTING
 
 
 def may_be_taken(item: Item, now: datetime, stays: Sequence[Encounter]) -> bool:

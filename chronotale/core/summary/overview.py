@@ -38,12 +38,12 @@ def overview(items: Iterable[Item], *, sensitive: bool = False) -> Overview:
         if item.assertion is Assertion.ALLERGY:
             allergies.append(item)
         elif item.assertion.happened and item.sensitive and not sensitive:
-            withheld.add(_term(item).name)
+            withheld.add(_concept(item).name)
         elif item.assertion.happened:
-            named = _term(item)
+            named = _concept(item)
             if item.kind is EventKind.MEDICATION:
                 drugs[named.name] = max(item, drugs.get(named.name, item), key=_authority)
-            elif item.basis is not Basis.READ or named.course is Chronicity.LASTING:
+            elif item.basis is not Basis.READ or named.chronicity is Chronicity.LASTING:
                 key = named.name, named.sites, named.sides
                 problems[key] = max(item, problems.get(key, item), key=_is_open)
     return Overview(
@@ -57,7 +57,7 @@ def overview(items: Iterable[Item], *, sensitive: bool = False) -> Overview:
     )
 
 
-def _term(item: Item) -> Concept:
+def _concept(item: Item) -> Concept:
     return coded_concept(item) if item.coded else concept_of(item.label)
 
 

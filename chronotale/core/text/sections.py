@@ -79,9 +79,9 @@ def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segm
     cuts.update(cut for section in sections for cut in (section.start, section.body))
     sentences = []
     for start, end in pairwise(sorted(cuts)):
-        piece = text[start:end]
-        if words := piece.strip():
-            start += len(piece) - len(piece.lstrip())
+        raw = text[start:end]
+        if words := raw.strip():
+            start += len(raw) - len(raw.lstrip())
             sentences.append(Span(start, start + len(words)))
     return Segmentation(text, sections, sentences)
 

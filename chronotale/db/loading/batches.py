@@ -42,19 +42,19 @@ def _moments(names: str) -> dict[str, pl.DataType]:
 
 # `table` names the tally that a record counts in. A row that gives several records counts by its first.
 _EVERY = _text("table patient_id")
-_PLACE = {"file": pl.String(), "row": pl.Int64()}
+_LOCATION = {"file": pl.String(), "row": pl.Int64()}
 
 SCHEMAS: Mapping[str, pl.Schema] = {
     "patients": pl.Schema(
         _EVERY
-        | _PLACE
+        | _LOCATION
         | {"name": pl.String(), "sex": pl.Enum(Sex), "followed_until": TIME}
         | _moments("born died")
         | _flags("synthetic")
     ),
     "encounters": pl.Schema(
         _EVERY
-        | _PLACE
+        | _LOCATION
         | _text("id part_of description")
         | {"kind": pl.Enum(EncounterKind)}
         | _moments("start end")

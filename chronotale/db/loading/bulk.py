@@ -40,9 +40,9 @@ def _insert(cursor: Any, target: str, frame: pl.DataFrame) -> None:
     varying = {column.name: column.to_list() for column in frame if column.name not in constant}
 
     def insert(starts: range, size: int) -> None:
-        numbers = {name: [place] * size for place, name in enumerate(constant, 1)}
-        for place, name in enumerate(varying):
-            first = 1 + len(constant) + place * size
+        numbers = {name: [position] * size for position, name in enumerate(constant, 1)}
+        for position, name in enumerate(varying):
+            first = 1 + len(constant) + position * size
             numbers[name] = list(range(first, first + size))
         rows = ",".join(f"({','.join(f'?{numbers[n][row]}' for n in frame.columns)})" for row in range(size))
         cursor.executemany(

@@ -1,4 +1,4 @@
-"""What became of the records that were handed to the database."""
+"""Counts the records that a load stored, found repeated or rejected."""
 
 from collections import Counter
 from dataclasses import dataclass, field

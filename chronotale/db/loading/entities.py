@@ -28,23 +28,23 @@ def patient_rows(connection: sa.Connection, source: str, ids: Iterable[str]) -> 
 
 
 def add_patients(
-    connection: sa.Connection, source: str, batch: RecordBatch, outcome: LoadCounts
+    connection: sa.Connection, source: str, batch: RecordBatch, counts: LoadCounts
 ) -> tuple[dict[str, int], list[int]]:
     """The key of every patient whom the batch names, and the keys of those who were there before."""
     ids = batch.patient_ids().unique(maintain_order=True).to_list()
     old = patient_rows(connection, source, ids)
     rows = _own_rows_first(batch.patients).rename({"patient_id": "id"}).to_dicts()
-    new = _merge(connection, patients, old, rows, itemgetter("id"), outcome)
-    outcome.unlisted_patients += len(set(ids) - old.keys() - {row["id"] for row in rows if row["table"]})
+    new = _merge(connection, patients, old, rows, itemgetter("id"), counts)
+    counts.unlisted_patients += len(set(ids) - old.keys() - {row["id"] for row in rows if row["table"]})
     fresh = [new.get(id_, {}) | {"id": id_, "source": source} for id_ in ids if id_ not in old]
-    outcome.new_patients += len(fresh)
+    counts.new_patients += len(fresh)
     _insert(connection, patients, fresh, synthetic=False)
     mine = sa.select(patients.c.id, patients.c.key).where(patients.c.source == source, patients.c.id.in_(ids))
     return dict(connection.execute(mine).all()), [row["key"] for row in old.values()]
 
 
 def add_encounters(
-    connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: LoadCounts
+    connection: sa.Connection, frame: pl.DataFrame, old: list[int], counts: LoadCounts
 ) -> None:
     identify = itemgetter("patient_key", "id")
     for patient_key, stay in frame.filter("withdrawn").select("patient_key", "id").iter_rows():
@@ -52,23 +52,23 @@ def add_encounters(
     frame = frame.filter(pl.col("withdrawn").ne_missing(True))
     query = encounters.select().where(encounters.c.patient_key.in_(old))
     stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
-    new = _merge(connection, encounters, stored, _own_rows_first(frame).to_dicts(), identify, outcome)
+    new = _merge(connection, encounters, stored, _own_rows_first(frame).to_dicts(), identify, counts)
     _insert(connection, encounters, new.values(), kind=EncounterKind.OTHER.value, ended_in_death=False)
 
 
-def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], outcome: LoadCounts) -> None:
+def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], counts: LoadCounts) -> None:
     """Other text under the same id is a new version. So is a withdrawal, of a note that is there."""
     identify = itemgetter("patient_key", "id", "text")
     query = notes.select().where(notes.c.patient_key.in_(old))
     stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
     versions = Counter(identity[:2] for identity in stored)
     rows = [row for row in frame.to_dicts() if not row["withdrawn"] or identify(row)[:2] in versions]
-    new = _merge(connection, notes, stored, rows, identify, outcome)
+    new = _merge(connection, notes, stored, rows, identify, counts)
     for row in new.values():
         note = identify(row)[:2]
         versions[note] += 1
         row["version"] = versions[note]
-        outcome.revised_notes += row["version"] > 1
+        counts.revised_notes += row["version"] > 1
     _insert(connection, notes, new.values())
 
 
@@ -97,7 +97,7 @@ def _merge(
     stored: Mapping[Any, RowValues],
     rows: Iterable[RowValues],
     identify: Callable[[RowValues], Hashable],
-    outcome: LoadCounts,
+    counts: LoadCounts,
 ) -> dict[Hashable, RowValues]:
     """Complete the stored rows, and return the ones that are new."""
     new: dict[Hashable, RowValues] = {}
@@ -105,14 +105,14 @@ def _merge(
         identity = identify(row)
         known = stored.get(identity) or new.setdefault(identity, row)
         if known is row:
-            outcome.count(row["table"], added=True)
+            counts.count(row["table"], added=True)
         elif "row" in row and (differs := contradiction(known, row)):
             if row["table"]:
                 reason = f"an earlier record with this id has another {differs}, and was kept"
-                outcome.rejected.append(Reject(row["table"], row["file"], row["row"], reason))
+                counts.rejected.append(Reject(row["table"], row["file"], row["row"], reason))
         else:
             additions = _additions(table, known, row)
-            outcome.count(row["table"], added=bool(additions))
+            counts.count(row["table"], added=bool(additions))
             known |= additions
             if additions and "key" in known:
                 connection.execute(table.update().where(table.c.key == known["key"]).values(additions))

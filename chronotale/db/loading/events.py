@@ -50,7 +50,7 @@ class CodeKeys:
 
 
 def add_events(
-    connection: sa.Connection, events: pl.DataFrame, old: list[int], keys: CodeKeys, outcome: LoadCounts
+    connection: sa.Connection, events: pl.DataFrame, old: list[int], keys: CodeKeys, counts: LoadCounts
 ) -> None:
     events = events.with_columns(
         pl.col("time", "known", "end").dt.epoch("s"),
@@ -66,10 +66,10 @@ def add_events(
         stored = _stored_events(connection, old, events.schema)
         same, events, stored = _paired(events, stored, _SAME_FACT + _SAME_STATE)
         moved_on, events, stored = _paired(events, stored, _SAME_FACT)
-        _update(connection, pl.concat([same, moved_on]), outcome)
+        _update(connection, pl.concat([same, moved_on]), counts)
         if errors := _paired(withdrawn, stored, _SAME_FACT)[0].select(key="key").to_dicts():
             connection.execute(coded_events.delete().where(coded_events.c.key == sa.bindparam("key")), errors)
-    outcome.stored.update(_by_table(events))
+    counts.stored.update(_by_table(events))
     # In this order a patient's events lie together on the disk, and the index only grows at its end.
     insert_frame(connection, coded_events, events.select(_COLUMNS).sort("patient_key", maintain_order=True))
 
@@ -107,7 +107,7 @@ def _paired(
     )
 
 
-def _update(connection: sa.Connection, pairs: pl.DataFrame, outcome: LoadCounts) -> None:
+def _update(connection: sa.Connection, pairs: pl.DataFrame, counts: LoadCounts) -> None:
     """Changes go one way only, so an old export cannot undo a newer one."""
     ended = pl.col("end_was").is_null()
     unsettled = pl.col("assertion_was").is_in([Assertion.POSSIBLE.value, Assertion.PLANNED.value])
@@ -125,8 +125,8 @@ def _update(connection: sa.Connection, pairs: pl.DataFrame, outcome: LoadCounts)
         pl.when(when).then(name).otherwise(f"{name}_was") for name, when in takes_the_new.items()
     )
     changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_was")) for name in names)
-    outcome.stored.update(_by_table(pairs.filter(changed)))
-    outcome.repeated.update(_by_table(pairs.filter(~changed)))
+    counts.stored.update(_by_table(pairs.filter(changed)))
+    counts.repeated.update(_by_table(pairs.filter(~changed)))
     if rows := pairs.filter(changed).select(*names, old_key="key").to_dicts():
         plain = sa.table(coded_events.name, *map(sa.column, ["key", *names]))  # takes times as seconds
         connection.execute(plain.update().where(plain.c.key == sa.bindparam("old_key")), rows)

@@ -41,17 +41,17 @@ class Loader:
 
     def add(self, connection: sa.Connection, portion: RecordBatch) -> LoadCounts:
         """The portion must hold all that the input has for its patients, or equal events are lost."""
-        outcome = LoadCounts()
+        counts = LoadCounts()
         self._claim_source(connection)
-        keys, old = add_patients(connection, self.source, portion, outcome)
+        keys, old = add_patients(connection, self.source, portion, counts)
         key = pl.col("patient_id").replace_strict(keys, return_dtype=pl.Int64).alias("patient_key")
         if portion.encounters.height:
-            add_encounters(connection, portion.encounters.with_columns(key), old, outcome)
+            add_encounters(connection, portion.encounters.with_columns(key), old, counts)
         if portion.events.height:
-            add_events(connection, portion.events.with_columns(key), old, self._code_keys, outcome)
+            add_events(connection, portion.events.with_columns(key), old, self._code_keys, counts)
         if portion.notes.height:
-            add_notes(connection, portion.notes.with_columns(key), old, outcome)
-        return outcome
+            add_notes(connection, portion.notes.with_columns(key), old, counts)
+        return counts
 
     def _claim_source(self, connection: sa.Connection) -> None:
         """Two imports into one source take turns, so that each sees what the other added."""

@@ -1,4 +1,4 @@
-"""What an import needs to know of earlier ones."""
+"""Queries on earlier imports, which a new import uses to detect repeats and clashes."""
 
 from collections.abc import Sequence
 
@@ -43,6 +43,6 @@ def stored_stays(store: Store, source: str, ids: Sequence[str]) -> pl.DataFrame:
 def dry_run(store: Store, source: str, portion: RecordBatch) -> LoadCounts:
     """What adding the portion would do."""
     with store.writing() as connection:
-        outcome = Loader(source).add(connection, portion)
+        counts = Loader(source).add(connection, portion)
         connection.rollback()
-    return outcome
+    return counts

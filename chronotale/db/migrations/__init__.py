@@ -1,4 +1,8 @@
-"""Brings a database's tables up to date with Alembic."""
+"""Brings a database's tables up to date with Alembic.
+
+An engine goes in, and `migrate` upgrades its database in one transaction. Read `migrate` below first. The
+steps are in `versions`.
+"""
 
 from contextlib import closing
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The patients that `train` and `predict` work on."""
+"""Selects the patients that `train` and `predict` work on."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""One map for long work: in this process, on several local ones, or on a Dask cluster."""
+"""A parallel `map` for long work: in this process, on several local ones, or on a Dask cluster."""
 
 import multiprocessing
 import os

@@ -37,25 +37,25 @@ def fictional_patients() -> Iterator[Record]:
     with (_FOLDER / "codes.csv").open(encoding="utf-8") as rows:
         codes = {row["name"]: row for row in csv.DictReader(rows)}
     for file in sorted((_FOLDER / "patients").iterdir(), key=lambda file: file.name):
-        story = tomllib.loads(file.read_text(encoding="utf-8"))
-        yield from _Chart(file.name.removesuffix(".toml"), story, codes).records()
+        spec = tomllib.loads(file.read_text(encoding="utf-8"))
+        yield from _PatientFile(file.name.removesuffix(".toml"), spec, codes).records()
 
 
 def _moment(text: str | None) -> Moment | None:
     return Moment.parse(text) if text else None
 
 
-class _Chart:
+class _PatientFile:
     """One patient's file, read as records."""
 
-    def __init__(self, patient_id: str, story: TomlTable, codes: Mapping[str, Mapping[str, str]]) -> None:
-        self.story, self.codes = story, codes
-        died = _moment(story.get("died"))
+    def __init__(self, patient_id: str, spec: TomlTable, codes: Mapping[str, Mapping[str, str]]) -> None:
+        self.spec, self.codes = spec, codes
+        died = _moment(spec.get("died"))
         self.patient = Patient(
             id=patient_id,
-            name=story["name"],
-            sex=Sex(story["sex"]),
-            born=Moment.parse(story["born"]),
+            name=spec["name"],
+            sex=Sex(spec["sex"]),
+            born=Moment.parse(spec["born"]),
             died=died,
             followed_until=died.known if died else _FOLLOWED_UNTIL,
             synthetic=True,
@@ -69,39 +69,39 @@ class _Chart:
                 end=Moment.parse(visit.get("end", visit["start"])),
                 ended_in_death=died is not None and _moment(visit.get("end")) == died,
             )
-            for number, visit in enumerate(story["visits"], 1)
+            for number, visit in enumerate(spec["visits"], 1)
         ]
 
     def records(self) -> Iterator[Record]:
         yield self.patient
         yield from self.encounters
-        for encounter, visit in zip(self.encounters, self.story["visits"], strict=True):
+        for encounter, visit in zip(self.encounters, self.spec["visits"], strict=True):
             yield from self._diagnoses(encounter, visit.get("diagnoses", ()))
             for name, value in visit.get("results", {}).items():
                 yield self._event(EventKind.TEST, name, visit["start"], value=value)
-        for row in self.story.get("results", ()):
+        for row in self.spec.get("results", ()):
             yield self._event(EventKind.TEST, row["of"], row["time"], value=row["value"])
-        for row in self.story.get("procedures", ()):
+        for row in self.spec.get("procedures", ()):
             yield self._event(EventKind.PROCEDURE, row["of"], row["time"], end=_moment(row.get("end")))
-        for row in self.story.get("drugs", ()):
+        for row in self.spec.get("drugs", ()):
             order = {"end": _moment(row.get("end")), "text": row["dose"], "status": DrugStatus(row["status"])}
             yield self._event(EventKind.MEDICATION, row["of"], row["start"], **order)
-        for row in self.story.get("allergies", ()):
+        for row in self.spec.get("allergies", ()):
             substance = self._event(EventKind.OTHER, row["to"], row["recorded"], text=row["reaction"])
             yield replace(substance, assertion=Assertion.ALLERGY)
-        for row in self.story.get("code_status", ()):
+        for row in self.spec.get("code_status", ()):
             yield self._event(EventKind.OTHER, "code_status", row["time"], text=row["status"])
-        for number, row in enumerate(self.story["notes"], 1):
+        for number, row in enumerate(self.spec["notes"], 1):
             yield self._note(number, row)
 
     def _diagnoses(self, encounter: Encounter, names: Sequence[str]) -> Iterator[CodedEvent]:
         """Billing codes, known once the stay is over. The first is the principal one."""
-        for place, name in enumerate(names):
+        for position, name in enumerate(names):
             event = self._event(EventKind.PROBLEM, name, str(encounter.start), billing=True)
             yield replace(
                 event,
                 known=(encounter.end or encounter.start).known,
-                principal=place == 0 and event.assertion is Assertion.PRESENT,
+                principal=position == 0 and event.assertion is Assertion.PRESENT,
             )
 
     def _event(self, kind: EventKind, name: str, when: str, **details: Any) -> CodedEvent:

@@ -14,7 +14,7 @@ from chronotale.pipelines.encoder.labelled import read_labelled
 
 
 def compare_classifiers(
-    corpora: Sequence[Path], also: Sequence[Path], recipe: TrainingConfig, progress: Progress = silent
+    corpora: Sequence[Path], also: Sequence[Path], config: TrainingConfig, progress: Progress = silent
 ) -> str:
     """Trains on the corpora's training split, and scores on their test split and on all of `also`."""
     splits = split(read_labelled(corpora))
@@ -28,9 +28,9 @@ def compare_classifiers(
             )
     rows: list[Sequence[str | float]] = [
         (row.tuning, row.classifier, row.features, *row.scores.values())
-        for row in compare(splits.training, tests, recipe, progress)
+        for row in compare(splits.training, tests, config, progress)
     ]
     rows.append(("shipped", "head", "phrase", *scored(shipped.stretch_odds, asked).values()))
     columns = [f"{name} ({len(examples):,})" for name, examples in asked.items()]
     table = text_table(("fine-tuning", "classifier", "features", *columns), rows)
-    return f"Weighted F1 on relative phrases, with their number. Base model: {recipe.base}\n\n{table}"
+    return f"Weighted F1 on relative phrases, with their number. Base model: {config.base}\n\n{table}"

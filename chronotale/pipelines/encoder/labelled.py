@@ -1,4 +1,4 @@
-"""Annotated corpora, as the encoder learns from them."""
+"""Reads annotated corpora as labelled text for the encoder."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +14,7 @@ def read_labelled(paths: Iterable[Path]) -> list[LabelledText]:
 
 
 def labelled(document: Document) -> LabelledText:
-    """An optional mark loses its label, so that its words teach nothing either way."""
+    """An optional annotation loses its label, so that its words teach nothing either way."""
     return LabelledText(
         id=document.id,
         text=document.text,

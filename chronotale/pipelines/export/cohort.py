@@ -40,8 +40,10 @@ def export_cohort(
     done, codes = 0, []
     with replacing(folder) as part:
         for split in Split:
-            members = {subject: subjects[subject] for subject in sorted(subjects) if splits[subject] is split}
-            for number, shard in enumerate(_shards(store, members)):
+            in_split = {
+                subject: subjects[subject] for subject in sorted(subjects) if splits[subject] is split
+            }
+            for number, shard in enumerate(_shards(store, in_split)):
                 _write(shard, part / "data" / split / f"{number}.parquet")
                 codes.append(_codes(shard))
                 done += shard["subject_id"].n_unique()

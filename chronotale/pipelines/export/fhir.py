@@ -12,8 +12,8 @@ from typing import Any
 
 from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind, Patient
 from chronotale.core.timeline import Basis, Item, Timing
+from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.export.fhir_values import (
-    Json,
     coding,
     concept,
     date,
@@ -226,7 +226,9 @@ def _narrative(item: Item) -> Json:
     """All that the timeline shows, for the times and the grounds that no element can hold."""
     claims = [claim.replace("_", " ") for claim in (item.assertion, item.status, item.change) if claim]
     lines = [f"{item.label} ({', '.join(claims)}): {item.when}"]
-    lines += [f'Note {told.note_id}: "{told.mention.text}", {told.mention.why}' for told in item.sources]
+    lines += [
+        f'Note {source.note_id}: "{source.mention.text}", {source.mention.why}' for source in item.sources
+    ]
     paragraphs = "".join(f"<p>{escape(blanked(line), quote=False)}</p>" for line in lines)
     return {"status": "generated", "div": f'<div xmlns="http://www.w3.org/1999/xhtml">{paragraphs}</div>'}
 

@@ -1,7 +1,6 @@
 """Times, codes and quantities as FHIR R4 writes them."""
 
 from datetime import datetime, timedelta
-from typing import Any
 from urllib.parse import quote
 
 from dateutil.tz import tzlocal
@@ -10,8 +9,7 @@ from chronotale.core.concepts.systems import URIS
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code
 from chronotale.core.timeline import Item, Timing
-
-Json = dict[str, Any]
+from chronotale.pipelines.common.json_types import Json
 
 _BEFORE_THE_DOT = {"ICD9CM": 3, "ICD9PROC": 2, "ICD10CM": 3, "ICD10": 3}
 
@@ -31,9 +29,9 @@ def concept(system: str, code: str | None) -> Json | None:
 
 def coding(code: Code) -> Json:
     text = " ".join(code.code.split())
-    if place := _BEFORE_THE_DOT.get(code.system):
-        place += code.system == "ICD9CM" and text.startswith("E")
-        text = f"{text[:place]}.{text[place:]}".removesuffix(".")
+    if position := _BEFORE_THE_DOT.get(code.system):
+        position += code.system == "ICD9CM" and text.startswith("E")
+        text = f"{text[:position]}.{text[position:]}".removesuffix(".")
     is_uri = code.system.startswith(("http://", "https://", "urn:")) and " " not in code.system
     system = URIS.get(code.system) or (code.system if is_uri else our_uri("system", code.system))
     return {"system": system, "code": text, "display": code.description}

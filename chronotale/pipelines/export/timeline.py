@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from chronotale.core.records import Code, CodedEvent, Encounter, Patient
 from chronotale.core.timeline import Item, NoteSource
@@ -15,12 +15,11 @@ from chronotale.db.audit import Action, record
 from chronotale.db.patients import find_patient
 from chronotale.db.store import Store
 from chronotale.pipelines.common.format_names import TimelineFormat
+from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.export.fhir import bundle
 from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.formats.output import as_text, text_output
 from chronotale.pipelines.notes.timeline import patient_timeline
-
-JsonRecord = dict[str, Any]
 
 _ITEM_COLUMNS = (
     "when",
@@ -71,29 +70,27 @@ def export_timeline(
     return len(timeline.items)
 
 
-def _timeline_record(
-    source: str, patient: Patient, items: Sequence[Item], cut: datetime | None
-) -> JsonRecord:
+def _timeline_record(source: str, patient: Patient, items: Sequence[Item], cut: datetime | None) -> Json:
     person = {name: getattr(patient, name) for name in ("id", "name", "sex", "born", "died", "synthetic")}
     return {"patient": {"source": source, **person}, "as_known_on": cut, "items": list(map(_item, items))}
 
 
-def _item(item: Item) -> JsonRecord:
+def _item(item: Item) -> Json:
     return {name: getattr(item, name) for name in _ITEM_COLUMNS} | {
         "offset": item.offset and asdict(item.offset),
         "conflict": [{"earliest": given.start, "latest": given.end} for given in item.conflict],
         "encounter": item.stay and _fields(item.stay),
         "coded": list(map(_fields, item.coded)),
-        "notes": list(map(_telling, item.sources)),
+        "notes": list(map(_note_source, item.sources)),
     }
 
 
-def _fields(record: CodedEvent | Encounter) -> JsonRecord:
+def _fields(record: CodedEvent | Encounter) -> Json:
     values = {field.name: getattr(record, field.name) for field in fields(record)}
     return {name: value for name, value in values.items() if value is not None and name != "patient_id"}
 
 
-def _telling(source: NoteSource) -> JsonRecord:
+def _note_source(source: NoteSource) -> Json:
     said = {name: getattr(source.mention, name) for name in ("start", "end", "text", "why", "corrected")}
     return {"id": source.note_id, "written": source.written, **said}
 

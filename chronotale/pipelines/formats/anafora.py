@@ -104,10 +104,10 @@ def write_thyme(document: Document, name: str) -> str:
 
 
 def _entity(element: Element) -> Entity:
-    pieces = (piece.partition(",") for piece in (element.findtext("span") or "").split(";") if piece.strip())
+    parts = (part.partition(",") for part in (element.findtext("span") or "").split(";") if part.strip())
     return Entity(
         id=(element.findtext("id") or "").strip(),
-        spans=tuple(Span(whole_number(start), whole_number(end)) for start, _, end in pieces),
+        spans=tuple(Span(whole_number(start), whole_number(end)) for start, _, end in parts),
         type=(element.findtext("type") or "").strip(),
         parent_type=(element.findtext("parentsType") or "").strip(),
         properties=_properties(element),

@@ -87,12 +87,16 @@ def read(standoff: str, note: PlainNote) -> Document:
 
 def write(document: Document) -> str:
     times, events = document.times or (), document.events or ()
-    marks: dict[str, TimeAnnotation | EventAnnotation] = {
+    annotations: dict[str, TimeAnnotation | EventAnnotation] = {
         f"T{index}": time for index, time in enumerate(times)
     }
-    marks |= {f"E{index}": event for index, event in enumerate(events)}
-    numbers = {name: number for number, name in enumerate(marks, 1)}
-    lines = [line for name, mark in marks.items() for line in _lines(numbers[name], mark, document.text)]
+    annotations |= {f"E{index}": event for index, event in enumerate(events)}
+    numbers = {name: number for number, name in enumerate(annotations, 1)}
+    lines = [
+        line
+        for name, annotation in annotations.items()
+        for line in _lines(numbers[name], annotation, document.text)
+    ]
     lines += [
         f"R{number}\t{relation} Arg1:T{numbers[source]} Arg2:T{numbers[target]}"
         for number, (source, relation, target) in enumerate(links_of(document, "OVERLAP"), 1)
@@ -161,23 +165,27 @@ def _assertion(annotation: _Line) -> Assertion:
     return Assertion.__members__.get(given.get("ASSERTION", ""), Assertion.PRESENT)
 
 
-def _label(mark: TimeAnnotation | EventAnnotation) -> str:
-    return (mark.type or "timex" if isinstance(mark, TimeAnnotation) else mark.kind or "event").title()
+def _label(annotation: TimeAnnotation | EventAnnotation) -> str:
+    return (
+        annotation.type or "timex" if isinstance(annotation, TimeAnnotation) else annotation.kind or "event"
+    ).title()
 
 
-def _lines(number: int, mark: TimeAnnotation | EventAnnotation, text: str) -> Iterator[str]:
+def _lines(number: int, annotation: TimeAnnotation | EventAnnotation, text: str) -> Iterator[str]:
     # A span cannot cross a line's end, so each line of a wrapped phrase is a fragment.
-    fragments = [Span(*line.span()) for line in _LINE.finditer(text, mark.start, mark.end)] or [mark.span]
+    fragments = [Span(*line.span()) for line in _LINE.finditer(text, annotation.start, annotation.end)] or [
+        annotation.span
+    ]
     offsets = ";".join(f"{start} {end}" for start, end in fragments)
     phrase = " ".join(text[start:end] for start, end in fragments)
-    yield f"T{number}\t{_label(mark)} {offsets}\t{phrase.strip()}"
+    yield f"T{number}\t{_label(annotation)} {offsets}\t{phrase.strip()}"
     start, end = fragments[0].start, fragments[-1].end
     plain: TimeAnnotation | EventAnnotation
-    if isinstance(mark, TimeAnnotation):
-        plain = TimeAnnotation(start=start, end=end, type=mark.type)
+    if isinstance(annotation, TimeAnnotation):
+        plain = TimeAnnotation(start=start, end=end, type=annotation.type)
     else:
-        plain = EventAnnotation(start=start, end=end, kind=mark.kind, assertion=mark.assertion)
-        if mark.assertion is not Assertion.PRESENT:
-            yield f"A{number}\tAssertion T{number} {mark.assertion}"
-    if words := remark(mark, plain):
+        plain = EventAnnotation(start=start, end=end, kind=annotation.kind, assertion=annotation.assertion)
+        if annotation.assertion is not Assertion.PRESENT:
+            yield f"A{number}\tAssertion T{number} {annotation.assertion}"
+    if words := remark(annotation, plain):
         yield f"#{number}\tAnnotatorNotes T{number}\t{words}"

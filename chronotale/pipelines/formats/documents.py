@@ -74,7 +74,7 @@ def time_type(name: str | None) -> TimeType | None:
 
 
 class Relation(NamedTuple):
-    """A relation between two marks, by the ids that their file gives them."""
+    """A relation between two annotations, by the ids that their file gives them."""
 
     source: str
     relation: str
@@ -92,24 +92,24 @@ def linked(
     events: Mapping[str, EventAnnotation],
     links: Iterable[Relation],
 ) -> Document:
-    """A document from marks that have ids. Links that say neither "then" nor "before" are left out."""
-    time_places, event_places = _places(times), _places(events)
+    """A document from annotations with ids. Links that say neither "then" nor "before" are left out."""
+    time_indices, event_indices = _indices(times), _indices(events)
     event_times: dict[str, set[int]] = {name: set() for name in events}
     before = set()
     for source, relation, target in links:
         relation = relation.upper().replace("-", "_")
         if source in events and target in events:
             if relation in _EARLIER + _LATER:
-                pair = event_places[source], event_places[target]
+                pair = event_indices[source], event_indices[target]
                 before.add(pair if relation in _EARLIER else pair[::-1])
         elif relation in _AT:
             event, time = (source, target) if source in events else (target, source)
             if event in events and time in times:
-                event_times[event].add(time_places[time])
-    marked = tuple(replace(events[name], times=tuple(sorted(event_times[name]))) for name in event_places)
+                event_times[event].add(time_indices[time])
+    marked = tuple(replace(events[name], times=tuple(sorted(event_times[name]))) for name in event_indices)
     return replace(
         unannotated(note),
-        times=tuple(times[name] for name in time_places),
+        times=tuple(times[name] for name in time_indices),
         events=marked or None,
         before=tuple(sorted(before)),
         event_kinds=frozenset(event.kind for event in marked if event.kind),
@@ -124,8 +124,10 @@ def links_of(document: Document, at: str) -> list[Relation]:
 
 
 def check_spans(document: Document) -> None:
-    marks = [*(document.times or ()), *(document.events or ())]
-    spans = [mark.span for mark in marks] + [span for entity in document.scate or () for span in entity.spans]
+    annotations = [*(document.times or ()), *(document.events or ())]
+    spans = [annotation.span for annotation in annotations] + [
+        span for entity in document.scate or () for span in entity.spans
+    ]
     for start, end in spans:
         if not 0 <= start <= end or (document.text and end > len(document.text)):
             raise ValueError(
@@ -133,8 +135,10 @@ def check_spans(document: Document) -> None:
             )
 
 
-def _places(marks: Mapping[str, Annotation]) -> dict[str, int]:
-    return {name: place for place, name in enumerate(sorted(marks, key=lambda name: marks[name].span))}
+def _indices(annotations: Mapping[str, Annotation]) -> dict[str, int]:
+    return {
+        name: index for index, name in enumerate(sorted(annotations, key=lambda name: annotations[name].span))
+    }
 
 
 def tagged(note: PlainNote, tagging: Tagging) -> Document:

@@ -83,10 +83,10 @@ def read(xml: Xml, name: str) -> Document:
 
 
 def write(document: Document) -> str:
-    def tag(name: str, label: str, mark: Annotation, fields: Mapping[str, str]) -> str:
-        phrases[label] = " ".join(document.text[mark.start : mark.end].split())
-        place = {"id": label, "start": mark.start, "end": mark.end, "text": phrases[label]}
-        return f"<{name} {attributes({**place, **fields})} />"
+    def tag(name: str, label: str, annotation: Annotation, fields: Mapping[str, str]) -> str:
+        phrases[label] = " ".join(document.text[annotation.start : annotation.end].split())
+        location = {"id": label, "start": annotation.start, "end": annotation.end, "text": phrases[label]}
+        return f"<{name} {attributes({**location, **fields})} />"
 
     tags: list[str] = []
     phrases: dict[str, str] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from chronotale.core.mentions import Mention
 from chronotale.core.records import Assertion, EventKind
+from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.formats.dates import written_dates
 from chronotale.pipelines.formats.documents import (
     Annotation,
@@ -18,11 +19,9 @@ from chronotale.pipelines.formats.documents import (
 )
 from chronotale.pipelines.formats.notes import PlainNote
 
-JsonRecord = dict[str, Any]
-
 
 def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
-    """The note with the marks that its record has."""
+    """The note with the annotations that its record has."""
     times, events = record.get("times"), record.get("events")
     try:
         document = replace(
@@ -46,7 +45,7 @@ def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
 
 
 def write(document: Document, *, with_text: bool) -> str:
-    record: JsonRecord = {"id": document.id}
+    record: Json = {"id": document.id}
     if document.patient_id:
         record["patient_id"] = document.patient_id
     if with_text:
@@ -104,18 +103,18 @@ def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
     )
 
 
-def _time_record(time: TimeAnnotation, text: str) -> JsonRecord:
+def _time_record(time: TimeAnnotation, text: str) -> Json:
     record = _span(time, text) | {"type": time.type, "value": time.value, "mod": time.mod, "freq": time.freq}
     if len(time.values) != 1:
         record["values"] = time.values
     if time.relative:
         record["relative"] = True
     if time.mention:
-        record |= _place(time.mention) | {"anchor": time.mention.anchor} | _grounds(time.mention)
+        record |= _interval(time.mention) | {"anchor": time.mention.anchor} | _grounds(time.mention)
     return record
 
 
-def _event_record(event: EventAnnotation, text: str) -> JsonRecord:
+def _event_record(event: EventAnnotation, text: str) -> Json:
     record = _span(event, text) | {
         "kind": event.kind,
         "negated": event.negated,
@@ -126,23 +125,27 @@ def _event_record(event: EventAnnotation, text: str) -> JsonRecord:
     if len(event.times) > 1:
         record["times"] = event.times
     if mention := event.mention:
-        record |= {"label": mention.label, "change": mention.change} | _place(mention) | _grounds(mention)
+        record |= {"label": mention.label, "change": mention.change} | _interval(mention) | _grounds(mention)
     return record
 
 
-def _span(mark: Annotation, text: str) -> JsonRecord:
-    record: JsonRecord = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
-    return record | {"optional": True} if mark.optional else record
+def _span(annotation: Annotation, text: str) -> Json:
+    record: Json = {
+        "start": annotation.start,
+        "end": annotation.end,
+        "text": text[annotation.start : annotation.end],
+    }
+    return record | {"optional": True} if annotation.optional else record
 
 
-def _place(mention: Mention) -> JsonRecord:
-    record: JsonRecord = {
+def _interval(mention: Mention) -> Json:
+    record: Json = {
         "earliest": mention.earliest and mention.earliest.isoformat(timespec="seconds"),
         "latest": mention.latest and mention.latest.isoformat(timespec="seconds"),
     }
     return record | {"offset": asdict(mention.offset)} if mention.offset else record
 
 
-def _grounds(mention: Mention) -> JsonRecord:
-    record: JsonRecord = {"confidence": round(mention.confidence, 3), "why": mention.why}
+def _grounds(mention: Mention) -> Json:
+    record: Json = {"confidence": round(mention.confidence, 3), "why": mention.why}
     return record | {"corrected": True} if mention.corrected else record

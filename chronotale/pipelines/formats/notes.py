@@ -51,12 +51,12 @@ class Fault:
     line: int | None = None
 
     def __str__(self) -> str:
-        place = self.file if self.line is None else f"{self.file}, line {self.line}"
-        return f"{place}: {self.reason}"
+        location = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return f"{location}: {self.reason}"
 
 
 def read_text_file(file: Path, root: Path, *, day_first: bool = False) -> PlainNote | Fault:
-    """A text file's note, named by its place below `root`, and dated by a NAME.dct beside it."""
+    """A text file's note, named by its path below `root`, and dated by a NAME.dct beside it."""
     try:
         with open_bytes(file) as stream:
             note = read_text(stream, str(file), note_id=id_of(file, root))
@@ -105,7 +105,7 @@ def json_records(stream: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, 
                 yield Fault(name, _TOO_LONG, number)
                 while line and not line.endswith("\n"):
                     line = lines.readline(MAX_LINE_LENGTH)
-            elif line := line.strip().lstrip("\ufeff"):  # files that were joined keep their marks
+            elif line := line.strip().lstrip("\ufeff"):  # files that were joined keep their byte order marks
                 if not started and (reason := _not_json_lines(line)):
                     yield Fault(name, reason)
                     return

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Writes files atomically: they appear whole or not at all."""
 
 import shutil
 import sys
@@ -13,7 +13,7 @@ from chronotale.core.errors import ChronotaleError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A place to make a file or a folder, which takes the name `path` once the block has ended well."""
+    """A temporary path for a file or a folder. It takes the name `path` once the block has ended well."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -51,7 +51,7 @@ def read_corpus(path: Path, *, day_first: bool = False, needs_text: bool = True)
 class Reader:
     path: Path
     day_first: bool = False
-    marks: bool = True  # without them, only the notes are read, and no fault in a gold key matters
+    with_annotations: bool = True  # without them, only the notes are read, and no fault in a gold key matters
     needs_text: bool = True
     unread: Callable[[Path], None] = lambda file: None
 
@@ -88,7 +88,7 @@ class Reader:
                 note = notes.note_of(
                     record if self.needs_text else {"text": ""} | record, day_first=self.day_first
                 )
-                document = jsonl.read(note, record) if self.marks else unannotated(note)
+                document = jsonl.read(note, record) if self.with_annotations else unannotated(note)
                 check_spans(document)
                 yield document
             except ValueError as error:
@@ -119,7 +119,7 @@ class Reader:
                 raise ValueError(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB a note. Split it.")
             document = self._brat(file, text) if file.suffix.lower() == ".ann" else self._xml(file, text)
             if isinstance(document, Document):
-                document = document if self.marks else unannotated(document)
+                document = document if self.with_annotations else unannotated(document)
                 notes.check_length(document.text)
                 check_spans(document)
             return document
@@ -134,7 +134,9 @@ class Reader:
         note = self._standoff_text(file, text)
         if isinstance(note, Fault):
             return note
-        document = brat.read(file.read_text("utf-8-sig"), note) if self.marks else unannotated(note)
+        document = (
+            brat.read(file.read_text("utf-8-sig"), note) if self.with_annotations else unannotated(note)
+        )
         about = file.with_suffix(ABOUT_SUFFIX)
         return About.read(about.read_text("utf-8-sig")).laid_over(document) if about.is_file() else document
 

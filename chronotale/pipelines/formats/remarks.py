@@ -1,6 +1,6 @@
-"""What a format has no field for, kept where its own tools will pass over it.
+"""Keeps what a format has no field for in comments, which the format's own tools ignore.
 
-A mark's remark is a few words such as `kind=medication order=3`. A note's is one JSON object.
+An annotation's remark is a few words such as `kind=medication order=3`. A note's is one JSON object.
 """
 
 import json
@@ -32,20 +32,20 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def remark(mark: M, plain: M) -> str:
-    """How a mark differs from `plain`, which is what the format's own fields say of it."""
+def remark(annotation: M, plain: M) -> str:
+    """How an annotation differs from `plain`, which is what the format's own fields say of it."""
     words = [
-        f"{name}={_word(getattr(mark, name))}"
+        f"{name}={_word(getattr(annotation, name))}"
         for name in _READERS
-        if getattr(mark, name, None) != getattr(plain, name, None)
+        if getattr(annotation, name, None) != getattr(plain, name, None)
     ]
-    if (values := getattr(mark, "values", ())) != getattr(plain, "values", ()):
+    if (values := getattr(annotation, "values", ())) != getattr(plain, "values", ()):
         words.insert(0, "value=" + "|".join(map(_word, values)))
     return " ".join(words)
 
 
 def remarked(plain: M, words: str | None, own_fields: Callable[[M], object]) -> M:
-    """The mark with its remark laid over, unless someone has since changed the format's own fields."""
+    """The annotation with its remark applied, unless someone has changed the format's own fields."""
     changes: dict[str, Any] = {}
     try:
         for name, equals, word in (pair.partition("=") for pair in (words or "").split()):
@@ -55,14 +55,14 @@ def remarked(plain: M, words: str | None, own_fields: Callable[[M], object]) -> 
                 changes[name] = _read(word, _READERS[name])
     except ValueError:  # a person's comment, and not one of ours
         return plain
-    mark = replace(plain, **changes)
-    return mark if own_fields(mark) == own_fields(plain) else plain
+    annotation = replace(plain, **changes)
+    return annotation if own_fields(annotation) == own_fields(plain) else plain
 
 
 def about(document: Document, blanked: re.Pattern[str], remarks: Mapping[str, str] | None = None) -> str:
     """The note's remark, in characters that are safe in any file.
 
-    `blanked` matches what the file cannot hold, and has a space for. `remarks` are the marks', by their ids.
+    `blanked` matches what the file cannot hold, and has a space for. `remarks` are by annotation id.
     """
     facts = {
         "id": document.id,

@@ -57,15 +57,21 @@ def read(xml: Xml, name: str) -> Document:
 
 def write(document: Document) -> str:
     times, events = document.times or (), document.events or ()
-    marks: list[tuple[int, TimeAnnotation | EventAnnotation]] = [*enumerate(times, 1), *enumerate(events, 1)]
+    annotations: list[tuple[int, TimeAnnotation | EventAnnotation]] = [
+        *enumerate(times, 1),
+        *enumerate(events, 1),
+    ]
     body, overlapping, position = [], [], 0
-    for number, mark in sorted(marks, key=lambda numbered: numbered[1].span):
-        if mark.start < position:  # TimeML's tags cannot overlap, so this one stands after the text
-            overlapping.append(_element(number, mark, _NOWHERE, ""))
+    for number, annotation in sorted(annotations, key=lambda numbered: numbered[1].span):
+        if annotation.start < position:  # TimeML's tags cannot overlap, so this one stands after the text
+            overlapping.append(_element(number, annotation, _NOWHERE, ""))
             continue
-        phrase = escaped(document.text[mark.start : mark.end])
-        body += [escaped(document.text[position : mark.start]), _element(number, mark, mark.span, phrase)]
-        position = mark.end
+        phrase = escaped(document.text[annotation.start : annotation.end])
+        body += [
+            escaped(document.text[position : annotation.start]),
+            _element(number, annotation, annotation.span, phrase),
+        ]
+        position = annotation.end
     lines = [
         DECLARATION,
         f"<{ROOT}>",
@@ -86,19 +92,19 @@ def write(document: Document) -> str:
 
 def _flatten(body: Element) -> tuple[str, dict[Element, Span]]:
     """The text without its tags, and the span of each element."""
-    pieces, spans, length = [], {}, 0
+    parts, spans, length = [], {}, 0
     waiting: list[tuple[Element, int | None]] = [(body, None)]  # with its start, once it has been opened
     while waiting:
         element, start = waiting.pop()
         if start is None:
             waiting += [(element, length), *((child, None) for child in reversed(element))]
-            piece = element.text
+            part = element.text
         else:
             spans[element] = Span(start, length)
-            piece = None if element is body else element.tail
-        pieces.append(piece or "")
-        length += len(pieces[-1])
-    return "".join(pieces), spans
+            part = None if element is body else element.tail
+        parts.append(part or "")
+        length += len(parts[-1])
+    return "".join(parts), spans
 
 
 def _creation_time(root: Element) -> Moment | None:
@@ -161,13 +167,13 @@ def _instance_fields(event: EventAnnotation) -> dict[str, str | None]:
     }
 
 
-def _element(number: int, mark: Annotation, shown: Span, phrase: str) -> str:
-    if isinstance(mark, TimeAnnotation):
-        fields = _time_fields(mark)
-        comment = remark(mark, _time(shown, fields)) or None
+def _element(number: int, annotation: Annotation, shown: Span, phrase: str) -> str:
+    if isinstance(annotation, TimeAnnotation):
+        fields = _time_fields(annotation)
+        comment = remark(annotation, _time(shown, fields)) or None
         return f'<TIMEX3 tid="t{number}" {attributes(fields | {"comment": comment})}>{phrase}</TIMEX3>'
-    assert isinstance(mark, EventAnnotation)
-    comment = remark(mark, _event(shown, _instance_fields(mark))) or None
+    assert isinstance(annotation, EventAnnotation)
+    comment = remark(annotation, _event(shown, _instance_fields(annotation))) or None
     return (
         f'<EVENT eid="e{number}" {attributes({"class": "OCCURRENCE", "comment": comment})}>{phrase}</EVENT>'
     )

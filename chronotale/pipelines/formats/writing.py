@@ -81,16 +81,16 @@ def _write_folder(
         files = _files(document, to, name if use == 1 else f"{name}~{use}")
         if to is Format.BRAT and not (folder / "annotation.conf").exists():
             files["annotation.conf"] = brat.CONFIGURATION
-        for place in files:
-            _refuse_to_replace(folder / place, kept)
-        for place, content in files.items():
-            with text_output(folder / place) as stream:
+        for relative_path in files:
+            _refuse_to_replace(folder / relative_path, kept)
+        for relative_path, content in files.items():
+            with text_output(folder / relative_path) as stream:
                 stream.write(content)
         yield document
 
 
 def _files(document: Document, to: Format, name: str) -> dict[str, str]:
-    """A document's files by their place in the folder, with the annotations first."""
+    """A document's files by their path in the folder, with the annotations first."""
     if to is Format.TIMEML:
         return {f"{name}.tml": timeml.write(document)}
     if to is Format.I2B2:

@@ -38,11 +38,11 @@ class CodeEnricher:
             frozenset(maps["system"]),
         )
 
-    def __call__(self, piece: ParsedChunk) -> ParsedChunk:
+    def __call__(self, parsed: ParsedChunk) -> ParsedChunk:
         """Each distinct code is looked at once."""
-        events = piece.batch.events
+        events = parsed.batch.events
         if events.is_empty():
-            return piece
+            return parsed
         measured = pl.when(col("value").is_not_null()).then(pl.lit(EventKind.TEST.value))
         unsure = col("kind").is_null() & ~col("system").is_in(list(KINDS)).fill_null(False)
         events = events.with_columns(
@@ -60,8 +60,10 @@ class CodeEnricher:
             *(col(f"new_{name}").alias(name) for name in _GIVEN),
             *(pl.coalesce(f"new_{name}", name).alias(name) for name in _GROUP),
             assertion=pl.coalesce("assertion", "new_assertion"),
-        ).select(piece.batch.events.columns)
-        return replace(piece, batch=replace(piece.batch, events=events), warnings=piece.warnings + warnings)
+        ).select(parsed.batch.events.columns)
+        return replace(
+            parsed, batch=replace(parsed.batch, events=events), warnings=parsed.warnings + warnings
+        )
 
     def _filled(
         self,

@@ -57,9 +57,9 @@ class ReadInputs:
         others: set[str] = set()
         for portion, done in self._portions(store, each):
             with store.writing() as connection:
-                outcome = loader.add(connection, portion)
-            report.add(outcome, self.rejects)
-            if outcome.new_patients and not self.options.source and not others:
+                counts = loader.add(connection, portion)
+            report.add(counts, self.rejects)
+            if counts.new_patients and not self.options.source and not others:
                 others = sources_with(store, portion.patient_ids().unique().to_list()) - {report.source}
             progress(f"Storing {report.source}", done, each.staging.records)
         if others:
@@ -75,14 +75,12 @@ class ReadInputs:
             return
         for portion, _ in self._portions(store, each):
             if source in sources_with(store, portion.patient_ids().unique().to_list()):
-                outcome = dry_run(store, source, portion)
+                counts = dry_run(store, source, portion)
                 facts = {
                     table for frame in (portion.events, portion.notes) for table in frame["table"].unique()
                 }
-                repeats = (
-                    any(outcome.repeated[table] for table in facts) if facts else outcome.repeated.total()
-                )
-                if outcome.rejected or not repeats:
+                repeats = any(counts.repeated[table] for table in facts) if facts else counts.repeated.total()
+                if counts.rejected or not repeats:
                     raise _same_name(each.origin, source)
                 return
 
@@ -98,7 +96,7 @@ def _same_name(origin: Path, source: str) -> ChronotaleError:
 def reading(
     paths: Sequence[Path], options: ImportOptions, rejects: Path = REJECTS_FILE, progress: Progress = silent
 ) -> Iterator[ReadInputs]:
-    wording = CodeEnricher.with_maps(read_maps(options.maps))
+    enricher = CodeEnricher.with_maps(read_maps(options.maps))
     read = ReadInputs(inputs_at(paths, options), options, RejectsFile(rejects))
     names = [each.report.source for each in read.inputs]
     if not options.source and (
@@ -113,7 +111,7 @@ def reading(
         try:
             for each in read.inputs:
                 stack.callback(each.staging.close)
-                each.read(options, wording, read.rejects, progress)
+                each.read(options, enricher, read.rejects, progress)
         except BaseException:
             read.rejects.discard()
             raise

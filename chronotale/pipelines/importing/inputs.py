@@ -1,4 +1,4 @@
-"""Reads what the user named, whole, and without touching the database."""
+"""Reads and checks the paths that the user named, without touching the database."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -48,20 +48,20 @@ class Input:
     last_time: datetime | None = None
 
     def read(
-        self, options: ImportOptions, wording: CodeEnricher, rejects: RejectsFile, progress: Progress
+        self, options: ImportOptions, enricher: CodeEnricher, rejects: RejectsFile, progress: Progress
     ) -> None:
         step = f"Reading {self.origin.name}"
         for plan in self.plans.values():
-            convert = _Conversion(plan.convert, wording)
-            for piece in map_in_order(
+            convert = _Conversion(plan.convert, enricher)
+            for parsed in map_in_order(
                 convert, plan.chunks, workers=options.workers, scheduler=options.scheduler
             ):
-                self.staging.add(piece.batch)
-                self.report.read.update(piece.read)
-                self.report.warnings.update(piece.warnings)
-                self.report.reject(piece.rejects, rejects)
+                self.staging.add(parsed.batch)
+                self.report.read.update(parsed.read)
+                self.report.warnings.update(parsed.warnings)
+                self.report.reject(parsed.rejects, rejects)
                 if plan.followed_to_the_end:
-                    self._see_times(piece.batch)
+                    self._see_times(parsed.batch)
                 progress(step, self.report.read.total(), None)
             self.report.unread += [
                 f"{part} ({n:,})" if n > 1 else part for part, n in plan.passed_over.items()
@@ -93,10 +93,10 @@ class Input:
 @dataclass(frozen=True)
 class _Conversion:
     convert: Callable[[Any], ParsedChunk]
-    wording: CodeEnricher
+    enricher: CodeEnricher
 
     def __call__(self, chunk: Any) -> ParsedChunk:
-        return self.wording(self.convert(chunk))
+        return self.enricher(self.convert(chunk))
 
 
 def inputs_at(paths: Sequence[Path], options: ImportOptions) -> list[Input]:

@@ -1,4 +1,4 @@
-"""What can be decided only with all of a patient's records at hand, above all when each fact became known."""
+"""Works out when each fact became known, and whatever else needs all of a patient's records at once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ def with_known_times(batch: RecordBatch, stored_stays: StoredStays) -> RecordBat
     undated = col("known").is_null() & ~col("lifelong").fill_null(False)
     if events.select(undated.any()).item():
         events = _undated_at_the_end(events, batch, undated)
-    return replace(batch, events=events, notes=_told_once(batch.notes))
+    return replace(batch, events=events, notes=_copies_with_one_id(batch.notes))
 
 
 def _own_known() -> pl.Expr:
@@ -83,7 +83,7 @@ def _undated_at_the_end(events: pl.DataFrame, batch: RecordBatch, undated: pl.Ex
     return joined.with_columns(known=pl.when(undated).then("last").otherwise("known")).drop("last")
 
 
-def _told_once(notes: pl.DataFrame) -> pl.DataFrame:
+def _copies_with_one_id(notes: pl.DataFrame) -> pl.DataFrame:
     """FHIR servers give one note both as a DocumentReference and as a DiagnosticReport."""
     same = ["patient_id", "encounter_id", "text"]
     if notes["table"].n_unique() < 2:

@@ -1,4 +1,4 @@
-"""What became of each row of an import."""
+"""The report of an import: rows read, stored, repeated and rejected, and the file of rejected rows."""
 
 import csv
 import os
@@ -66,14 +66,14 @@ class ImportReport:
         self.first_reject = self.first_reject or next(iter(rejects), None)
         file.write(rejects)
 
-    def add(self, outcome: LoadCounts, file: RejectsFile) -> None:
-        self.stored.update(outcome.stored)
-        self.repeated.update(outcome.repeated)
-        self.reject(outcome.rejected, file)
-        self.new_patients += outcome.new_patients
-        if outcome.revised_notes:
+    def add(self, counts: LoadCounts, file: RejectsFile) -> None:
+        self.stored.update(counts.stored)
+        self.repeated.update(counts.repeated)
+        self.reject(counts.rejected, file)
+        self.new_patients += counts.new_patients
+        if counts.revised_notes:
             self.warnings["notes: the text differs from the stored one, and is a new version"] += (
-                outcome.revised_notes
+                counts.revised_notes
             )
 
     def summary(self) -> str:
@@ -104,5 +104,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def described(reject: Reject) -> str:
-    place = reject.file if reject.row is None else f"{reject.file}, row {reject.row}"
-    return f"{place}: {reject.reason.removesuffix('.')}."
+    location = reject.file if reject.row is None else f"{reject.file}, row {reject.row}"
+    return f"{location}: {reject.reason.removesuffix('.')}."

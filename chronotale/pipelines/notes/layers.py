@@ -1,4 +1,4 @@
-"""Readings of notes beside the shared one: other corpora's annotations, and blind readers'."""
+"""Annotation layers beside the shared one: imported corpora's and blind annotators', and their agreement."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -76,26 +76,32 @@ def agreements(store: Store) -> list[LayerAgreement]:
 
 
 def _tagging(document: Document) -> Tagging:
-    """Marks with no type or kind say too little to compare or adopt."""
+    """Annotations with no type or kind say too little to compare or adopt."""
     times: list[TimeMention] = []
-    text, places = document.text, {}
-    for place, mark in enumerate(document.times or ()):
-        if mark.type:
-            places[place] = len(times)
-            words = text[mark.start : mark.end]
+    text, indices = document.text, {}
+    for index, annotation in enumerate(document.times or ()):
+        if annotation.type:
+            indices[index] = len(times)
+            words = text[annotation.start : annotation.end]
             times.append(
-                TimeMention(start=mark.start, end=mark.end, text=words, type=mark.type, value=mark.value)
+                TimeMention(
+                    start=annotation.start,
+                    end=annotation.end,
+                    text=words,
+                    type=annotation.type,
+                    value=annotation.value,
+                )
             )
     events = (
         EventMention(
-            start=mark.start,
-            end=mark.end,
-            text=text[mark.start : mark.end],
-            kind=mark.kind,
-            assertion=mark.assertion,
-            time=next((places[time] for time in mark.times if time in places), None),
+            start=annotation.start,
+            end=annotation.end,
+            text=text[annotation.start : annotation.end],
+            kind=annotation.kind,
+            assertion=annotation.assertion,
+            time=next((indices[time] for time in annotation.times if time in indices), None),
         )
-        for mark in document.events or ()
-        if mark.kind
+        for annotation in document.events or ()
+        if annotation.kind
     )
     return Tagging(tuple(times), tuple(events))

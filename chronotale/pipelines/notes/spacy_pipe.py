@@ -14,6 +14,7 @@ from chronotale.core.mentions import Mention, Tagging
 from chronotale.core.records import NoteDates
 from chronotale.core.tagging import Tagger
 from chronotale.core.times import Settings
+from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.formats import jsonl
 from chronotale.pipelines.formats.dates import DATE_KEYS, read_dates
 from chronotale.pipelines.formats.documents import tagged
@@ -85,7 +86,7 @@ def _spans(doc: Doc, group: str, mentions: Sequence[Mention], labels: Sequence[s
     return [span for span in spans if span is not None]
 
 
-def _record_of(span: Span) -> jsonl.JsonRecord | None:
+def _record_of(span: Span) -> Json | None:
     group, _, index = span.id_.partition("/")
     records = (span.doc._.get(_RECORD) or {}).get(group)
     return records[int(index)] if records else None

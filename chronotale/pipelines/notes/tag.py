@@ -44,14 +44,14 @@ def tag_files(
     `note_time` is for notes that give none. The tagger is loaded only once there is a note for it.
     """
     default_time = option_date("--note-time", note_time, day_first=day_first)
-    outcome, unread = TagCounts(), list[Path]()
+    counts, unread = TagCounts(), list[Path]()
     files = [] if path == STANDARD_INPUT else _inputs(path, out)
-    reader = Reader(path, day_first=day_first, marks=False, unread=unread.append)
+    reader = Reader(path, day_first=day_first, with_annotations=False, unread=unread.append)
 
     def sound(entries: Iterable[Document | Fault]) -> Iterator[Document]:
         for entry in entries:
             if isinstance(entry, Fault):
-                outcome.faults += 1
+                counts.faults += 1
                 warn(str(entry))
             else:
                 yield entry
@@ -59,8 +59,8 @@ def tag_files(
     def counted(documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             yield document
-            outcome.notes += 1
-            progress("Tagging", outcome.notes, None)
+            counts.notes += 1
+            progress("Tagging", counts.notes, None)
 
     entries = reader.stream(sys.stdin.buffer) if path == STANDARD_INPUT else reader.entries(files)
     notes = (_dated(note, default_time) for note in sound(entries))
@@ -71,15 +71,15 @@ def tag_files(
         names = ", ".join(str(file.relative_to(path)) for file in unread[:_FILES_NAMED])
         more = f" and {len(unread) - _FILES_NAMED} more" if unread[_FILES_NAMED:] else ""
         warn(f"Not read as notes: {names}{more}. To tag one as text, name it by itself.")
-    if not first and not outcome.faults:
+    if not first and not counts.faults:
         raise ChronotaleError(f"{path} holds no notes. Give a text file, a folder of them, or JSON Lines.")
-    return outcome
+    return counts
 
 
 def tag_documents(
     notes: Iterable[Document], tagger: Tagger, *, scate: bool = False
 ) -> Iterator[Document | Fault]:
-    """Each note with what the tagger finds in it, in order. No mark that a note came with is read."""
+    """Each note with what the tagger finds in it, in order. Annotations that it came with are ignored."""
     for batch in _batches(notes):
         results = tagger.read_each([(note.text, note.dates) for note in batch])
         for note, result in zip(batch, results, strict=True):

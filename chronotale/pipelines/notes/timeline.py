@@ -1,4 +1,4 @@
-"""A patient's record as people should see it: the machine's output with corrections laid over it."""
+"""Reads a patient's notes and timeline from the database, with people's corrections applied."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

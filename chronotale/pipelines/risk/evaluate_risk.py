@@ -23,29 +23,29 @@ _FIGURES = ("AUROC", "AUPRC", "F1")
 
 def evaluate_risk(
     store: Store,
-    recipe: Experiment,
+    experiment: Experiment,
     models: Sequence[str] = (),
     sources: Sequence[str] = (),
     progress: Progress = silent,
 ) -> str:
     """As Markdown. Nothing is stored."""
-    config, names = recipe.config, models or MODELS
+    config, names = experiment.config, models or MODELS
     configs, run, embed = (
         model_configs(names, config),
-        Run(choose_device(recipe.device), progress),
+        Run(choose_device(experiment.device), progress),
         TextEncoder(config.encoder),
     )
     budget = (
         f"Each model is {config.members} network{'s' * (config.members > 1)} with {config.epochs} epochs."
     )
-    if list(recipe.tasks) == [NEXT_VISIT]:
+    if list(experiment.tasks) == [NEXT_VISIT]:
         cohort = list(cohort_patients(store, patients_of(store, sources), [], progress).values())
         rows: list[list[str | float]] = [
             [name, *next_visit_scores(cohort, own, embed, run.part(name, done, len(configs)))]
             for done, (name, own) in enumerate(configs.items())
         ]
         return f"Next visit's codes. {budget}\n\n{text_table(['Model', *FIGURES], rows)}"
-    study = Study.of(store, recipe, sources, progress)
+    study = Study.of(store, experiment, sources, progress)
     cohort = list(study.cohort.values())
     tasks, split = learnable(study.tasks, cohort), scored_split(cohort)
     found, seconds, started = {}, {}, time.monotonic()
@@ -55,10 +55,10 @@ def evaluate_risk(
         f"Scored on {len(of_split(cohort, split)):,} {split.replace('_', '-')} patients of {len(cohort):,}, "
         f"at each task's longest horizon, with 95% bootstrap intervals. {budget}"
         + " Cases are cut just before their onset, as in the paper, which leaks."
-        * recipe.paper_cut
+        * experiment.paper_cut
     ]
-    for place, task in enumerate(tasks):
-        rows = [[name, *map(str, own[place] or "–––")] for name, own in found.items()]
+    for index, task in enumerate(tasks):
+        rows = [[name, *map(str, own[index] or "–––")] for name, own in found.items()]
         parts.append(text_table([task.title, *_FIGURES], rows))
     rows = [
         [name, *(fmean(each[figure].value for each in scored) for figure in range(3)), seconds[name]]

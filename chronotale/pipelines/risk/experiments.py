@@ -1,4 +1,4 @@
-"""What a model is to learn, and the cohort that the database gives for it."""
+"""An experiment's tasks and config, and the cohort that is built for it from the database."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,14 +38,14 @@ class Study:
     own_splits: bool = False
 
     @classmethod
-    def of(cls, store: Store, recipe: Experiment, sources: Sequence[str], progress: Progress) -> "Study":
-        if bool(recipe.tasks) == bool(recipe.labels):
+    def of(cls, store: Store, experiment: Experiment, sources: Sequence[str], progress: Progress) -> "Study":
+        if bool(experiment.tasks) == bool(experiment.labels):
             raise ChronotaleError("Give either --task or --labels, such as --task readmission.")
-        if recipe.labels:
-            return _labelled(store, patients_of(store, sources), recipe.labels, progress)
-        tasks = find_tasks(recipe.tasks)
+        if experiment.labels:
+            return _labelled(store, patients_of(store, sources), experiment.labels, progress)
+        tasks = find_tasks(experiment.tasks)
         everyone = cohort_patients(
-            store, patients_of(store, sources), tasks, progress, paper_cut=recipe.paper_cut
+            store, patients_of(store, sources), tasks, progress, paper_cut=experiment.paper_cut
         )
         return cls(
             tasks,
@@ -62,9 +62,9 @@ def cohort_patients(
     *,
     paper_cut: bool = False,
 ) -> dict[StoredPatient, CohortPatient]:
-    shelf = MemmapStore()
+    memmap = MemmapStore()
     return {
-        person: _shelved(CohortPatient.of(history, tasks, paper_cut=paper_cut), shelf)
+        person: _memory_mapped(CohortPatient.of(history, tasks, paper_cut=paper_cut), memmap)
         for person, history in _read(store, people, progress)
     }
 
@@ -74,19 +74,19 @@ def _labelled(store: Store, people: Sequence[StoredPatient], path: Path, progres
     given = {theirs.split for theirs in labelled.values()}
     if not given & {None, Split.TRAIN}:
         raise ChronotaleError(f"{path} has no row whose split is train. Add some, or remove the column.")
-    cohort, shelf = {}, MemmapStore()
+    cohort, memmap = {}, MemmapStore()
     for person, history in _read(store, list(labelled), progress):
         split, usual = labelled[person].split, Split.of(person.patient.id)
         # Training needs a tuning split to stop and calibrate on, so it lends one if the table has none.
         if split is None or (split is Split.TRAIN and usual is Split.TUNING and usual not in given):
             split = usual
         samples = [Sample.labelled(*entry) for entry in sorted(labelled[person].labels.items())]
-        cohort[person] = _shelved(CohortPatient.labelled(history, task, samples, split), shelf)
+        cohort[person] = _memory_mapped(CohortPatient.labelled(history, task, samples, split), memmap)
     return Study([task], cohort, len(people), own_splits=None not in given)
 
 
-def _shelved(member: CohortPatient, shelf: MemmapStore) -> CohortPatient:
-    return replace(member, chart=shelf.keep(member.chart))
+def _memory_mapped(patient: CohortPatient, memmap: MemmapStore) -> CohortPatient:
+    return replace(patient, sequence=memmap.keep(patient.sequence))
 
 
 def _read(

@@ -20,7 +20,7 @@ from chronotale.db.store import Store
 class Edit:
     """Removes all events of a concept, moves them by some days, or adds one."""
 
-    term: EventType
+    event_type: EventType
     moved_days: int | None = None
     added_at: datetime | None = None
     known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
@@ -50,11 +50,11 @@ def what_if(
     events = sequence_events(history)
     for edit in edits:
         events = _edited(events, edit, history.patient.id)
-    chart = EventSequence.of(History(history.patient, (), tuple(events)))
-    return predictor.risks([chart], [{_task(predictor, task).name: list(times)}])[0][task]
+    sequence = EventSequence.of(History(history.patient, (), tuple(events)))
+    return predictor.risks([sequence], [{_task(predictor, task).name: list(times)}])[0][task]
 
 
-def known_terms(predictor: Predictor) -> list[EventType]:
+def known_event_types(predictor: Predictor) -> list[EventType]:
     """What a what-if can add."""
     return [EventType(key, words, None) for key, words in predictor.codebook.vocabulary.descriptions.items()]
 
@@ -68,8 +68,8 @@ def _task(predictor: Predictor, name: str) -> Task:
 
 def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[CodedEvent]:
     if at := edit.added_at:
-        system, _, code = edit.term.key.partition("/")
-        added = Code(system, code, edit.term.description)
+        system, _, code = edit.event_type.key.partition("/")
+        added = Code(system, code, edit.event_type.description)
         moment = Moment(at, Precision.SECOND)
         return [
             *events,
@@ -77,7 +77,7 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
         ]
     shift, changed = timedelta(days=edit.moved_days or 0), []
     for event in events:
-        if EventType.of(event).key != edit.term.key or known_from(event) > edit.known_by:
+        if EventType.of(event).key != edit.event_type.key or known_from(event) > edit.known_by:
             changed.append(event)
         elif edit.moved_days is not None:
             time = replace(event.time, start=event.time.start + shift) if event.time else None

@@ -123,20 +123,20 @@ def _check_output(out: Path, at: Path | None, store: Store) -> None:
 def _answers(
     store: Store, predictor: Predictor, people: Sequence[StoredPatient], asked: Asked | None, monthly: bool
 ) -> Iterator[Prediction]:
-    def times(person: StoredPatient, course: FollowUp, task: Task) -> list[datetime]:
+    def times(person: StoredPatient, follow_up: FollowUp, task: Task) -> list[datetime]:
         if asked is None:
-            return course.times(task, monthly=monthly)
-        return course.at_risk(task, sorted({*asked[person].values()}))
+            return follow_up.times(task, monthly=monthly)
+        return follow_up.at_risk(task, sorted({*asked[person].values()}))
 
-    charts: list[EventSequence] = []
+    sequences: list[EventSequence] = []
     questions: list[Questions] = []
     for person, history in zip(people, histories(store, people), strict=True):
-        course = FollowUp(history)
-        charts.append(EventSequence.of(history))
-        questions.append({task.name: times(person, course, task) for task in predictor.tasks})
-    found = predictor.risks(charts, questions)
-    for person, chart, its_times, risks in zip(people, charts, questions, found, strict=True):
-        unknown_share = predictor.codebook.vocabulary.unknown_share(chart)
+        follow_up = FollowUp(history)
+        sequences.append(EventSequence.of(history))
+        questions.append({task.name: times(person, follow_up, task) for task in predictor.tasks})
+    found = predictor.risks(sequences, questions)
+    for person, sequence, its_times, risks in zip(people, sequences, questions, found, strict=True):
+        unknown_share = predictor.codebook.vocabulary.unknown_share(sequence)
         for task in predictor.tasks:
             if its_times[task.name]:
                 by_horizon = zip(task.horizons, risks[task.name].T.round(_DECIMALS).tolist(), strict=True)
@@ -155,12 +155,12 @@ class _Table:
             owner = self._owners.setdefault(person.patient.id, person)
             if owner.key != person.key:
                 raise ChronotaleError(f"Cannot write the table: {id_in_two_sources(owner, person)}")
-            place = {time: index for index, time in enumerate(times)}
+            row_of = {time: index for index, time in enumerate(times)}
             spelled = self._asked.get(person) or {time.isoformat(): time for time in times}
             patient, name = as_text(person.patient.id), as_text(task)
             self._rows.writerows(
-                (patient, as_text(text), name, horizon, f"{its_risks[place[time]]:.{_DECIMALS}f}")
+                (patient, as_text(text), name, horizon, f"{its_risks[row_of[time]]:.{_DECIMALS}f}")
                 for text, time in spelled.items()
-                if time in place
+                if time in row_of
                 for horizon, its_risks in risks.items()
             )

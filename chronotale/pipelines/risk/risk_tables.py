@@ -40,27 +40,27 @@ def read_times(path: Path, people: Sequence[StoredPatient]) -> dict[StoredPatien
 
 def read_labels(path: Path, people: Sequence[StoredPatient]) -> dict[StoredPatient, Labelled]:
     found: dict[StoredPatient, Labelled] = {}
-    for place, person, time, cells in _entries(path, people, (_ID, _TIME, _LABEL)):
+    for where, person, time, cells in _entries(path, people, (_ID, _TIME, _LABEL)):
         label, split = _TRUTH.get(cells[_LABEL].lower()), _SPLITS.get(_plain(cells.get(_SPLIT, "")))
         if label is None:
-            raise ChronotaleError(f"{place}: {_LABEL} is {cells[_LABEL][:40]!r}. Write true or false.")
+            raise ChronotaleError(f"{where}: {_LABEL} is {cells[_LABEL][:40]!r}. Write true or false.")
         if _SPLIT in cells and split is None:
-            raise ChronotaleError(f"{place}: split is {cells[_SPLIT][:40]!r}. Write {', '.join(Split)}.")
+            raise ChronotaleError(f"{where}: split is {cells[_SPLIT][:40]!r}. Write {', '.join(Split)}.")
         theirs = found.setdefault(person, Labelled(split))
         if theirs.split is not split:
             raise ChronotaleError(
-                f"{place}: patient {person.patient.id} is in both {theirs.split} and {split}. "
+                f"{where}: patient {person.patient.id} is in both {theirs.split} and {split}. "
                 "Keep all of a patient's rows in one split."
             )
         if theirs.labels.setdefault(time, label) != label:
-            raise ChronotaleError(f"{place}: an earlier row has the other label for this time. Remove one.")
+            raise ChronotaleError(f"{where}: an earlier row has the other label for this time. Remove one.")
     return found
 
 
 def _entries(
     path: Path, people: Sequence[StoredPatient], columns: Sequence[str]
 ) -> Iterator[tuple[str, StoredPatient, datetime, dict[str, str]]]:
-    """Each row's place in words, its patient, its time and its cells."""
+    """Each row's location in words, its patient, its time and its cells."""
     by_id = defaultdict(list)
     for person in people:
         by_id[person.patient.id].append(person)
@@ -73,28 +73,28 @@ def _entries(
         )
     if twice := [name for name in (*columns, _SPLIT) if header.count(name) > 1]:
         raise ChronotaleError(f"{path} has two columns named {twice[0]}. Remove one.")
-    place = None
+    where = None
     for number, row in rows:
-        place = f"{path}, row {number}"
+        where = f"{path}, row {number}"
         if any(row[len(header) :]):
             raise ChronotaleError(
-                f"{place}: there are more cells than columns. Quote cells that hold commas."
+                f"{where}: there are more cells than columns. Quote cells that hold commas."
             )
         cells = dict.fromkeys(header, "") | dict(zip(header, row, strict=False))
         # A spreadsheet or a data frame may have turned the ids into decimals.
         matches = by_id.get(cells[_ID]) or by_id.get(cells[_ID].removesuffix(".0"))
         if not matches:
             raise ChronotaleError(
-                f"{place}: no patient has the id {cells[_ID][:40]!r}. Import them first, or remove the row."
+                f"{where}: no patient has the id {cells[_ID][:40]!r}. Import them first, or remove the row."
             )
         if len(matches) > 1:
-            raise ChronotaleError(f"{place}: {id_in_two_sources(*matches[:2])}")
+            raise ChronotaleError(f"{where}: {id_in_two_sources(*matches[:2])}")
         try:
             time = moment(cells[_TIME]).start
         except ValueError as error:
-            raise ChronotaleError(f"{place}: {_TIME} {error}.") from None
-        yield place, matches[0], time, cells
-    if place is None:
+            raise ChronotaleError(f"{where}: {_TIME} {error}.") from None
+        yield where, matches[0], time, cells
+    if where is None:
         raise ChronotaleError(f"{path} has no rows below its header. Add a row for each patient and time.")
 
 

@@ -24,7 +24,12 @@ __all__ = ["Experiment", "train"]
 
 
 def train(
-    store: Store, name: str, recipe: Experiment, *, sources: Sequence[str] = (), progress: Progress = silent
+    store: Store,
+    name: str,
+    experiment: Experiment,
+    *,
+    sources: Sequence[str] = (),
+    progress: Progress = silent,
 ) -> ModelReport | None:
     """Nothing is stored until the model is whole, and a run that was killed resumes at its last epoch.
 
@@ -32,18 +37,18 @@ def train(
     """
     check_new_name(store, name)
     with (
-        joined(recipe.device, progress) as run,
+        joined(experiment.device, progress) as run,
         nullcontext() if run.rank else running(store, "train", progress) as job,
     ):
         run = replace(run, progress=job.progress) if job else run
-        study = Study.of(store, recipe, sources, run.progress)
-        members = list(study.cohort.values())
-        with _checkpoints(store, name, recipe, members, run) as folder:
+        study = Study.of(store, experiment, sources, run.progress)
+        patients = list(study.cohort.values())
+        with _checkpoints(store, name, experiment, patients, run) as folder:
             predictor, report = train_and_evaluate(
-                members,
+                patients,
                 study.tasks,
-                recipe.config,
-                TextEncoder(recipe.config.encoder, run.progress),
+                experiment.config,
+                TextEncoder(experiment.config.encoder, run.progress),
                 replace(run, checkpoints=folder),
                 sources=sorted({person.source for person in study.cohort}),
                 considered=study.considered,
@@ -52,8 +57,8 @@ def train(
             if run.rank:
                 return None
             seen = {
-                person.key: SeenPatient(member.split, member.all_times if recipe.labels else ())
-                for person, member in study.cohort.items()
+                person.key: SeenPatient(patient.split, patient.all_times if experiment.labels else ())
+                for person, patient in study.cohort.items()
             }
             save_model(store, name, report, *predictor.dump(), seen)
     return report
@@ -61,14 +66,16 @@ def train(
 
 @contextmanager
 def _checkpoints(
-    store: Store, name: str, recipe: Experiment, members: Sequence[CohortPatient], run: Run
+    store: Store, name: str, experiment: Experiment, patients: Sequence[CohortPatient], run: Run
 ) -> Iterator[Path]:
     """A private folder for this very training. Other data or settings get another, and start afresh."""
-    digest = hashlib.sha256(repr((recipe.config, run.processes)).encode())
-    for member in members:
-        chart = member.chart
-        digest.update(repr((member.split, member.samples, chart.sex, chart.born, chart.terms)).encode())
-        for array in (chart.term, chart.value, chart.happened, chart.known):
+    digest = hashlib.sha256(repr((experiment.config, run.processes)).encode())
+    for patient in patients:
+        sequence = patient.sequence
+        digest.update(
+            repr((patient.split, patient.samples, sequence.sex, sequence.born, sequence.event_types)).encode()
+        )
+        for array in (sequence.type_index, sequence.value, sequence.happened, sequence.known):
             digest.update(array.tobytes())
     model = hashlib.sha256(f"{store.name} {name} {run.rank}".encode()).hexdigest()[:16]
     home = user_cache_path("chronotale") / "checkpoints" / model

@@ -1,4 +1,4 @@
-"""What each row of a user's own table says, given which column holds which field."""
+"""Turns the rows of a user's own table into records, given which column holds which field."""
 
 import hashlib
 import tomllib

@@ -37,7 +37,7 @@ _OF_THE_ROW = ("patient_id", "encounter_id", "time", "clock", "admitted", "disch
 @dataclass(frozen=True)
 class _Reading:
     records: Sequence[Records]
-    origin: RowSource
+    row_source: RowSource
     where: pl.Expr
 
 
@@ -82,7 +82,7 @@ def _chunks(readings: Sequence[tuple[Sheet, _Reading]]) -> Iterator[tuple[_Readi
 
 def _convert(chunk: tuple[_Reading, pl.DataFrame]) -> ParsedChunk:
     reading, rows = chunk
-    return converted(reading.records, rows, reading.origin, rows)
+    return converted(reading.records, rows, reading.row_source, rows)
 
 
 def _lacks(sheet: Sheet, field: str, what: str) -> ChronotaleError:
@@ -124,28 +124,28 @@ def _columns(sheet: Sheet, hints: Hints) -> dict[str, str]:
 def _readings(sheet: Sheet, file: File, columns: Mapping[str, str], hints: Hints) -> list[_Reading]:
     """One for the table, and one for each further column of events, such as "Diagnosis 2"."""
     table = sheet.name.replace(str(file), str(file.name), 1)
-    layout = ColumnMap(columns, table.rpartition("/")[2], hints)
-    if not layout.holds:
+    column_map = ColumnMap(columns, table.rpartition("/")[2], hints)
+    if not column_map.holds:
         raise _lacks(sheet, "code", "a code, a description or a note's text")
-    if layout.holds == "events" and not layout.has("time", "admitted"):
+    if column_map.holds == "events" and not column_map.has("time", "admitted"):
         raise _lacks(sheet, "time", "the date")
     times, amounts = ([columns[f] for f in fields if f in columns] for fields in (_DATES, sorted(AMOUNTS)))
     by_column = column_formats(sheet, times, amounts, hints)
-    habits = {field: by_column[name] for field, name in columns.items() if name in by_column}
+    formats = {field: by_column[name] for field, name in columns.items() if name in by_column}
     for alias, fields in _STANDS_FOR.items():
         if given := [field for field in fields if field in columns]:
-            habits[alias] = by_column[columns[given[0]]]
-    origin, further = RowSource(table, sheet.name, habits), _further_events(sheet, columns)
-    if layout.holds != "events" or not further:
-        return [_Reading(layout.records(), origin, pl.lit(True))]
+            formats[alias] = by_column[columns[given[0]]]
+    row_source, further = RowSource(table, sheet.name, formats), _further_events(sheet, columns)
+    if column_map.holds != "events" or not further:
+        return [_Reading(column_map.records(), row_source, pl.lit(True))]
     own = pl.any_horizontal(pl.col(columns[field]).is_not_null() for field in _NAMING if field in columns)
     shared = {field: name for field, name in columns.items() if field in _OF_THE_ROW or field in PERSONAL}
     return [
-        _Reading(layout.records(), origin, own | pl.all_horizontal(pl.col(list(further)).is_null())),
+        _Reading(column_map.records(), row_source, own | pl.all_horizontal(pl.col(list(further)).is_null())),
         *(
             _Reading(
-                replace(layout, columns=shared | {field: name}).records(),
-                replace(origin, table=f"{table}, {name}"),
+                replace(column_map, columns=shared | {field: name}).records(),
+                replace(row_source, table=f"{table}, {name}"),
                 pl.col(name).is_not_null(),
             )
             for name, field in further.items()

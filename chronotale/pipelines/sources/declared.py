@@ -59,7 +59,7 @@ class TableSpec:
 @dataclass(frozen=True)
 class Declaration:
     tables: Sequence[TableSpec]
-    habits: ColumnFormat = field(default_factory=ColumnFormat)
+    column_format: ColumnFormat = field(default_factory=ColumnFormat)
     named_by: tuple[str, str] | None = None  # the table and column that hold the data set's name
     synthetic: bool = False
 
@@ -139,44 +139,44 @@ class Declaration:
             }
         )
         times = [name for name in times if re.search("time|date|^(start|stop|do[bd])$", name)]
-        habits = None
+        column_format = None
         for frame in _frames(table, sheet):
-            if not habits and any(
+            if not column_format and any(
                 days_written(frame[name].unique()).str.contains(_RESPELLED).any() for name in times
             ):
                 found = column_formats(sheet, list(map(normalised_name, times)), [], hints).values()
-                habits = replace(
-                    self.habits,
+                column_format = replace(
+                    self.column_format,
                     day_first=any(each.day_first for each in found),
                     years_until=hints.years_until,
                 )
-            usual = replace(habits or self.habits, decimal_comma=bool(hints.decimal_comma))
+            usual = replace(column_format or self.column_format, decimal_comma=bool(hints.decimal_comma))
             yield RowSource(table.name, sheet.name, usual=usual), frame
 
     def _convert(
         self, lookups: Mapping[str, pl.DataFrame], chunk: tuple[RowSource, pl.DataFrame]
     ) -> ParsedChunk:
-        origin, rows = chunk
-        table, joined = self._by_name[origin.table], rows
+        row_source, rows = chunk
+        table, joined = self._by_name[row_source.table], rows
         for join in table.joins:
             keys = {f"#{ours}": pl.col(theirs) for ours, theirs in join.on.items()}
             other = lookups[join.table].select(**keys, **{new: pl.col(old) for new, old in join.take.items()})
             joined = joined.with_columns(_key(ours).alias(f"#{ours}") for ours in join.on)
             joined = joined.join(other, list(keys), "left", maintain_order="left")
-        return converted(table.records, joined, origin, rows)
+        return converted(table.records, joined, row_source, rows)
 
 
 def converted(
-    records: Sequence[Records], cells: pl.DataFrame, origin: RowSource, rows: pl.DataFrame
+    records: Sequence[Records], cells: pl.DataFrame, row_source: RowSource, rows: pl.DataFrame
 ) -> ParsedChunk:
     """`rows` are the cells as the file had them, for the rejects."""
     counted, *passing = records
-    pieces = [parse_chunk(counted.kind, cells.select(ROW, FAULT, **counted.fields), origin, rows)]
-    cells = cells.filter(~pl.col(ROW).is_in([reject.row for reject in pieces[0].rejects]))
+    parsed_chunks = [parse_chunk(counted.kind, cells.select(ROW, FAULT, **counted.fields), row_source, rows)]
+    cells = cells.filter(~pl.col(ROW).is_in([reject.row for reject in parsed_chunks[0].rejects]))
     for each in passing:
         fields = (cells if each.where is None else cells.filter(each.where)).select(ROW, **each.fields)
-        pieces.append(parse_chunk(each.kind, fields, origin))
-    return ParsedChunk.joined(pieces)
+        parsed_chunks.append(parse_chunk(each.kind, fields, row_source))
+    return ParsedChunk.joined(parsed_chunks)
 
 
 def table_name(file: File) -> str | None:

@@ -44,21 +44,21 @@ _SEXES = {
 class RowSource:
     table: str
     file: str
-    habits: Mapping[str, ColumnFormat] = field(default_factory=dict)  # by field
+    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)  # by field
     usual: ColumnFormat = field(default_factory=ColumnFormat)
 
 
 def parse_chunk(
-    kind: str, fields: pl.DataFrame, origin: RowSource, rows: pl.DataFrame | None = None
+    kind: str, fields: pl.DataFrame, row_source: RowSource, rows: pl.DataFrame | None = None
 ) -> ParsedChunk:
     """With `rows`, the fields are those rows' counted records. Without, they are said in passing."""
     warnings: Counter[str] = Counter()
     if FAULT not in fields:
         fields = fields.with_columns(pl.lit(None, pl.String).alias(FAULT))
-    fields = _with_times(_with_text(kind, fields), origin, warnings)
-    fields = _checked(kind, _with_amounts(fields, origin))
+    fields = _with_times(_with_text(kind, fields), row_source, warnings)
+    fields = _checked(kind, _with_amounts(fields, row_source))
     fields = fields.with_columns(
-        table=pl.lit(None if rows is None else origin.table), file=pl.lit(origin.file)
+        table=pl.lit(None if rows is None else row_source.table), file=pl.lit(row_source.file)
     )
     sound = fields.filter(pl.col(FAULT).is_null()).rename({ROW: "row"})
     if rows is None:
@@ -66,13 +66,13 @@ def parse_chunk(
     faulty = fields[FAULT].is_not_null()
     contents = rows.filter(faulty).select(pl.struct(pl.exclude(ROW, FAULT)).struct.json_encode())
     rejects = [
-        Reject(origin.table, origin.file, row, reason, content)
+        Reject(row_source.table, row_source.file, row, reason, content)
         for (row, reason), content in zip(
             fields.filter(faulty).select(ROW, FAULT).iter_rows(), contents.to_series(), strict=True
         )
     ]
     return ParsedChunk(
-        RecordBatch.of(**{kind: sound}), Counter({origin.table: fields.height}), rejects, warnings
+        RecordBatch.of(**{kind: sound}), Counter({row_source.table: fields.height}), rejects, warnings
     )
 
 
@@ -99,22 +99,22 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     return fields
 
 
-def _with_times(fields: pl.DataFrame, origin: RowSource, warnings: Counter[str]) -> pl.DataFrame:
+def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[str]) -> pl.DataFrame:
     for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
-        read = moments(fields[name], origin.habits.get(name, origin.usual))
+        read = moments(fields[name], row_source.formats.get(name, row_source.usual))
         fields = fields.with_columns(read["start"].alias(name), read["precision"].alias(f"{name}_precision"))
         if name in _ESSENTIAL_TIMES:
             reason = pl.format("{} is not a date from 1800 to 2300", pl.lit(read["unreadable"]).str.head(40))
             fields = fields.with_columns(_fault(pl.lit(read["unreadable"].is_not_null()), reason))
         elif unreadable := read["unreadable"].count():
-            warnings[f"{origin.table}: {name} is no date from 1800 to 2300, and is kept as unknown"] += (
+            warnings[f"{row_source.table}: {name} is no date from 1800 to 2300, and is kept as unknown"] += (
                 unreadable
             )
     start = "start" if "start" in fields else "time"
     if "end" in fields and start in fields:
         early = (known_at("end") < pl.col(start)).fill_null(False)
         if count := fields.filter(early).height:
-            warnings[f"{origin.table}: end lies before the start, and is kept as unknown"] += count
+            warnings[f"{row_source.table}: end lies before the start, and is kept as unknown"] += count
             fields = fields.with_columns(pl.when(~early).then(name) for name in ("end", "end_precision"))
     return fields.with_columns(known_at(name) for name in ("known", "followed_until") if name in fields)
 
@@ -129,10 +129,10 @@ def known_at(name: str) -> pl.Expr:
     return known.alias(name)
 
 
-def _with_amounts(fields: pl.DataFrame, origin: RowSource) -> pl.DataFrame:
+def _with_amounts(fields: pl.DataFrame, row_source: RowSource) -> pl.DataFrame:
     """A value that is no number, such as "<0.5" or "positive", is kept in words."""
     read = {
-        name: numbers(pl.col(name), origin.habits.get(name, origin.usual))
+        name: numbers(pl.col(name), row_source.formats.get(name, row_source.usual))
         for name in AMOUNTS
         if fields.schema.get(name) == pl.String
     }

@@ -44,7 +44,7 @@ def _day(column: str) -> pl.Expr:
     return col(column).str.strip_suffix(" 00:00:00")
 
 
-def _outpatient_measure(place: int, part: str) -> Records:
+def _outpatient_measure(position: int, part: str) -> Records:
     name = pl.when(_BLOOD_PRESSURE).then(lit(f"{part} ") + col("result_name")).otherwise("result_name")
     value = col("result_value")
     return _event(
@@ -55,7 +55,7 @@ def _outpatient_measure(place: int, part: str) -> Records:
         description=name,
         time="chartdate",
         value=pl.when(_BLOOD_PRESSURE)
-        .then(value.str.split("/").list.get(place, null_on_oob=True))
+        .then(value.str.split("/").list.get(position, null_on_oob=True))
         .otherwise(value),
         unit=pl.when(_BLOOD_PRESSURE).then(lit("mmHg")),
     )

@@ -1,4 +1,4 @@
-"""What a reader is told, and what it hands back."""
+"""The interface of a reader: the hints that it is given, and the plan and parsed chunks that it returns."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -33,12 +33,12 @@ class ParsedChunk:
     warnings: Counter[str] = field(default_factory=Counter)  # how many rows each holds for
 
     @classmethod
-    def joined(cls, pieces: Sequence["ParsedChunk"]) -> "ParsedChunk":
-        whole = cls(RecordBatch.joined([piece.batch for piece in pieces]))
-        for piece in pieces:
-            whole.read.update(piece.read)
-            whole.rejects += piece.rejects
-            whole.warnings.update(piece.warnings)
+    def joined(cls, parsed_chunks: Sequence["ParsedChunk"]) -> "ParsedChunk":
+        whole = cls(RecordBatch.joined([parsed.batch for parsed in parsed_chunks]))
+        for parsed in parsed_chunks:
+            whole.read.update(parsed.read)
+            whole.rejects += parsed.rejects
+            whole.warnings.update(parsed.warnings)
         return whole
 
 

@@ -106,9 +106,9 @@ def _header(top: _Numbered, known: Collection[str]) -> tuple[tuple[int, int], in
 
 def _names(header: Sequence[str]) -> list[str]:
     names: list[str] = []
-    for place, heading in enumerate(header, 1):
+    for position, heading in enumerate(header, 1):
         name = normalised_name(heading)
-        names.append(name if name and name not in names else f"{name}({place})")
+        names.append(name if name and name not in names else f"{name}({position})")
     return names
 
 

@@ -1,4 +1,4 @@
-"""Text with known answers, as the encoder learns from it."""
+"""Labelled text for training and scoring the encoder, and its splits."""
 
 import zlib
 from collections.abc import Collection, Iterable

@@ -1,4 +1,4 @@
-"""What a head is asked about each word, and the right answers for a labelled window."""
+"""The token classification task of each head, and its targets for a labelled window."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class HeadTask:
     name: str
     classes: int
     answers: Callable[[LabelledText, Ints], Ints]  # a class for each of the given words
-    of_sentence: bool = False  # asked once, of the opening mark: does any word have a class?
+    of_sentence: bool = False  # asked once, of the [CLS] token: does any word have a class?
     weight: float = 1.0
 
 

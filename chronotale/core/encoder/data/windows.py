@@ -12,7 +12,7 @@ from tokenizers import Encoding, Tokenizer
 
 from chronotale.core.mentions import Span
 
-Floats = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
 WINDOW = 128  # sub-words; a single word of more gets a window of its own
@@ -21,18 +21,18 @@ OVERLAP = 16  # words that a window sees on either side of those it answers for
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    ids: tuple[int, ...]  # after the tokenizer's opening mark, and before its closing one if it has one
+    ids: tuple[int, ...]  # after the tokenizer's [CLS] token, and before its [SEP] if it has one
     words: Ints  # [words, 2]: offsets in the note
     bounds: Ints  # [words + 1]: word i is ids[bounds[i]:bounds[i + 1]]
     owned: slice  # the words that this window answers for; its neighbours answer for the rest
     opens_sentence: bool
 
-    def mean_by_word(self, states: Floats) -> Floats:
+    def mean_by_word(self, states: Float32Array) -> Float32Array:
         """[tokens, width] to [words, width]."""
         sums = np.add.reduceat(states[: self.bounds[-1]], self.bounds[:-1])
         return np.asarray(sums / np.diff(self.bounds).astype(np.float32)[:, None], np.float32)
 
-    def last_by_word(self, states: Floats) -> Floats:
+    def last_by_word(self, states: Float32Array) -> Float32Array:
         return states[self.bounds[1:] - 1]
 
 
@@ -42,10 +42,10 @@ class Words:
 
     spans: Ints  # [words, 2]
     openers: Ints  # the words that open a sentence
-    vectors: Floats  # [words, width]
+    vectors: Float32Array  # [words, width]
 
     @classmethod
-    def join(cls, windows: Sequence[Window], vectors: Sequence[Floats]) -> "Words":
+    def join(cls, windows: Sequence[Window], vectors: Sequence[Float32Array]) -> "Words":
         """From each window's vectors for the words that it owns."""
         spans = [window.words[window.owned] for window in windows]
         firsts = np.cumsum([0, *map(len, spans)])[:-1]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chronotale.core.encoder.data.windows import Floats, Window
+from chronotale.core.encoder.data.windows import Float32Array, Window
 
 TOP = 3
 
 
-def attended_words(attention: Sequence[Floats], window: Window, phrase: slice, text: str) -> list[int]:
+def attended_words(attention: Sequence[Float32Array], window: Window, phrase: slice, text: str) -> list[int]:
     """The window's words that the phrase attends to most, best first.
 
     Each layer's `attention` is [heads, from, to]. The paper hides full stops and commas, and we

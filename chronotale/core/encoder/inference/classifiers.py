@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load, save
 
-from chronotale.core.encoder.data.windows import Floats
+from chronotale.core.encoder.data.windows import Float32Array
 from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.encoder_options import ClassifierKind, Features
 
@@ -19,10 +19,12 @@ class Kernel:
     gamma: float = 1.0
     degree: int = 1
 
-    def between(self, rows: Floats, columns: Floats) -> Floats:
+    def between(self, rows: Float32Array, columns: Float32Array) -> Float32Array:
         return self.of(rows @ columns.T, (rows**2).sum(1), (columns**2).sum(1))
 
-    def of(self, products: Floats, row_squares: Floats, column_squares: Floats) -> Floats:
+    def of(
+        self, products: Float32Array, row_squares: Float32Array, column_squares: Float32Array
+    ) -> Float32Array:
         """From inner products, which a search over kernels need work out only once."""
         products = products.astype(np.float64)
         if self.name == "rbf":
@@ -41,8 +43,8 @@ class Svm:
     gamma: float
     degree: int
     bias: float
-    supports: Floats
-    weights: Floats  # scaled so that the margin is log odds
+    supports: Float32Array
+    weights: Float32Array  # scaled so that the margin is log odds
 
     def stretch_odds(self, phrase: PhraseStates) -> float:
         vector = phrase.vector(Features(self.features))
@@ -60,14 +62,14 @@ class Cnn:
     length: int
     pool: int
     stride: int
-    first_weight: Floats  # [filters, channels, kernel]
-    first_bias: Floats
-    second_weight: Floats
-    second_bias: Floats
-    dense_weight: Floats
-    dense_bias: Floats
-    last_weight: Floats
-    last_bias: Floats
+    first_weight: Float32Array  # [filters, channels, kernel]
+    first_bias: Float32Array
+    second_weight: Float32Array
+    second_bias: Float32Array
+    dense_weight: Float32Array
+    dense_bias: Float32Array
+    last_weight: Float32Array
+    last_bias: Float32Array
 
     def stretch_odds(self, phrase: PhraseStates) -> float:
         x = padded(phrase.sequence(Features(self.features)), self.length)
@@ -81,11 +83,11 @@ class Cnn:
 Classifier = Svm | Cnn
 
 
-def padded(sequence: Floats, length: int) -> Floats:
+def padded(sequence: Float32Array, length: int) -> Float32Array:
     return np.pad(sequence[:length], [(0, max(0, length - len(sequence))), (0, 0)])
 
 
-def _convolved(x: Floats, weight: Floats, bias: Floats) -> Floats:
+def _convolved(x: Float32Array, weight: Float32Array, bias: Float32Array) -> Float32Array:
     windows = sliding_window_view(x, weight.shape[2], axis=0)
     return np.asarray((np.tensordot(windows, weight, ((1, 2), (1, 2))) + bias).clip(0))
 

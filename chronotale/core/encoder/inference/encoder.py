@@ -1,4 +1,4 @@
-"""The encoder's reading of notes."""
+"""Runs the encoder on parsed notes, and predicts their events, negation and time types."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class Encoder:
         ambiguous = [{phrase.span: phrase for phrase in note.phrases if phrase.ambiguous} for note in notes]
         scans = scan(
             self.runtime,
-            [note.layout for note in notes],
+            [note.segmentation for note in notes],
             [list(phrases) for phrases in ambiguous],
             self.heads.logits,
             lambda states: (self.stretch_odds(states), states.attended_spans),

@@ -1,11 +1,11 @@
-"""What a classifier is told of a time phrase (Olex 2022, sections 6.3 and 6.4)."""
+"""The features that a classifier gets for a time phrase (Olex 2022, sections 6.3 and 6.4)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from chronotale.core.encoder.data.windows import Floats, Window, covering
+from chronotale.core.encoder.data.windows import Float32Array, Window, covering
 from chronotale.core.encoder.inference.attention import attended_words
 from chronotale.core.encoder_options import Features
 from chronotale.core.mentions import Span
@@ -16,15 +16,20 @@ CONTEXT_WORDS = 3
 
 @dataclass(frozen=True, slots=True)
 class PhraseStates:
-    mean: Floats  # of the phrase's words in the last layer, which is what the heads read
-    words: Floats  # [words of the window, 4 × width]: each word's last sub-word in the last four layers
+    mean: Float32Array  # of the phrase's words in the last layer, which is what the heads read
+    words: Float32Array  # [words of the window, 4 × width]: each word's last sub-word in the last four layers
     at: slice
     attended: list[int]  # best first
     attended_spans: tuple[Span, ...]
 
     @classmethod
     def of(
-        cls, span: Span, text: str, window: Window, states: Sequence[Floats], attention: Sequence[Floats]
+        cls,
+        span: Span,
+        text: str,
+        window: Window,
+        states: Sequence[Float32Array],
+        attention: Sequence[Float32Array],
     ) -> "PhraseStates | None":
         at = covering(window.words, span)
         if at.start == at.stop:
@@ -38,12 +43,12 @@ class PhraseStates:
             attended_spans=tuple(Span(*word) for word in window.words[attended].tolist()),
         )
 
-    def vector(self, features: Features) -> Floats:
+    def vector(self, features: Features) -> Float32Array:
         """For the SVM: each group's mean, end to end. The phrase stands in for a group with no words."""
         means = [self.words[group or self.at].mean(0) for group in self._groups(features)]
         return np.concatenate(means)
 
-    def sequence(self, features: Features) -> Floats:
+    def sequence(self, features: Features) -> Float32Array:
         """For the CNN: the groups' words in the order of the sentence."""
         return self.words[sorted(word for group in self._groups(features) for word in group)]
 

@@ -1,4 +1,4 @@
-"""The one pass over texts. Windows of one length run together, so nothing is spent on padding."""
+"""The forward pass over texts. Windows of equal length are batched together, so none needs padding."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
-from chronotale.core.encoder.data.windows import Floats, Ints, Window, Words, cut_windows
+from chronotale.core.encoder.data.windows import Float32Array, Ints, Window, Words, cut_windows
 from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.mentions import Span
 
@@ -21,7 +21,7 @@ class Runtime(Protocol):
     width: int
     batch: int  # the tokens that it likes to be given at once
 
-    def run(self, ids: Ints) -> tuple[Sequence[Floats], Sequence[Floats]]:
+    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
         """The last four layers' states [rows, tokens, width], last layer first, and each layer's
         attention [rows, heads, tokens, tokens]."""
 
@@ -43,7 +43,7 @@ def scan(
     runtime: Runtime,
     texts: Sequence[Sentences],
     phrases: Sequence[Sequence[Span]],
-    of_words: Callable[[Floats], Floats],
+    of_words: Callable[[Float32Array], Float32Array],
     of_phrase: Callable[[PhraseStates], T],
 ) -> list[Scan[T]]:
     """Only what the two functions make of the states is kept, since a long note's would fill the memory."""
@@ -54,7 +54,7 @@ def scan(
         for number, of_text in enumerate(cut)
         for spans in _by_window(phrases[number], of_text)
     ]
-    vectors: dict[int, Floats] = {}
+    vectors: dict[int, Float32Array] = {}
     found: list[dict[Span, T]] = [{} for _ in texts]
     for index, states, attention in _run(runtime, windows):
         window = windows[index]
@@ -89,7 +89,9 @@ def _by_window(phrases: Sequence[Span], windows: Sequence[Window]) -> list[list[
     return hosted
 
 
-def _run(runtime: Runtime, windows: Sequence[Window]) -> Iterator[tuple[int, list[Floats], list[Floats]]]:
+def _run(
+    runtime: Runtime, windows: Sequence[Window]
+) -> Iterator[tuple[int, list[Float32Array], list[Float32Array]]]:
     """Each window's index, states and attention, in no set order. Equal windows run once."""
     by_length: dict[int, dict[tuple[int, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, window in enumerate(windows):

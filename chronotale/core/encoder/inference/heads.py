@@ -1,4 +1,4 @@
-"""The linear heads that turn a word's state into answers, and how their logits become guesses."""
+"""The linear heads on each word's hidden state, and the decoding of their logits into predictions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from chronotale.core.encoder.data.tasks import EVENTS, HEADS, KINDS, NEGATION, TIME_TYPES, TYPES
-from chronotale.core.encoder.data.windows import Floats, Words
+from chronotale.core.encoder.data.windows import Float32Array, Words
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, Span, TimeType
 
@@ -28,9 +28,9 @@ DENIAL_COLUMN = COLUMNS[NEGATION].start + 1
 
 @dataclass(frozen=True, slots=True)
 class Heads:
-    weight: Floats  # [width, classes of all tasks]
-    bias: Floats
-    calibration: Mapping[str, Floats]  # by task, the slope and the intercept that correct its log odds
+    weight: Float32Array  # [width, classes of all tasks]
+    bias: Float32Array
+    calibration: Mapping[str, Float32Array]  # by task, the slope and the intercept that correct its log odds
     layers_sha256: str  # of the layers whose states these heads can read
 
     @classmethod
@@ -59,10 +59,10 @@ class Heads:
                 "or `chronotale learn --undo`."
             )
 
-    def logits(self, states: Floats) -> Floats:
+    def logits(self, states: Float32Array) -> Float32Array:
         return states @ self.weight + self.bias
 
-    def events(self, words: Words, logits: Floats) -> Iterator[EventGuess]:
+    def events(self, words: Words, logits: Float32Array) -> Iterator[EventGuess]:
         """The events among a text's words, from their logits."""
         chances = softmax(logits[:, COLUMNS[EVENTS]])
         begins, insides = chances[:, 1::2], chances[:, 2::2]
@@ -87,7 +87,7 @@ class Heads:
         ):
             yield EventGuess(Span(start, end), KINDS[kind], round(confidence, 3), round(negation, 3))
 
-    def moved(self, columns: slice, change: Floats) -> "Heads":
+    def moved(self, columns: slice, change: Float32Array) -> "Heads":
         """The last row of `change` is for the biases."""
         weight, bias = self.weight.copy(), self.bias.copy()
         weight[:, columns] += change[:-1]
@@ -101,33 +101,33 @@ class Heads:
         bias[STRETCH_COLUMN] = np.log(len(_POINT))
         return replace(self, weight=weight, bias=bias)
 
-    def stretch_odds(self, state: Floats) -> float:
+    def stretch_odds(self, state: Float32Array) -> float:
         """From the mean state of a phrase's words."""
         mean = self.logits(state)[COLUMNS[TIME_TYPES]]
         return float(self._calibrated(TIME_TYPES.name, mean[_STRETCH] - np.logaddexp(*mean[_POINT])))
 
-    def denial_odds(self, state: Floats) -> float:
+    def denial_odds(self, state: Float32Array) -> float:
         """From the mean state of an event's words."""
         return float(self._calibrated(NEGATION.name, np.diff(self.logits(state)[COLUMNS[NEGATION]])[0]))
 
-    def _calibrated(self, task: str, odds: Floats) -> Floats:
+    def _calibrated(self, task: str, odds: Float32Array) -> Float32Array:
         slope, intercept = self.calibration[task]
         return np.asarray(slope * odds + intercept)
 
 
-def uncalibrated(weight: Floats, bias: Floats, layers_sha256: str) -> Heads:
+def uncalibrated(weight: Float32Array, bias: Float32Array, layers_sha256: str) -> Heads:
     return Heads(weight, bias, {task.name: np.array([1, 0], np.float32) for task in HEADS}, layers_sha256)
 
 
-def softmax(logits: Floats) -> Floats:
+def softmax(logits: Float32Array) -> Float32Array:
     raised = np.exp(logits - logits.max(-1, keepdims=True))
     return np.asarray(raised / raised.sum(-1, keepdims=True))
 
 
-def sigmoid(odds: Floats | float) -> Floats:
+def sigmoid(odds: Float32Array | float) -> Float32Array:
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2))
 
 
-def log_odds(chance: Floats | float) -> Floats:
+def log_odds(chance: Float32Array | float) -> Float32Array:
     inside = np.clip(chance, 1e-4, 1 - 1e-4)
     return np.asarray(np.log(inside / (1 - inside)))

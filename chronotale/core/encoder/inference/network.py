@@ -12,7 +12,7 @@ from tokenizers import Regex, Tokenizer, normalizers, processors
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from chronotale.core.encoder.data.windows import Floats, Ints, Window
+from chronotale.core.encoder.data.windows import Float32Array, Ints, Window
 from chronotale.core.encoder.inference.checkpoint import LAYERS, EncoderConfig, checksum, read_checked
 from chronotale.core.encoder.inference.features import LAST_LAYERS
 from chronotale.core.errors import ChronotaleError
@@ -120,7 +120,7 @@ class TorchRuntime:
         self.width: int = bert.config.hidden_size
 
     @torch.inference_mode()
-    def run(self, ids: Ints) -> tuple[Sequence[Floats], Sequence[Floats]]:
+    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
         inputs = torch.from_numpy(ids).to(self._bert.device)
         result = self._bert(input_ids=inputs, output_hidden_states=True, output_attentions=True)
         states = result.hidden_states[:0:-1][:LAST_LAYERS]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from chronotale.core.encoder.data.windows import Floats
+from chronotale.core.encoder.data.windows import Float32Array
 from chronotale.core.encoder.inference.checkpoint import EncoderConfig
 from chronotale.core.encoder.inference.features import LAST_LAYERS
 
@@ -23,7 +23,7 @@ WEIGHT_STEPS = 63  # seven bits, because processors without VNNI overflow on eig
 
 class _Graph:
     def __init__(
-        self, weights: Mapping[str, Floats], config: EncoderConfig, heads: int, epsilon: float
+        self, weights: Mapping[str, Float32Array], config: EncoderConfig, heads: int, epsilon: float
     ) -> None:
         self.weights, self.config, self.heads, self.epsilon = weights, config, heads, epsilon
         self.nodes: list[NodeProto] = []
@@ -64,8 +64,8 @@ class _Graph:
             self.weights[f"embeddings.{part}_embeddings.weight"]
             for part in ("word", "position", "token_type")
         )
-        placed = self.op("Slice", positions + segments[0], [0], self.op("Shape", ids, start=1))
-        return self.add_and_norm(self.op("Gather", words, ids), placed, "embeddings")
+        position_embeddings = self.op("Slice", positions + segments[0], [0], self.op("Shape", ids, start=1))
+        return self.add_and_norm(self.op("Gather", words, ids), position_embeddings, "embeddings")
 
     def layer(self, x: str, name: str) -> tuple[str, str]:
         """The layer's output, [rows, tokens, width], and its attention, [rows, heads, tokens, tokens]."""
@@ -87,7 +87,7 @@ class _Graph:
 
 
 def build_graph(
-    weights: Mapping[str, Floats], config: EncoderConfig, *, layers: int, heads: int, epsilon: float
+    weights: Mapping[str, Float32Array], config: EncoderConfig, *, layers: int, heads: int, epsilon: float
 ) -> ModelProto:
     """From `ids` to the last layers' states, last first, and then each layer's attention."""
     graph = _Graph(weights, config, heads, epsilon)

@@ -12,7 +12,7 @@ import onnxruntime
 from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
-from chronotale.core.encoder.data.windows import Floats, Ints
+from chronotale.core.encoder.data.windows import Float32Array, Ints
 from chronotale.core.encoder.inference.checkpoint import EncoderConfig, checksum
 from chronotale.core.encoder.inference.forward_pass import Runtime
 from chronotale.core.errors import ChronotaleError
@@ -64,7 +64,7 @@ class OnnxRuntime:
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.tokenizer, self.width = Tokenizer.from_str(metadata["tokenizer"]), int(metadata["width"])
 
-    def run(self, ids: Ints) -> tuple[Sequence[Floats], Sequence[Floats]]:
+    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
         outputs = self._session.run(None, {"ids": ids})
         return [out for out in outputs if out.ndim == 3], [out for out in outputs if out.ndim == 4]
 

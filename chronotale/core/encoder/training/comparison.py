@@ -33,11 +33,11 @@ class ComparisonRow:
 def compare(
     training: Sequence[LabelledText],
     tests: Mapping[str, Sequence[LabelledText]],
-    recipe: TrainingConfig,
+    config: TrainingConfig,
     progress: Progress = silent,
 ) -> Iterator[ComparisonRow]:
     """Every path through Figure 14. Phrases have their labelled spans."""
-    base = Tuner(recipe, training, progress)
+    base = Tuner(config, training, progress)
     check_enough([stretch for text in base.epochs[0] for stretch in text.stretches.values()])
     for name, tuner, tagger in _tuned(base):
         runtime = TorchRuntime(tuner.tokenizer, tuner.bert)
@@ -46,7 +46,7 @@ def compare(
             yield ComparisonRow(name, "its own labels", "phrase", scored(partial(_token_odds, tagger), asked))
         settings = list(product((ClassifierKind.SVM, ClassifierKind.CNN), Features))
         for done, (kind, features) in enumerate(settings, start=1):
-            classifier = train_classifier(kind, features, examples, recipe.trials)
+            classifier = train_classifier(kind, features, examples, config.trials)
             progress(f"Classifiers after {name}", done, len(settings))
             yield ComparisonRow(name, kind, features, scored(classifier.stretch_odds, asked))
 

@@ -1,4 +1,4 @@
-"""People's corrections as questions that a head can be asked, each with its answer."""
+"""Turns people's corrections into training examples for the heads."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -55,8 +55,8 @@ def cases_of(note: ParsedNote, log: Sequence[Correction]) -> Iterator[Case | Non
     for field in (Field.TIME_TYPE, Field.EVENT_KIND, Field.ASSERTION):
         answers = latest_values(log, field)
         for span, answer in answers.items():
-            sentence = note.layout.sentence_at(span.start)
-            where = note.layout.text, (sentence,), field
+            sentence = note.segmentation.sentence_at(span.start)
+            where = note.segmentation.text, (sentence,), field
             if field is Field.TIME_TYPE:
                 phrase = next((p for p in note.phrases if p.ambiguous and p.span.overlaps(span)), None)
                 known = phrase and answer in (TimeType.DATE, TimeType.TIME, TimeType.DURATION)

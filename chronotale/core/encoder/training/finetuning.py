@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 
 from chronotale.core.encoder.data.labelled import LabelledText
 from chronotale.core.encoder.data.tasks import UNKNOWN, HeadTask
-from chronotale.core.encoder.data.windows import Floats, Window, cut_windows
+from chronotale.core.encoder.data.windows import Float32Array, Window, cut_windows
 from chronotale.core.progress import Progress, silent
 
 BATCH = 448  # sub-words a step
@@ -26,7 +26,7 @@ HIDDEN_WORDS = 0.06  # the share of words shown as unknown, so that the context 
 @dataclass(frozen=True, slots=True)
 class LabelledWindow:
     window: Window
-    answers: Tensor  # [1 + words, tasks]; row 0 is the opening mark, which stands for the sentence
+    answers: Tensor  # [1 + words, tasks]; row 0 is the [CLS] token, which stands for the sentence
 
 
 def labelled_windows(
@@ -72,7 +72,7 @@ class TokenClassifier(nn.Module):
         words = functional.dropout(pooling.to(device) @ states, 0.1, self.training)
         return [head(words) for head in self.heads]
 
-    def joined_heads(self) -> tuple[Floats, Floats]:
+    def joined_heads(self) -> tuple[Float32Array, Float32Array]:
         """The weights [width, classes of all tasks] and the biases."""
         weight, bias = (
             torch.cat([head.get_parameter(name) for head in self.heads]).detach().cpu().numpy()
@@ -82,8 +82,10 @@ class TokenClassifier(nn.Module):
 
     def loss(self, batch: Sequence[LabelledWindow], unknown_id: int) -> Tensor:
         """Summed over words, so that a word counts the same in a batch of long windows as in one of short."""
-        logits = self([lesson.window for lesson in batch], (unknown_id, HIDDEN_WORDS))
-        answers = pad_sequence([lesson.answers for lesson in batch], batch_first=True, padding_value=UNKNOWN)
+        logits = self([example.window for example in batch], (unknown_id, HIDDEN_WORDS))
+        answers = pad_sequence(
+            [example.answers for example in batch], batch_first=True, padding_value=UNKNOWN
+        )
         answers = answers.to(self.bert.device).flatten(0, 1)
         losses = [
             task.weight
@@ -98,11 +100,11 @@ class TokenClassifier(nn.Module):
 def batches(epoch: Sequence[LabelledWindow], chance: random.Random) -> Iterator[list[LabelledWindow]]:
     """Windows of about one length go together, so that little is spent on padding."""
     batch: list[LabelledWindow] = []
-    for lesson in sorted(epoch, key=lambda lesson: len(lesson.window.ids) + 2 * chance.random()):
-        if batch and (len(batch) + 1) * len(lesson.window.ids) > BATCH:
+    for example in sorted(epoch, key=lambda example: len(example.window.ids) + 2 * chance.random()):
+        if batch and (len(batch) + 1) * len(example.window.ids) > BATCH:
             yield batch
             batch = []
-        batch.append(lesson)
+        batch.append(example)
     if batch:
         yield batch
 
@@ -117,7 +119,7 @@ def fine_tune(
     frozen: bool = False,
     progress: Progress = silent,
 ) -> TokenClassifier:
-    """Changes `bert` in place, unless it is `frozen`. Each epoch brings its own lessons."""
+    """Changes `bert` in place, unless it is `frozen`. Each epoch brings its own examples."""
     torch.manual_seed(0)
     chance = random.Random(0)
     steps: list[list[LabelledWindow]] = []

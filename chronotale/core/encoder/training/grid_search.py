@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
 from torch import Tensor, nn
 
-from chronotale.core.encoder.data.windows import Floats
+from chronotale.core.encoder.data.windows import Float32Array
 from chronotale.core.encoder.inference.classifiers import Classifier, Cnn, Kernel, Svm, padded
 from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.encoder.training.scoring import platt
@@ -72,10 +72,10 @@ def _folds() -> StratifiedKFold:
     return StratifiedKFold(FOLDS, shuffle=True, random_state=0)
 
 
-def _svm(vectors: Floats, truths: np.ndarray, features: Features) -> Svm:
+def _svm(vectors: Float32Array, truths: np.ndarray, features: Features) -> Svm:
     products, squares = vectors @ vectors.T, (vectors**2).sum(1)
 
-    def validated(kernel: Kernel, cost: float) -> Floats:
+    def validated(kernel: Kernel, cost: float) -> Float32Array:
         model = SVC(kernel="precomputed", C=cost, max_iter=1_000_000)
         gram = kernel.of(products, squares, squares)
         return np.asarray(cross_val_predict(model, gram, truths, cv=_folds(), method="decision_function"))

@@ -16,13 +16,13 @@ from scipy.special import log_softmax
 from chronotale.core.corrections import Field
 from chronotale.core.encoder.data.labelled import LabelledText
 from chronotale.core.encoder.data.tasks import EVENTS, KINDS, NEGATION, TIME_TYPES, begin_inside
-from chronotale.core.encoder.data.windows import Floats, covering
+from chronotale.core.encoder.data.windows import Float32Array, covering
 from chronotale.core.encoder.inference.encoder import Encoder
 from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.encoder.inference.forward_pass import Scan, scan_whole
 from chronotale.core.encoder.inference.heads import COLUMNS, DENIAL_COLUMN, STRETCH_COLUMN, Heads, softmax
 from chronotale.core.encoder.training.correction_examples import Case
-from chronotale.core.encoder.training.scoring import judge, scan_labelled
+from chronotale.core.encoder.training.scoring import scan_labelled, score_texts
 from chronotale.core.encoder.training.templates import model_labelled, shipped_checks
 from chronotale.core.records import EventKind
 
@@ -58,7 +58,7 @@ def relearn(own: Encoder, in_use: Heads, cases: Sequence[Case]) -> Verdict:
     check_scans = scan_labelled(own.runtime, checks)
 
     def on_checks(heads: Heads) -> dict[str, float]:
-        figures = judge(replace(own, heads=heads), checks, check_scans).figures()
+        figures = score_texts(replace(own, heads=heads), checks, check_scans).figures()
         return {f"shipped checks, {name}": figure for name, figure in figures.items()}
 
     def scores(heads: Heads) -> dict[str, float]:
@@ -79,7 +79,9 @@ def _worse(old: dict[str, float], new: dict[str, float]) -> list[str]:
     return [name for name in old if new[name] < old[name]]
 
 
-def _change(own: Encoder, field: Field, seen: EncodedExamples, rehearsal: Rehearsal) -> tuple[slice, Floats]:
+def _change(
+    own: Encoder, field: Field, seen: EncodedExamples, rehearsal: Rehearsal
+) -> tuple[slice, Float32Array]:
     """A head's columns, and what to add to their weights and, in the last row, their biases."""
     if field is Field.EVENT_KIND:
         return COLUMNS[EVENTS], _events_change(own.heads, seen, rehearsal)
@@ -107,7 +109,7 @@ def _change(own: Encoder, field: Field, seen: EncodedExamples, rehearsal: Rehear
     return slice(column, column + 1), np.diff(change) / slope
 
 
-def _events_change(heads: Heads, seen: EncodedExamples, rehearsal: Rehearsal) -> Floats:
+def _events_change(heads: Heads, seen: EncodedExamples, rehearsal: Rehearsal) -> Float32Array:
     corrected, left_alone, answers, weights = [], [], [], []
     for case, scan in seen:
         spans, vectors = scan.words.spans, scan.words.vectors
@@ -125,7 +127,9 @@ def _events_change(heads: Heads, seen: EncodedExamples, rehearsal: Rehearsal) ->
     return _fit(states, heads.logits(states)[:, COLUMNS[EVENTS]], answers, np.array(weights))
 
 
-def _fit(states: Floats, logits: Floats, answers: list[int], answer_weights: Floats) -> Floats:
+def _fit(
+    states: Float32Array, logits: Float32Array, answers: list[int], answer_weights: Float32Array
+) -> Float32Array:
     """Softmax regression on top of `logits`. The first rows have `answers`, and the rest keep their own."""
     x = np.hstack([states, np.ones((len(states), 1), np.float32)])
     targets, weights = softmax(logits), np.full((len(x), 1), REHEARSAL_WEIGHT)
@@ -133,7 +137,7 @@ def _fit(states: Floats, logits: Floats, answers: list[int], answer_weights: Flo
     weights[: len(answers), 0] = answer_weights
     shape = x.shape[1], logits.shape[1]
 
-    def loss(flat: Floats) -> tuple[float, Floats]:
+    def loss(flat: Float32Array) -> tuple[float, Float32Array]:
         change = flat.reshape(shape)
         log_chances = log_softmax(logits + (x @ change.astype(np.float32)).astype(np.float64), axis=1)
         misses = (weights * (np.exp(log_chances) - targets)).astype(np.float32)

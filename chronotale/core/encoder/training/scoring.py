@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from chronotale.core.encoder.data.labelled import LabelledEvent, LabelledText
 from chronotale.core.encoder.data.tasks import EVENTS, HEADS, NEGATION, TIME_TYPES
-from chronotale.core.encoder.data.windows import Floats
+from chronotale.core.encoder.data.windows import Float32Array
 from chronotale.core.encoder.inference.encoder import Encoder
 from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.encoder.inference.forward_pass import Runtime, Scan, scan_whole
@@ -45,7 +45,9 @@ def scan_labelled(runtime: Runtime, texts: Sequence[LabelledText]) -> list[Scan[
     return scan_whole(runtime, texts, [list(text.relative().stretches) for text in texts])
 
 
-def judge(encoder: Encoder, texts: Sequence[LabelledText], scans: Sequence[Scan[PhraseStates]]) -> Outcomes:
+def score_texts(
+    encoder: Encoder, texts: Sequence[LabelledText], scans: Sequence[Scan[PhraseStates]]
+) -> Outcomes:
     """An event is right if it overlaps a labelled one of its kind, one to one. Times keep their spans."""
     outcomes, heads = Outcomes(), encoder.heads
     for text, seen in zip(texts, scans, strict=True):
@@ -100,7 +102,7 @@ def calibrate(heads: Heads, outcomes: Outcomes) -> Heads:
     return replace(heads, calibration=fitted)
 
 
-def platt(scores: Floats, truths: np.ndarray, *, shift: bool) -> Floats:
+def platt(scores: Float32Array, truths: np.ndarray, *, shift: bool) -> Float32Array:
     """The slope and the intercept that turn scores into log odds."""
     # Platt's softened targets keep the slope finite where every claim is right.
     yes = truths.sum()

@@ -21,7 +21,7 @@ from chronotale.core.encoder.inference.network import best_device, load_base, sa
 from chronotale.core.encoder.inference.runtime import open_runtime
 from chronotale.core.encoder.training.finetuning import TokenClassifier, fine_tune, labelled_windows
 from chronotale.core.encoder.training.grid_search import PhraseExample, check_enough, train_classifier
-from chronotale.core.encoder.training.scoring import Outcomes, calibrate, judge, scan_labelled
+from chronotale.core.encoder.training.scoring import Outcomes, calibrate, scan_labelled, score_texts
 from chronotale.core.encoder.training.templates import model_labelled, shipped_checks
 from chronotale.core.encoder_options import ClassifierKind, TrainingConfig, TuningStage
 from chronotale.core.errors import ChronotaleError
@@ -38,12 +38,12 @@ TIME_TASKS = {TuningStage.BINARY: BINARY, TuningStage.BIO: TIME_BIO, TuningStage
 class Tuner:
     """A pretrained model on its way through the stages of fine-tuning."""
 
-    def __init__(self, recipe: TrainingConfig, corpus: Sequence[LabelledText], progress: Progress) -> None:
-        self.tokenizer, bert = load_base(recipe.base)
+    def __init__(self, config: TrainingConfig, corpus: Sequence[LabelledText], progress: Progress) -> None:
+        self.tokenizer, bert = load_base(config.base)
         self.bert: PreTrainedModel = bert.to(best_device())
         self._progress = progress
         written = model_labelled()
-        self.epochs = [[*corpus, *islice(written, recipe.sentences)] for _ in range(recipe.epochs)]
+        self.epochs = [[*corpus, *islice(written, config.sentences)] for _ in range(config.epochs)]
 
     def tune(self, stage: TuningStage) -> TokenClassifier:
         """NONE trains the heads, and leaves the layers as they are."""
@@ -65,40 +65,40 @@ class Tuner:
 
 
 def train(
-    splits: Splits, recipe: TrainingConfig, folder: Path, progress: Progress = silent
+    splits: Splits, config: TrainingConfig, folder: Path, progress: Progress = silent
 ) -> dict[str, Outcomes]:
     """Writes the encoder to `folder`, and returns how it does on the test split and on the shipped checks."""
-    tuner = Tuner(recipe, splits.training, progress)
-    if recipe.classifier is not ClassifierKind.HEAD:
+    tuner = Tuner(config, splits.training, progress)
+    if config.classifier is not ClassifierKind.HEAD:
         check_enough([stretch for text in tuner.epochs[0] for stretch in text.stretches.values()])
     # Only layers that are tuned for the heads can make up for what slimming takes from them.
-    slimmed = TuningStage.HEADS in recipe.stages
+    slimmed = TuningStage.HEADS in config.stages
     if slimmed:
         shorten(tuner.tokenizer)
     sample = _sample(tuner.tokenizer, tuner.epochs[0])
     if slimmed:
         slim(tuner.bert, round(KEPT_NEURONS * tuner.bert.config.intermediate_size), sample)
-    stages = [stage for stage in recipe.stages if stage is not TuningStage.NONE]
+    stages = [stage for stage in config.stages if stage is not TuningStage.NONE]
     for stage in stages if stages[-1:] == [TuningStage.HEADS] else [*stages, TuningStage.NONE]:
         tagger = tuner.tune(stage)
-    config = save_network(tuner.bert, recipe.base, sample, folder, shortened=slimmed)
+    encoder_config = save_network(tuner.bert, config.base, sample, folder, shortened=slimmed)
 
     # The rest is fitted and scored as users will run it: from its files, and in int8 on a CPU.
     encoder = Encoder(
-        open_runtime(folder, "auto"), uncalibrated(*tagger.joined_heads(), config.layers_sha256)
+        open_runtime(folder, "auto"), uncalibrated(*tagger.joined_heads(), encoder_config.layers_sha256)
     )
-    encoder = replace(encoder, heads=calibrate(encoder.heads, _judged(encoder, splits.tuning)))
-    if recipe.classifier is not ClassifierKind.HEAD:
-        progress(f"Training the {recipe.classifier.upper()}", 0, None)
+    encoder = replace(encoder, heads=calibrate(encoder.heads, _scan_and_score(encoder, splits.tuning)))
+    if config.classifier is not ClassifierKind.HEAD:
+        progress(f"Training the {config.classifier.upper()}", 0, None)
         examples = typed_examples(encoder.runtime, tuner.epochs[0])
-        classifier = train_classifier(recipe.classifier, recipe.features, examples, recipe.trials)
+        classifier = train_classifier(config.classifier, config.features, examples, config.trials)
         encoder = Encoder(encoder.runtime, encoder.heads.without_types(), classifier)
         content = classifier_bytes(classifier)
         (folder / files.CLASSIFIER).write_bytes(content)
-        replace(config, classifier_sha256=files.checksum(content)).write(folder)
+        replace(encoder_config, classifier_sha256=files.checksum(content)).write(folder)
     (folder / files.HEADS).write_bytes(encoder.heads.as_bytes())
     tests = {"test split": splits.test, "shipped checks": shipped_checks()}
-    return {name: _judged(encoder, texts) for name, texts in tests.items() if texts}
+    return {name: _scan_and_score(encoder, texts) for name, texts in tests.items() if texts}
 
 
 def typed_examples(runtime: Runtime, texts: Sequence[LabelledText]) -> list[PhraseExample]:
@@ -119,5 +119,5 @@ def _sample(tokenizer: Tokenizer, texts: Sequence[LabelledText]) -> list[Window]
     return random.Random(0).sample(windows, min(SAMPLE, len(windows)))
 
 
-def _judged(encoder: Encoder, texts: Sequence[LabelledText]) -> Outcomes:
-    return judge(encoder, texts, scan_labelled(encoder.runtime, texts))
+def _scan_and_score(encoder: Encoder, texts: Sequence[LabelledText]) -> Outcomes:
+    return score_texts(encoder, texts, scan_labelled(encoder.runtime, texts))

@@ -1,4 +1,7 @@
-"""Packs the questions about one patient into passes, and passes into batches."""
+"""Packs a patient's prediction times into forward passes, and passes into batches.
+
+A question is one prediction time for one patient. A `Pass` holds several, with the events that they see.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +27,7 @@ class Pass:
     questions: slice  # of the times that were asked
     times: Integers  # (q)
     demographics: Floats  # (q, DEMOGRAPHICS)
-    events: Integers  # (m) indices into the chart
+    events: Integers  # (m) indices into the event sequence
     tokens: Integers  # (m) a row of the codebook and a value's level, as one number
     code: Integers  # (m) from 0, among this pass's codes
     is_first: NDArray[np.bool_]  # (m) of its code
@@ -33,22 +36,24 @@ class Pass:
     mask: NDArray[np.bool_]  # (q, m), M
 
 
-def make_passes(chart: EventSequence, times: Integers, codebook: Codebook, config: RiskConfig) -> list[Pass]:
+def make_passes(
+    sequence: EventSequence, times: Integers, codebook: Codebook, config: RiskConfig
+) -> list[Pass]:
     """Neighbours in `times` share a pass while their events together stay within `config.pass_events`."""
-    rows, levels = codebook.rows(chart), codebook.vocabulary.levels(chart)
-    sights = [visible(chart, time, config.max_events) for time in times]
+    rows, levels = codebook.rows(sequence), codebook.vocabulary.levels(sequence)
+    visible_at = [visible(sequence, time, config.max_events) for time in times]
     passes = []
-    for questions, events in _share(sights, len(rows), config.pass_events):
+    for questions, events in _share(visible_at, len(rows), config.pass_events):
         mask = np.zeros((len(times[questions]), len(events)), dtype=bool)
-        for row, sight in zip(mask, sights[questions], strict=True):
-            row[np.searchsorted(events, sight)] = True
+        for row, visible_now in zip(mask, visible_at[questions], strict=True):
+            row[np.searchsorted(events, visible_now)] = True
         _, firsts, code = np.unique(rows[events], return_index=True, return_inverse=True)
-        distinct_times, time = np.unique(chart.happened[events], return_inverse=True)
+        distinct_times, time = np.unique(sequence.happened[events], return_inverse=True)
         passes.append(
             Pass(
                 questions=questions,
                 times=times[questions],
-                demographics=chart.demographics(times[questions]),
+                demographics=sequence.demographics(times[questions]),
                 events=events,
                 tokens=rows[events] * (LEVELS + 1) + levels[events],
                 code=code,
@@ -61,16 +66,16 @@ def make_passes(chart: EventSequence, times: Integers, codebook: Codebook, confi
     return passes
 
 
-def _share(sights: list[Integers], events: int, limit: int) -> Iterator[tuple[slice, Integers]]:
+def _share(visible_at: list[Integers], events: int, limit: int) -> Iterator[tuple[slice, Integers]]:
     start, seen = 0, np.zeros(events, dtype=bool)
-    for index, sight in enumerate(sights):
-        together = np.count_nonzero(seen) + np.count_nonzero(~seen[sight])
+    for index, visible_now in enumerate(visible_at):
+        together = np.count_nonzero(seen) + np.count_nonzero(~seen[visible_now])
         if index > start and (together > limit or index - start == _PASS_QUESTIONS):
             yield slice(start, index), np.flatnonzero(seen)
             start, seen[:] = index, False
-        seen[sight] = True
-    if sights:
-        yield slice(start, len(sights)), np.flatnonzero(seen)
+        seen[visible_now] = True
+    if visible_at:
+        yield slice(start, len(visible_at)), np.flatnonzero(seen)
 
 
 def by_length(passes: Sequence[Pass], config: RiskConfig, jitter: Floats | float = 1.0) -> list[list[int]]:
@@ -136,7 +141,7 @@ class Batch:
 
 
 def padded(arrays: Sequence[NDArray[Any]], device: torch.device) -> Tensor:
-    """Stack, filling with zeros. No axis is left empty, so that a blank chart needs no case of its own."""
+    """Stack, filling with zeros. No axis is left empty, so that an empty sequence is no special case."""
     shape = np.max([array.shape for array in arrays], axis=0).clip(min=1)
     dtype = np.float32 if arrays[0].dtype.kind == "f" else arrays[0].dtype
     stacked = np.zeros((len(arrays), *shape), dtype=dtype)

@@ -19,14 +19,14 @@ class CohortPatient:
     id_hash: int  # for whatever is decided by chance
     split: Split
     synthetic: bool
-    chart: EventSequence
+    sequence: EventSequence
     samples: dict[str, list[Sample]]  # by task name
 
     @classmethod
     def of(cls, history: History, tasks: Sequence[Task], *, paper_cut: bool = False) -> Self:
-        course, patient = FollowUp(history), history.patient
+        follow_up, patient = FollowUp(history), history.patient
         samples = {
-            task.name: course.cut_as_in_the_paper(task) if paper_cut else course.samples(task)
+            task.name: follow_up.cut_as_in_the_paper(task) if paper_cut else follow_up.samples(task)
             for task in tasks
         }
         return cls(
@@ -57,15 +57,15 @@ class CohortPatient:
 
 
 def of_split(cohort: Sequence[CohortPatient], split: Split) -> list[CohortPatient]:
-    return [member for member in cohort if member.split is split]
+    return [patient for patient in cohort if patient.split is split]
 
 
-def cases(members: Sequence[CohortPatient], task: Task) -> int:
-    return sum(member.is_case(task) for member in members)
+def cases(patients: Sequence[CohortPatient], task: Task) -> int:
+    return sum(patient.is_case(task) for patient in patients)
 
 
-def eligible(members: Sequence[CohortPatient], task: Task) -> int:
-    return sum(bool(member.samples[task.name]) for member in members)
+def eligible(patients: Sequence[CohortPatient], task: Task) -> int:
+    return sum(bool(patient.samples[task.name]) for patient in patients)
 
 
 def thinned(
@@ -73,19 +73,19 @@ def thinned(
 ) -> Sequence[CohortPatient]:
     """Each onset's sample stays with one chance for all. A cap for each patient would favour short lives."""
     onsets = [task.name for task in tasks if task.outcome == "onset"]
-    most = max((sum(len(member.samples[name]) for member in cohort) for name in onsets), default=0)
+    most = max((sum(len(patient.samples[name]) for patient in cohort) for name in onsets), default=0)
     if most <= a_patient * len(cohort):
         return cohort
     below = 2**32 * a_patient * len(cohort) / most
 
-    def thin(member: CohortPatient) -> CohortPatient:
+    def thin(patient: CohortPatient) -> CohortPatient:
         kept = {
             time
-            for time in member.all_times
-            if stable_hash(f"{member.id_hash} {seed} {time}") % 2**32 < below
+            for time in patient.all_times
+            if stable_hash(f"{patient.id_hash} {seed} {time}") % 2**32 < below
         }
-        fewer = {name: [one for one in member.samples[name] if one.time in kept] for name in onsets}
-        return replace(member, samples=member.samples | fewer)
+        fewer = {name: [one for one in patient.samples[name] if one.time in kept] for name in onsets}
+        return replace(patient, samples=patient.samples | fewer)
 
     return list(map(thin, cohort))
 
@@ -93,9 +93,9 @@ def thinned(
 def fold(cohort: Sequence[CohortPatient], number: int) -> list[CohortPatient]:
     """The cohort with one fifth held out. Its tuning split stays, less that fifth."""
 
-    def split(member: CohortPatient) -> Split:
-        if member.id_hash // 10 % FOLDS == number:
+    def split(patient: CohortPatient) -> Split:
+        if patient.id_hash // 10 % FOLDS == number:
             return Split.HELD_OUT
-        return Split.TUNING if member.split is Split.TUNING else Split.TRAIN
+        return Split.TUNING if patient.split is Split.TUNING else Split.TRAIN
 
-    return [replace(member, split=split(member)) for member in cohort]
+    return [replace(patient, split=split(patient)) for patient in cohort]

@@ -24,7 +24,7 @@ class MemmapStore:
         self._block = _FIRST_BYTES
 
     def keep(self, held: Held) -> Held:
-        """The same dataclass, with its arrays on the shelf."""
+        """The same dataclass, with its arrays memory-mapped."""
         values = {field.name: getattr(held, field.name) for field in fields(held)}
         return replace(
             held, **{name: self._put(v) for name, v in values.items() if isinstance(v, np.ndarray)}

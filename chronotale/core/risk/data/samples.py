@@ -1,4 +1,4 @@
-"""When a task asks about a patient, and what then became of them."""
+"""A task's samples for a patient: each prediction time, with its outcome or its censoring."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""A patient's record as a model reads it. `visible` alone decides what a model may see."""
+"""A patient's coded record as an event sequence. `visible` alone decides what a model may see."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -59,11 +59,11 @@ class EventType(NamedTuple):
 
     @staticmethod
     def of(event: CodedEvent) -> "EventType":
-        return _term(event.group or event.code, event.assertion, event.unit)
+        return _event_type(event.group or event.code, event.assertion, event.unit)
 
 
-@lru_cache(maxsize=2**16)  # so that the charts of a cohort share their terms
-def _term(code: Code, assertion: Assertion, unit: str | None) -> EventType:
+@lru_cache(maxsize=2**16)  # so that the sequences of a cohort share their event types
+def _event_type(code: Code, assertion: Assertion, unit: str | None) -> EventType:
     key, description = f"{code.system}/{code.code}", code.description or f"{code.system} {code.code}"
     if assertion is not Assertion.PRESENT:
         key, description = f"{key}/{assertion}", f"{assertion.replace('_', ' ')}: {description}"
@@ -72,15 +72,15 @@ def _term(code: Code, assertion: Assertion, unit: str | None) -> EventType:
 
 @dataclass(frozen=True, slots=True)
 class EventSequence:
-    """The arrays have an entry for each of `chart_events`.
+    """The arrays have an entry for each of `sequence_events`.
 
     What becomes known later than an event itself (a drug's stop, a stay's outcome, death) is not here.
     """
 
     sex: Sex | None
     born: int | None
-    terms: tuple[EventType, ...]
-    term: Integers  # an index into `terms`
+    event_types: tuple[EventType, ...]
+    type_index: Integers  # an index into `event_types`
     value: Floats  # NaN where there is none
     happened: Integers
     known: Integers  # never falls
@@ -89,18 +89,18 @@ class EventSequence:
     @classmethod
     def of(cls, history: History) -> Self:
         events, born = sequence_events(history), history.patient.born
-        terms: dict[EventType, int] = {}
+        event_types: dict[EventType, int] = {}
         diagnoses: dict[Code, int] = {}
         for index, event in enumerate(events):
             if event.kind is EventKind.PROBLEM and event.assertion.happened:
                 diagnoses.setdefault(event.group or event.code, index)
-        term = [terms.setdefault(EventType.of(event), len(terms)) for event in events]
+        type_index = [event_types.setdefault(EventType.of(event), len(event_types)) for event in events]
         happened = [event.time.start if event.time else known_from(event) for event in events]
         return cls(
             sex=history.patient.sex,
             born=(seconds(born.start) + seconds(born.end)) // 2 if born else None,
-            terms=tuple(terms),
-            term=np.array(term, dtype=np.int64),
+            event_types=tuple(event_types),
+            type_index=np.array(type_index, dtype=np.int64),
             value=np.array([event.value for event in events], dtype=np.float64),
             happened=np.array([seconds(time) for time in happened], dtype=np.int64),
             known=np.array([seconds(known_from(event)) for event in events], dtype=np.int64),
@@ -123,17 +123,17 @@ def demographics_at(ages: Floats, sex: str | None) -> Floats:
     return rows
 
 
-def visible(chart: EventSequence, time: int, limit: int) -> Integers:
+def visible(sequence: EventSequence, time: int, limit: int) -> Integers:
     """The events that a model may see at `time`: those known by then.
 
     Of more than `limit`, it sees the latest, and the first record of each older diagnosis. Diagnoses
     push out at most half of the latest. Each time picks from its own past, so this cannot look ahead.
     """
-    count = int(np.searchsorted(chart.known, time, side="right"))
+    count = int(np.searchsorted(sequence.known, time, side="right"))
     if count <= limit:
         return np.arange(count)
     keep = np.zeros(count, dtype=bool)
-    keep[chart.new_diagnoses[chart.new_diagnoses < count][::-1][: limit // 2]] = True
+    keep[sequence.new_diagnoses[sequence.new_diagnoses < count][::-1][: limit // 2]] = True
     keep[np.flatnonzero(~keep)[keep.sum() - limit :]] = True
     return np.flatnonzero(keep)
 

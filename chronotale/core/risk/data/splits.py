@@ -1,4 +1,4 @@
-"""Which patients a model learns from, is tuned on and is scored on."""
+"""Assigns patients to the training, tuning and held-out splits by a hash of their ids."""
 
 import hashlib
 from enum import StrEnum

@@ -56,7 +56,7 @@ class Task(BaseModel):
 
     @property
     def horizons(self) -> tuple[int | None, ...]:
-        """The same, as people are told them."""
+        """The same, as they are shown to users."""
         return self.horizons_days or (None,)
 
     def is_disease(self, code: Code) -> bool:

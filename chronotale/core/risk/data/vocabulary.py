@@ -1,4 +1,4 @@
-"""The codes that a model was trained on, and the way from any code or value to the model's input."""
+"""The codes that a model was trained on, and the mapping from any code or value to the model's input."""
 
 from array import array
 from collections import defaultdict
@@ -38,21 +38,21 @@ class Bins:
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
-    descriptions: dict[str, str]  # by `Term.key`
+    descriptions: dict[str, str]  # by `EventType.key`
     bins: dict[str, Bins]
 
     @classmethod
-    def of(cls, charts: Iterable[EventSequence]) -> Self:
+    def of(cls, sequences: Iterable[EventSequence]) -> Self:
         descriptions: dict[str, str] = {}
         values: dict[str, dict[str | None, array[float]]] = defaultdict(
             lambda: defaultdict(lambda: array("d"))
         )
-        for chart in charts:
-            for term in chart.terms:
-                descriptions.setdefault(term.key, term.description)
-            for term, events in _measured(chart):
-                if len(pooled := values[term.key][term.unit]) < _ENOUGH_VALUES:
-                    pooled.extend(chart.value[events].tolist())
+        for sequence in sequences:
+            for event_type in sequence.event_types:
+                descriptions.setdefault(event_type.key, event_type.description)
+            for event_type, events in _measured(sequence):
+                if len(pooled := values[event_type.key][event_type.unit]) < _ENOUGH_VALUES:
+                    pooled.extend(sequence.value[events].tolist())
         bins = {}
         for key, by_unit in values.items():
             unit, pooled = max(by_unit.items(), key=lambda pair: len(pair[1]))
@@ -60,19 +60,21 @@ class Vocabulary:
                 bins[key] = Bins.of(unit, np.array(pooled))
         return cls(descriptions, bins)
 
-    def levels(self, chart: EventSequence) -> Integers:
+    def levels(self, sequence: EventSequence) -> Integers:
         """Each event's value among the training values of its code and unit, or LEVELS for none."""
-        levels = np.full(len(chart.value), LEVELS)
-        for term, events in _measured(chart):
-            bins = self.bins.get(term.key)
-            if bins and (bins.unit or "").casefold() == (term.unit or "").casefold():
-                levels[events] = np.interp(chart.value[events], bins.edges, bins.levels).round()
+        levels = np.full(len(sequence.value), LEVELS)
+        for event_type, events in _measured(sequence):
+            bins = self.bins.get(event_type.key)
+            if bins and (bins.unit or "").casefold() == (event_type.unit or "").casefold():
+                levels[events] = np.interp(sequence.value[events], bins.edges, bins.levels).round()
         return levels
 
-    def unknown_share(self, chart: EventSequence) -> float:
-        """The part of the chart's events that have a code from outside the vocabulary."""
-        unknown = np.array([term.key not in self.descriptions for term in chart.terms], dtype=bool)
-        return float(unknown[chart.term].sum() / max(len(chart.term), 1))
+    def unknown_share(self, sequence: EventSequence) -> float:
+        """The part of the sequence's events that have a code from outside the vocabulary."""
+        unknown = np.array(
+            [event_type.key not in self.descriptions for event_type in sequence.event_types], dtype=bool
+        )
+        return float(unknown[sequence.type_index].sum() / max(len(sequence.type_index), 1))
 
 
 class Codebook:
@@ -88,9 +90,14 @@ class Codebook:
         self._known = {key: row for row, key in enumerate(vocabulary.descriptions)}
         self._new: dict[str, int] = {}
 
-    def admit(self, charts: Sequence[EventSequence]) -> None:
-        """Embed the descriptions of the charts' new codes."""
-        texts = {term.description for chart in charts for term in chart.terms if term.key not in self._known}
+    def admit(self, sequences: Sequence[EventSequence]) -> None:
+        """Embed the descriptions of the sequences' new codes."""
+        texts = {
+            event_type.description
+            for sequence in sequences
+            for event_type in sequence.event_types
+            if event_type.key not in self._known
+        }
         new = sorted(texts - self._new.keys())
         if not new:
             return
@@ -105,11 +112,14 @@ class Codebook:
         self.table = torch.cat([self.table, self._in_known_terms(self._standardised(embedded[1:]))])
         self._new |= {text: row for row, text in enumerate(new, first)}
 
-    def rows(self, chart: EventSequence) -> Integers:
-        """Each event's row of the table, for a chart that has been admitted."""
+    def rows(self, sequence: EventSequence) -> Integers:
+        """Each event's row of the table, for a sequence that has been admitted."""
         known, new = self._known, self._new
-        rows = [known[term.key] if term.key in known else new[term.description] for term in chart.terms]
-        return np.array(rows, dtype=np.int64)[chart.term]
+        rows = [
+            known[event_type.key] if event_type.key in known else new[event_type.description]
+            for event_type in sequence.event_types
+        ]
+        return np.array(rows, dtype=np.int64)[sequence.type_index]
 
     def _standardised(self, embeddings: Tensor) -> Tensor:
         return (embeddings - self._mean) / self._spread
@@ -122,10 +132,13 @@ class Codebook:
         return new @ blend.float()
 
 
-def _measured(chart: EventSequence) -> list[tuple[EventType, Integers]]:
-    """The events that have a value, by term."""
-    events = np.flatnonzero(np.isfinite(chart.value))
-    events = events[np.argsort(chart.term[events], kind="stable")]
-    terms, starts = np.unique(chart.term[events], return_index=True)
+def _measured(sequence: EventSequence) -> list[tuple[EventType, Integers]]:
+    """The events that have a value, by event type."""
+    events = np.flatnonzero(np.isfinite(sequence.value))
+    events = events[np.argsort(sequence.type_index[events], kind="stable")]
+    event_types, starts = np.unique(sequence.type_index[events], return_index=True)
     groups = np.split(events, starts)[1:]
-    return [(chart.terms[term], group) for term, group in zip(terms, groups, strict=True)]
+    return [
+        (sequence.event_types[event_type], group)
+        for event_type, group in zip(event_types, groups, strict=True)
+    ]

@@ -58,7 +58,7 @@ def compare(
     configs, split = model_configs(names, base), scored_split(cohort)
     some = thinned(cohort, tasks, base.samples_a_patient, base.seed)
     scored, training = of_split(some, split), of_split(some, Split.TRAIN)
-    judges = [Evaluator(scored, task, -1, labels_of(training, task).rate[-1]) for task in tasks]
+    evaluators = [Evaluator(scored, task, -1, labels_of(training, task).rate[-1]) for task in tasks]
     if TABULAR in names:
         config, codebook = prepared(some, base, embed)
         found = list(baselines_on(some, tasks, codebook.vocabulary, config, split, run)[1].values())
@@ -66,11 +66,11 @@ def compare(
             yield (
                 name,
                 [
-                    judge.ranking(own[name]) if name in own else None
-                    for judge, own in zip(judges, found, strict=True)
+                    evaluator.ranking(own[name]) if name in own else None
+                    for evaluator, own in zip(evaluators, found, strict=True)
                 ],
             )
     for done, (name, config) in enumerate(configs.items()):
         predictor = train_predictor(some, tasks, config, embed, run.part(name, done, len(configs)))
         risks = sample_risks(predictor, scored).values()
-        yield name, [judge.ranking(own[:, -1]) for judge, own in zip(judges, risks, strict=True)]
+        yield name, [evaluator.ranking(own[:, -1]) for evaluator, own in zip(evaluators, risks, strict=True)]

@@ -21,7 +21,7 @@ _MAPPED_OF_EACH, _FEWEST_MAPPED = 150, 10
 
 @torch.no_grad()
 def time_weights(predictor: Predictor, task: Task) -> TimeWeights:
-    """Each query's curve is the mean over the members, which all start from the same one."""
+    """Each query's curve is the mean over the ensemble's members, which all start from the same one."""
     config, number = predictor.config, predictor.tasks.index(task)
     days = np.geomspace(config.time_unit_days / 2, config.longest_gap_days, _GAPS)
     gaps = torch.tensor(days * DAY, device=predictor.table.device)[None, None]
@@ -35,27 +35,29 @@ def time_weights(predictor: Predictor, task: Task) -> TimeWeights:
 
 
 @torch.no_grad()
-def patient_map(predictor: Predictor, task: Task, members: Sequence[CohortPatient]) -> tuple[MapPoint, ...]:
-    """The first member's h in two dimensions, by t-SNE, for one sample of each patient."""
+def patient_map(predictor: Predictor, task: Task, patients: Sequence[CohortPatient]) -> tuple[MapPoint, ...]:
+    """The first ensemble member's h in two dimensions, by t-SNE, for one sample of each patient."""
     reach, chosen = task.reaches[-1], []
-    for member in members:
+    for patient in patients:
         known = [
-            one for one in member.samples[task.name] if one.days >= reach or one.ending is not Ending.CENSORED
+            one
+            for one in patient.samples[task.name]
+            if one.days >= reach or one.ending is not Ending.CENSORED
         ]
         if known:
-            sample = known[member.id_hash // 50 % len(known)]
-            chosen.append((member, sample.time, sample.ending is Ending.CASE and sample.days <= reach))
+            sample = known[patient.id_hash // 50 % len(known)]
+            chosen.append((patient, sample.time, sample.ending is Ending.CASE and sample.days <= reach))
     chosen = [
         each for case in (False, True) for each in [c for c in chosen if c[2] is case][:_MAPPED_OF_EACH]
     ]
     if len(chosen) < _FEWEST_MAPPED:
         return ()
     table, network, number = predictor.table, predictor.networks[0], predictor.tasks.index(task)
-    passes = [predictor.passes(member.chart, [time]) for member, time, _ in chosen]
+    passes = [predictor.passes(patient.sequence, [time]) for patient, time, _ in chosen]
     h = np.stack([network.represent(Batch.of(one, table))[number][0, 0].cpu().numpy() for one in passes])
     h = h + np.random.default_rng(0).normal(0, 1e-3, h.shape)  # patients with no events would coincide
-    places = TSNE(perplexity=min(30, len(h) / 4), max_iter=400, random_state=0).fit_transform(h)
+    points = TSNE(perplexity=min(30, len(h) / 4), max_iter=400, random_state=0).fit_transform(h)
     return tuple(
         MapPoint(round(float(x), 2), round(float(y), 2), c)
-        for (x, y), (*_, c) in zip(places, chosen, strict=True)
+        for (x, y), (*_, c) in zip(points, chosen, strict=True)
     )

@@ -33,7 +33,7 @@ _SCORED_A_PATIENT = 12  # samples, on average
 class HoldoutRisks:
     """Risks for the samples of patients whom their model had not seen, by task name."""
 
-    members: list[CohortPatient] = field(default_factory=list)
+    patients: list[CohortPatient] = field(default_factory=list)
     risks: dict[str, list[Floats]] = field(default_factory=dict)
     baselines: dict[str, list[dict[str, Floats]]] = field(default_factory=dict)
 
@@ -45,7 +45,7 @@ class HoldoutRisks:
         training, found = baselines_on(
             cohort, predictor.tasks, predictor.codebook.vocabulary, predictor.config, split, run
         )
-        self.members += scored
+        self.patients += scored
         for name, risks in sample_risks(predictor, scored).items():
             self.risks.setdefault(name, []).append(risks)
             self.baselines.setdefault(name, []).append(found[name])
@@ -103,13 +103,13 @@ def train_and_evaluate(
     )
     trial = HoldoutRisks()
     training = trial.add(predictor, some, split, run)
-    folds = FOLDS if len(cohort) < SMALL_COHORT and not (own_splits and trial.members) else 0
+    folds = FOLDS if len(cohort) < SMALL_COHORT and not (own_splits and trial.patients) else 0
     if folds:
         trial, quiet = HoldoutRisks(), replace(run, progress=lambda *_: None)
         for number in range(folds):
             run.progress("Cross-validating", number, folds)
             parts = fold(some, number)
-            if any(any(member.samples.values()) for member in of_split(parts, Split.TRAIN)):
+            if any(any(patient.samples.values()) for patient in of_split(parts, Split.TRAIN)):
                 single = train_predictor(
                     parts, tasks, replace(config, members=1), embed, quiet.part(f"fold-{number}")
                 )
@@ -118,10 +118,10 @@ def train_and_evaluate(
     reports = []
     for task in tasks:
         risks, baselines = np.concatenate(trial.risks[task.name]), trial.baselines_of(task)
-        rates = labels_of(trial.members if folds else of_split(some, Split.TRAIN), task).rate
+        rates = labels_of(trial.patients if folds else of_split(some, Split.TRAIN), task).rate
         scores = [
             replace(
-                Evaluator(trial.members, task, column, rates[column]).scores(
+                Evaluator(trial.patients, task, column, rates[column]).scores(
                     risks[:, column], baselines if column == len(rates) - 1 else {}
                 ),
                 peers=_peers(training, task, column),
@@ -144,9 +144,9 @@ def train_and_evaluate(
     return predictor, ModelReport(
         sources=tuple(sources),
         patients=len(cohort),
-        synthetic_patients=sum(member.synthetic for member in cohort),
+        synthetic_patients=sum(patient.synthetic for patient in cohort),
         scored_on=Split.HELD_OUT if folds else split,
-        scored_patients=len(trial.members),
+        scored_patients=len(trial.patients),
         folds=folds,
         tasks=tuple(reports),
         left_out={task.title: cases(cohort, task) for task in asked if task not in tasks},

@@ -37,13 +37,13 @@ def next_visit_scores(
     For F1 and recall, a visit is predicted to have as many codes as it has. Both are means over codes.
     """
     config, codebook = prepared(cohort, replace(config, task_demographics=True), embed)
-    codebook.admit([member.chart for member in cohort])
+    codebook.admit([patient.sequence for patient in cohort])
     codes = len(codebook.embeddings)
-    lessons, checks, tests = (
-        visit_examples([member.chart for member in of_split(cohort, split)], codebook, config, run)
+    examples, validation, tests = (
+        visit_examples([patient.sequence for patient in of_split(cohort, split)], codebook, config, run)
         for split in Split
     )
-    if not (lessons and tests):
+    if not (examples and tests):
         raise ChronotaleError("Too few patients have a second visit to predict. Import more.")
 
     def answers(batch: Batch, some: Sequence[VisitExample]) -> tuple[Tensor, Tensor]:
@@ -55,17 +55,17 @@ def next_visit_scores(
 
     with seeded(config.seed):
         network = new_network(config, codebook, [codes]).to(run.device)
-        network.heads[0].start_at(first_logits(lessons, codes))
+        network.heads[0].start_at(first_logits(examples, codes))
         rates = [(module, rate or config.task_rate) for module, rate in network.rates(config)]
         optimise(
             rates,
             loss,
-            lessons,
+            examples,
             config,
             run,
             stage="Training",
-            epochs=config.epochs_for(lessons.questions),
-            checks=checks,
+            epochs=config.epochs_for(examples.questions),
+            validation=validation,
         )
     with torch.no_grad():
         return _scores([_tally(*answers(*each)) for each in tests])
@@ -74,9 +74,9 @@ def next_visit_scores(
 def _tally(logits: Tensor, present: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """Each visit's Acc@K, and each code's hits, predictions and occurrences."""
     logits, present = logits[present.any(1)], present[present.any(1)]
-    place, sizes = logits.argsort(1, descending=True).argsort(1), present.sum(1)
-    accuracy = torch.stack([(present & (place < top)).sum(1) / sizes.clamp(max=top) for top in _TOPS], dim=1)
-    predicted = place < sizes[:, None]
+    rank, sizes = logits.argsort(1, descending=True).argsort(1), present.sum(1)
+    accuracy = torch.stack([(present & (rank < top)).sum(1) / sizes.clamp(max=top) for top in _TOPS], dim=1)
+    predicted = rank < sizes[:, None]
     return accuracy.cpu().numpy(), torch.stack([predicted & present, predicted, present]).sum(1).cpu().numpy()
 
 

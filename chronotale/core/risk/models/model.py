@@ -1,4 +1,4 @@
-"""TALE-EHR: events from their text embeddings, time-aware attention, and what is read out of h."""
+"""TALE-EHR: event vectors from text embeddings, time-aware attention, and the output heads."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What TALE-EHR and its baselines share: each sums a history up as h, and reads its outputs out of that."""
+"""The base of TALE-EHR and its baselines: each encodes a history as a vector h, and predicts from that."""
 
 from collections.abc import Sequence
 from itertools import pairwise

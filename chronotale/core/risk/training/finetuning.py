@@ -25,40 +25,42 @@ from chronotale.core.risk.training.loop import BatchLoader, optimise
 class TaskExample:
     """A pass and the losses' targets, which are zero where a task does not ask."""
 
-    asked: Pass
+    inputs: Pass
     # (q, every task's horizons, 3): the part of each stretch lived at risk, a case in it, a death in it
     targets: Floats
 
 
 def task_examples(
-    members: Sequence[CohortPatient], tasks: Sequence[Task], codebook: Codebook, config: RiskConfig, run: Run
+    patients: Sequence[CohortPatient], tasks: Sequence[Task], codebook: Codebook, config: RiskConfig, run: Run
 ) -> BatchLoader[TaskExample]:
-    shelf = MemmapStore()
-    lessons = [
-        shelf.keep(TaskExample(shelf.keep(asked), targets))
-        for member in members
-        for asked, targets in _lessons(member, tasks, codebook, config)
+    memmap = MemmapStore()
+    examples = [
+        memmap.keep(TaskExample(memmap.keep(inputs), targets))
+        for patient in patients
+        for inputs, targets in _examples(patient, tasks, codebook, config)
     ]
-    return BatchLoader(lessons, codebook.table, config, run)
+    return BatchLoader(examples, codebook.table, config, run)
 
 
 def finetune(
     network: Network,
-    lessons: BatchLoader[TaskExample],
-    checks: BatchLoader[TaskExample],
+    examples: BatchLoader[TaskExample],
+    validation: BatchLoader[TaskExample],
     tasks: Sequence[Task],
     config: RiskConfig,
     run: Run,
 ) -> None:
     widths = [len(task.reaches) for task in tasks]
-    totals = torch.from_numpy(np.sum([lesson.targets.sum(0) for lesson in lessons.all], axis=0)).split(widths)
+    totals = torch.from_numpy(np.sum([example.targets.sum(0) for example in examples.all], axis=0)).split(
+        widths
+    )
     case_weights = []
     for head, total in zip(network.heads, totals, strict=True):
         head.start_at(torch.log((total[:, 1:] + 0.5) / (total[:, :1] + 1)))
         case_weights.append(float(total[:, 0].sum() / (total[:, 1].cumsum(0).sum() + 1)))
 
     def loss(batch: Batch, some: Sequence[TaskExample]) -> Tensor:
-        parts, targets = [], padded([lesson.targets for lesson in some], run.device).split(widths, dim=2)
+        parts, targets = [], padded([example.targets for example in some], run.device).split(widths, dim=2)
         for task, outputs, own, case_weight in zip(tasks, network(batch), targets, case_weights, strict=True):
             arguments = log_hazards(outputs), own[..., 0], own[..., 1:]
             if config.loss == "weighted":
@@ -70,25 +72,25 @@ def finetune(
     optimise(
         network.rates(config),
         loss,
-        lessons,
+        examples,
         config,
         run,
         stage="Fine-tuning",
-        epochs=config.epochs_for(lessons.questions),
-        checks=checks,
+        epochs=config.epochs_for(examples.questions),
+        validation=validation,
     )
 
 
-def _lessons(
-    member: CohortPatient, tasks: Sequence[Task], codebook: Codebook, config: RiskConfig
+def _examples(
+    patient: CohortPatient, tasks: Sequence[Task], codebook: Codebook, config: RiskConfig
 ) -> Iterator[tuple[Pass, Floats]]:
     """The tasks share their questions, and so their passes."""
-    times = sorted({sample.time for task in tasks for sample in member.samples[task.name]})
+    times = sorted({sample.time for task in tasks for sample in patient.samples[task.name]})
     row = {time: index for index, time in enumerate(times)}
     parts = []
     for task in tasks:
         days, ending = np.zeros((len(times), 1)), np.zeros((len(times), 1))
-        for sample in member.samples[task.name]:
+        for sample in patient.samples[task.name]:
             days[row[sample.time]], ending[row[sample.time]] = sample.days, sample.ending
         edges = np.array([0, *task.reaches])
         exposure = ((days - edges[:-1]) / np.diff(edges)).clip(0, 1)
@@ -97,5 +99,5 @@ def _lessons(
             np.stack([exposure, *(ends_here & (ending == e) for e in (Ending.CASE, Ending.DEATH))], axis=-1)
         )
     targets = np.concatenate(parts, axis=1)
-    for asked in make_passes(member.chart, np.array(list(map(seconds, times))), codebook, config):
-        yield asked, targets[asked.questions]
+    for inputs in make_passes(patient.sequence, np.array(list(map(seconds, times))), codebook, config):
+        yield inputs, targets[inputs.questions]

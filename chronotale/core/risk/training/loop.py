@@ -23,7 +23,7 @@ _KEPT_BYTES = 2**29  # of batches, in a CPU's memory
 
 class _HasPass(Protocol):
     @property
-    def asked(self) -> Pass: ...
+    def inputs(self) -> Pass: ...
 
 
 ExampleT = TypeVar("ExampleT", bound=_HasPass)
@@ -33,12 +33,12 @@ Loss = Callable[[Batch, Sequence[Any]], Tensor]
 class BatchLoader(Generic[ExampleT]):
     """Batches of like length. They stay on the device while there is room, and else are made on demand."""
 
-    def __init__(self, lessons: Sequence[ExampleT], table: Tensor, config: RiskConfig, run: Run) -> None:
-        size = min(config.batch_size, max(_SMALLEST_BATCH, len(lessons) // _FEWEST_STEPS))
-        jitter = np.random.default_rng(config.seed).lognormal(0, _LENGTH_JITTER, len(lessons))
-        chosen = by_length([lesson.asked for lesson in lessons], replace(config, batch_size=size), jitter)
-        self.all, self._groups = lessons, [[lessons[index] for index in group] for group in chosen]
-        self.questions = sum(len(lesson.asked.times) for lesson in lessons)
+    def __init__(self, examples: Sequence[ExampleT], table: Tensor, config: RiskConfig, run: Run) -> None:
+        size = min(config.batch_size, max(_SMALLEST_BATCH, len(examples) // _FEWEST_STEPS))
+        jitter = np.random.default_rng(config.seed).lognormal(0, _LENGTH_JITTER, len(examples))
+        chosen = by_length([example.inputs for example in examples], replace(config, batch_size=size), jitter)
+        self.all, self._groups = examples, [[examples[index] for index in group] for group in chosen]
+        self.questions = sum(len(example.inputs.times) for example in examples)
         self._table = table.to(run.device)
         self._room = torch.cuda.mem_get_info(run.device)[0] // 4 if run.device.type == "cuda" else _KEPT_BYTES
         self._kept: dict[int, Batch] = {}
@@ -52,7 +52,7 @@ class BatchLoader(Generic[ExampleT]):
     def __getitem__(self, index: int) -> tuple[Batch, list[ExampleT]]:
         group = self._groups[index]
         if not (batch := self._kept.get(index)):
-            batch = Batch.of([lesson.asked for lesson in group], self._table)
+            batch = Batch.of([example.inputs for example in group], self._table)
             parts = (getattr(batch, each.name) for each in fields(batch))
             self._room -= sum(
                 part.nbytes for part in parts if isinstance(part, Tensor) and part is not self._table
@@ -65,15 +65,15 @@ class BatchLoader(Generic[ExampleT]):
 def optimise(
     rates: Rates,
     loss: Loss,
-    lessons: BatchLoader[Any],
+    examples: BatchLoader[Any],
     config: RiskConfig,
     run: Run,
     *,
     stage: str,
     epochs: int,
-    checks: BatchLoader[Any] | None = None,
+    validation: BatchLoader[Any] | None = None,
 ) -> None:
-    """Trains each module at its rate, and keeps the epoch whose loss on `checks` is least.
+    """Trains each module at its rate, and keeps the epoch whose loss on `validation` is least.
 
     Each epoch has a seed of its own, so a run that resumes ends as an unbroken one does.
     """
@@ -83,18 +83,18 @@ def optimise(
     groups = [{"params": module.parameters(), "lr": rate} for module, rate in trained]
     optimiser = torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)
     done, least, best = _resumed(run.saved(stage), whole, optimiser)
-    steps = math.ceil(len(lessons) / run.processes)
+    steps = math.ceil(len(examples) / run.processes)
     for epoch in range(done, epochs):
         seed = zlib.crc32(f"{config.seed} {stage} {epoch}".encode())
         torch.manual_seed(seed + run.rank)
-        order = np.resize(np.random.default_rng(seed).permutation(len(lessons)), (steps, run.processes))
+        order = np.resize(np.random.default_rng(seed).permutation(len(examples)), (steps, run.processes))
         whole.train()
         for step, index in enumerate(order[:, run.rank].tolist()):
             part = (epoch + (step + 0.5) / steps) / epochs
             run.progress(stage, int(100 * part), 100)
             for group, (_, rate) in zip(optimiser.param_groups, trained, strict=True):
                 group["lr"] = rate * (_annealed(part) if config.anneal else 1)
-            batch, some = lessons[index]
+            batch, some = examples[index]
             with run.precision():
                 total = loss(_with_dropout(batch, config), some) / config.batch_size
             gradients = torch.autograd.grad(total, parameters, materialize_grads=True)
@@ -105,7 +105,7 @@ def optimise(
             optimiser.step()
         whole.eval()
         with torch.no_grad():
-            now = sum(float(loss(*each)) for each in checks or ())
+            now = sum(float(loss(*each)) for each in validation or ())
         if now <= least:
             least, best = now, {name: weights.clone() for name, weights in whole.state_dict().items()}
         run.save(stage, _checkpoint(epoch + 1, least, best, whole, optimiser))

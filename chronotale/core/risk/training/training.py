@@ -1,4 +1,4 @@
-"""From a cohort to a calibrated model."""
+"""Trains a calibrated ensemble on a cohort: pre-training, fine-tuning, then calibration."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,13 +44,13 @@ def prepared(
 ) -> tuple[RiskConfig, Codebook]:
     """The vocabulary, the value bins and every scale come from the training split alone."""
     training = of_split(cohort, Split.TRAIN)
-    vocabulary = Vocabulary.of(member.chart for member in training)
+    vocabulary = Vocabulary.of(patient.sequence for patient in training)
     if not vocabulary.descriptions:
         raise ChronotaleError("The patients to train on have no coded events. Import their codes first.")
     embed = random_embeddings if config.embeddings == "random" else embed
     codebook = Codebook(vocabulary, embed(list(vocabulary.descriptions.values())), embed)
-    codebook.admit([member.chart for member in of_split(cohort, Split.TUNING)])
-    usual_codes = max(1.0, float(np.mean([len(member.chart.terms) for member in training])))
+    codebook.admit([patient.sequence for patient in of_split(cohort, Split.TUNING)])
+    usual_codes = max(1.0, float(np.mean([len(patient.sequence.event_types) for patient in training])))
     return config.fitted(_longest_gap_days(training), usual_codes), codebook
 
 
@@ -68,21 +68,21 @@ def train_predictor(
     config, codebook = prepared(cohort, config, embed)
     training = of_split(cohort, Split.TRAIN)
     tuning = thinned(of_split(cohort, Split.TUNING), tasks, config.samples_a_patient, config.seed)
-    checks = task_examples(tuning, tasks, codebook, config, run)
+    validation = task_examples(tuning, tasks, codebook, config, run)
     visits = (
-        visit_examples([m.chart for m in training], codebook, config, run)
+        visit_examples([m.sequence for m in training], codebook, config, run)
         if config.pretraining_epochs
         else None
     )
-    networks, lessons = [], None
+    networks, examples = [], None
     for number in range(config.members):
         own, part = (
             replace(config, seed=config.seed * config.members + number),
             run.part(str(number), number, config.members),
         )
         some = thinned(training, tasks, config.samples_a_patient, own.seed)
-        if lessons is None or some is not training:  # each member has its own draw of the samples
-            lessons = task_examples(some, tasks, codebook, own, run)
+        if examples is None or some is not training:  # each network draws its own samples
+            examples = task_examples(some, tasks, codebook, own, run)
         with seeded(own.seed):
             network = new_network(config, codebook, outputs_for(tasks)).to(run.device)
             if isinstance(network, TaleEhr) and visits:
@@ -90,9 +90,9 @@ def train_predictor(
             elif isinstance(network, CehrBert):
                 rates, epochs = network.rates(config), config.pretraining_epochs
                 optimise(
-                    rates, network.masked_word_loss, lessons, own, part, stage="Pre-training", epochs=epochs
+                    rates, network.masked_word_loss, examples, own, part, stage="Pre-training", epochs=epochs
                 )
-            finetune(network, lessons, checks, tasks, own, part)
+            finetune(network, examples, validation, tasks, own, part)
         networks.append(network)
     raw = Predictor(config, tuple(tasks), codebook, networks, {task.name: Calibration() for task in tasks})
     risks = sample_risks(raw, tuning)
@@ -102,22 +102,22 @@ def train_predictor(
     return replace(raw, calibration=calibration)
 
 
-def sample_risks(predictor: Predictor, members: Sequence[CohortPatient]) -> dict[str, Floats]:
-    """For each task, a row for each of the members' samples."""
-    questions = [{task.name: member.times(task) for task in predictor.tasks} for member in members]
-    answers = predictor.risks([member.chart for member in members], questions)
+def sample_risks(predictor: Predictor, patients: Sequence[CohortPatient]) -> dict[str, Floats]:
+    """For each task, a row for each of the patients' samples."""
+    questions = [{task.name: patient.times(task) for task in predictor.tasks} for patient in patients]
+    answers = predictor.risks([patient.sequence for patient in patients], questions)
     return {
         task.name: np.concatenate([np.empty((0, len(task.reaches))), *(its[task.name] for its in answers)])
         for task in predictor.tasks
     }
 
 
-def _longest_gap_days(members: Sequence[CohortPatient]) -> float:
+def _longest_gap_days(patients: Sequence[CohortPatient]) -> float:
     """From a first dated event to a last question. A stray date, in one record of a hundred, is ignored."""
     gaps = [3600]
-    for member in members:
-        dated = member.chart.happened[member.chart.happened > 0]
+    for patient in patients:
+        dated = patient.sequence.happened[patient.sequence.happened > 0]
         if len(dated):
-            last = seconds(member.all_times[-1]) if any(member.samples.values()) else dated.max()
+            last = seconds(patient.all_times[-1]) if any(patient.samples.values()) else dated.max()
             gaps.append(max(last - dated.min(), gaps[0]))
     return float(np.quantile(gaps, 0.99) / DAY)

@@ -1,4 +1,4 @@
-"""What a note claims of each event: from cues, from the section, and from the encoder's sense of denial."""
+"""Each event's assertion status, from cues, from the section and from the encoder's negation score."""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""An event's place in time: the date that the note gives it, or else the bounds that the note puts on it."""
+"""Dates an event: by the time that the note gives it, or else by the bounds that the note puts on it."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -29,27 +29,27 @@ class EventTime:
 
 
 class EventDater:
-    def __init__(self, layout: Segmentation, dates: NoteDates) -> None:
+    def __init__(self, segmentation: Segmentation, dates: NoteDates) -> None:
         self._dates = dates
         # A summary of a stay tells of other days than its own.
         self._looks_back = dates.discharged is not None or any(
             section.kind is _K.HOSPITAL_COURSE or section.stage is StayPhase.DISCHARGE
-            for section in layout.sections
+            for section in segmentation.sections
         )
 
-    def place(
+    def event_time(
         self, sentence: Sentence, event: EventWords, claim: Claim, link: Link | None, scopes: Scopes
     ) -> EventTime:
-        if link and link.dates_it and (place := _by_time(link, claim)):
-            return place
+        if link and link.dates_it and (when := _by_time(link, claim)):
+            return when
         unresolved = link is not None and link.dates_it and link.time.mention.type is not TimeType.DURATION
-        place = None if unresolved else self._by_stage(sentence, event, claim, scopes)
-        place = place or self._by_default(sentence, claim, may_date=not unresolved)
+        when = None if unresolved else self._by_stage(sentence, event, claim, scopes)
+        when = when or self._by_default(sentence, claim, may_date=not unresolved)
         if link and not link.dates_it:
             return replace(
-                place, why="; ".join(filter(None, [f"told under “{link.time.mention.text}”", place.why]))
+                when, why="; ".join(filter(None, [f"told under “{link.time.mention.text}”", when.why]))
             )
-        return place
+        return when
 
     def _by_stage(
         self, sentence: Sentence, event: EventWords, claim: Claim, scopes: Scopes

@@ -35,7 +35,7 @@ _ADJECTIVE = re.compile(r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|
 
 def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
     """A label for each of the sentence's events."""
-    places = {
+    sites = {
         at
         for start, end, _ in term_matcher("sites", "sides").find(sentence.words)
         for at in range(start, end)
@@ -45,12 +45,10 @@ def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
     found = []
     for event, (start, last), claim in zip(sentence.events, _names(sentence), claims, strict=True):
         first = start
-        while (
-            first > max(0, start - 6) and first - 1 not in taken and _describes(sentence, first - 1, places)
-        ):
+        while first > max(0, start - 6) and first - 1 not in taken and _describes(sentence, first - 1, sites):
             first -= 1
         if event.kind is not EventKind.MEDICATION:
-            last = _after_site(sentence, last, places - taken)
+            last = _after_site(sentence, last, sites - taken)
         label = sentence.quote(first, last)
         if value := _value(sentence, event.kind, first, last):
             label += f" {value}"
@@ -75,21 +73,21 @@ def _are_one_name(sentence: Sentence, left: EventWords, right: EventWords) -> bo
     return left.kind is right.kind is not EventKind.MEDICATION and gap in (" ", "-", "'s ", "’s ")
 
 
-def _describes(sentence: Sentence, at: int, places: set[int]) -> bool:
+def _describes(sentence: Sentence, at: int, sites: set[int]) -> bool:
     word = sentence.words[at]
-    if at in places or word in word_list("qualifiers"):
+    if at in sites or word in word_list("qualifiers"):
         return True
     return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective")
 
 
-def _after_site(sentence: Sentence, last: int, places: set[int]) -> int:
+def _after_site(sentence: Sentence, last: int, sites: set[int]) -> int:
     """Past the "in the left knee" of "pain in the left knee"."""
     if sentence.word(last) not in _INTO_A_SITE:
         return last
     at, end = last + 1 + (sentence.word(last + 1) in _ARTICLES), last
-    while at in places or sentence.word(at) in word_list("qualifiers"):
+    while at in sites or sentence.word(at) in word_list("qualifiers"):
         at += 1
-        end = at if at - 1 in places else end
+        end = at if at - 1 in sites else end
     return end
 
 

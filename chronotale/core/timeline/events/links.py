@@ -1,4 +1,4 @@
-"""Which time each event is tied to: one in its own clause, or else the one that its passage is told under."""
+"""Links each event to a time: one in its own clause, or else the one that governs its passage."""
 
 import re
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _NARRATIVES = (
     SectionKind.FOLLOW_UP,
     SectionKind.OTHER,
 )
-_NOT_IN_THE_STORY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
+_OUTSIDE_THE_NARRATIVE = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 _LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
 _FROM = frozenset(["after", "before", "following", "post"])
 _FRESH = 3  # sentences for which a passage keeps its time against one that sets no scene
@@ -39,7 +39,7 @@ _REPORTS = frozenset(["showed", "revealed", "demonstrated", "confirmed"])
 class Link:
     time: TimeWords
     sentence: Sentence  # the time's
-    dates_it: bool  # if not, the event is only told under that time, and may have come later
+    dates_it: bool  # if not, the event only follows that time in the text, and may have come later
 
     @property
     def lead(self) -> str:
@@ -123,7 +123,7 @@ class Linker:
 
     def _carried(self, sentence: Sentence, claim: Claim) -> Link | None:
         passage = self._passage
-        if passage is None or claim.assertion in _NOT_IN_THE_STORY:
+        if passage is None or claim.assertion in _OUTSIDE_THE_NARRATIVE:
             return None
         next_sentence = sentence.number == passage.sentence.number + 1
         its_result = sentence.word(0) in ("it", "this", "these") and sentence.word(1) in _REPORTS
@@ -142,7 +142,7 @@ class Linker:
         asides = {
             link.time.index
             for link, claim in zip(links, claims, strict=True)
-            if link and claim.assertion in (Assertion.PLANNED, *_NOT_IN_THE_STORY)
+            if link and claim.assertion in (Assertion.PLANNED, *_OUTSIDE_THE_NARRATIVE)
         }
         times = [
             time
@@ -161,7 +161,7 @@ class Linker:
 
 def _sets_the_scene(sentence: Sentence, time: TimeWords) -> tuple[int, bool]:
     """ "Two days later, …" does, and "for ten minutes" does not."""
-    return _is_placed(time) + _heads_a_clause(sentence, time), time.mention.type is not TimeType.DURATION
+    return _is_resolved(time) + _heads_a_clause(sentence, time), time.mention.type is not TimeType.DURATION
 
 
 def is_ahead(time: TimeWords, dates: NoteDates) -> bool:
@@ -180,13 +180,13 @@ def _echoes(time: TimeWords, earlier: TimeWords) -> bool:
 
 
 def _is_a_detail(sentence: Sentence, time: TimeWords) -> bool:
-    """As in "a 6-minute walk test" and "(given on day 1)", which do not move the story on."""
+    """As in "a 6-minute walk test" and "(given on day 1)", which do not advance the narrative time."""
     before = sentence.words[: time.first]
     is_brief = time.mention.type is TimeType.DURATION and bool(_MINUTES.fullmatch(time.mention.value or ""))
     return is_brief or sum(map(before.count, "([")) > sum(map(before.count, ")]"))
 
 
-def _is_placed(time: TimeWords) -> bool:
+def _is_resolved(time: TimeWords) -> bool:
     return bool(time.mention.earliest or time.mention.latest or time.mention.offset)
 
 

@@ -1,4 +1,4 @@
-"""The order of a note's events: as told, but with the past first, plans last, and dates in their order."""
+"""Orders a note's events: in text order, but with the past first, plans last, and dates in their order."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -16,7 +16,7 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence
 class Phase(IntEnum):
     HISTORY = 0
     LEAD_UP = 1
-    STORY = 2
+    NARRATIVE = 2
     PLANS = 3
 
 
@@ -35,11 +35,11 @@ def phase(sentence: Sentence, event: EventWords, mention: EventMention, scopes: 
         event
     ):
         return Phase.HISTORY
-    return Phase.STORY
+    return Phase.NARRATIVE
 
 
 def ranks(events: Sequence[EventMention], phases: Sequence[Phase]) -> list[int]:
-    """Each event's place, from 0. One that is dated before an event already told goes just ahead of it."""
+    """Each event's rank, from 0. One dated before an event mentioned earlier goes just ahead of it."""
     keys: dict[int, tuple[int, float, int]] = {}
     reached: dict[str, list[tuple[float, int]]] = defaultdict(
         list

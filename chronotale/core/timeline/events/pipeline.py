@@ -1,4 +1,4 @@
-"""From the encoder's guesses to events with a label, an assertion, a time and a place in the order."""
+"""Turns the encoder's predictions into events with a label, an assertion, a time and a rank."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from chronotale.core.timeline.events.sentences import Sentence, sentences_with_m
 
 
 def describe_events(
-    layout: Segmentation,
+    segmentation: Segmentation,
     guesses: Sequence[EventGuess],
     times: Sequence[TimeMention],
     dates: NoteDates,
@@ -24,9 +24,9 @@ def describe_events(
     chosen_times: Mapping[Span, Span | None],
 ) -> list[EventMention]:
     """One event for each guess, in reading order. The two mappings are people's corrections, and win."""
-    linker, placer = Linker(dates), EventDater(layout, dates)
+    linker, dater = Linker(dates), EventDater(segmentation, dates)
     events, phases = [], []
-    sentences = sentences_with_mentions(layout, guesses, times)
+    sentences = sentences_with_mentions(segmentation, guesses, times)
     for sentence in sentences:
         timing, sequence = Scopes(sentence, "timing"), Scopes(sentence, "sequence")
         said = [
@@ -41,23 +41,23 @@ def describe_events(
                 link = _link_to(chosen_times[event.guess.span], sentences)
             if event.guess.span not in assertions:
                 claim = _in_the_light_of(claim, link, dates)
-            place = placer.place(sentence, event, claim, link, timing)
+            when = dater.event_time(sentence, event, claim, link, timing)
             start, end = event.guess.span
             grounds = claim.reason and f"{claim.assertion.replace('_', ' ')}, as {claim.reason}"
             mention = EventMention(
                 start=start,
                 end=end,
-                text=layout.text[start:end],
+                text=segmentation.text[start:end],
                 kind=EventKind.PROBLEM if claim.reaction else event.kind,
                 confidence=event.guess.confidence,
                 label=label,
                 assertion=claim.assertion,
                 change=claim.change,
                 time=link.time.index if link else None,
-                earliest=place.earliest,
-                latest=place.latest,
-                offset=place.offset,
-                why="; ".join(filter(None, [grounds, place.why])),
+                earliest=when.earliest,
+                latest=when.latest,
+                offset=when.offset,
+                why="; ".join(filter(None, [grounds, when.why])),
             )
             events.append(mention)
             phases.append(phase(sentence, event, mention, sequence))

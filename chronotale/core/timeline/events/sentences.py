@@ -1,4 +1,4 @@
-"""A note's events and times, gathered into sentences and placed among their words."""
+"""Groups a note's events and times by sentence, with the word positions of each."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -87,19 +87,19 @@ class Sentence:
 
 
 def sentences_with_mentions(
-    layout: Segmentation, guesses: Sequence[EventGuess], times: Sequence[TimeMention]
+    segmentation: Segmentation, guesses: Sequence[EventGuess], times: Sequence[TimeMention]
 ) -> list[Sentence]:
     """The sentences that hold an event or a time, in reading order."""
     sentences: dict[int, Sentence] = {}
 
     def sentence_at(offset: int) -> Sentence:
-        bounds = layout.sentence_at(offset)
+        bounds = segmentation.sentence_at(offset)
         if bounds.start not in sentences:
-            spans = [Span(*word.span()) for word in WORD.finditer(layout.text, *bounds)] or [bounds]
-            words = [plain(layout.text[start:end]) for start, end in spans]
-            number = bisect_left(layout.sentences, bounds)
+            spans = [Span(*word.span()) for word in WORD.finditer(segmentation.text, *bounds)] or [bounds]
+            words = [plain(segmentation.text[start:end]) for start, end in spans]
+            number = bisect_left(segmentation.sentences, bounds)
             sentences[bounds.start] = Sentence(
-                layout.text, number, layout.section_at(bounds.start), words, spans
+                segmentation.text, number, segmentation.section_at(bounds.start), words, spans
             )
         return sentences[bounds.start]
 

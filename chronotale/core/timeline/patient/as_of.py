@@ -1,4 +1,4 @@
-"""The record as it was known at a time. All else works on what is left, so nothing later can show through."""
+"""Cuts a record down to what was known at a time, so that nothing later can leak into a timeline."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

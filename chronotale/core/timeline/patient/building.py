@@ -26,7 +26,7 @@ def build_timeline(history: History, notes: TaggedNotes, as_known_on: datetime |
 class _ReadNote:
     note: Note
     tagging: Tagging
-    told: dict[_Key, list[NoteMention]]
+    mentions: dict[_Key, list[NoteMention]]
 
 
 class Timeline:
@@ -41,7 +41,7 @@ class Timeline:
         self._now: datetime | None = None
         self._coded: list[Item] = []
         self._coded_times: list[datetime] = []
-        self._places: dict[_Key, list[int]] = {}
+        self._positions: dict[_Key, list[int]] = {}
         self._indexes: dict[_Key, CodedIndex] = {}
         self._notes: dict[str, _ReadNote] = {}
         self._merged: dict[_Key, Merged] = {}
@@ -62,12 +62,12 @@ class Timeline:
         self._now, self._indexes, self._notes, self._merged = now, {}, {}, {}
         self._coded = sorted(coded_items(self._history, now), key=_time)
         self._coded_times = list(map(_time, self._coded))
-        self._places = defaultdict(list)
-        for place, item in enumerate(self._coded):
-            self._places[_key(coded_concept(item).name, item.assertion)].append(place)
+        self._positions = defaultdict(list)
+        for position, item in enumerate(self._coded):
+            self._positions[_key(coded_concept(item).name, item.assertion)].append(position)
 
     def _read(self, notes: TaggedNotes) -> set[_Key]:
-        """Take in the notes, and say of which names they now tell something else."""
+        """Take in the notes, and return the names whose mentions have changed."""
         before, self._notes = self._notes, {}
         touched: set[_Key] = set()
         for note, tagging in notes:
@@ -75,26 +75,31 @@ class Timeline:
             if old and (old.note, old.tagging) == (note, tagging):
                 self._notes[note.id] = old
                 continue
-            told, was = defaultdict(list), old.told if old else {}
-            for telling in note_mentions(note, tagging, self._stays.get(note.encounter_id or "")):
-                told[_key(telling.concept.name, telling.mention.assertion)].append(telling)
-            self._notes[note.id] = _ReadNote(note, tagging, told)
-            touched.update(key for key in told.keys() | was.keys() if told.get(key) != was.get(key))
-        return touched.union(*(gone.told for gone in before.values()))
+            mentions, was = defaultdict(list), old.mentions if old else {}
+            for note_mention in note_mentions(note, tagging, self._stays.get(note.encounter_id or "")):
+                mentions[_key(note_mention.concept.name, note_mention.mention.assertion)].append(note_mention)
+            self._notes[note.id] = _ReadNote(note, tagging, mentions)
+            touched.update(key for key in mentions.keys() | was.keys() if mentions.get(key) != was.get(key))
+        return touched.union(*(gone.mentions for gone in before.values()))
 
     def _merge(self, key: _Key) -> None:
         if key not in self._indexes:
-            self._indexes[key] = CodedIndex(self._coded, self._places.get(key, ()), self._stays)
-        told = [telling for note in self._notes.values() if key in note.told for telling in note.told[key]]
-        self._merged[key] = merge(told, self._indexes[key])
+            self._indexes[key] = CodedIndex(self._coded, self._positions.get(key, ()), self._stays)
+        mentions = [
+            note_mention
+            for note in self._notes.values()
+            if key in note.mentions
+            for note_mention in note.mentions[key]
+        ]
+        self._merged[key] = merge(mentions, self._indexes[key])
 
     def _in_order(self) -> list[Item]:
         items = self._coded.copy()
         uncoded: list[Item] = []
         for merged in self._merged.values():
             uncoded += merged.uncoded
-            for place, item in merged.joined.items():
-                items[place] = item
+            for position, item in merged.joined.items():
+                items[position] = item
         uncoded.sort(key=lambda item: (item.sources[0].note_id, item.sources[0].mention.order))
         items += uncoded
         times = self._coded_times + list(map(_time, uncoded))

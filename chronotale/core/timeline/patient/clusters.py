@@ -1,4 +1,4 @@
-"""The mentions of one event, with its coded item if it has one, and what may join them."""
+"""A cluster is the mentions of one event, with its coded item if any. This decides which may join it."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -16,105 +16,105 @@ from chronotale.core.timeline.patient.note_mentions import NoteMention, is_timel
 
 @dataclass(slots=True)
 class Cluster:
-    concept: Concept  # with all that its members say of site, side and figures
+    concept: Concept  # with all that its mentions say of site, side and figures
     coded: Item | None = None
     date: Interval | None = None  # the most exact that a note gives
-    told: list[NoteMention] = field(default_factory=list)
+    mentions: list[NoteMention] = field(default_factory=list)
     occasions: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
 
     @classmethod
     def around(cls, item: Item) -> Self:
-        named = coded_concept(item)
+        concept = coded_concept(item)
         if item.coded and item.coded[0].value is not None:
-            named = replace(named, figures=(item.coded[0].value,))
+            concept = replace(concept, figures=(item.coded[0].value,))
         elif item.kind is EventKind.MEDICATION:
-            named = replace(named, figures=concept_of(item.label).figures)
-        return cls(named, item)
+            concept = replace(concept, figures=concept_of(item.label).figures)
+        return cls(concept, item)
 
-    def takes(self, telling: NoteMention) -> bool:
+    def takes(self, note_mention: NoteMention) -> bool:
         """A coded cluster is only asked if it lies in the time that the mention is sought in."""
-        mention = telling.mention
-        if not self.concept.may_be(telling.concept) or not self._same_figures(telling):
+        mention = note_mention.mention
+        if not self.concept.may_be(note_mention.concept) or not self._same_figures(note_mention):
             return False
-        if self.told and telling.remark != self.told[0].remark:
+        if self.mentions and note_mention.remark != self.mentions[0].remark:
             return False
-        if is_timeless(telling.concept, mention.assertion):
+        if is_timeless(note_mention.concept, mention.assertion):
             return True
         if mention.kind is not EventKind.MEDICATION or not mention.assertion.happened:
-            return self._same_episode(telling)
+            return self._same_episode(note_mention)
         if self.coded and self.coded.coded:
-            return _agrees_with(self.coded.coded[0], telling)
-        return self._same_drug_event(telling)
+            return _agrees_with(self.coded.coded[0], note_mention)
+        return self._same_drug_event(note_mention)
 
-    def rank(self, telling: NoteMention) -> tuple[bool, bool, bool, bool, datetime]:
+    def rank(self, note_mention: NoteMention) -> tuple[bool, bool, bool, bool, datetime]:
         """The highest of the clusters that take a mention gets it: in the end, the latest before it."""
         began = self.date.start if self.date else (self.coded and self.coded.earliest) or datetime.min
-        to_the_hour = telling.date is not None and began in telling.date
+        to_the_hour = note_mention.date is not None and began in note_mention.date
         return (
             self.coded is not None,
             to_the_hour,
-            telling.occasion in self.occasions,
-            began <= telling.written,
+            note_mention.occasion in self.occasions,
+            began <= note_mention.written,
             began,
         )
 
-    def add(self, telling: NoteMention) -> None:
-        mine, its = self.concept, telling.concept
+    def add(self, note_mention: NoteMention) -> None:
+        mine, its = self.concept, note_mention.concept
         if its is not mine:
             sites, sides = mine.sites | its.sites, mine.sides | its.sides
-            self.concept = Concept(mine.name, mine.course, sites, sides, mine.figures or its.figures)
-        self.date = self.date or telling.date
-        self.told.append(telling)
-        self.occasions.add(telling.occasion)
-        self.notes.add(telling.source.note_id)
+            self.concept = Concept(mine.name, mine.chronicity, sites, sides, mine.figures or its.figures)
+        self.date = self.date or note_mention.date
+        self.mentions.append(note_mention)
+        self.occasions.add(note_mention.occasion)
+        self.notes.add(note_mention.source.note_id)
 
-    def _same_figures(self, telling: NoteMention) -> bool:
-        mine, its = self.concept.figures, telling.concept.figures
-        if not (mine and its) or telling.mention.kind not in (EventKind.TEST, EventKind.MEDICATION):
+    def _same_figures(self, note_mention: NoteMention) -> bool:
+        mine, its = self.concept.figures, note_mention.concept.figures
+        if not (mine and its) or note_mention.mention.kind not in (EventKind.TEST, EventKind.MEDICATION):
             return True
         if self.coded:  # it holds one number, where a note may give "120/80"
             return isclose(mine[0], its[0], rel_tol=0.005)
         return mine == its
 
-    def _same_drug_event(self, telling: NoteMention) -> bool:
+    def _same_drug_event(self, note_mention: NoteMention) -> bool:
         """A drug that is listed from note to note is one item. Each start, hold and stop is its own."""
-        first = self.told[0]
-        if first.is_listed and telling.is_listed:
+        first = self.mentions[0]
+        if first.is_listed and note_mention.is_listed:
             return True
-        if first.mention.change is telling.mention.change:
-            return self._same_episode(telling)
+        if first.mention.change is note_mention.mention.change:
+            return self._same_episode(note_mention)
         started = first.mention.change is DrugChange.STARTED
-        return started and telling.is_listed and telling.occasion in self.occasions
+        return started and note_mention.is_listed and note_mention.occasion in self.occasions
 
-    def _same_episode(self, telling: NoteMention) -> bool:
-        mention, first = telling.mention, self.told[0].mention if self.told else None
+    def _same_episode(self, note_mention: NoteMention) -> bool:
+        mention, first = note_mention.mention, self.mentions[0].mention if self.mentions else None
         if first and first.offset and mention.offset and not _meet(first.offset, mention.offset):
             return False
-        if telling.date:
-            return not self.date or self.date.overlaps(telling.date)
-        if telling.is_another and telling.source.note_id in self.notes:
+        if note_mention.date:
+            return not self.date or self.date.overlaps(note_mention.date)
+        if note_mention.is_another and note_mention.source.note_id in self.notes:
             return False
         if self.date and mention.latest and mention.latest <= self.date.start:
             return False
         if self.coded or first is None:
             return True
-        past, told_as_past = (
+        past, first_is_past = (
             mention.assertion is Assertion.HISTORICAL,
             first.assertion is Assertion.HISTORICAL,
         )
-        if telling.occasion in self.occasions:  # a past pneumonia is not the one that brought them in
-            return past == told_as_past
-        return past or (self.date is not None and self.date.overlaps(telling.sought))
+        if note_mention.occasion in self.occasions:  # a past pneumonia is not the one that brought them in
+            return past == first_is_past
+        return past or (self.date is not None and self.date.overlaps(note_mention.sought))
 
 
 def _meet(one: Offset, other: Offset) -> bool:
     return one.origin == other.origin and one.earliest < other.latest and other.earliest < one.latest
 
 
-def _agrees_with(order: CodedEvent, telling: NoteMention) -> bool:
+def _agrees_with(order: CodedEvent, note_mention: NoteMention) -> bool:
     """A note joins an order only where it says the same of it."""
-    change, sought = telling.mention.change, telling.sought
+    change, sought = note_mention.mention.change, note_mention.sought
     if (order.status is DrugStatus.HELD) != (change is DrugChange.HELD):
         return False
     if change is DrugChange.STOPPED:

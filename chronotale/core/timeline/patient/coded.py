@@ -1,4 +1,4 @@
-"""Stays and coded events as items."""
+"""Turns stays and coded events into timeline items."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -84,7 +84,10 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
 def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
     """Two falls stay two, though they share a code."""
     first, start = events[0], 0
-    if first.assertion is Assertion.PRESENT and concept_of(name_of(first.code)).course is Chronicity.EPISODES:
+    if (
+        first.assertion is Assertion.PRESENT
+        and concept_of(name_of(first.code)).chronicity is Chronicity.EPISODES
+    ):
         for at in range(1, len(events)):
             before, after = events[at - 1].time, events[at].time
             if before and after and after.start - before.start > _BETWEEN_EPISODES:

@@ -1,4 +1,4 @@
-"""What stands on a patient's timeline."""
+"""The types of a timeline's items and of their sources."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta

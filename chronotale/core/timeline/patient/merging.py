@@ -1,4 +1,4 @@
-"""Mentions of one name become items, each of which joins the coded event that it describes."""
+"""Clusters the mentions of one concept, and joins each cluster to the coded event that it describes."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,16 +19,18 @@ _NEIGHBOURS = 8  # and uncoded ones: the nearest in time
 
 
 class Merged(NamedTuple):
-    joined: dict[int, Item]  # coded items with their new sources, by their place among all coded items
+    joined: dict[int, Item]  # coded items with their new sources, by their position among all coded items
     uncoded: list[Item]
 
 
 class CodedIndex:
     """The coded items of one name, found by time."""
 
-    def __init__(self, items: Sequence[Item], places: Sequence[int], stays: Mapping[str, Encounter]) -> None:
+    def __init__(
+        self, items: Sequence[Item], positions: Sequence[int], stays: Mapping[str, Encounter]
+    ) -> None:
         self.items = items
-        self._windows = sorted((*_window(items[place], stays), place) for place in places)
+        self._windows = sorted((*_window(items[position], stays), position) for position in positions)
         self._furthest = list(accumulate((end for _, end, _ in self._windows), max))
 
     def within(self, sought: Interval) -> Iterator[int]:
@@ -36,39 +38,44 @@ class CodedIndex:
         for at in range(bisect_left(self._windows, (sought.end,)) - 1, -1, -1):
             if not left or self._furthest[at] <= sought.start:
                 return
-            _, end, place = self._windows[at]
+            _, end, position = self._windows[at]
             if end > sought.start:
                 left -= 1
-                yield place
+                yield position
 
 
-def merge(told: Sequence[NoteMention], coded: CodedIndex) -> Merged:
+def merge(mentions: Sequence[NoteMention], coded: CodedIndex) -> Merged:
     """The most exactly dated mentions go first, so that a vague one cannot bridge two events."""
     around: dict[int, Cluster] = {}
     uncoded = _Uncoded()
     copied: dict[tuple[str, str], Cluster] = {}
-    for telling in sorted(told, key=_exactness):
-        passage = telling.passage
+    for note_mention in sorted(mentions, key=_exactness):
+        passage = note_mention.passage
         cluster = copied.get(passage) if passage else None
-        if cluster is None or telling.source.note_id in cluster.notes:
+        if cluster is None or note_mention.source.note_id in cluster.notes:
             candidates = [
-                around.get(place) or around.setdefault(place, Cluster.around(coded.items[place]))
-                for place in coded.within(telling.sought)
+                around.get(position) or around.setdefault(position, Cluster.around(coded.items[position]))
+                for position in coded.within(note_mention.sought)
             ]
-            fitting = [cluster for cluster in candidates if cluster.takes(telling)]
-            fitting = fitting or [cluster for cluster in uncoded.near(telling) if cluster.takes(telling)]
+            fitting = [cluster for cluster in candidates if cluster.takes(note_mention)]
+            fitting = fitting or [
+                cluster for cluster in uncoded.near(note_mention) if cluster.takes(note_mention)
+            ]
             if len(fitting) > 1:
-                fitting.sort(key=lambda cluster: cluster.rank(telling))
-            cluster = fitting[-1] if fitting else uncoded.new(telling)
-        cluster.add(telling)
+                fitting.sort(key=lambda cluster: cluster.rank(note_mention))
+            cluster = fitting[-1] if fitting else uncoded.new(note_mention)
+        cluster.add(note_mention)
         if passage:
             copied.setdefault(passage, cluster)
-    joined = {place: cluster_item(cluster) for place, cluster in around.items() if cluster.told}
+    joined = {position: cluster_item(cluster) for position, cluster in around.items() if cluster.mentions}
     return Merged(joined, [cluster_item(cluster) for cluster in uncoded.all])
 
 
-def _exactness(telling: NoteMention) -> tuple[timedelta, datetime]:
-    return telling.date.end - telling.date.start if telling.date else timedelta.max, telling.written
+def _exactness(note_mention: NoteMention) -> tuple[timedelta, datetime]:
+    return (
+        note_mention.date.end - note_mention.date.start if note_mention.date else timedelta.max,
+        note_mention.written,
+    )
 
 
 class _Uncoded:
@@ -79,23 +86,23 @@ class _Uncoded:
         self._by_time: list[tuple[datetime, int]] = []
         self._by_occasion: dict[str, list[int]] = {}
 
-    def new(self, telling: NoteMention) -> Cluster:
-        insort(self._by_time, (telling.reached, len(self.all)))
-        self._by_occasion.setdefault(telling.occasion, []).append(len(self.all))
-        self.all.append(Cluster(telling.concept))
+    def new(self, note_mention: NoteMention) -> Cluster:
+        insort(self._by_time, (note_mention.reached, len(self.all)))
+        self._by_occasion.setdefault(note_mention.occasion, []).append(len(self.all))
+        self.all.append(Cluster(note_mention.concept))
         return self.all[-1]
 
-    def near(self, telling: NoteMention) -> Sequence[Cluster]:
+    def near(self, note_mention: NoteMention) -> Sequence[Cluster]:
         if len(self.all) <= _NEIGHBOURS:
             return self.all
-        at = bisect_left(self._by_time, (telling.reached,))
+        at = bisect_left(self._by_time, (note_mention.reached,))
         near = {index for _, index in self._by_time[max(0, at - _NEIGHBOURS // 2) : at + _NEIGHBOURS // 2]}
-        near.update(self._by_occasion.get(telling.occasion, ())[-_NEIGHBOURS:])
+        near.update(self._by_occasion.get(note_mention.occasion, ())[-_NEIGHBOURS:])
         return [self.all[index] for index in sorted(near)]
 
 
 def _window(item: Item, stays: Mapping[str, Encounter]) -> tuple[datetime, datetime]:
-    """The time in which a note could place a coded item."""
+    """The time in which a note could date a coded item."""
     start, end = item.earliest or datetime.min, item.latest or datetime.max
     if item.timing is Timing.CODED:
         stay = stays.get(item.coded[-1].encounter_id or "")

@@ -43,7 +43,7 @@ class NoteMention:
 
     @property
     def sentence(self) -> str:
-        """Near enough for telling copies, and far cheaper than laying the note out again."""
+        """Near enough to detect copied text, and far cheaper than segmenting the note again."""
         start, end = self.mention.start, self.mention.end
         before = self.text[max(0, start - 200) : start].rpartition(". ")[2].rpartition("\n")[2]
         after = self.text[start : end + 200].partition(". ")[0].partition("\n")[0]
@@ -75,7 +75,7 @@ class NoteMention:
 
     @property
     def is_another(self) -> bool:
-        """ "A second fall" is not the fall that the note has told of."""
+        """ "A second fall" is not the fall that the note has already mentioned."""
         return bool(_AGAIN.search(self.text, max(0, self.mention.start - 24), self.mention.start))
 
     @property
@@ -84,11 +84,11 @@ class NoteMention:
         return self.mention.assertion is Assertion.HISTORICAL or bool(_ONSET.search(self.sentence))
 
 
-def is_timeless(named: Concept, assertion: Assertion) -> bool:
+def is_timeless(concept: Concept, assertion: Assertion) -> bool:
     """Whether there can be only one such event, whatever dates it is given."""
     if assertion in (Assertion.SOMEONE_ELSE, Assertion.ALLERGY):
         return True
-    return assertion.happened and named.course in (Chronicity.LASTING, Chronicity.ONCE)
+    return assertion.happened and concept.chronicity in (Chronicity.LASTING, Chronicity.ONCE)
 
 
 def whole_days(start: datetime, end: datetime) -> Interval:
@@ -107,17 +107,17 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
         denies_allergies = mention.negated and "allerg" in label.lower()
         if is_no_event(label) and not (mention.corrected or denies_allergies):
             continue
-        named, timing = concept_of(label), _timing(mention, tagging)
+        concept, timing = concept_of(label), _timing(mention, tagging)
         dated = timing in (Timing.AT, Timing.LASTED)
         remark = None if mention.assertion.happened else _REMARK.search(label)
         yield NoteMention(
             NoteSource(note.id, written, mention),
-            named,
+            concept,
             timing,
             Interval(mention.earliest, mention.latest)
             if dated and mention.earliest and mention.latest
             else None,
-            _sought(mention, named, began),
+            _sought(mention, concept, began),
             occasion,
             known,
             remark[1] if remark else "",
@@ -125,12 +125,14 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
         )
 
 
-def _sought(mention: EventMention, named: Concept, visit_began: Moment | None) -> Interval:
-    if is_timeless(named, mention.assertion):
+def _sought(mention: EventMention, concept: Concept, visit_began: Moment | None) -> Interval:
+    if is_timeless(concept, mention.assertion):
         return _ALWAYS
     start, end = mention.earliest, mention.latest or datetime.max
     looks_back = mention.assertion is Assertion.HISTORICAL or mention.change is DrugChange.STOPPED
-    if start is None and visit_began and not looks_back:  # told as current, so it is of the note's own visit
+    if (
+        start is None and visit_began and not looks_back
+    ):  # stated as current, so it is of the note's own visit
         start = min(visit_began.start, end)
     return whole_days(start or datetime.min, end)
 

@@ -1,4 +1,4 @@
-"""Entities, which point at each other by id."""
+"""SCATE entities, which refer to each other by id."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A whole note as entities. SCATE also marks operators that TimeML leaves out, such as "since"."""
+"""Converts a note to SCATE entities, including operators that TimeML leaves out, such as "since"."""
 
 import re
 
@@ -26,16 +26,16 @@ _ADVERB = re.compile(
 
 def scate_entities(note: ParsedNote, dates: NoteDates) -> list[Entity]:
     """An entity comes after those that it links to."""
-    text, entities = note.layout.text, Entities()
+    text, entities = note.segmentation.text, Entities()
     written = stated_dates(note, dates).note_time
     now = ResolvedTime.of(written, "note", "") if written else None
     intervals: dict[int, str] = {}  # by where their phrases start
-    in_phrase, told = bytearray(len(text)), None
+    in_phrase, previous = bytearray(len(text)), None
     for phrase, mention in zip(note.phrases, resolve(note, dates), strict=True):
-        root = TreeWriter(text, entities, mention, now, told).write(phrase.tree)
+        root = TreeWriter(text, entities, mention, now, previous).write(phrase.tree)
         in_phrase[phrase.start : phrase.end] = b"\1" * (phrase.end - phrase.start)
         if isinstance(phrase.tree, IntervalNode):
-            intervals[phrase.start] = told = root
+            intervals[phrase.start] = previous = root
     marked = {span.start for entity in entities for span in entity.spans}
     for match in _PREPOSITION.finditer(text):
         if not in_phrase[match.start()] and match.start() not in marked:

@@ -1,4 +1,4 @@
-"""One tree as entities."""
+"""Converts the tree of one time expression to SCATE entities."""
 
 import re
 from dataclasses import replace
@@ -60,13 +60,18 @@ _CORE = re.compile(r"(?is)(?:(?:the|a|this)\s+)?(.+?)(?:\s+(?:of|to|in|on)|-)?")
 
 
 class TreeWriter:
-    """`told` is the entity of the last time in the narrative, and `now` the note's own time."""
+    """`previous` is the entity of the last time in the narrative, and `now` the note's own time."""
 
     def __init__(
-        self, text: str, entities: Entities, mention: TimeMention, now: ResolvedTime | None, told: str | None
+        self,
+        text: str,
+        entities: Entities,
+        mention: TimeMention,
+        now: ResolvedTime | None,
+        previous: str | None,
     ) -> None:
         self._text, self._add = text, entities.add
-        self._mention, self._now, self._told = mention, now, told
+        self._mention, self._now, self._previous = mention, now, previous
 
     def write(self, node: Node) -> str:
         match node:
@@ -176,7 +181,7 @@ class TreeWriter:
         ):
             return {f"{end}Interval-Type": "DocTime"}
         elif interval.origin in (Origin.NARRATIVE, Origin.NEARBY):
-            target = self._told
+            target = self._previous
         else:
             target = self._add("Event", self._spoken(interval.span))
         return {f"{end}Interval-Type": "Link" if target else "Unknown", f"{end}Interval": target}

@@ -1,4 +1,4 @@
-"""What each phrase counts from, as a reader knows it on reaching that phrase."""
+"""Chooses the anchor that each phrase counts from, using what the note has said up to that phrase."""
 
 import re
 from collections import deque
@@ -31,20 +31,20 @@ _NEARBY_CHARACTERS = 250
 class NarrativeTime:
     """A time in the narrative, and where the note tells it. An admission or operation may have no `words`."""
 
-    place: ResolvedTime
+    resolved: ResolvedTime
     span: Span
     sentence: Span
     section: Section
     words: str
 
     @classmethod
-    def at(cls, place: ResolvedTime, context: Context) -> "NarrativeTime":
-        return cls(place, context.span, context.sentence, context.section, context.text)
+    def at(cls, resolved: ResolvedTime, context: Context) -> "NarrativeTime":
+        return cls(resolved, context.span, context.sentence, context.section, context.text)
 
     @property
     def as_anchor(self) -> ResolvedTime:
-        why = f"“{self.words}” ({self.place.value or self.place.why[:120]})"
-        return replace(self.place, anchor="narrative", why=why) if self.words else self.place
+        why = f"“{self.words}” ({self.resolved.value or self.resolved.why[:120]})"
+        return replace(self.resolved, anchor="narrative", why=why) if self.words else self.resolved
 
 
 class Anchors(Calendar):
@@ -52,8 +52,8 @@ class Anchors(Calendar):
 
     def __init__(self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, ResolvedTime]) -> None:
         super().__init__(note, dates)
-        self.context = Context(note.layout, Span(0, 0))
-        self.story: deque[NarrativeTime] = deque(maxlen=40)
+        self.context = Context(note.segmentation, Span(0, 0))
+        self.narrative: deque[NarrativeTime] = deque(maxlen=40)
         self.neighbour: tuple[NarrativeTime, Tense] | None = None  # the other end of "from March to May 2019"
         self.chosen: ResolvedTime | None = None  # what a person says that the phrase counts from
         self.quarter: ResolvedTime | None = None  # the first that is named, which a report is about
@@ -80,7 +80,7 @@ class Anchors(Calendar):
             case Origin.NARRATIVE:
                 return self._narrative()
             case Origin.NEARBY:
-                return told.as_anchor if (told := self._nearby()) else self._now()
+                return previous.as_anchor if (previous := self._nearby()) else self._now()
             case Origin.EVENT:
                 return self._event()
             case Origin.START:
@@ -109,9 +109,9 @@ class Anchors(Calendar):
             if in_course and Origin.ADMISSION in self.known:
                 return self._narrative(), Tense.FUTURE
             return self._now(), node.tense
-        told = self._last_told()
-        if told and not told.place.origin and self._goes_on_with(node, told):
-            return told.as_anchor, Tense.PAST if self.context.follows("since") else Tense.ONWARD
+        previous = self._last_narrative_time()
+        if previous and not previous.resolved.origin and self._goes_on_with(node, previous):
+            return previous.as_anchor, Tense.PAST if self.context.follows("since") else Tense.ONWARD
         if node.part.field is CalendarField.QUARTER and node.tense is Tense.FUTURE:
             return self.written, Tense.UNKNOWN  # a quarter's results are due after it
         if self.written.anchor == "admission" and in_course:
@@ -135,47 +135,53 @@ class Anchors(Calendar):
         return self.written
 
     def _day_of(self, node: Nearest, in_course: bool) -> tuple[ResolvedTime, Tense]:
-        """A time of day belongs to the day last told, if that is near, or else to today."""
-        told = self._last_told() if in_course else self._nearby()
-        if _is_night(node.part) and node.tense is not Tense.FUTURE and not (told and in_course):
+        """A time of day belongs to the day last mentioned, if that is near, or else to today."""
+        previous = self._last_narrative_time() if in_course else self._nearby()
+        if _is_night(node.part) and node.tense is not Tense.FUTURE and not (previous and in_course):
             if in_course:
                 return self.origin(Origin.ADMISSION).whole(Unit.DAY), Tense.UNKNOWN
             return self._now().whole(Unit.DAY, -1).then("the day before"), Tense.PAST
         if (
-            told
-            and told.place.grain <= Unit.DAY
-            and (node.tense is not Tense.FUTURE or told.sentence == self.context.sentence)
+            previous
+            and previous.resolved.grain <= Unit.DAY
+            and (node.tense is not Tense.FUTURE or previous.sentence == self.context.sentence)
         ):
-            return told.as_anchor if told.place.label else told.as_anchor.whole(Unit.DAY), Tense.UNKNOWN
+            return previous.as_anchor if previous.resolved.label else previous.as_anchor.whole(
+                Unit.DAY
+            ), Tense.UNKNOWN
         return self.origin(Origin.ADMISSION).whole(Unit.DAY) if in_course else self._now(), node.tense
 
-    def _goes_on_with(self, node: Nearest, told: NarrativeTime) -> bool:
+    def _goes_on_with(self, node: Nearest, previous: NarrativeTime) -> bool:
         """In "Admitted on 3 March 2019. On 5 March...", the year carries over, however late the note is."""
         if self.written.anchor != "note" or self.written.origin:
             return True
-        if node.tense is Tense.FUTURE or told.place.grain > Unit.DAY:
+        if node.tense is Tense.FUTURE or previous.resolved.grain > Unit.DAY:
             return False
         if node.part.field is CalendarField.MONTH:
-            soon = (node.part.value - told.place.point.month) % 12 <= 1
+            soon = (node.part.value - previous.resolved.point.month) % 12 <= 1
         else:
             soon = node.part.field is CalendarField.DAY
-        return soon and self.written.start - told.place.end > timedelta(days=300)
+        return soon and self.written.start - previous.resolved.end > timedelta(days=300)
 
-    def _last_told(self) -> NarrativeTime | None:
-        """A new section starts a new story."""
-        return self.story[-1] if self.story and self.story[-1].section is self.context.section else None
+    def _last_narrative_time(self) -> NarrativeTime | None:
+        """A new section starts a new narrative."""
+        return (
+            self.narrative[-1]
+            if self.narrative and self.narrative[-1].section is self.context.section
+            else None
+        )
 
     def _nearby(self) -> NarrativeTime | None:
-        """The last time told, if it is in this sentence or the one before."""
-        told, context = self._last_told(), self.context
-        if not told or context.span.start - told.span.end > _NEARBY_CHARACTERS:
+        """The last time mentioned, if it is in this sentence or the one before."""
+        previous, context = self._last_narrative_time(), self.context
+        if not previous or context.span.start - previous.span.end > _NEARBY_CHARACTERS:
             return None
-        before = context.layout.sentence_at(max(0, context.sentence.start - 1))
-        return told if told.sentence in (context.sentence, before) else None
+        before = context.segmentation.sentence_at(max(0, context.sentence.start - 1))
+        return previous if previous.sentence in (context.sentence, before) else None
 
     def _narrative(self) -> ResolvedTime:
-        if told := self._last_told():
-            return told.as_anchor
+        if previous := self._last_narrative_time():
+            return previous.as_anchor
         if self._in_course:
             return self.origin(Origin.ADMISSION)
         if tense_of(self.context) is Tense.FUTURE:
@@ -196,15 +202,15 @@ class Anchors(Calendar):
         born = self.known.get(Origin.BIRTH)
         if named == ["delivery"] and born and self.written.start - born.start < timedelta(days=365):
             return born
-        text = self.context.layout.text
-        for told in reversed(self.story):
-            if told.words and told.sentence != self.context.sentence:
+        text = self.context.segmentation.text
+        for previous in reversed(self.narrative):
+            if previous.words and previous.sentence != self.context.sentence:
                 start, end = (
-                    max(told.sentence.start, told.span.start - 200),
-                    min(told.sentence.end, told.span.end + 200),
+                    max(previous.sentence.start, previous.span.start - 200),
+                    min(previous.sentence.end, previous.span.end + 200),
                 )
                 if all(word[:5] in text[start:end].lower() for word in named):
-                    return told.as_anchor
+                    return previous.as_anchor
         return self._undated(f"“{' '.join(named)}”")
 
     def _undated(self, name: str) -> ResolvedTime:
@@ -243,7 +249,9 @@ def _written(note_time: Moment | None, admission: ResolvedTime | None) -> Resolv
 
 def _sums_up_a_stay(note: ParsedNote, dates: NoteDates) -> bool:
     """True of a discharge summary, and not of a progress note or a later visit's."""
-    if any(s.kind is _K.HOSPITAL_COURSE or s.stage is StayPhase.DISCHARGE for s in note.layout.sections):
+    if any(
+        s.kind is _K.HOSPITAL_COURSE or s.stage is StayPhase.DISCHARGE for s in note.segmentation.sections
+    ):
         return True
     if not (dates.note_time and dates.discharged):
         return False

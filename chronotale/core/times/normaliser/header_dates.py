@@ -45,7 +45,7 @@ def stated_dates(note: ParsedNote, dates: NoteDates) -> NoteDates:
     for phrase in note.phrases:
         date = phrase.tree.interval if isinstance(phrase.tree, Intersection) else phrase.tree
         written_out = isinstance(date, Year | TwoDigitYear) and grain_of(date) <= Unit.DAY
-        if written_out and (label := _label(Context(note.layout, phrase.span))):
+        if written_out and (label := _label(Context(note.segmentation, phrase.span))):
             stated.setdefault(label, cast(Year | TwoDigitYear, date))
     # A date of birth takes its century from the others.
     for label in sorted(stated, key=lambda label: label == "born"):
@@ -60,13 +60,13 @@ def stated_dates(note: ParsedNote, dates: NoteDates) -> NoteDates:
 def _moment(date: Year | TwoDigitYear, calendar: "Calendar") -> Moment:
     if isinstance(date, TwoDigitYear):
         date = replace(date, years_ahead=min(1, date.years_ahead))
-    place = replace(date, modifier=None).place(calendar)
-    grain = Unit.DAY if place.label else place.grain
-    return Moment(grain.floor(place.start), Precision[grain.name])
+    resolved = replace(date, modifier=None).resolve(calendar)
+    grain = Unit.DAY if resolved.label else resolved.grain
+    return Moment(grain.floor(resolved.start), Precision[grain.name])
 
 
 def _label(context: Context) -> str | None:
-    text, start = context.layout.text, context.span.start
+    text, start = context.segmentation.text, context.span.start
     left = text[max(0, start - _LOOK_BACK) : start].lower()
     label = _LABEL.search(left)
     if not label and context.section.kind is SectionKind.OPENING:

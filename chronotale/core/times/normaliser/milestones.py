@@ -46,7 +46,7 @@ def counted_days(tree: Node) -> tuple[Origin, int] | None:
     """The origin of POD 2, HD 3 or DOL 4, and how many days after it they fall."""
     match tree:
         case After(interval=Anchor(origin=Origin.OPERATION | Origin.LIFE as origin)):
-            (unit, days, low, high), *rest = tree.of.terms
+            (unit, days, low, high), *rest = tree.of.quantities
             return (origin, int(days)) if unit is Unit.DAY and low == high and not rest else None
         case NthFromStart(interval=Anchor(origin=Origin.ADMISSION), of=CalendarInterval(unit=Unit.DAY)):
             return None if tree.n.high else (Origin.ADMISSION, int(tree.n.value) - 1)
@@ -95,19 +95,23 @@ class Milestones:
             origin, replace(start, anchor=anchor, why=f"{name} {start.value} (as “{said}” is {day.value})")
         )
 
-    def read_dated(self, told: NarrativeTime, context: Context, lone: bool) -> None:
+    def read_dated(self, narrative_time: NarrativeTime, context: Context, lone: bool) -> None:
         """Learn from the clause of a dated phrase. `lone` says that no other date shares its sentence."""
-        if told.place.origin or told.place.grain > Unit.DAY or context.section.kind in _NEVER_THIS_STAY:
+        if (
+            narrative_time.resolved.origin
+            or narrative_time.resolved.grain > Unit.DAY
+            or context.section.kind in _NEVER_THIS_STAY
+        ):
             return
         left, right = context.left, context.right
         if not lone:
             left, right = re.split(r"[;,]| and ", left)[-1], re.split(r";| and (?!under|was)", right)[0]
         if context.section.kind in (_K.HOSPITAL_COURSE, _K.OPENING) and not _NOT_DONE.search(left):
-            self._read_stay(told, context, left)
+            self._read_stay(narrative_time, context, left)
         clause = f"{left} {right}"
         planned = tense_of(context) is Tense.FUTURE and not _DONE.search(clause)
-        if not (planned or _NOT_DONE.search(clause) or told.place.anchor == "operation"):
-            self._read_operation(told, clause)
+        if not (planned or _NOT_DONE.search(clause) or narrative_time.resolved.anchor == "operation"):
+            self._read_operation(narrative_time, clause)
 
     def read_undated(self, context: Context, since: int) -> None:
         """The narrative moves with "she was admitted" and "he underwent colectomy", which name no time."""
@@ -122,39 +126,44 @@ class Milestones:
                 or origin in anchors.known
                 or anchors.written.origin
             ):
-                place = anchors.origin(origin)
-                would_lose_a_date = place.origin and anchors.story and not anchors.story[-1].place.origin
+                resolved = anchors.origin(origin)
+                would_lose_a_date = (
+                    resolved.origin and anchors.narrative and not anchors.narrative[-1].resolved.origin
+                )
                 if not would_lose_a_date:
-                    anchors.story.append(NarrativeTime(place, sentence, sentence, context.section, ""))
+                    anchors.narrative.append(NarrativeTime(resolved, sentence, sentence, context.section, ""))
 
-    def _read_stay(self, told: NarrativeTime, context: Context, left: str) -> None:
+    def _read_stay(self, narrative_time: NarrativeTime, context: Context, left: str) -> None:
         cues = [Origin[str(cue.lastgroup)] for cue in _STAY.finditer(left[-50:])]
         if cues and context.follows("on") and cues[-1] not in self._anchors.known:
-            self._learn(cues[-1], _named(cues[-1], told.place))
+            self._learn(cues[-1], _named(cues[-1], narrative_time.resolved))
 
-    def _read_operation(self, told: NarrativeTime, clause: str) -> None:
+    def _read_operation(self, narrative_time: NarrativeTime, clause: str) -> None:
         """A later operation takes over only where the note is sure that it was done."""
         anchors, named = self._anchors, bool(_OPERATION.search(clause))
-        if not (named or told.section.kind is _K.PROCEDURES or _underwent_something(clause)):
+        if not (named or narrative_time.section.kind is _K.PROCEDURES or _underwent_something(clause)):
             return
         admission = anchors.known.get(Origin.ADMISSION)
         now = admission or anchors.written
-        this_stay = not admission and told.section.kind in (_K.HOSPITAL_COURSE, _K.PROCEDURES)
-        if not now.origin and now.start - told.place.start > _RECENT and not this_stay:
+        this_stay = not admission and narrative_time.section.kind in (_K.HOSPITAL_COURSE, _K.PROCEDURES)
+        if not now.origin and now.start - narrative_time.resolved.start > _RECENT and not this_stay:
             return
         free = Origin.OPERATION not in anchors.known or self._earlier
-        if admission and told.place.end <= Unit.DAY.floor(admission.start):
+        if admission and narrative_time.resolved.end <= Unit.DAY.floor(admission.start):
             if free and named:
-                anchors.known[Origin.OPERATION], self._earlier = _named(Origin.OPERATION, told.place), told
+                anchors.known[Origin.OPERATION], self._earlier = (
+                    _named(Origin.OPERATION, narrative_time.resolved),
+                    narrative_time,
+                )
         elif free or (named and (self._guessed or _DONE.search(clause))):
             if named and self._guessed:
                 del self.first[Origin.OPERATION]
-            self._learn(Origin.OPERATION, _named(Origin.OPERATION, told.place))
+            self._learn(Origin.OPERATION, _named(Origin.OPERATION, narrative_time.resolved))
             self._guessed = not named
 
-    def _learn(self, origin: Origin, place: ResolvedTime) -> None:
-        self._anchors.known[origin] = place
-        self.first.setdefault(origin, place)
+    def _learn(self, origin: Origin, resolved: ResolvedTime) -> None:
+        self._anchors.known[origin] = resolved
+        self.first.setdefault(origin, resolved)
         if origin is Origin.OPERATION:
             self._earlier, self._guessed = None, False
 
@@ -165,21 +174,21 @@ def _underwent_something(clause: str) -> bool:
 
 
 def _undated_milestones(context: Context, since: int) -> Iterator[tuple[Origin, Span, str]]:
-    """Those told between `since` and the phrase's sentence, each with its sentence and words."""
-    layout = context.layout
+    """Those mentioned between `since` and the phrase's sentence, each with its sentence and words."""
+    segmentation = context.segmentation
     start = max(since, context.section.body, context.span.start - 3 * _REACH)
     if context.section.kind in _NEVER_THIS_STAY:
         return
-    passage = layout.text[start : context.sentence.start]
+    passage = segmentation.text[start : context.sentence.start]
     cues = {start + cue.start(): Origin[str(cue.lastgroup)] for cue in _STAY.finditer(passage)}
     if _DONE.search(passage):
         cues |= {start + cue.start(): Origin.OPERATION for cue in _OPERATION.finditer(passage)}
     for offset, origin in sorted(cues.items()):
-        sentence = layout.sentence_at(offset)
-        said = layout.text[max(sentence.start, start) : min(sentence.end, offset + _REACH)]
+        sentence = segmentation.sentence_at(offset)
+        said = segmentation.text[max(sentence.start, start) : min(sentence.end, offset + _REACH)]
         if not _NOT_DONE.search(said) and (origin is not Origin.OPERATION or _DONE.search(said)):
             yield origin, sentence, said
 
 
-def _named(origin: Origin, place: ResolvedTime, remark: str = "") -> ResolvedTime:
-    return replace(place, anchor=origin.word, why=f"{origin.word} {place.value}{remark}")
+def _named(origin: Origin, resolved: ResolvedTime, remark: str = "") -> ResolvedTime:
+    return replace(resolved, anchor=origin.word, why=f"{origin.word} {resolved.value}{remark}")

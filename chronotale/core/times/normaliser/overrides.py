@@ -1,4 +1,4 @@
-"""Values and anchors that people have set. They hold as the note is read, so later phrases follow them."""
+"""Values and anchors that people have set. They apply during resolution, so later phrases follow them."""
 
 import re
 from collections.abc import Mapping
@@ -32,24 +32,27 @@ class Overrides:
         if not (name := self.anchors.get(span)):
             return None
         if target := pointed_at(name):
-            return next((told.as_anchor for at, told in earlier.items() if at.overlaps(target)), None)
+            return next(
+                (narrative_time.as_anchor for at, narrative_time in earlier.items() if at.overlaps(target)),
+                None,
+            )
         return anchors.origin(_ORIGINS[name]) if name in _ORIGINS else anchors.written
 
     def laid_over(
-        self, mention: TimeMention, place: ResolvedTime | None
+        self, mention: TimeMention, resolved: ResolvedTime | None
     ) -> tuple[TimeMention, ResolvedTime | None]:
         """A value that was set for another type of phrase has lapsed."""
         value = self.values.get(mention.span)
         if not value or value == mention.value or (mention.type in POINTS) == bool(_LENGTH.fullmatch(value)):
-            return mention, place
-        unplaced = replace(mention, value=value, earliest=None, latest=None, offset=None, anchor=None)
+            return mention, resolved
+        unresolved = replace(mention, value=value, earliest=None, latest=None, offset=None, anchor=None)
         try:
-            place = ResolvedTime.of(Moment.parse(value), "person", _WHY)
+            resolved = ResolvedTime.of(Moment.parse(value), "person", _WHY)
         except ValueError:
-            return replace(unplaced, why=f"{_WHY} {value}"), None
+            return replace(unresolved, why=f"{_WHY} {value}"), None
         return replace(
-            unplaced, earliest=place.start, latest=place.end, anchor="person", why=place.why
-        ), place
+            unresolved, earliest=resolved.start, latest=resolved.end, anchor="person", why=resolved.why
+        ), resolved
 
 
 NO_OVERRIDES = Overrides()

@@ -1,4 +1,4 @@
-"""Phrases to values, in reading order. This is pure and cheap, so a correction can redo it at once."""
+"""Resolves phrases to values, in reading order. It is pure and cheap, so it is rerun after a correction."""
 
 import re
 from contextlib import suppress
@@ -24,23 +24,23 @@ _LONGEST_LIST = 7
 
 
 def resolve(
-    note: ParsedNote, dates: NoteDates, settings: Settings = DEFAULTS, pins: Overrides = NO_OVERRIDES
+    note: ParsedNote, dates: NoteDates, settings: Settings = DEFAULTS, overrides: Overrides = NO_OVERRIDES
 ) -> list[TimeMention]:
     """One mention for each phrase. The settings have done their work in `parse`, and change nothing here."""
     dates = stated_dates(note, dates)
-    reader = _Resolver(note, dates, {}, pins)
-    mentions = reader.read()
-    if reader.learned_late:  # such as the date of an operation that is given below its post-operative days
-        mentions = _Resolver(note, dates, reader.milestones.first, pins).read()
+    resolver = _Resolver(note, dates, {}, overrides)
+    mentions = resolver.read()
+    if resolver.learned_late:  # such as the date of an operation that is given below its post-operative days
+        mentions = _Resolver(note, dates, resolver.milestones.first, overrides).read()
     return mentions
 
 
 class _Resolver:
     def __init__(
-        self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, ResolvedTime], pins: Overrides
+        self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, ResolvedTime], overrides: Overrides
     ) -> None:
-        self._note, self._text, self._pins = note, note.layout.text, pins
-        self._places: dict[Span, NarrativeTime] = {}
+        self._note, self._text, self._overrides = note, note.segmentation.text, overrides
+        self._resolved_by_span: dict[Span, NarrativeTime] = {}
         self._anchors = Anchors(note, dates, learned)
         self._unanswered: set[Origin] = set()
         self._read_to = 0
@@ -51,7 +51,9 @@ class _Resolver:
         return not self._unanswered.isdisjoint(self.milestones.first)
 
     def read(self) -> list[TimeMention]:
-        sentences = groupby(self._note.phrases, lambda phrase: self._note.layout.sentence_at(phrase.start))
+        sentences = groupby(
+            self._note.phrases, lambda phrase: self._note.segmentation.sentence_at(phrase.start)
+        )
         return [mention for _, phrases in sentences for mention in self._sentence(list(phrases))]
 
     def _sentence(self, phrases: list[Phrase]) -> list[TimeMention]:
@@ -66,22 +68,22 @@ class _Resolver:
             self._tie(phrases, index)
             anchors.neighbour = self._neighbour(phrases, index)
             context = self._reach(phrase)
-            anchors.chosen = self._pins.anchor_of(phrase.span, anchors, self._places)
-            mention, place = self._pins.laid_over(*evaluate(phrase, anchors))
+            anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span)
+            mention, resolved = self._overrides.laid_over(*evaluate(phrase, anchors))
             anchors.chosen = None
-            if place and self._pins.anchors:
-                self._places[phrase.span] = NarrativeTime.at(place, context)
+            if resolved and self._overrides.anchors:
+                self._resolved_by_span[phrase.span] = NarrativeTime.at(resolved, context)
             mentions.append(mention)
-            if place and not context.follows("dob birth compared comparison", 4):  # which are asides
-                anchors.story.append(NarrativeTime.at(place, context))
-                self.milestones.read_dated(anchors.story[-1], context, lone=points == 1)
+            if resolved and not context.follows("dob birth compared comparison", 4):  # which are asides
+                anchors.narrative.append(NarrativeTime.at(resolved, context))
+                self.milestones.read_dated(anchors.narrative[-1], context, lone=points == 1)
             self._unanswered |= anchors.asked - anchors.known.keys()
             anchors.asked.clear()
         return mentions
 
     def _reach(self, phrase: Phrase) -> Context:
         if self._anchors.context.span != phrase.span:
-            self._anchors.context = Context(self._note.layout, phrase.span)
+            self._anchors.context = Context(self._note.segmentation, phrase.span)
         return self._anchors.context
 
     def _glance(self, phrase: Phrase) -> NarrativeTime | None:
@@ -89,12 +91,12 @@ class _Resolver:
         context = self._reach(phrase)
         with suppress(Unresolved, *OFF_THE_CALENDAR):
             if isinstance(phrase.tree, IntervalNode):
-                return NarrativeTime.at(phrase.tree.place(self._anchors), context)
+                return NarrativeTime.at(phrase.tree.resolve(self._anchors), context)
         return None
 
     def _neighbour(self, phrases: list[Phrase], index: int) -> tuple[NarrativeTime, Tense] | None:
         """A date takes what it lacks from its list: "from March to May 2019", "March 2019 to May"."""
-        phrase, story = phrases[index], self._anchors.story
+        phrase, narrative = phrases[index], self._anchors.narrative
         tree = phrase.tree
         if not isinstance(tree, Nearest) or tree.part.field not in (
             CalendarField.MONTH,
@@ -107,11 +109,16 @@ class _Resolver:
                 break
             fuller = not isinstance(right.tree, Nearest) or right.tree.part.cycle > tree.part.cycle
             if fuller and origin_of(right.tree) is None and grain_of(right.tree) < tree.part.cycle:
-                return (told, Tense.PAST) if (told := self._glance(right)) else None
-        if index and story and story[-1].span == phrases[index - 1].span and not story[-1].place.origin:
-            gap = _LIST_GAP.fullmatch(self._text, story[-1].span.end, phrase.start)
-            if gap and story[-1].place.grain < tree.part.cycle:
-                return story[-1], Tense.FUTURE if gap["range"] else Tense.ONWARD
+                return (narrative_time, Tense.PAST) if (narrative_time := self._glance(right)) else None
+        if (
+            index
+            and narrative
+            and narrative[-1].span == phrases[index - 1].span
+            and not narrative[-1].resolved.origin
+        ):
+            gap = _LIST_GAP.fullmatch(self._text, narrative[-1].span.end, phrase.start)
+            if gap and narrative[-1].resolved.grain < tree.part.cycle:
+                return narrative[-1], Tense.FUTURE if gap["range"] else Tense.ONWARD
         return None
 
     def _tie(self, phrases: list[Phrase], index: int) -> None:
@@ -125,9 +132,9 @@ class _Resolver:
             if (
                 dated
                 and is_tied(self._text, *sorted((phrase.span, other.span)))
-                and (told := self._glance(other))
+                and (narrative_time := self._glance(other))
             ):
-                self.milestones.tie(*counted, told.place, context.text)
+                self.milestones.tie(*counted, narrative_time.resolved, context.text)
                 return
         unknown = counted[0] not in anchors.known and counted[0] is not Origin.LIFE
         if unknown and anchors.written.anchor == "note" and is_today(context):

@@ -1,4 +1,4 @@
-"""TimeML's value, mod and freq for lengths and sets. A place knows its own value."""
+"""TimeML's value, mod and freq for durations and sets. A date's value comes from its `ResolvedTime`."""
 
 from datetime import timedelta
 
@@ -39,7 +39,7 @@ def duration(length: Length, shortest: bool = False) -> str:
         unit = period.of if period.of in _CODES else Unit.MONTH if period.of is Unit.QUARTER else Unit.YEAR
         if not period.counted or (period.number and period.number.vague and period.number.high):
             return f"P{'T' * (unit < Unit.DAY)}X{_CODES[unit]}"
-        amount = sign * (period.term.low if shortest else period.term.high) * period.of / unit
+        amount = sign * (period.quantity.low if shortest else period.quantity.high) * period.of / unit
         amounts[unit] = amounts.get(unit, 0) + amount
     if min(amounts.values()) < 0:
         amounts = {min(amounts): max(0, round(sum(unit * n for unit, n in amounts.items()) / min(amounts)))}
@@ -60,13 +60,13 @@ def _iso(amounts: dict[Unit, float]) -> str:
     )
 
 
-def extent(place: ResolvedTime) -> str:
+def extent(resolved: ResolvedTime) -> str:
     """The length of a stretch between two times. Days, months and years count both ends."""
-    if place.grain < Unit.DAY:
-        hours, minutes = divmod(max(1, (place.end - place.start) // timedelta(minutes=1) - 1), 60)
+    if resolved.grain < Unit.DAY:
+        hours, minutes = divmod(max(1, (resolved.end - resolved.start) // timedelta(minutes=1) - 1), 60)
         return _iso({Unit.HOUR: hours, Unit.MINUTE: minutes})
-    unit = max(unit for unit in _CODES if unit <= place.grain)
-    return _iso({unit: round((place.end - place.start).total_seconds() / unit)})
+    unit = max(unit for unit in _CODES if unit <= resolved.grain)
+    return _iso({unit: round((resolved.end - resolved.start).total_seconds() / unit)})
 
 
 def period_of(frequency: Frequency) -> Length:

@@ -1,4 +1,4 @@
-"""One phrase to its mention: a value, an interval, and why."""
+"""Evaluates one phrase to a mention: its value, its interval and the reason for them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -40,11 +40,11 @@ from chronotale.core.times.scate.trees import length_of, origin_of, walk
 
 
 def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
-    """The mention, and the place to which it moves the narrative, if it does."""
+    """The mention, and the time to which it moves the narrative, if it does."""
     mention = TimeMention(
         start=phrase.start,
         end=phrase.end,
-        text=anchors.context.layout.text[phrase.start : phrase.end],
+        text=anchors.context.segmentation.text[phrase.start : phrase.end],
         type=phrase.type,
         confidence=phrase.confidence,
         mod=timeml.mod(phrase.tree),
@@ -66,17 +66,17 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
         raise Unresolved("these words name no day or time")
     if _is_habitual(tree, anchors.context):
         raise Unresolved("a time of day, on no day in particular")
-    place = _by_the_quarter(tree, anchors) or tree.place(anchors)
-    if place.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
+    resolved = _by_the_quarter(tree, anchors) or tree.resolve(anchors)
+    if resolved.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
         anchors.quarter = anchors.quarter or replace(
-            place, anchor="narrative", why=f"“{mention.text}” ({place.value})"
+            resolved, anchor="narrative", why=f"“{mention.text}” ({resolved.value})"
         )
     match tree:
         case This(of=None):
-            return _placed(mention, place, "PRESENT_REF"), None
+            return _with_interval(mention, resolved, "PRESENT_REF"), None
         case Step(of=None) | Step(of=Length(counted=False)) | Shift(of=Length(counted=False)):
-            return _bounded(mention, tree, place), None
-    return _placed(mention, place, place.value), place
+            return _bounded(mention, tree, resolved), None
+    return _with_interval(mention, resolved, resolved.value), resolved
 
 
 def _by_the_quarter(tree: IntervalNode, anchors: Anchors) -> ResolvedTime | None:
@@ -84,7 +84,7 @@ def _by_the_quarter(tree: IntervalNode, anchors: Anchors) -> ResolvedTime | None
     quarter = anchors.chosen or anchors.quarter
     match tree:
         case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):
-            quarter = quarter or before.interval.place(anchors)
+            quarter = quarter or before.interval.resolve(anchors)
         case Before(interval=Anchor(), of=Period(of=Unit.YEAR, number=None, plural=False)):
             pass
         case This(of=CalendarInterval(unit=Unit.QUARTER)) if anchors.context.said == "the quarter":
@@ -111,24 +111,24 @@ def _duration(mention: TimeMention, tree: Node, anchors: Anchors) -> TimeMention
     if length is None:
         if not isinstance(tree, IntervalNode):
             raise Unresolved("these words give no length of time")
-        place = tree.place(anchors)
-        return _placed(mention, place, timeml.extent(place))
+        resolved = tree.resolve(anchors)
+        return _with_interval(mention, resolved, timeml.extent(resolved))
     value = timeml.duration(length)
     stretch = tree if isinstance(tree, Step | Nth) else _stretch(length, anchors)
     if stretch and length.counted:
         with suppress(Unresolved, *OFF_THE_CALENDAR):
-            return _placed(mention, stretch.place(anchors), value)
+            return _with_interval(mention, stretch.resolve(anchors), value)
     return replace(mention, value=value, why=f"{length}, with neither end known")
 
 
 def _stretch(length: Length, anchors: Anchors) -> Step | None:
     """A bare length with one of its ends, where the sentence gives one."""
-    context, story = anchors.context, anchors.story
+    context, narrative = anchors.context, anchors.narrative
     if context.precedes("history hx h/o") and not context.precedes("smoking", 4):
         return Last(UNSAID, NOW, length)
     if not context.follows("for x times within"):
         return None
-    if story and story[-1].sentence == context.sentence and story[-1].words:
+    if narrative and narrative[-1].sentence == context.sentence and narrative[-1].words:
         return Next(UNSAID, Anchor(UNSAID, Origin.NARRATIVE), length)
     if tense_of(context) is Tense.FUTURE:
         return Next(UNSAID, NOW, length)
@@ -150,21 +150,23 @@ def _set(mention: TimeMention, tree: Node) -> TimeMention:
     if not isinstance(tree, Frequency):
         raise Unresolved("these words give no frequency")
     period, freq = timeml.period_of(tree), timeml.freq(tree)
-    why = f"every {str(period).removeprefix('1 ') if period.terms[0].high == 1 else period}"
+    why = f"every {str(period).removeprefix('1 ') if period.quantities[0].high == 1 else period}"
     if freq:
         why = f"once {why}" if freq == "1X" else f"{tree.times or freq[:-1]} times {why}"
     return replace(mention, value=timeml.duration(period, shortest=True), freq=freq, why=why)
 
 
-def _placed(mention: TimeMention, place: ResolvedTime, value: str | None) -> TimeMention:
-    mention = replace(mention, value=value, anchor=place.anchor, why=place.why, offset=place.offset)
-    return mention if place.origin else replace(mention, earliest=place.start, latest=place.end)
+def _with_interval(mention: TimeMention, resolved: ResolvedTime, value: str | None) -> TimeMention:
+    mention = replace(mention, value=value, anchor=resolved.anchor, why=resolved.why, offset=resolved.offset)
+    return mention if resolved.origin else replace(mention, earliest=resolved.start, latest=resolved.end)
 
 
-def _bounded(mention: TimeMention, tree: Step | Shift, place: ResolvedTime) -> TimeMention:
+def _bounded(mention: TimeMention, tree: Step | Shift, resolved: ResolvedTime) -> TimeMention:
     """A time with no amount, such as "years ago", has a latest time and no earliest."""
     value = ("PAST_REF", "FUTURE_REF")[tree.sign > 0] if origin_of(tree) is Origin.NOW else None
-    mention = replace(mention, value=value, anchor=place.anchor, why=place.why)
-    if place.origin:
+    mention = replace(mention, value=value, anchor=resolved.anchor, why=resolved.why)
+    if resolved.origin:
         return mention
-    return replace(mention, earliest=place.start) if tree.sign > 0 else replace(mention, latest=place.end)
+    return (
+        replace(mention, earliest=resolved.start) if tree.sign > 0 else replace(mention, latest=resolved.end)
+    )

@@ -30,10 +30,10 @@ def words_in(text: str) -> list[str]:
 class Context:
     """`before` and `after` are the lower-case words of the sentence, each with the nearest first."""
 
-    def __init__(self, layout: Segmentation, span: Span) -> None:
-        self.layout, self.span = layout, span
-        self.sentence = layout.sentence_at(span.start)
-        self.text = " ".join(plain(layout.text[span.start : span.end]).split())
+    def __init__(self, segmentation: Segmentation, span: Span) -> None:
+        self.segmentation, self.span = segmentation, span
+        self.sentence = segmentation.sentence_at(span.start)
+        self.text = " ".join(plain(segmentation.text[span.start : span.end]).split())
         self.said = self.text.lower()
 
     def follows(self, listed: str, within: int = 1) -> bool:
@@ -59,11 +59,13 @@ class Context:
 
     @cached_property
     def left(self) -> str:
-        return plain(self.layout.text[max(self.sentence.start, self.span.start - _REACH) : self.span.start])
+        return plain(
+            self.segmentation.text[max(self.sentence.start, self.span.start - _REACH) : self.span.start]
+        )
 
     @cached_property
     def right(self) -> str:
-        return plain(self.layout.text[self.span.end : min(self.sentence.end, self.span.end + _REACH)])
+        return plain(self.segmentation.text[self.span.end : min(self.sentence.end, self.span.end + _REACH)])
 
     @cached_property
     def before(self) -> list[str]:
@@ -83,4 +85,4 @@ class Context:
 
     @cached_property
     def section(self) -> Section:
-        return self.layout.section_at(self.span.start)
+        return self.segmentation.section_at(self.span.start)

@@ -31,7 +31,7 @@ _YEARS_AHEAD = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
 
 
 def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
-    """The tree as its context has it, and whether DATE against DURATION was a judgement."""
+    """The tree as its context has it, and whether DATE against DURATION was ambiguous."""
     if isinstance(tree, Frequency):
         return tree, False
     tense = tense_of(context)

@@ -1,4 +1,4 @@
-"""A note's text to its phrases, each with a tree. Nothing here knows a date."""
+"""Parses a note's text into time phrases, each with a SCATE tree. Nothing here knows a date."""
 
 import re
 from bisect import bisect_left
@@ -24,7 +24,7 @@ MAX_NOTE_BYTES = 5_000_000
 DEFAULTS = Settings()
 
 # The rules' confidence is a rank, not a calibrated probability.
-_SURE, _JUDGED = 0.97, 0.85
+_SURE, _AMBIGUOUS = 0.97, 0.85
 _WANTED = frozenset(PHRASES)
 
 
@@ -44,7 +44,7 @@ class Phrase:
 
 @dataclass(frozen=True, slots=True)
 class ParsedNote:
-    layout: Segmentation
+    segmentation: Segmentation
     phrases: tuple[Phrase, ...]
     settings: Settings = DEFAULTS
 
@@ -54,14 +54,14 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
         raise ChronotaleError(
             f"The note is over the limit of {MAX_NOTE_BYTES // 10**6} MB. Split it into shorter notes."
         )
-    layout = segment(text, settings.headings)
+    segmentation = segment(text, settings.headings)
     readable, tokenize = _readable(text, settings), _tokenizer(settings)
     taken = bytearray(len(text))
     phrases: list[Phrase] = []
-    for sentence in layout.sentences:
+    for sentence in segmentation.sentences:
         if matches := list(GRAMMAR.matches(tokenize(readable, sentence), _WANTED)):
-            phrases += sorted(_longest(matches, layout, taken), key=lambda phrase: phrase.start)
-    return ParsedNote(layout, tuple(phrases), settings)
+            phrases += sorted(_longest(matches, segmentation, taken), key=lambda phrase: phrase.start)
+    return ParsedNote(segmentation, tuple(phrases), settings)
 
 
 def retyped(note: ParsedNote, span: Span, type: TimeType, confidence: float) -> Phrase:
@@ -73,13 +73,16 @@ def retyped(note: ParsedNote, span: Span, type: TimeType, confidence: float) -> 
     else:
         phrase = Phrase(*span, _best_tree(note, span, type), type)
     return replace(
-        phrase, tree=fit(phrase.tree, type, Context(note.layout, span)), type=type, confidence=confidence
+        phrase,
+        tree=fit(phrase.tree, type, Context(note.segmentation, span)),
+        type=type,
+        confidence=confidence,
     )
 
 
 def _best_tree(note: ParsedNote, span: Span, wanted: TimeType) -> Node:
     """Someone says that these words are a time, so a false friend is taken at its word."""
-    tokens = _tokenizer(note.settings)(plain(note.layout.text), span)
+    tokens = _tokenizer(note.settings)(plain(note.segmentation.text), span)
     matches = sorted(GRAMMAR.matches(tokens, _WANTED - {"List"}), key=_rank)
     longest = [match for match in matches if _rank(match)[0] == _rank(matches[0])[0]]
     if not longest:
@@ -87,7 +90,8 @@ def _best_tree(note: ParsedNote, span: Span, wanted: TimeType) -> Node:
     # Of equal readings, a day is likelier than a month with a two-digit year, and a year than a clock time.
     longest.sort(key=lambda match: isinstance(match.value, TwoDigitYear))
     trees = [
-        disambiguate(match.value, Context(note.layout, Span(match.start, match.end)))[0] for match in longest
+        disambiguate(match.value, Context(note.segmentation, Span(match.start, match.end)))[0]
+        for match in longest
     ]
     return next((tree for tree in trees if type_of(tree) is wanted), trees[0])
 
@@ -109,17 +113,17 @@ def _rank(match: Match) -> tuple[int, int, int]:
     return match.start - match.end, match.start, PHRASES.index(match.category)
 
 
-def _longest(matches: list[Match], layout: Segmentation, taken: bytearray) -> Iterator[Phrase]:
+def _longest(matches: list[Match], segmentation: Segmentation, taken: bytearray) -> Iterator[Phrase]:
     """The longest matches that do not overlap and are no false friends."""
     for _, start, end, value in sorted(matches, key=_rank):
         if taken.find(1, start, end) >= 0:
             continue
-        context = Context(layout, Span(start, end))
+        context = Context(segmentation, Span(start, end))
         if not is_false_friend(context, value):
             taken[start:end] = b"\1" * (end - start)
             for span, member in _members(context.span, value):
-                tree, judged = disambiguate(member, context)
-                yield Phrase(*span, tree, type_of(tree), _JUDGED if judged else _SURE, judged)
+                tree, ambiguous = disambiguate(member, context)
+                yield Phrase(*span, tree, type_of(tree), _AMBIGUOUS if ambiguous else _SURE, ambiguous)
 
 
 def _members(span: Span, value: Node) -> list[tuple[Span, Node]]:

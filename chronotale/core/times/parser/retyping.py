@@ -1,4 +1,4 @@
-"""The same words read as another type, as the encoder or a person chooses."""
+"""Rebuilds a phrase's tree as another time type, when the encoder or a person chooses one."""
 
 from dataclasses import replace
 

@@ -16,7 +16,7 @@ _TOKEN = r"""(?P<word>[^\W\d_½¼¾]+)
         |[0-9]++(?:[/.:-][0-9]++|,[0-9]{3}(?![0-9]))*+)
     | \[\*\*(?P<mask>[^\]\n]{0,60})\*\*\]
     | \S"""
-_PIECE = re.compile(_TOKEN, re.VERBOSE)
+_TOKEN_PATTERN = re.compile(_TOKEN, re.VERBOSE)
 _MASKED_DATE = re.compile(r"\s*(?:Date|Month|Year|Day|Holiday)\b")
 _DOTTED = re.compile(r"\.[^\W\d]\.$")
 
@@ -27,7 +27,7 @@ def plain(text: str) -> str:
 
 
 def split(words: str) -> tuple[str, ...]:
-    return tuple(match[0].lower() for match in _PIECE.finditer(plain(words)))
+    return tuple(match[0].lower() for match in _TOKEN_PATTERN.finditer(plain(words)))
 
 
 @lru_cache(maxsize=8)
@@ -42,7 +42,7 @@ class Tokenizer:
 
     def __init__(self, known: Set[str], own: dict[str, str], day_first: bool) -> None:
         self._known, self._own, self._day_first = known, own, day_first
-        self._pattern = _with_own_words(tuple(own)) if own else _PIECE
+        self._pattern = _with_own_words(tuple(own)) if own else _TOKEN_PATTERN
 
     def __call__(self, text: str, sentence: Span) -> Iterator[Token]:
         start, end = sentence

@@ -1,4 +1,4 @@
-"""SCATE's intervals and operators. Each finds its place, given the anchors of its note.
+"""SCATE's intervals and operators. Each resolves to a `ResolvedTime`, given the anchors of its note.
 
 The examples are said on Wednesday 13 March 2024.
 """
@@ -27,15 +27,15 @@ class Tense(Enum):
     PAST = auto()
     FUTURE = auto()
     UNKNOWN = auto()
-    ONWARD = auto()  # a story that goes on from its last date, though it may glance back
+    ONWARD = auto()  # a narrative that goes on from its last date, though it may glance back
 
 
 class Origin(Enum):
     """What a phrase counts from."""
 
     NOW = auto()  # the time of writing, which in a summary depends on the section
-    NARRATIVE = auto()  # the last time told
-    NEARBY = auto()  # the last time told if it is close by, or else now
+    NARRATIVE = auto()  # the last time mentioned
+    NEARBY = auto()  # the last time mentioned if it is close by, or else now
     START = auto()  # the start of the stay, or of whatever is counted in "day 5"
     ADMISSION = auto()
     PRESENTATION = auto()
@@ -51,7 +51,7 @@ class Origin(Enum):
 
 
 class Frame(Protocol):
-    """What a note knows at the place where a phrase stands."""
+    """What a note knows at the point in its text where a phrase stands."""
 
     def origin(self, origin: Origin) -> ResolvedTime: ...
 
@@ -64,12 +64,12 @@ class Frame(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class IntervalNode(Node):
-    """Anything that can have a place."""
+    """Anything that resolves to an interval."""
 
-    def place(self, frame: Frame) -> ResolvedTime:
-        return modified(self._place(frame), self.modifier)
+    def resolve(self, frame: Frame) -> ResolvedTime:
+        return modified(self._resolve(frame), self.modifier)
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         raise NotImplementedError
 
 
@@ -79,7 +79,7 @@ class Anchor(IntervalNode):
 
     origin: Origin
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         return frame.origin(self.origin)
 
 
@@ -93,7 +93,7 @@ class Unknown(IntervalNode):
 
     why: str
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         raise Unresolved(self.why)
 
 
@@ -105,7 +105,7 @@ class Year(IntervalNode):
     sub: Part | None = None
     unit: Unit = Unit.YEAR
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         start = datetime(self.value, 1, 1)
         year = ResolvedTime(start, start, start, self.unit).moved(start, self.unit.add(start, 1), self.unit)
         return self.sub.within(year) if self.sub else year
@@ -120,12 +120,12 @@ class TwoDigitYear(IntervalNode):
     unit: Unit = Unit.YEAR
     years_ahead: int = 5  # how far past the note it may lie
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         near = frame.century()
         last = near.point.year + self.years_ahead
-        found = Year(self.span, last - (last - self.value) % 100, self.sub, self.unit).place(frame)
+        found = Year(self.span, last - (last - self.value) % 100, self.sub, self.unit).resolve(frame)
         if not self.years_ahead and found.start >= near.end and found.grain <= Unit.DAY:
-            found = Year(self.span, found.point.year - 100, self.sub, self.unit).place(frame)
+            found = Year(self.span, found.point.year - 100, self.sub, self.unit).resolve(frame)
         return replace(found, why=f"as written, with the century from {near.why}")
 
 
@@ -136,18 +136,18 @@ class Intersection(IntervalNode):
     interval: IntervalNode
     part: Part
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        place = self.interval.place(frame)
-        if self.part.field is not CalendarField.WEEKDAY or place.grain > Unit.DAY:
-            return self.part.within(place).then(str(self.part))
-        actual = WEEKDAYS[place.start.weekday()]
-        if place.origin or actual == self.part.name:
-            return place
-        return place.then(f"though that day is a {actual}, not a {self.part.name}")
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        resolved = self.interval.resolve(frame)
+        if self.part.field is not CalendarField.WEEKDAY or resolved.grain > Unit.DAY:
+            return self.part.within(resolved).then(str(self.part))
+        actual = WEEKDAYS[resolved.start.weekday()]
+        if resolved.origin or actual == self.part.name:
+            return resolved
+        return resolved.then(f"though that day is a {actual}, not a {self.part.name}")
 
 
 def _occurrences(part: Part, near: ResolvedTime, reach: int = 1) -> list[ResolvedTime]:
-    """The occurrences of a part in the cycles around a place, in order."""
+    """The occurrences of a part in the cycles around a time, in order."""
     if near.origin and part.cycle > Unit.DAY:
         raise Unresolved(f"{near.why}, so {part} cannot be placed")
     if near.grain > max(Unit.DAY, part.cycle) or (near.grain > Unit.DAY and part.cycle <= Unit.WEEK):
@@ -176,7 +176,7 @@ class Nearest(IntervalNode):
     # How many times nearer a date ahead must be than one behind, where the tense leaves both open.
     _ODDS: ClassVar = {Tense.UNKNOWN: 3, Tense.ONWARD: 1 / 3}
 
-    def _place(self, frame: Frame) -> ResolvedTime:
+    def _resolve(self, frame: Frame) -> ResolvedTime:
         near, tense = frame.reference(self)
         found = _occurrences(self.part, near)
         if self.part.cycle is Unit.DAY and near.grain >= Unit.DAY and not near.label:
@@ -184,9 +184,9 @@ class Nearest(IntervalNode):
             return found[1 + (overnight and not self.part.sub)].then(str(self.part))
         if self.part.either_half and self.part.value < 12:
             evening = replace(self.part, value=self.part.value + 12)
-            found = sorted(found + _occurrences(evening, near), key=lambda place: place.start)
-        behind = [place for place in found if place.start < near.end][-1:]
-        ahead = [place for place in found if place.end > near.start][:1]
+            found = sorted(found + _occurrences(evening, near), key=lambda resolved: resolved.start)
+        behind = [resolved for resolved in found if resolved.start < near.end][-1:]
+        ahead = [resolved for resolved in found if resolved.end > near.start][:1]
         if ahead == behind and self.part.field is CalendarField.WEEKDAY and near.anchor != "narrative":
             ahead = found[2:]  # who means today says so
         options = behind + ahead
@@ -194,7 +194,8 @@ class Nearest(IntervalNode):
             options = [p for p in options if WEEKDAYS[p.start.weekday()] == self.weekday.name] or options
         if odds := self._ODDS.get(tense):
             best = min(
-                options, key=lambda place: max((place.start - near.end) * odds, near.start - place.end)
+                options,
+                key=lambda resolved: max((resolved.start - near.end) * odds, near.start - resolved.end),
             )
         else:
             best = options[0 if tense is Tense.PAST else -1]
@@ -208,17 +209,19 @@ class This(IntervalNode):
     interval: IntervalNode
     of: CalendarInterval | Part | Length | None = None
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        place = self.interval.place(frame)
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        resolved = self.interval.resolve(frame)
         if isinstance(self.of, CalendarInterval):
-            return place.whole(self.of.unit).then(f"the same {self.of.unit.word}")
+            return resolved.whole(self.of.unit).then(f"the same {self.of.unit.word}")
         if isinstance(self.of, Part):
-            found = _occurrences(self.of, place)
+            found = _occurrences(self.of, resolved)
             holding = [
-                p for p in found if self.of.field is CalendarField.SEASON and p.start <= place.point < p.end
+                p
+                for p in found
+                if self.of.field is CalendarField.SEASON and p.start <= resolved.point < p.end
             ]
             return (holding or [found[len(found) // 2]])[0].then(f"that {self.of}")
-        return place
+        return resolved
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,24 +232,26 @@ class Step(IntervalNode):
     of: CalendarInterval | Part | Length | None = None
     sign: ClassVar[int]
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        place, which = self.interval.place(frame), "next" if self.sign > 0 else "previous"
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        resolved, which = self.interval.resolve(frame), "next" if self.sign > 0 else "previous"
         if isinstance(self.of, CalendarInterval):
-            return place.whole(self.of.unit, self.sign).then(f"the {which} {self.of.unit.word}")
+            return resolved.whole(self.of.unit, self.sign).then(f"the {which} {self.of.unit.word}")
         if isinstance(self.of, Part):
-            found = _occurrences(self.of, place, 2)
+            found = _occurrences(self.of, resolved, 2)
             if self.of.cycle is Unit.DAY:
                 return found[2 + self.sign].then(f"the {which} {self.of}")
-            ahead = [p for p in found if p.start >= Unit.DAY.add(Unit.DAY.floor(place.point), 1)]
-            behind = [p for p in found if Unit.DAY.floor(p.start) < Unit.DAY.floor(place.point)]
-            behind = [p for p in behind if p.end <= place.point]
+            ahead = [p for p in found if p.start >= Unit.DAY.add(Unit.DAY.floor(resolved.point), 1)]
+            behind = [p for p in found if Unit.DAY.floor(p.start) < Unit.DAY.floor(resolved.point)]
+            behind = [p for p in behind if p.end <= resolved.point]
             if not (options := ahead[:1] if self.sign > 0 else behind[-1:]):
                 raise Unresolved(f"no such date: {self.of}")
             return options[0].then(f"the {which} {self.of}")
         if self.of is None or not self.of.counted:
-            return place.then("some time after" if self.sign > 0 else "some time before")
+            return resolved.then("some time after" if self.sign > 0 else "some time before")
         side = "from" if self.sign > 0 else "up to"
-        return replace(place.stretched(self.of.terms, self.sign), why=f"{self.of} {side} {place.why}")
+        return replace(
+            resolved.stretched(self.of.quantities, self.sign), why=f"{self.of} {side} {resolved.why}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,11 +276,11 @@ class Shift(IntervalNode):
     of: Length
     sign: ClassVar[int]
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        place = self.interval.place(frame)
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        resolved = self.interval.resolve(frame)
         if not self.of.counted:
-            return place.then("some time after" if self.sign > 0 else "some time before")
-        return place.shifted(self.of.terms, self.sign).then(
+            return resolved.then("some time after" if self.sign > 0 else "some time before")
+        return resolved.shifted(self.of.quantities, self.sign).then(
             f"{'plus' if self.sign > 0 else 'minus'} {self.of}"
         )
 
@@ -298,13 +303,13 @@ class After(Shift):
 class Age(After):
     """ "at age 18" runs from the 18th birthday to the 19th."""
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        born = self.interval.place(frame)
-        *larger, (unit, value, low, high) = self.of.terms
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        born = self.interval.resolve(frame)
+        *larger, (unit, value, low, high) = self.of.quantities
         exact = born.shifted((*larger, Quantity(unit, value, value, value)), 1)
         start, end = born.start, born.end if born.grain > Unit.DAY else born.start
-        for term in larger:
-            start, end = term.unit.add(start, term.value), term.unit.add(end, term.value)
+        for quantity in larger:
+            start, end = quantity.unit.add(start, quantity.value), quantity.unit.add(end, quantity.value)
         start, end = Unit.SECOND.floor(unit.add(start, low)), Unit.SECOND.floor(unit.add(end, high + 1))
         return replace(exact, start=start, end=end).then(f"plus {self.of}")
 
@@ -318,16 +323,16 @@ class Nth(IntervalNode):
     of: CalendarInterval | Part | Length
     sign: ClassVar[int]
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        place, steps = self.interval.place(frame), int(self.n.value) - 1
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        resolved, steps = self.interval.resolve(frame), int(self.n.value) - 1
         if isinstance(self.interval, Anchor):
-            edge = place
+            edge = resolved
         else:
-            day = place.start if self.sign > 0 else Unit.DAY.add(place.end, -1)
-            edge = place.moved(day, Unit.DAY.add(day, 1), Unit.DAY)
+            day = resolved.start if self.sign > 0 else Unit.DAY.add(resolved.end, -1)
+            edge = resolved.moved(day, Unit.DAY.add(day, 1), Unit.DAY)
         if isinstance(self.of, Length):
             end = "first" if self.sign > 0 else "last"
-            return edge.stretched(self.of.terms, self.sign).then(f"the {end} {self.of}")
+            return edge.stretched(self.of.quantities, self.sign).then(f"the {end} {self.of}")
         if isinstance(self.of, Part):
             found = _occurrences(self.of, edge)[:: self.sign]
             first = next(p for p in found if (p.end > edge.start if self.sign > 0 else p.start < edge.end))
@@ -360,8 +365,8 @@ class Between(IntervalNode):
     first: IntervalNode
     last: IntervalNode
 
-    def _place(self, frame: Frame) -> ResolvedTime:
-        first, last = self.first.place(frame), self.last.place(frame)
+    def _resolve(self, frame: Frame) -> ResolvedTime:
+        first, last = self.first.resolve(frame), self.last.resolve(frame)
         if first.start >= last.end and isinstance(self.first, Nearest):
             first = self.first.part.within(last.whole(self.first.part.cycle))
             if first.start >= last.end:

@@ -51,7 +51,7 @@ class Number(Node):
 
 @dataclass(frozen=True, slots=True)
 class Length(Node):
-    """An amount of time with no place."""
+    """An amount of time with no position on the time axis."""
 
     @property
     def periods(self) -> tuple[tuple[int, "Period"], ...]:
@@ -59,20 +59,20 @@ class Length(Node):
         raise NotImplementedError
 
     @property
-    def terms(self) -> tuple[Quantity, ...]:
-        terms = []
+    def quantities(self) -> tuple[Quantity, ...]:
+        quantities = []
         for sign, period in self.periods:
-            unit, value, low, high = period.term
-            terms.append(Quantity(unit, sign * value, sign * low, sign * high))
-        unit, value, low, high = terms[-1]
+            unit, value, low, high = period.quantity
+            quantities.append(Quantity(unit, sign * value, sign * low, sign * high))
+        unit, value, low, high = quantities[-1]
         below, above = _SLACK.get(self.modifier.kind if self.modifier else None, (0, 0))
         if value > 0:
-            terms[-1] = Quantity(unit, value, low - min(below, low / 2), high + above)
-        return tuple(terms)
+            quantities[-1] = Quantity(unit, value, low - min(below, low / 2), high + above)
+        return tuple(quantities)
 
     @property
     def unit(self) -> Unit:
-        return min(period.term.unit for _, period in self.periods)
+        return min(period.quantity.unit for _, period in self.periods)
 
     @property
     def counted(self) -> bool:
@@ -110,7 +110,7 @@ class Period(Length):
         return ((1, self),)
 
     @property
-    def term(self) -> Quantity:
+    def quantity(self) -> Quantity:
         unit, number = self.of or Unit.DAY, self.number
         if number is None:
             return Quantity(unit, 3, 2, 10) if self.plural else Quantity(unit, 1, 1, 1)
@@ -259,15 +259,15 @@ class Part(Node):
     def holding(self, part: "Part") -> "Part":
         return replace(self, sub=self.sub.holding(part) if self.sub else part)
 
-    def within(self, place: ResolvedTime) -> ResolvedTime:
+    def within(self, resolved: ResolvedTime) -> ResolvedTime:
         """Its occurrence in a year, month, week or day."""
-        if place.origin and self.cycle > Unit.DAY:
-            raise Unresolved(f"{place.why}, so {self} cannot be placed")
-        found = self._hour(place) if self.field is CalendarField.HOUR else self._own(place)
+        if resolved.origin and self.cycle > Unit.DAY:
+            raise Unresolved(f"{resolved.why}, so {self} cannot be placed")
+        found = self._hour(resolved) if self.field is CalendarField.HOUR else self._own(resolved)
         return modified(self.sub.within(found) if self.sub else found, self.modifier)
 
-    def _own(self, place: ResolvedTime) -> ResolvedTime:
-        start = self.cycle.floor(place.point if place.grain is Unit.QUARTER else place.start)
+    def _own(self, resolved: ResolvedTime) -> ResolvedTime:
+        start = self.cycle.floor(resolved.point if resolved.grain is Unit.QUARTER else resolved.start)
         unit, label = Unit.DAY, None
         match self.field:
             case CalendarField.MONTH if not 1 <= self.value <= 12:
@@ -295,9 +295,9 @@ class Part(Node):
             case CalendarField.WEEK_PART:
                 first, last, code = (5, 7, "-WE") if self.name == "Weekend" else (0, 5, "")
                 days_of_week = (start + timedelta(days=first), start + timedelta(days=last))
-                return place.moved(*days_of_week, Unit.WEEK, f"{start:%G-W%V}{code}")
+                return resolved.moved(*days_of_week, Unit.WEEK, f"{start:%G-W%V}{code}")
             case CalendarField.DAY_PART if self.name in _INSTANTS:
-                ends_the_day = self.name == "Midnight" and place.label  # as in "tonight at midnight"
+                ends_the_day = self.name == "Midnight" and resolved.label  # as in "tonight at midnight"
                 start, unit = (
                     start + timedelta(hours=24 if ends_the_day else _INSTANTS[self.name]),
                     Unit.MINUTE,
@@ -305,20 +305,20 @@ class Part(Node):
             case CalendarField.DAY_PART:
                 first, last, code = _DAY_PARTS[self.name]
                 hours = (start + timedelta(hours=first), start + timedelta(hours=last))
-                return place.moved(*hours, Unit.DAY, f"{start:%Y-%m-%d}T{code}")
+                return resolved.moved(*hours, Unit.DAY, f"{start:%Y-%m-%d}T{code}")
             case CalendarField.MINUTE:
                 start, unit = start.replace(minute=self.value), Unit.MINUTE
             case CalendarField.SECOND:
                 start, unit = start.replace(second=self.value), Unit.SECOND
-        return place.moved(start, unit.add(start, 1), unit, label)
+        return resolved.moved(start, unit.add(start, 1), unit, label)
 
-    def _hour(self, place: ResolvedTime) -> ResolvedTime:
+    def _hour(self, resolved: ResolvedTime) -> ResolvedTime:
         """ "At 2" is 14:00 in an afternoon, and in a night 02:00 of the next day."""
         hours = [self.hour, self.hour + 24] if self.half else [self.hour, self.hour + 12, self.hour + 24]
-        starts = [Unit.DAY.floor(place.start) + timedelta(hours=hour) for hour in hours]
+        starts = [Unit.DAY.floor(resolved.start) + timedelta(hours=hour) for hour in hours]
         slack = timedelta(hours=3)
-        start = next((s for s in starts if place.start - slack <= s < place.end + slack), starts[0])
-        return replace(place.moved(start, start + timedelta(minutes=1), Unit.MINUTE), point=start)
+        start = next((s for s in starts if resolved.start - slack <= s < resolved.end + slack), starts[0])
+        return replace(resolved.moved(start, start + timedelta(minutes=1), Unit.MINUTE), point=start)
 
     @property
     def hour(self) -> int:
@@ -377,13 +377,13 @@ class TimeList(Node):
     members: tuple[tuple[Span, Node], ...]
 
 
-def modified(place: ResolvedTime, modifier: Modifier | None) -> ResolvedTime:
+def modified(resolved: ResolvedTime, modifier: Modifier | None) -> ResolvedTime:
     """Narrow "early March" to its first third, and widen "about 4 pm" by half an hour each way."""
     if modifier is None:
-        return place
+        return resolved
     if modifier.kind in (Mod.START, Mod.MID, Mod.END):
-        return place.third((Mod.START, Mod.MID, Mod.END).index(modifier.kind))
+        return resolved.third((Mod.START, Mod.MID, Mod.END).index(modifier.kind))
     if modifier.kind is Mod.APPROX:
-        slack = timedelta(minutes=30) if place.grain < Unit.DAY else place.end - place.start
-        return replace(place, start=place.start - slack, end=place.end + slack, label=place.value)
-    return place
+        slack = timedelta(minutes=30) if resolved.grain < Unit.DAY else resolved.end - resolved.start
+        return replace(resolved, start=resolved.start - slack, end=resolved.end + slack, label=resolved.value)
+    return resolved

@@ -1,4 +1,4 @@
-"""Units of time, and places on the time axis that remember how they were reached."""
+"""Units of time, and `ResolvedTime`: an interval on the time axis with the steps that led to it."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ OFF_THE_CALENDAR = (ValueError, OverflowError)
 
 
 class Unresolved(Exception):
-    """A phrase has no place. The message says why, in words for a clinician."""
+    """A phrase cannot be resolved. The message says why, in words for a clinician."""
 
 
 class Unit(int, Enum):
@@ -145,20 +145,20 @@ class ResolvedTime:
         )
 
     def whole(self, unit: Unit, step: int = 0) -> "ResolvedTime":
-        """The calendar day, week, month or year that holds this place, or one `step` of them away."""
+        """The calendar day, week, month or year that holds this time, or one `step` of them away."""
         if unit < self.grain or (self.origin and unit > Unit.DAY):
             return self.shifted((Quantity(unit, step, step - 0.5, step + 0.5),), 1)
         named_day = self.label and self.grain is Unit.DAY  # a night belongs to the day on which it starts
         start = unit.add(unit.floor(self.start if named_day else self.point), step)
         return self.moved(start, unit.add(start, 1), unit)
 
-    def shifted(self, terms: tuple[Quantity, ...], sign: int) -> "ResolvedTime":
-        """Jump by a length. The result is no finer than the length, nor than the starting place."""
+    def shifted(self, quantities: tuple[Quantity, ...], sign: int) -> "ResolvedTime":
+        """Jump by a length. The result is no finer than the length, nor than the starting time."""
         start, last, point = self.start, self.end - _TICK, self.point
-        grain = min(term.grain for term in terms)
+        grain = min(quantity.grain for quantity in quantities)
         if self.label and self.grain is Unit.DAY <= grain:
             start = last = point = self.start
-        for unit, value, low, high in terms:
+        for unit, value, low, high in quantities:
             if self.origin and grain > Unit.DAY:  # no calendar to round to
                 low, high = low - grain / unit / 2, high + grain / unit / 2
             start = unit.add(start, min(sign * low, sign * high))
@@ -172,11 +172,15 @@ class ResolvedTime:
             start, end = grain.floor(start), grain.add(grain.floor(last), 1)
         return ResolvedTime(start, end, point, grain, self.anchor, self.why, self.origin)
 
-    def stretched(self, terms: tuple[Quantity, ...], sign: int) -> "ResolvedTime":
+    def stretched(self, quantities: tuple[Quantity, ...], sign: int) -> "ResolvedTime":
         """The stretch of that length which starts here, or with a negative sign ends here."""
-        edge = self.start if sign < 0 or self.grain <= min(term.unit for term in terms) else self.end
-        for term in terms:
-            edge = term.unit.add(edge, sign * term.high)
+        edge = (
+            self.start
+            if sign < 0 or self.grain <= min(quantity.unit for quantity in quantities)
+            else self.end
+        )
+        for quantity in quantities:
+            edge = quantity.unit.add(edge, sign * quantity.high)
         edge = Unit.SECOND.floor(edge)
         return self.moved(min(edge, self.start), max(edge, self.end), self.grain)
 

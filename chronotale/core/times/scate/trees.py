@@ -1,4 +1,4 @@
-"""Questions about a whole tree that need no anchor."""
+"""Walks a SCATE tree, and finds the properties that need no anchor, such as its type and grain."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
@@ -51,7 +51,7 @@ def grain_of(node: Node | None) -> Unit:
         case Intersection():
             return min(grain_of(node.part), grain_of(node.interval))
         case Shift():
-            return min(term.grain for term in node.of.terms)
+            return min(quantity.grain for quantity in node.of.quantities)
         case This() | Step() | Nth():
             return grain_of(node.of)
         case Between():

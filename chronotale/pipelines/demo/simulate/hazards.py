@@ -1,4 +1,4 @@
-"""What can befall a simulated patient, and why. The codes are real. The rates are made up."""
+"""The simulated conditions, with their hazards and causes. The codes are real. The rates are made up."""
 
 import math
 from collections.abc import Mapping

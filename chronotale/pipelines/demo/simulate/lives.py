@@ -1,4 +1,4 @@
-"""Draws lives from the declared hazards, exactly, in continuous time."""
+"""Samples patients' histories from the declared hazards, exactly, in continuous time."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How well a model of the simulated patients has found what was planted in them."""
+"""Measures how well a model recovers the causes that were planted in the simulated patients."""
 
 import math
 from collections.abc import Sequence
@@ -35,16 +35,16 @@ def recovered_causes(predictor: Predictor, task: Task, histories: Sequence[Histo
     """Each cause is added, by what-if, to patients who never had it."""
     found = []
     for cause in (cause for cause in OUTCOMES[task.name][0].causes if isinstance(cause, Cause)):
-        term = EventType(f"{cause.code.system}/{cause.code.code}", cause.code.description, None)
+        event_type = EventType(f"{cause.code.system}/{cause.code.code}", cause.code.description, None)
         without = (each for each in histories if all(event.code != cause.code for event in each.events))
         asked = [(each, times[-1]) for each in without if (times := FollowUp(each).times(task))][
             :_PATIENTS_ASKED
         ]
 
         def log_hazard(
-            lag: int | None, term: EventType = term, asked: list[tuple[History, datetime]] = asked
+            lag: int | None, event_type: EventType = event_type, asked: list[tuple[History, datetime]] = asked
         ) -> float:
-            edits = ([Edit(term, added_at=time - timedelta(lag))] if lag else [] for _, time in asked)
+            edits = ([Edit(event_type, added_at=time - timedelta(lag))] if lag else [] for _, time in asked)
             risks = [
                 what_if(predictor, h, e, task.name, [time])[0, 0]
                 for (h, time), e in zip(asked, edits, strict=True)
@@ -75,8 +75,8 @@ def first_places(predictor: Predictor, task: Task, histories: Sequence[History])
             concepts = explain(
                 predictor, EventSequence.of(history), task, times[-1], each_event=False
             ).concepts
-            hits["effects"].append(max(concepts, key=lambda each: each.effect[0]).term.key in acting)
-            hits["attention"].append(max(concepts, key=lambda each: each.share).term.key in acting)
+            hits["effects"].append(max(concepts, key=lambda each: each.effect[0]).event_type.key in acting)
+            hits["attention"].append(max(concepts, key=lambda each: each.share).event_type.key in acting)
             hits["random"].append(len(acting) / len(concepts))
     return {way: fmean(its) for way, its in hits.items() if its}
 

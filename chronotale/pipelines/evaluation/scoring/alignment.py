@@ -1,4 +1,4 @@
-"""Pairs found marks with gold ones by overlap, as the 2012 i2b2 challenge did."""
+"""Aligns predicted annotations with gold ones by overlap, as the 2012 i2b2 challenge did."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _MOST_TO_SPARE = 40
 
 
 class Alignment(NamedTuple, Generic[M]):
-    hits: dict[int, M]  # by the gold mark's index
+    hits: dict[int, M]  # by the gold annotation's index
     false_alarms: list[M]
 
 
@@ -26,16 +26,16 @@ def shared(gold: Annotation, found: Annotation) -> int:
 
 
 def align(gold: Sequence[M], found: Sequence[M]) -> Alignment[M]:
-    """One to one, with the largest overlaps first. What overlaps an optional mark is no false alarm."""
+    """One to one, with the largest overlaps first. What overlaps an optional annotation is no error."""
     by_start = sorted(range(len(found)), key=lambda index: found[index].start)
     starts = [found[index].start for index in by_start]
     candidates, excused = [], set()
-    for wanted, mark in enumerate(gold):
+    for wanted, annotation in enumerate(gold):
         for index in by_start[
-            bisect_left(starts, mark.start - _MOST_TO_SPARE) : bisect_left(starts, mark.end)
+            bisect_left(starts, annotation.start - _MOST_TO_SPARE) : bisect_left(starts, annotation.end)
         ]:
-            if common := shared(mark, found[index]):
-                if mark.optional:
+            if common := shared(annotation, found[index]):
+                if annotation.optional:
                     excused.add(index)
                 else:
                     candidates.append((-common, wanted, index))
@@ -45,4 +45,4 @@ def align(gold: Sequence[M], found: Sequence[M]) -> Alignment[M]:
             hits[wanted] = found[index]
             taken.add(index)
     excused |= taken
-    return Alignment(hits, [mark for index, mark in enumerate(found) if index not in excused])
+    return Alignment(hits, [annotation for index, annotation in enumerate(found) if index not in excused])

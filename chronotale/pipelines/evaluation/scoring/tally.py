@@ -47,8 +47,8 @@ class Mistake:
 
     def __str__(self) -> str:
         sides = [f"{side} {said}" for side, said in (("gold", self.gold), ("found", self.found)) if said]
-        place = f"{self.id}:{self.start}-{self.end}"
-        return f"{place}: {self.what} {self.text!r}: {', '.join([*sides, f'in {self.context!r}'])}"
+        location = f"{self.id}:{self.start}-{self.end}"
+        return f"{location}: {self.what} {self.text!r}: {', '.join([*sides, f'in {self.context!r}'])}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""When two TimeML values say the same."""
+"""Decides whether two TimeML values are equivalent."""
 
 import re
 

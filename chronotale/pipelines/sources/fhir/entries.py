@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.formats.notes import NOT_UTF8
 from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.sheets import TABLE_SUFFIXES
@@ -16,7 +17,6 @@ MAX_BUNDLE_BYTES = 150 * 10**6
 MAX_NESTING = 100
 TARGET = "#target"  # added to a reference that was found
 
-Json = dict[str, Any]
 
 _POINTED_AT = ("Patient", "Encounter", "Medication", "Binary")
 _PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter)/([^/?]+)(?:/_history/.*)?$")
@@ -24,7 +24,7 @@ _PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter)/([^/?]+)(?:/_history/
 
 class BundleEntry(NamedTuple):
     file: str
-    row: int  # the line of NDJSON, or the place in a bundle
+    row: int  # the line of NDJSON, or the position in a bundle
     resource: Json
     fault: str | None = None
 
@@ -58,7 +58,10 @@ def _groups(file: File) -> Iterator[tuple[list[BundleEntry], dict[str, Json]]]:
             continue
         found = list(_resources(document, None, file, 0))
         near = {address: each for url, each in found for address in _addresses(each, url)}
-        yield [BundleEntry(str(file), line or place, each) for place, (_, each) in enumerate(found, 1)], near
+        yield (
+            [BundleEntry(str(file), line or position, each) for position, (_, each) in enumerate(found, 1)],
+            near,
+        )
 
 
 def _documents(file: File) -> Iterator[tuple[int | None, Any]]:
@@ -91,10 +94,10 @@ def _whole(file: File) -> Iterator[tuple[None, Any]]:
         )
     try:
         text = content.decode("utf-8-sig")
-        decoder, place = json.JSONDecoder(strict=False), len(text) - len(text.lstrip())
-        while place < len(text):  # NDJSON whose first line is very long comes here too
-            document, place = decoder.raw_decode(text, place)
-            place = match.start() if (match := re.compile(r"\S").search(text, place)) else len(text)
+        decoder, position = json.JSONDecoder(strict=False), len(text) - len(text.lstrip())
+        while position < len(text):  # NDJSON whose first line is very long comes here too
+            document, position = decoder.raw_decode(text, position)
+            position = match.start() if (match := re.compile(r"\S").search(text, position)) else len(text)
             yield None, document
     except UnicodeDecodeError:
         raise ChronotaleError(f"{file}: {NOT_UTF8}") from None

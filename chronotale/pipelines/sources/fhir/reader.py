@@ -59,16 +59,16 @@ def _convert(entries: Sequence[BundleEntry]) -> ParsedChunk:
         if fault:
             rejected.read[entry.type] += 1
             rejected.rejects.append(_reject(entry, fault))
-        for place, (kind, fields) in enumerate(records):
-            groups[entry.type, kind, place == 0 and not fault].append(fields | {ROW: number})
-    pieces = [rejected]
+        for position, (kind, fields) in enumerate(records):
+            groups[entry.type, kind, position == 0 and not fault].append(fields | {ROW: number})
+    parsed_chunks = [rejected]
     for (table, kind, counted), rows in groups.items():
         frame = _frame(rows)
-        piece = parse_chunk(kind, frame, RowSource(table, table), frame if counted else None)
-        piece.rejects = [_reject(entries[each.row or 0], each.reason) for each in piece.rejects]
-        piece.batch = piece.batch.map(lambda records: _placed(records, entries))
-        pieces.append(piece)
-    return ParsedChunk.joined(pieces)
+        parsed = parse_chunk(kind, frame, RowSource(table, table), frame if counted else None)
+        parsed.rejects = [_reject(entries[each.row or 0], each.reason) for each in parsed.rejects]
+        parsed.batch = parsed.batch.map(lambda records: _with_locations(records, entries))
+        parsed_chunks.append(parsed)
+    return ParsedChunk.joined(parsed_chunks)
 
 
 def _reject(entry: BundleEntry, reason: str) -> Reject:
@@ -77,7 +77,7 @@ def _reject(entry: BundleEntry, reason: str) -> Reject:
     )
 
 
-def _placed(frame: pl.DataFrame, entries: Sequence[BundleEntry]) -> pl.DataFrame:
+def _with_locations(frame: pl.DataFrame, entries: Sequence[BundleEntry]) -> pl.DataFrame:
     if "row" not in frame or frame.is_empty():
         return frame
     own = [entries[number] for number in frame["row"]]

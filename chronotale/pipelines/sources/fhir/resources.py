@@ -1,9 +1,10 @@
-"""What each kind of resource says, as records of fields."""
+"""Converts each type of FHIR resource to records of text fields."""
 
 from collections.abc import Callable, Iterator
 
 from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, EncounterKind, EventKind
-from chronotale.pipelines.sources.fhir.entries import TARGET, Json
+from chronotale.pipelines.common.json_types import Json
+from chronotale.pipelines.sources.fhir.entries import TARGET
 from chronotale.pipelines.sources.fhir.values import (
     Fields,
     UnusableError,

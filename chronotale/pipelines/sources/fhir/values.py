@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from chronotale.core.concepts.systems import LOCAL, URIS, system_named
-from chronotale.pipelines.sources.fhir.entries import TARGET, Json
+from chronotale.pipelines.common.json_types import Json
+from chronotale.pipelines.sources.fhir.entries import TARGET
 
 Fields = dict[str, Any]
 

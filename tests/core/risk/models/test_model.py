@@ -102,7 +102,7 @@ def test_explanations_are_exact(request, lives, which):
             found.risk - found.effects[place], risks(model, without, time)[0], atol=1e-6
         )
     for concept in found.concepts[:3]:
-        removed = what_if(model, history, [Edit(concept.term)], "hypertension", [time])
+        removed = what_if(model, history, [Edit(concept.event_type)], "hypertension", [time])
         np.testing.assert_allclose(found.risk - concept.effect, removed[0], atol=1e-6)
 
 

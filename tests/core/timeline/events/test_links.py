@@ -15,7 +15,7 @@ from chronotale.core.records import EventKind, NoteDates
 from chronotale.core.timeline.events.assertions import claims
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.links import Linker
-from chronotale.core.timeline.events.sentences import gather
+from chronotale.core.timeline.events.sentences import sentences_with_mentions
 from chronotale.core.times import Settings, parse, resolve
 
 MARK = re.compile(r"\{(?:(\w+): )?([^{}]+?)(?: ([→~] [^{}]+))?\}")
@@ -91,7 +91,7 @@ def links(marked):
     note, linker = parse(text, Settings()), Linker(DATES)
     return [
         link
-        for sentence in gather(note.layout, guesses, resolve(note, DATES, Settings()))
+        for sentence in sentences_with_mentions(note.segmentation, guesses, resolve(note, DATES, Settings()))
         for link in linker.links(sentence, claims(sentence), Scopes(sentence, "timing"))
     ]
 

@@ -35,7 +35,7 @@ class CehrBert(Network):
         h = states.sum(1) / (words >= 0).sum(1, keepdim=True).clamp(min=1).sqrt() / 4
         return [h.unflatten(0, batch.mask.shape[:2])] * len(self.heads)
 
-    def masked_word_loss(self, batch: Batch, lessons: object) -> Tensor:
+    def masked_word_loss(self, batch: Batch, examples: object) -> Tensor:
         words, *rest = self._sentences(batch)
         hidden = (torch.rand(words.shape, device=words.device) < _MASKED_SHARE) & (words >= 0)
         logits = self._states(words.masked_fill(hidden, self.masked), *rest)[hidden] @ self.embedding.weight.T
@@ -64,15 +64,15 @@ class CehrBert(Network):
         visit = ago // self.period
         gap = visit.diff(prepend=visit[:, :1]).abs() * seen
         visits_back = (gap > 0).cumsum(1)
-        place = (torch.arange(order.shape[1], device=order.device) + visits_back).masked_fill(
+        position = (torch.arange(order.shape[1], device=order.device) + visits_back).masked_fill(
             ~seen, WORDS + 1
         )
-        gap_place = torch.where(gap > 0, place - 1, WORDS)
+        gap_position = torch.where(gap > 0, position - 1, WORDS)
 
         def laid_out(of_events: Tensor, of_gaps: Tensor, empty: float) -> Tensor:
             row = of_events.new_full((len(of_events), WORDS + 1), empty)
-            return row.scatter(1, place.clamp(max=WORDS), of_events).scatter(
-                1, gap_place.clamp(max=WORDS), of_gaps
+            return row.scatter(1, position.clamp(max=WORDS), of_events).scatter(
+                1, gap_position.clamp(max=WORDS), of_gaps
             )[:, :WORDS]
 
         gap_words = self.first_gap + torch.bucketize(gap, gap.new_tensor(_GAPS))

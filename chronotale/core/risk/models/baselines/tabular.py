@@ -22,7 +22,7 @@ from chronotale.core.risk.report import AGE_AND_SEX, LIGHTGBM, LOGISTIC
 
 _MOST_CODES = 2000
 _A_CODE = 7  # columns: how often, how lately, and the first, last, lowest, highest and mean value
-_AGE_KNOTS = (np.array([2, 18, 40, 55, 70, 85]) - 55) / 15  # in the units of `Chart.demographics`
+_AGE_KNOTS = (np.array([2, 18, 40, 55, 70, 85]) - 55) / 15  # in the units of `EventSequence.demographics`
 _PERSON = 6 + len(_AGE_KNOTS)
 _STRENGTHS = (0.003, 0.03, 0.3)
 _TREES = {
@@ -56,44 +56,46 @@ class FeatureMatrix:
 
     def __init__(
         self,
-        members: Sequence[CohortPatient],
+        patients: Sequence[CohortPatient],
         columns: dict[str, int],
         vocabulary: Vocabulary,
         config: RiskConfig,
     ) -> None:
-        self._members = members
+        self._patients = patients
         self._rows: list[dict[Any, int]] = []
         cells: list[tuple[Integers, Any]] = []
         people, count = [np.empty((0, _PERSON))], 0
-        for member in members:
-            times = member.all_times
+        for patient in patients:
+            times = patient.all_times
             self._rows.append({time: row for row, time in enumerate(times, count)})
             count += len(times)
             asked = np.array(list(map(seconds, times)), dtype=np.int64)
-            people.append(person_columns(member.chart.demographics(asked)))
-            cells += _summaries(member, asked, columns, vocabulary, config)
-        starts = np.cumsum([0, *(len(places) for places, _ in cells)])
-        places, values = (
+            people.append(person_columns(patient.sequence.demographics(asked)))
+            cells += _summaries(patient, asked, columns, vocabulary, config)
+        starts = np.cumsum([0, *(len(indices) for indices, _ in cells)])
+        indices, values = (
             np.concatenate([np.empty(0, kind), *(cell[n] for cell in cells)])
             for n, kind in enumerate((int, np.float32))
         )
-        codes = sparse.csr_matrix((values, places, starts), shape=(count, _A_CODE * len(columns)))
+        codes = sparse.csr_matrix((values, indices, starts), shape=(count, _A_CODE * len(columns)))
         self._x = sparse.hstack([sparse.csr_matrix(np.concatenate(people)), codes], "csr", np.float32)
         self._x.eliminate_zeros()
 
     def of(self, task: Task, horizon: int = -1) -> TaskRows:
         rows = [
             at[time]
-            for member, at in zip(self._members, self._rows, strict=True)
-            for time in member.times(task)
+            for patient, at in zip(self._patients, self._rows, strict=True)
+            for time in patient.times(task)
         ]
-        labels: Labels = labels_of(self._members, task)
+        labels: Labels = labels_of(self._patients, task)
         return TaskRows(self._x[rows], labels.case[:, horizon], labels.weight[:, horizon])
 
 
-def commonest_codes(members: Sequence[CohortPatient]) -> dict[str, int]:
+def commonest_codes(patients: Sequence[CohortPatient]) -> dict[str, int]:
     counts = Counter(
-        key for member in members for key in dict.fromkeys(term.key for term in member.chart.terms)
+        key
+        for patient in patients
+        for key in dict.fromkeys(event_type.key for event_type in patient.sequence.event_types)
     )
     return {key: column for column, (key, _) in enumerate(counts.most_common(_MOST_CODES))}
 
@@ -138,33 +140,35 @@ def _logistic(rows: TaskRows, strength: float) -> Any:
 def _trees(training: TaskRows, tuning: TaskRows | None) -> Any:
     import lightgbm
 
-    learn, *checks = (
+    learn, *validation = (
         lightgbm.Dataset(x, case, weight=weight) for x, case, weight in filter(None, [training, tuning])
     )
-    stop: Any = [lightgbm.early_stopping(60, verbose=False)] * len(checks)
-    return lightgbm.train(_TREES, learn, 1500 if checks else 200, checks, callbacks=stop)
+    stop: Any = [lightgbm.early_stopping(60, verbose=False)] * len(validation)
+    return lightgbm.train(_TREES, learn, 1500 if validation else 200, validation, callbacks=stop)
 
 
 def _summaries(
-    member: CohortPatient,
+    patient: CohortPatient,
     times: Integers,
     columns: dict[str, int],
     vocabulary: Vocabulary,
     config: RiskConfig,
 ) -> Iterator[tuple[Integers, Any]]:
     """For each time, its columns and their values. A value is its rank, from −2 to 2."""
-    chart = member.chart
-    column = np.array([columns.get(term.key, -1) for term in chart.terms], dtype=np.int64)[chart.term]
-    levels = vocabulary.levels(chart)
+    sequence = patient.sequence
+    column = np.array(
+        [columns.get(event_type.key, -1) for event_type in sequence.event_types], dtype=np.int64
+    )[sequence.type_index]
+    levels = vocabulary.levels(sequence)
     rank = np.where(levels < LEVELS, 4 * levels / (LEVELS - 1) - 2, 0)
     unit, longest = config.time_unit_days * DAY, config.longest_gap_days * DAY
     for time in times:
-        seen = visible(chart, time, config.max_events)
+        seen = visible(sequence, time, config.max_events)
         seen = seen[column[seen] >= 0]
         seen = seen[np.argsort(column[seen], kind="stable")]
         codes, first, counts = np.unique(column[seen], return_index=True, return_counts=True)
         values, last = rank[seen], first + counts - 1
-        ago = np.clip(time - chart.happened[seen[last]], 0, longest)
+        ago = np.clip(time - sequence.happened[seen[last]], 0, longest)
         lately = 1 - np.log1p(ago / unit) / np.log1p(longest / unit)
         lowest, highest, total = (each.reduceat(values, first) for each in (np.minimum, np.maximum, np.add))
         cells = [np.log1p(counts), 2 * lately, values[first], values[last], lowest, highest, total / counts]

@@ -57,14 +57,14 @@ class VisitNetwork(Network):
         )  # (b, 1, m)
         back = ((rank * batch.mask).amax(-1, keepdim=True) - rank).clamp(max=VISITS - 1)  # (b, q, m)
         slots = torch.arange(VISITS, device=back.device)[:, None]
-        member = ((back[:, :, None] == slots) & batch.mask[:, :, None]).float()  # (b, q, L, m)
-        sizes = member.sum(-1)
-        sums = member.flatten(1, 2) @ self.embedding(words_of(batch, self.codes))
+        in_visit = ((back[:, :, None] == slots) & batch.mask[:, :, None]).float()  # (b, q, L, m)
+        sizes = in_visit.sum(-1)
+        sums = in_visit.flatten(1, 2) @ self.embedding(words_of(batch, self.codes))
         x = sums.unflatten(1, sizes.shape[1:]) / sizes.clamp(min=1).sqrt()[..., None]
         ago = (batch.question_times[..., None] - batch.distinct_times.gather(1, batch.time)[:, None]).clamp(
             min=0
         )
-        ago = (member @ (ago / self.period)[..., None])[..., 0] / sizes.clamp(min=1)
+        ago = (in_visit @ (ago / self.period)[..., None])[..., 0] / sizes.clamp(min=1)
         return Visits(x.flatten(0, 1), sizes.flatten(0, 1) > 0, ago.flatten(0, 1))
 
 

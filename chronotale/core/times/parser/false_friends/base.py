@@ -1,4 +1,4 @@
-"""A check has a shape. A phrase of that shape is dropped if the check is true of it."""
+"""The registry of checks. Each is for one shape of phrase, and a phrase is dropped if a check holds."""
 
 import re
 from collections.abc import Callable
@@ -37,7 +37,7 @@ def _checks_for(said: str) -> list[Check]:
 
 def _inside_a_word(context: Context, tree: Node) -> bool:
     """As in B12 and 5mg. An x may join a frequency to a length, as in q8hx10d."""
-    text, (start, end) = context.layout.text, context.span
+    text, (start, end) = context.segmentation.text, context.span
     lead, trail = text[start - 1 : start], text[end : end + 1]
     if lead.isalnum() and text[start].isalnum():
         return not (isinstance(tree, Length) and lead in "xX")

@@ -71,7 +71,7 @@ def year_or_clock(context: Context, tree: Node) -> bool:
 
 def _is_shifted(context: Context) -> bool:
     """Whether the note has MIMIC's masks, and so its years in the 2100s."""
-    around = context.layout.text[max(0, context.span.start - 2000) : context.span.end + 2000]
+    around = context.segmentation.text[max(0, context.span.start - 2000) : context.span.end + 2000]
     return "___" in around or "[**" in around
 
 

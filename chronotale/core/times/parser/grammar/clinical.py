@@ -123,7 +123,7 @@ def weeks_and_sevenths(weeks: Number, days: Length, unit: Word) -> Sum | None:
         and days.number
         and days.span.end - days.span.start == 1
     )
-    return weeks_and_days(weeks, Number(days.span, days.terms[0].value), unit) if sevenths else None
+    return weeks_and_days(weeks, Number(days.span, days.quantities[0].value), unit) if sevenths else None
 
 
 @rule("Length", "Amount gestational|postoperative Unit|Units")
@@ -134,7 +134,9 @@ def qualified(amount: Number, unit: Word) -> Period:
 @rule("Age", "the? age|ages|aged of? Period", "Period -? old", "Period of age|life")
 @rule("Age", "when he|she|i|patient was Period old", "when he|she|i|patient was Period of age")
 def age(length: Length) -> Age | None:
-    return Age(length.span, _BIRTH, length) if length.counted and length.terms[0].value < 130 * 12 else None
+    return (
+        Age(length.span, _BIRTH, length) if length.counted and length.quantities[0].value < 130 * 12 else None
+    )
 
 
 @rule("Age", "the? age|ages|aged of? Hedge? Amount", "Hedge? Amount yo", "Hedge? Amount y / o")

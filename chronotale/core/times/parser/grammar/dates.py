@@ -1,4 +1,4 @@
-"""Dates. A Point can be placed as it stands. A Recurring, such as "Friday", needs a tense or a "last"."""
+"""Dates. A Point resolves as it stands. A Recurring, such as "Friday", needs a tense or a "last"."""
 
 from dataclasses import replace
 
@@ -205,7 +205,7 @@ def of_year(whole: IntervalNode, part: Part) -> Intersection | None:
     return in_relative(part, whole)
 
 
-def placeable(node: Node) -> IntervalNode:
+def resolvable(node: Node) -> IntervalNode:
     if isinstance(node, Part):
         return Nearest(node.span, node)
     assert isinstance(node, IntervalNode)
@@ -217,7 +217,7 @@ def nth_of(n: Number, of: Word | Part, whole: Node) -> NthFromStart | None:
     counted = CalendarInterval(of.span, Unit[of.meaning]) if isinstance(of, Word) else of
     if grain_of(counted) >= grain_of(whole) or not 1 <= n.value <= 366:
         return None
-    return NthFromStart(n.span, placeable(whole), n, counted)
+    return NthFromStart(n.span, resolvable(whole), n, counted)
 
 
 @rule("Point", "the? Last Unit|Weekday of|in Point|Yearly")
@@ -237,7 +237,7 @@ def holding(unit: Word, day: Node) -> This | None:
     if unit.meaning not in ("WEEK", "Weekend") or grain_of(day) is not Unit.DAY:
         return None
     of = weekend(unit) if unit.meaning == "Weekend" else CalendarInterval(unit.span, Unit.WEEK)
-    return This(unit.span, placeable(day), of)
+    return This(unit.span, resolvable(day), of)
 
 
 @rule("Stretch", "Month Range ,? YearNumber?")
@@ -246,7 +246,7 @@ def days_of_month(month: Part, days: Number, year: AnyYear | None) -> Between | 
     first, last = (month_day(month, Number(days.span, day or 0)) for day in (days.value, days.high))
     if not (first and last):
         return None
-    start, end = (replace(year, sub=day) if year else placeable(day) for day in (first, last))
+    start, end = (replace(year, sub=day) if year else resolvable(day) for day in (first, last))
     return Between(days.span, start, end)
 
 

@@ -152,7 +152,7 @@ def days_a_week(length: Length, cycle: Frequency | CalendarInterval) -> Frequenc
 
 @rule("Set", "Set at|in the? TimeOfDay")
 def daily_at(frequency: Frequency, time: Part) -> Frequency | None:
-    daily = isinstance(frequency.every, Period) and frequency.every.terms[0][:2] == (Unit.DAY, 1)
+    daily = isinstance(frequency.every, Period) and frequency.every.quantities[0][:2] == (Unit.DAY, 1)
     return frequency if daily and time.field is CalendarField.DAY_PART else None
 
 

@@ -98,10 +98,10 @@ def from_to(low: Length, high: Length) -> Length | None:
         return None
     if not (low.counted and high.counted):
         return high if low.plural and low.of < high.of else None
-    most = round(high.term.high * high.of / low.of)
-    if not low.term.low < most <= 12 * low.term.low:
+    most = round(high.quantity.high * high.of / low.of)
+    if not low.quantity.low < most <= 12 * low.quantity.low:
         return None
-    return replace(low, number=Number((low.number or low).span, low.term.low, most))
+    return replace(low, number=Number((low.number or low).span, low.quantity.low, most))
 
 
 @rule("Period", "Hedge Length")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from chronotale.core.times.parser.grammar.base import alias, implied, modifier, rule
-from chronotale.core.times.parser.grammar.dates import placeable, weekend
+from chronotale.core.times.parser.grammar.dates import resolvable, weekend
 from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
@@ -111,7 +111,7 @@ def next_(word: Word, of: CalendarInterval | Part) -> Next:
 
 @rule("Point", "the very? Next Calendar|Selectable")
 def the_next(word: Word, of: CalendarInterval | Part) -> Next:
-    """ "Next day" and "the next day" go on with a story, where "next week" counts from now."""
+    """ "Next day" and "the next day" continue a narrative, where "next week" counts from now."""
     return Next(word.span, Anchor(UNSAID, Origin.NEARBY if word.meaning == "NOW" else Origin.NARRATIVE), of)
 
 
@@ -160,8 +160,8 @@ def year_ago_quarter(point: IntervalNode, of: CalendarInterval) -> This | None:
 
 
 @rule("Reference", "Point|Recurring")
-def told(node: Node) -> IntervalNode | None:
-    return placeable(node) if grain_of(node) <= Unit.DAY else None
+def as_reference(node: Node) -> IntervalNode | None:
+    return resolvable(node) if grain_of(node) <= Unit.DAY else None
 
 
 @rule("Point", "Offset Until Reference|Event")
