@@ -1,0 +1,112 @@
+"""From a name to its concept, in steps. The first step that is sure decides, for a wrong link is worse than none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from math import prod
+
+from chronotale.core.concepts.abbreviations import expansions
+from chronotale.core.concepts.concept import Concept, Domain, combined_id
+from chronotale.core.concepts.normalising import key_of, key_words, without
+from chronotale.core.concepts.spelling import completions, near_spellings
+from chronotale.core.concepts.vocabulary import concept_by_id, concept_by_key, known_words
+
+# What a name may mean, each with its weight. There are several only where it holds an abbreviation.
+Senses = Counter[Concept]
+
+_LONGEST_NAME = 200  # characters
+_MOST_EXPANSIONS = 64
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
+_GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b")
+# What follows says how, why or with what, and not which condition.
+_TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
+_NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
+_UNIT = r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+_DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
+_BARE_NUMBER = re.compile(rf"\s{_NUMBER}(?!\S)")
+_DILUENT = re.compile(r"(?i) (?:in|for|via) .*")
+_BETWEEN_INGREDIENTS = re.compile(r"(?i)[/+&,–-]| (?:and|with|plus) ")
+
+
+@lru_cache(maxsize=1 << 16)
+def senses(name: str, domain: Domain) -> Senses:
+    if len(name) > _LONGEST_NAME:
+        return Senses()
+    return _drug(name) if domain is Domain.DRUG else _condition(name)
+
+
+def _condition(name: str) -> Senses:
+    plain = _GRADE.sub(" ", _ASIDE.sub(" ", name))
+    for text in dict.fromkeys([name, plain, _TAIL.split(plain)[0]]):
+        if found := _in_steps(text, Domain.CONDITION, ("sides", "severity", "course")):
+            return found
+    return Senses()
+
+
+def _drug(name: str) -> Senses:
+    if found := concept_by_key(key_of(name), Domain.DRUG):
+        return Senses([found])
+    plain = _DILUENT.sub("", _DOSE.sub(" ", _ASIDE.sub(" ", name)))
+    for text in dict.fromkeys([plain, _BARE_NUMBER.sub(" ", plain)]):
+        if single := _one_drug(text):
+            return single
+    parts = [part for part in _BETWEEN_INGREDIENTS.split(text) if without(key_words(part), "forms")]
+    for names in (parts, without(key_words(text), "forms", "salts")):
+        drugs = [_one_drug(part).most_common(1) for part in names]
+        if drugs and all(drugs) and (found := concept_by_id(combined_id(each[0][0].id for each in drugs))):
+            return Senses([found])
+    return Senses()
+
+
+def _one_drug(text: str) -> Senses:
+    if found := _in_steps(text, Domain.DRUG, ("forms", "salts")):
+        return found
+    return _if_only(completions(key_of(without(key_words(text), "forms"))), Domain.DRUG)
+
+
+def _in_steps(text: str, domain: Domain, may_lose: tuple[str, ...]) -> Senses:
+    """The name as it stands, then with its abbreviations written out, and then respelled."""
+    words = key_words(text)
+    if found := _shortened(words, domain, may_lose):
+        return Senses([found])
+    weighed = Senses()
+    for longer, weight in _written_out(text, domain):
+        if found := _shortened(key_words(longer), domain, may_lose):
+            weighed[found] += weight
+    unknown = [word for word in without(words, *may_lose) if word not in known_words(domain)]
+    if weighed or len(unknown) != 1:
+        return weighed
+    respelled = (
+        [spelling if word == unknown[0] else word for word in without(words, *may_lose)]
+        for spelling in near_spellings(unknown[0], domain)
+    )
+    return _if_only(list(map(key_of, respelled)), domain)
+
+
+def _shortened(words: tuple[str, ...], domain: Domain, may_lose: tuple[str, ...]) -> Concept | None:
+    """It loses no more than it must, so that "severe chronic kidney disease" keeps its "chronic"."""
+    shorter = [without(words, *may_lose[:count]) for count in range(len(may_lose) + 1)]
+    optional = [word for word in shorter[-2] if word not in shorter[-1]]
+    if len(optional) > 1 and shorter[-1]:
+        shorter[-1:-1] = [(*shorter[-1], word) for word in reversed(optional)]
+    keys = dict.fromkeys(map(key_of, filter(None, shorter)))
+    return next(filter(None, (concept_by_key(key, domain) for key in keys)), None)
+
+
+def _written_out(text: str, domain: Domain) -> Iterator[tuple[str, int]]:
+    yield from expansions(text)
+    choices = []
+    for token in _TOKEN.findall(text):
+        is_word = len(token) > 3 and not token.isupper() and known_words(domain).issuperset(key_words(token))
+        choices.append([(token, 1), *([] if is_word else expansions(token))])
+    if len(choices) > 1 and prod(map(len, choices)) <= _MOST_EXPANSIONS:
+        for chosen in product(*choices):
+            yield " ".join(word for word, _ in chosen), prod(weight for _, weight in chosen)
+
+
+def _if_only(keys: list[str], domain: Domain) -> Senses:
+    found = {concept for key in keys if (concept := concept_by_key(key, domain))}
+    return Senses(found if len(found) == 1 else ())
