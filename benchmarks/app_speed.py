@@ -8,12 +8,11 @@ theirs is cached. A named database is built once and kept.
 
 import random
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -28,6 +27,7 @@ from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.demo_patients import fictional_patients
 from chronotale.pipelines.notes.extract import extract
+from tests.ports import free_port, wait_for_port
 
 BARE = """
 import plotly.graph_objects as go, streamlit as st
@@ -79,14 +79,11 @@ def build(database):
 
 
 def served(stack, *arguments):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", *arguments, str(port)]
     stack.callback(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).kill)
-    while True:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return f"http://127.0.0.1:{port}/"
-        time.sleep(0.2)
+    wait_for_port(port)
+    return f"http://127.0.0.1:{port}/"
 
 
 def timed(page, act, then):

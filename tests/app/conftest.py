@@ -1,12 +1,10 @@
 """The real app in the system's Chromium."""
 
 import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import closing, suppress
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.demo import build_demo
+from tests.ports import free_port, wait_for_port
 
 PATIENCE_SECONDS = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
@@ -39,26 +38,13 @@ def demo_file(built_demo, tmp_path):
 
 
 @pytest.fixture
-def free_port():
-    def find():
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            return free.getsockname()[1]
-
-    return find
-
-
-@pytest.fixture
 def launch(tmp_path):
     """Starts a server and waits for its port. The app's log must hold no traceback once all have stopped."""
     servers = []
 
     def start(command, port, log):
         servers.append(subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log))
-        for _ in range(PATIENCE_SECONDS * 10):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                return
-            time.sleep(0.1)
-        pytest.fail(f"{command[2]} did not start")
+        wait_for_port(port, PATIENCE_SECONDS)
 
     yield start
     for server in servers:
@@ -69,7 +55,7 @@ def launch(tmp_path):
 
 
 @pytest.fixture
-def serve(launch, free_port, tmp_path):
+def serve(launch, tmp_path):
     """Runs `chronotale serve` on a database, and gives its address."""
 
     def start(database, *options, port=None):

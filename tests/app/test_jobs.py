@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from chronotale.core.intervals import Moment
@@ -13,6 +14,8 @@ from chronotale.db.corrections import corrected_notes
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
 
 CHART = ".st-key-timeline .js-plotly-plot"
 

@@ -11,6 +11,9 @@ from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.audit import entries
 from chronotale.db.store import Store
+from tests.ports import free_port
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
 
 TEAM = """
 [auth]
@@ -27,14 +30,14 @@ viewer = ["@example.org"]
 
 
 @pytest.fixture
-def provider(launch, free_port):
+def provider(launch):
     port = free_port()
     command = [sys.executable, "-m", "oidc_provider_mock", "--host", "127.0.0.1", "--port", str(port)]
     launch(command, port, subprocess.DEVNULL)
     return port
 
 
-def test_each_role_gets_what_it_may(new_page, serve, provider, free_port, demo_file, tmp_path):
+def test_each_role_gets_what_it_may(new_page, serve, provider, demo_file, tmp_path):
     port, file = free_port(), tmp_path / "team.toml"
     file.write_text(TEAM.format(app=port, provider=provider, secret="s" * 40))
     address = serve(demo_file, "--team", str(file), port=port)

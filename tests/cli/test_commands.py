@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 
@@ -15,6 +14,7 @@ from chronotale.cli import commands
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.simulate import simulated_patients
+from tests.ports import free_port
 
 QUICK = ["--epochs", "1", "--set", "members=1"]
 
@@ -72,14 +72,12 @@ def test_the_papers_tables(chronotale, simulated):
 
 
 def test_two_processes_train_one_model(chronotale, simulated, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     launch = [
         "-m",
         "torch.distributed.run",
         "--nproc-per-node=2",
         "--master-addr=127.0.0.1",
-        f"--master-port={port}",
+        f"--master-port={free_port()}",
     ]
     train = [
         "-m",
