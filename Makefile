@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults lint
+# One process for each core, with one thread each.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+.PHONY: demo test quick faults lint pictures
 
 demo: .venv/installed
 	$(BIN)/chronotale demo
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(PYTEST)
+
+quick: .venv/installed
+	$(PYTEST) -m "not slow"
 
 faults: .venv/installed
 	$(BIN)/python -m pytest tests/test_faults.py --full
@@ -17,6 +23,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+pictures: .venv/installed
+	$(BIN)/python docs/make_pictures.py
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
