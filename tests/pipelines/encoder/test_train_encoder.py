@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from chronotale.cli import commands
 from chronotale.core.encoder import Encoder
-from chronotale.core.encoder.training import grid_search
 from chronotale.core.encoder.inference.classifiers import Cnn, Svm
+from chronotale.core.encoder.training import grid_search
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import NoteDates
 from chronotale.core.tagging import Tagger
@@ -72,7 +72,9 @@ def run(base, tmp_path, monkeypatch):
     """Runs a command in this process, which has torch loaded already."""
     monkeypatch.setenv("CHRONOTALE_CACHE", str(tmp_path / "cache"))
     # The SVM's whole grid is 500 fits. One kernel of each kind takes the same paths.
-    monkeypatch.setattr(grid_search, "KERNELS", tuple({each.name: each for each in searching.KERNELS}.values()))
+    monkeypatch.setattr(
+        grid_search, "KERNELS", tuple({each.name: each for each in grid_search.KERNELS}.values())
+    )
     monkeypatch.setattr(grid_search, "COSTS", (1,))
 
     def invoke(*arguments, records=RECORDS):

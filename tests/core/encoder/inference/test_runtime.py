@@ -9,9 +9,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from chronotale.core.encoder import Encoder
+from chronotale.core.encoder.data.windows import OVERLAP, WINDOW, cut_windows
 from chronotale.core.encoder.inference.checkpoint import SHIPPED
 from chronotale.core.encoder.inference.network import TorchRuntime, load_network
-from chronotale.core.encoder.data.windows import OVERLAP, WINDOW, cut_windows
 from chronotale.core.mentions import Span
 from chronotale.core.times import Settings, parse
 

@@ -5,9 +5,9 @@ from pytest import approx
 
 from chronotale.core.mentions import TimeType
 from chronotale.core.records import Assertion, EventKind
-from chronotale.pipelines.formats import Document, EventAnnotation, TimeAnnotation
 from chronotale.pipelines.evaluation.scoring.annotations import score_events, score_times
 from chronotale.pipelines.evaluation.scoring.tally import Tally
+from chronotale.pipelines.formats import Document, EventAnnotation, TimeAnnotation
 
 TEXT = (
     "Cough began two weeks ago and lasted five days. On Monday a CT showed no embolism and no effusion. "

@@ -7,9 +7,9 @@ from pytest import approx
 
 from chronotale.core.mentions import Span
 from chronotale.core.times import Entity
-from chronotale.pipelines.formats import Document
 from chronotale.pipelines.evaluation.scoring.scate import score_scate
 from chronotale.pipelines.evaluation.scoring.tally import Tally
+from chronotale.pipelines.formats import Document
 
 TEXT = "She fell three weeks ago, and may have fainted in 2019."
 

@@ -3,8 +3,8 @@
 import pytest
 
 from chronotale.core.mentions import TimeType
-from chronotale.pipelines.formats import TimeAnnotation
 from chronotale.pipelines.evaluation.scoring.values import agrees
+from chronotale.pipelines.formats import TimeAnnotation
 
 
 @pytest.mark.parametrize(
@@ -43,4 +43,6 @@ def test_dates_and_lengths(gold, right, wrong):
     ],
 )
 def test_repeats(gold, value, freq, right):
-    assert agrees(gold, TimeAnnotation(start=0, end=1, type=TimeType.SET, values=(value,), freq=freq)) is right
+    assert (
+        agrees(gold, TimeAnnotation(start=0, end=1, type=TimeType.SET, values=(value,), freq=freq)) is right
+    )
