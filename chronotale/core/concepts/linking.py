@@ -11,7 +11,9 @@ from chronotale.core.concepts.abbreviations import expansions
 from chronotale.core.concepts.concept import Concept, Domain, combined_id
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.spelling import completions, near_spellings
+from chronotale.core.concepts.terms import take_terms, word_list
 from chronotale.core.concepts.vocabulary import concept_by_id, concept_by_key, known_words
+from chronotale.core.text.phrases import words_of
 
 # What a name may mean, each with its weight. There are several only where it holds an abbreviation.
 Senses = Counter[Concept]
@@ -20,9 +22,22 @@ _LONGEST_NAME = 200  # characters
 _MOST_EXPANSIONS = 64
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
-_GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b")
+_GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b")
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
+# What clinicians leave unsaid, or say with an adjective
+_ELLIPSES = [
+    (re.compile(pattern, re.IGNORECASE), longer)
+    for pattern, longer in {
+        r"['’]s$": " disease",
+        r"virus$": "virus infection",
+        r"^(high|low) \w+$": r"\g<0> level",
+        r"^(high|low) (\w+)$": r"\1 blood \2 level",
+        r"(?<=[mnd])ic$": "ia",
+        r"(?<=tens)ive$": "ion",
+        r"thyroid$": "thyroidism",
+    }.items()
+]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
 _UNIT = r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
 _DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
@@ -40,10 +55,21 @@ def senses(name: str, domain: Domain) -> Senses:
 
 def _condition(name: str) -> Senses:
     plain = _GRADE.sub(" ", _ASIDE.sub(" ", name))
-    for text in dict.fromkeys([name, plain, _TAIL.split(plain)[0]]):
-        if found := _in_steps(text, Domain.CONDITION, ("sides", "severity", "course")):
+    head = _TAIL.split(plain)[0]
+    for text in dict.fromkeys([name, plain, head, *_rewordings(head)]):
+        if found := _in_steps(text, Domain.CONDITION, ("sides", "severity", "positions", "course")):
             return found
     return Senses()
+
+
+def _rewordings(name: str) -> Iterator[str]:
+    yield from (pattern.sub(longer, name) for pattern, longer in _ELLIPSES if pattern.search(name))
+    sites, rest = take_terms(words_of(name), "sites")
+    if sites:
+        yield " ".join([*rest, *("lung" if site == "lobe" else site for site in sites)])
+        # "Calf cellulitis" is cellulitis, but "toe pain" and "jaw pain" must not meet in "pain".
+        if word_list("vague").isdisjoint([*rest, *key_words(" ".join(rest))]):
+            yield " ".join(rest)
 
 
 def _drug(name: str) -> Senses:

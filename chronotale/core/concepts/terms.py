@@ -84,6 +84,16 @@ def _take(words: list[str], *tables: str) -> tuple[list[tuple[str, str]], list[s
     return found, left + words[free:]
 
 
+def take_terms(words: list[str], table: str) -> tuple[list[str], list[str]]:
+    """The names of the table's terms that stand among the words, and the words that are left."""
+    found, left, free = [], [], 0
+    for start, end, values in term_matcher(table).find(words):
+        found.append(values[0][1])
+        left += words[free:start]
+        free = end
+    return found, left + words[free:]
+
+
 def _singular(word: str) -> str:
     return (
         word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "is", "us")) else word

@@ -12,6 +12,7 @@ from chronotale.pipelines.vocabulary.icd import build_conditions
 from chronotale.pipelines.vocabulary.sources import Row, additions, read_rows
 
 _UNCOUNTED = 0.02  # the weight of a sense that its source gives no frequency for
+_OURS = 8  # enough to outweigh all the inventories
 
 
 def build_vocabulary(terms: Path, out: Path) -> dict[str, int]:
@@ -44,5 +45,5 @@ def _senses(rows: list[Row], listed: set[tuple[str, str]]) -> Iterator[tuple[str
         weights[short_form(short), sense.lower()] += _UNCOUNTED
     for short, senses in additions("abbreviations").items():
         for sense in senses.split("|"):
-            weights[short_form(short), sense.lower()] += 1
+            weights[short_form(short), sense.lower()] += _OURS
     return ((short, sense, str(max(1, round(1000 * weight)))) for (short, sense), weight in weights.items() if short)

@@ -9,8 +9,9 @@ from chronotale.core.concepts.normalising import key_of
 from chronotale.pipelines.vocabulary.sources import Row, additions, is_abbreviation
 
 # A merged concept takes its id and its name from the earliest of these.
-_PREFIXES = {"do": "", "mesh": "MESH:", "hpo": "", "symp": "", "ours": "CHRONOTALE:"}
+_PREFIXES = {"do": "", "hpo": "", "symp": "", "mesh": "MESH:", "ours": "CHRONOTALE:"}
 _SOURCES = list(_PREFIXES)
+_ONTOLOGIES = {"do", "hpo"}  # in these, two terms are never one condition
 
 
 @dataclass(eq=False)
@@ -34,35 +35,54 @@ class Term:
         return _SOURCES.index(self.source), not self.code, len(self.name), self.id
 
 
+Groups = dict[Term, list[Term]]  # each term's group, with its leading term first
+
+
 def merged_terms(rows: list[Row]) -> tuple[list[list[Term]], dict[str, Term]]:
-    """Groups of terms that mean one thing, each with its leading term first, and that term by each key."""
+    """Groups of terms that mean one thing, and the leading term of each key's group."""
     terms = _terms(rows)
     groups = {term: [term] for term in terms}
-
-    def join(one: Term, other: Term) -> None:
-        if groups[one] is not groups[other]:
-            both = sorted(groups[one] + groups[other], key=lambda term: term.rank)
-            groups.update(dict.fromkeys(both, both))
-
-    for strength, one, other in _evidence(terms):
-        # A source's own terms are distinct, so no chain of synonyms may bring two of them together.
-        if not strength or {t.source for t in groups[one]}.isdisjoint(t.source for t in groups[other]):
-            join(one, other)
+    namesakes: dict[str, Term] = {}
+    for term in terms:
+        _join(groups, namesakes.setdefault(term.key, term), term)
+    for witnesses, one, other in _evidence(terms, groups):
+        if _is_enough(witnesses, groups[one], groups[other]):
+            _join(groups, one, other)
     owners = _owners(terms, groups)
+    _add_our_names(groups, owners)
+    leaders = {key: groups[term][0] for key, term in owners.items()}
+    return [group for term, group in groups.items() if term is group[0]], leaders
+
+
+def _join(groups: Groups, one: Term, other: Term) -> None:
+    if groups[one] is not groups[other]:
+        both = sorted(groups[one] + groups[other], key=lambda term: term.rank)
+        groups.update(dict.fromkeys(both, both))
+
+
+def _is_enough(witnesses: set[str], one: list[Term], other: list[Term]) -> bool:
+    shared = {term.source for term in one} & {term.source for term in other}
+    if len(witnesses) > 1:
+        return not shared & _ONTOLOGIES
+    # A MeSH heading also lists its near relatives, as "septic shock" does "toxic shock syndrome".
+    mesh_alone = any(len(group) == 1 and group[0].source == "mesh" for group in (one, other))
+    return not shared and (witnesses != {"mesh"} or mesh_alone)
+
+
+def _add_our_names(groups: Groups, owners: dict[str, Term]) -> None:
+    """A name that leads a group brings the whole group with it."""
     for name, others in additions("conditions").items():
         if key_of(name) not in owners:
             term = owners[key_of(name)] = Term(_PREFIXES["ours"] + name.replace(" ", "-"), "ours", name)
             groups[term] = [term]
         target = owners[key_of(name)]
         for key in map(key_of, others.split("|")):
-            if key in owners and any(term.key == key for term in groups[owners[key]]):
-                join(target, owners[key])
+            if key in owners and groups[owners[key]][0].key == key:
+                _join(groups, target, owners[key])
             owners[key] = target
     for name in additions("conditions"):
         if (leader := groups[owners[key_of(name)]][0]).source != "hpo":
             leader.name = name
-    leaders = {key: groups[term][0] for key, term in owners.items()}
-    return [group for term, group in groups.items() if term is group[0]], leaders
 
 
 def _terms(rows: list[Row]) -> list[Term]:
@@ -78,28 +98,29 @@ def _terms(rows: list[Row]) -> list[Term]:
                 term.abbreviations.add(row["name"])
             else:
                 term.keys.add(key_of(row["name"]))
+            if term.source == "mesh" and "," in term.name and key_of(row["name"]) == term.key:
+                term.name = row["name"]  # "subdural hematoma" for "Hematoma, Subdural"
     return sorted(terms.values(), key=lambda term: term.rank)
 
 
-def _evidence(terms: list[Term]) -> list[tuple[int, Term, Term]]:
-    """Pairs that may be one condition, the surest first."""
+def _evidence(terms: list[Term], groups: Groups) -> list[tuple[set[str], Term, Term]]:
+    """Pairs of groups that may be one condition, with the sources that say so. The surest come first."""
     sharing: dict[str, list[Term]] = defaultdict(list)
     for term in terms:
         for shared in (*term.keys, *term.cuis):
             sharing[shared].append(term)
-    pairs = {pair for found in sharing.values() for pair in combinations(found, 2)}
-    weighed = []
-    for one, other in pairs:
-        names_it = (one.key in other.keys) + (other.key in one.keys)
-        same_cui = bool(one.cuis & other.cuis)
-        if one.key == other.key or names_it or same_cui:
-            weighed.append((0 if one.key == other.key else 4 - names_it - same_cui, one, other))
+    witnesses: dict[tuple[Term, Term], set[str]] = defaultdict(set)
+    for one, other in {pair for found in sharing.values() for pair in combinations(found, 2)}:
+        said = {lister.source for lister, named in ((one, other), (other, one)) if named.key in lister.keys}
+        first, second = sorted((groups[one][0], groups[other][0]), key=lambda term: term.rank)
+        witnesses[first, second] |= said | ({"umls"} if one.cuis & other.cuis else set())
     return sorted(
-        weighed, key=lambda each: (each[0], -len(each[1].keys & each[2].keys), each[1].rank, each[2].rank)
+        ((said, one, other) for (one, other), said in witnesses.items() if said and one is not other),
+        key=lambda each: (-len(each[0]), -len(each[1].keys & each[2].keys), each[1].rank, each[2].rank),
     )
 
 
-def _owners(terms: list[Term], groups: dict[Term, list[Term]]) -> dict[str, Term]:
+def _owners(terms: list[Term], groups: Groups) -> dict[str, Term]:
     """A name goes where it is the preferred one, or else where most sources have it. A tie links nothing."""
     votes: dict[str, Counter[Term]] = defaultdict(Counter)
     for term in terms:

@@ -1,24 +1,20 @@
-"""Places each condition in ICD-10-CM, which gives it a code, its ancestors and its chronicity."""
+"""Gives each condition its ICD-10-CM code, and adds the names that only ICD has."""
 
-import csv
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from statistics import mean
 
 from chronotale.core.concepts.concept import Chronicity, Concept, Domain
 from chronotale.core.concepts.normalising import key_of, key_words, without
-from chronotale.core.concepts.systems import icd_file, titles
+from chronotale.core.concepts.systems import titles
+from chronotale.pipelines.vocabulary.ancestors import add_ancestors
+from chronotale.pipelines.vocabulary.chronicity import add_chronicity
 from chronotale.pipelines.vocabulary.conditions import merged_terms
 from chronotale.pipelines.vocabulary.sources import Part, Row, additions, is_abbreviation, read_rows
 
-_FINDINGS = ("R", "Z")  # the chapters of symptoms and of circumstances
-# The Chronic Condition Indicator counts these as chronic for what they leave behind, but they are events.
-_EVENTS = ("G45", "I21", "I22", "I26", "I46", "I60", "I61", "I62", "I63")
 _RESIDUAL = re.compile(r"(?i)\bother\b|not elsewhere classified|classified elsewhere")
+_DEFAULT = re.compile(r"(?i)\bnon(?:traumatic|rheumatic)\b|\b(?:of )?unspecified (?:site|part)\b")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
@@ -39,8 +35,8 @@ def build_conditions(folder: Path) -> Part:
         namesakes[code] = found = part.names[key_of(name)]
         part.concepts[found] = replace(part.concepts[found], icd10=code)
     part.codes = {f"ICD10CM:{code}": concept for code, concept in namesakes.items()}
-    _add_ancestors(part, namesakes)
-    _add_chronicity(part)
+    add_chronicity(part)
+    add_ancestors(part, namesakes)
     named = {*part.names.values(), *part.codes.values()}
     part.concepts = {id_: concept for id_, concept in part.concepts.items() if id_ in named}
     return part
@@ -56,9 +52,13 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
             included.setdefault((code, title), [])
     namesakes: dict[str, str] = {}
     named_by: dict[str, list[str]] = defaultdict(list)
+    plainly_named_by: dict[str, str] = {}
     for (code, title), names in sorted(included.items()):
         words = key_words(_ASIDE.sub("", title))
         keys = [key_of(title), key_of(words), key_of(without(words, "sides"))]
+        for name in _named_in(title):
+            if (id_ := part.names.get(key_of(name))) and code[0] not in "OP":
+                plainly_named_by.setdefault(id_, code)
         names = [name for name in names if not is_abbreviation(name)]
         is_residual = bool(_RESIDUAL.search(title))
         found = next(filter(None, map(part.names.get, keys)), None)
@@ -75,11 +75,20 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
                 part.names[key_of(name)] = found or _new_concept(part, code, name, f"/{number}")
             elif not (concept := part.concepts[part.names[key_of(name)]]).icd10:
                 part.concepts[concept.id] = replace(concept, icd10=code)
+    for found, code in plainly_named_by.items():
+        part.concepts[found] = replace(part.concepts[found], icd10=part.concepts[found].icd10 or code)
     for found, codes in named_by.items():
         concept = part.concepts[found]
         fitting = [code for code in codes if code[:3] == concept.icd10[:3]] or codes
-        part.concepts[found] = replace(concept, icd10=min(fitting, key=lambda code: (code[0] in "OP", len(code))))
+        best = min(fitting, key=lambda code: (code[0] in "OP", len(code), not code.endswith("9")))
+        part.concepts[found] = replace(concept, icd10=best)
     return namesakes
+
+
+def _named_in(title: str) -> list[str]:
+    """What a title comes down to: "Hypo-osmolality and hyponatremia" is the code for each of the two."""
+    head = _DEFAULT.sub("", _ASIDE.sub("", title)).partition(" without ")[0]
+    return [] if _RESIDUAL.search(head) else [head, *(head.split(" and ") if head.count(" ") == 2 else ())]
 
 
 def _new_concept(part: Part, code: str, name: str, suffix: str = "") -> str:
@@ -87,85 +96,3 @@ def _new_concept(part: Part, code: str, name: str, suffix: str = "") -> str:
     name = re.sub(r",? unspecified$|^Unspecified ", "", " ".join(name.split()).replace(" ,", ","))
     part.concepts[id_] = Concept(id_, name, Domain.CONDITION, code)
     return id_
-
-
-def _add_ancestors(part: Part, namesakes: dict[str, str]) -> None:
-    """A parent stands at or above a concept's code, and is either that code's namesake or part of its name.
-
-    So "heart failure" is above "systolic heart failure", and "hypertension" is not above the pulmonary kind.
-    """
-    keys: dict[str, list[set[str]]] = defaultdict(list)
-    for key, id_ in part.names.items():
-        keys[id_].append(set(key.split()))
-    by_scope: dict[str, list[Concept]] = defaultdict(list)
-    coded = [concept for concept in part.concepts.values() if concept.icd10 and keys[concept.id]]
-    for concept in coded:
-        for scope in _scopes(concept.icd10):
-            by_scope[scope].append(concept)
-
-    def generality(concept: Concept) -> tuple[int, int, str]:
-        return -len(_scopes(concept.icd10)), len(_scopes(concept.icd10)[0]), f"{len(key_words(concept.name)):02}"
-
-    parents = {}
-    for concept in coded:
-        code = concept.icd10.partition("-")[0]
-        above = [
-            other
-            for width in range(3, len(code) + 1)
-            for other in by_scope.get(code[:width], ())
-            if generality(other) < generality(concept)
-            and (
-                any(set(key_words(other.name)) < words for words in keys[concept.id])
-                or (other.icd10 == code[:width] != code and namesakes.get(other.icd10) == other.id)
-            )
-        ]
-        if above:
-            parents[concept.id] = max(above, key=lambda other: (generality(other), other.id)).id
-    for id_ in parents:
-        broader = [parents[id_]]
-        while broader[-1] in parents:
-            broader.append(parents[broader[-1]])
-        part.concepts[id_] = replace(part.concepts[id_], broader=tuple(broader))
-
-
-@cache
-def _scopes(code: str) -> list[str]:
-    """The starts of the codes that a concept with this code may take in. "Unspecified" stands for its siblings."""
-    first, _, last = code.partition("-")
-    if last:
-        return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [first]
-    title = titles("ICD10CM").get(code, "unspecified" if code.endswith("9") else "")
-    return [code[:3] if len(code) > 3 and code[3] == "9" and "nspecified" in title else code]
-
-
-def _add_chronicity(part: Part) -> None:
-    """A concept with no code lasts or passes as the end of its name does: "sigmoid colon cancer" as "colon cancer"."""
-    for concept in part.concepts.values():
-        if concept.icd10:
-            part.concepts[concept.id] = replace(concept, chronicity=_chronicity(concept.icd10, concept.name))
-    for concept in list(part.concepts.values()):
-        words = key_words(concept.name.partition(", ")[0])
-        ends = (part.names.get(key_of(words[start:])) for start in range(len(words)))
-        coded = (part.concepts[end] for end in ends if end and part.concepts[end].icd10)
-        if not concept.icd10 and (head := next(coded, None)):
-            part.concepts[concept.id] = replace(concept, chronicity=head.chronicity)
-
-
-def _chronicity(code: str, name: str) -> Chronicity:
-    if code.startswith(_FINDINGS):
-        return Chronicity.FINDING
-    codes, flags = _chronic_condition_indicator()
-    first, _, last = code.partition("-")
-    under = flags[bisect_left(codes, first) : bisect_left(codes, (last or first) + "~")]
-    if not under:
-        return _chronicity(first[:-1], name) if len(first) > 3 else Chronicity.UNKNOWN
-    lasts = mean(under) >= 0.5 and not code.startswith(_EVENTS)
-    return Chronicity.LASTING if lasts or name.lower().startswith("chronic") else Chronicity.PASSING
-
-
-@cache
-def _chronic_condition_indicator() -> tuple[list[str], list[bool]]:
-    """AHRQ's word on each billable code, in the codes' order."""
-    lines = icd_file("CCIR_v2023-1.csv").read_text("latin-1").splitlines()[3:]
-    rows = sorted((row[0].strip("'"), row[2] == "1") for row in csv.reader(lines))
-    return [code for code, _ in rows], [flag for _, flag in rows]
