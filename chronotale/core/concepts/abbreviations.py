@@ -8,6 +8,7 @@ from chronotale.core.concepts.concept import Concept
 from chronotale.core.concepts.normalising import key_words, short_form, without
 from chronotale.core.concepts.tables import table
 
+_SEEN_IN_NOTES = 100  # a weight: a tenth of its uses in one inventory
 _DOMINANT = 2 / 3  # the share of its uses from which a sense needs no other evidence
 
 
@@ -16,7 +17,9 @@ def expansions(abbreviation: str) -> list[tuple[str, int]]:
     rows = table("abbreviations").rows(short_form(abbreviation))
     if not rows and abbreviation.endswith("s") and abbreviation[:-1].rstrip("'’").isupper():
         rows = table("abbreviations").rows(short_form(abbreviation[:-1]))
-    return [(sense, int(weight)) for sense, weight in rows]
+    # "Cold" is a word and "DD" can be anything, unless notes are known to use them so.
+    least = 0 if len(abbreviation) > 2 and sum(map(str.isupper, abbreviation)) > 1 else _SEEN_IN_NOTES
+    return [(sense, int(weight)) for sense, weight in rows if int(weight) >= least and len(abbreviation) > 1]
 
 
 def chosen_sense(senses: Counter[Concept], named: Collection[str] = (), sentence: str = "") -> Concept | None:

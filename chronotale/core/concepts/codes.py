@@ -1,13 +1,17 @@
-"""From a code to its concept: by the code where the vocabulary has it, and else by its description."""
+"""From a code to its concept, by the code itself and by its description.
+
+A condition's code that the vocabulary lacks is a concept by itself, below the nearest one that it has.
+"""
 
 import csv
 import re
 from dataclasses import replace
 from functools import cache, lru_cache
+from os.path import commonprefix
 
 from chronotale.core.concepts.abbreviations import chosen_sense
 from chronotale.core.concepts.concept import Concept, Domain
-from chronotale.core.concepts.linking import senses
+from chronotale.core.concepts.linking import general_condition, senses
 from chronotale.core.concepts.systems import icd_file
 from chronotale.core.concepts.vocabulary import concept_by_code
 from chronotale.core.records import Code
@@ -18,35 +22,38 @@ _ASSERTED = re.compile(r"(?i)^(?:(?:personal |family |past )?history of |allergy
 
 @lru_cache(maxsize=1 << 16)
 def concept_of_code(code: Code, domain: Domain) -> Concept | None:
-    system = "ICD10CM" if code.system == "ICD10" else code.system
-    known = concept_by_code(system, code.code)
-    if known and known.domain is domain and system != "ICD10CM":
+    is_icd = code.system in ("ICD9CM", "ICD10CM", "ICD10")
+    if not is_icd and (known := concept_by_code(code.system, code.code)) and known.domain is domain:
         return known
-    if found := chosen_sense(senses(_ASSERTED.sub("", code.description), domain)):
-        return found
-    if domain is Domain.DRUG or system not in ("ICD9CM", "ICD10CM"):
-        return None
-    icd10 = code.code if system == "ICD10CM" else _icd9_to_icd10().get(code.code, "")
-    return concept_by_code("ICD10CM", icd10) or _under_its_category(code, icd10)
-
-
-def _under_its_category(code: Code, icd10: str) -> Concept | None:
-    """A code with no concept in the vocabulary is a concept by itself, below the nearest that has one."""
-    above = (concept_by_code("ICD10CM", icd10[:width]) for width in range(len(icd10) - 1, 2, -1))
-    parent = next(filter(None, above), None)
+    name = _ASSERTED.sub("", code.description)
+    named = chosen_sense(senses(name, domain))
+    if domain is Domain.DRUG:
+        return named
+    icd10, is_exact = _icd9_to_icd10().get(code.code, ("", False)) if code.system == "ICD9CM" else (code.code, True)
+    above = (concept_by_code("ICD10CM", icd10[:width]) for width in range(len(icd10) * is_icd, 2, -1))
+    placed = next(filter(None, above), None)
+    # A title can say less than its code, as "Diabetes with ketoacidosis, type II" does up to its comma.
+    if named and not (placed and named.id in placed.broader):
+        return named
+    if placed and is_exact and placed == concept_by_code("ICD10CM", icd10):
+        return placed
+    parent = placed or general_condition(name)
     return parent and replace(
         parent,
         id=f"{code.system}:{code.code}",
-        name=code.description or parent.name,
-        icd10=icd10,
+        name=name or parent.name,
+        icd10=icd10 if placed else "",
         broader=(parent.id, *parent.broader),
     )
 
 
 @cache
-def _icd9_to_icd10() -> dict[str, str]:
-    """The General Equivalence Mappings, where they give one code and no choice."""
-    found: dict[str, str] = {}
+def _icd9_to_icd10() -> dict[str, tuple[str, bool]]:
+    """By the General Equivalence Mappings: what all of a code's matches begin with, and whether it is exact."""
+    found: dict[str, tuple[str, bool]] = {}
     for row in csv.DictReader(icd_file("icd9toicd10cmgem.csv").read_text("utf-8").splitlines()):
-        found[row["icd9cm"]] = "" if row["icd9cm"] in found or row["no_map"] == "1" else row["icd10cm"]
+        if earlier := found.get(row["icd9cm"]):
+            found[row["icd9cm"]] = commonprefix([earlier[0], row["icd10cm"]]), False
+        elif row["no_map"] == "0":
+            found[row["icd9cm"]] = row["icd10cm"], row["approximate"] == "0"
     return found

@@ -8,7 +8,7 @@ from itertools import product
 from math import prod
 
 from chronotale.core.concepts.abbreviations import expansions
-from chronotale.core.concepts.concept import Concept, Domain, combined_id
+from chronotale.core.concepts.concept import Chronicity, Concept, Domain, combined_id
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.spelling import completions, near_spellings
 from chronotale.core.concepts.terms import take_terms, word_list
@@ -20,11 +20,13 @@ Senses = Counter[Concept]
 
 _LONGEST_NAME = 200  # characters
 _MOST_EXPANSIONS = 64
+_QUALIFIERS = ("sides", "severity", "positions", "course")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
 _GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b")
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
+_COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
 # What clinicians leave unsaid, or say with an adjective
 _ELLIPSES = [
     (re.compile(pattern, re.IGNORECASE), longer)
@@ -53,23 +55,33 @@ def senses(name: str, domain: Domain) -> Senses:
     return _drug(name) if domain is Domain.DRUG else _condition(name)
 
 
+@lru_cache(maxsize=1 << 16)
+def general_condition(name: str) -> Concept | None:
+    """What a name is a kind of, by its last words: "viral sinusitis" is a sinusitis.
+
+    The one word of a lasting condition is not enough, since it has other uses, as in "ST depression".
+    """
+    words = key_words(_COMPLEMENT.split(_ASIDE.sub(" ", name[:_LONGEST_NAME]))[0])
+    for start in range(len(words)):
+        found = concept_by_key(key_of(words[start:]), Domain.CONDITION)
+        if found and (len(words) - start > 1 or not start or found.chronicity is not Chronicity.LASTING):
+            return found
+    return None
+
+
 def _condition(name: str) -> Senses:
     plain = _GRADE.sub(" ", _ASIDE.sub(" ", name))
     head = _TAIL.split(plain)[0]
-    for text in dict.fromkeys([name, plain, head, *_rewordings(head)]):
-        if found := _in_steps(text, Domain.CONDITION, ("sides", "severity", "positions", "course")):
-            return found
-    return Senses()
-
-
-def _rewordings(name: str) -> Iterator[str]:
-    yield from (pattern.sub(longer, name) for pattern, longer in _ELLIPSES if pattern.search(name))
-    sites, rest = take_terms(words_of(name), "sites")
+    sites, rest = take_terms(words_of(head), "sites")
+    forms = [name, plain, head, *(pattern.sub(longer, head) for pattern, longer in _ELLIPSES)]
     if sites:
-        yield " ".join([*rest, *("lung" if site == "lobe" else site for site in sites)])
-        # "Calf cellulitis" is cellulitis, but "toe pain" and "jaw pain" must not meet in "pain".
-        if word_list("vague").isdisjoint([*rest, *key_words(" ".join(rest))]):
-            yield " ".join(rest)
+        forms.append(" ".join([*rest, *("lung" if site == "lobe" else site for site in sites)]))
+    for text in dict.fromkeys(forms):
+        if found := _in_steps(text, Domain.CONDITION, _QUALIFIERS):
+            return found
+    # "Calf cellulitis" is cellulitis, but "toe pain" and "jaw pain" must not meet in "pain".
+    found = _in_steps(" ".join(rest), Domain.CONDITION, _QUALIFIERS) if sites else Senses()
+    return Senses() if any(key_of(each.name) in word_list("vague") for each in found) else found
 
 
 def _drug(name: str) -> Senses:

@@ -13,6 +13,7 @@ _RULES = tomllib.loads((FOLDER / "normalising.toml").read_text("utf-8"))
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 _PREFIX = re.compile(rf"\b(?:(non|post|pre) |({_RULES['prefixes']}|[a-z]{{4,}}o)-)(?=[a-z])")
 _ROMAN = re.compile(r"\b(type|stage|grade|class) (iv|i{1,3}|one|two)(?=[abc]?\b)")
+_SPELLED_OUT = str.maketrans({"’": "'", "α": "alpha ", "β": "beta "})
 _NUMERALS = {"i": 1, "one": 1, "ii": 2, "two": 2, "iii": 3, "iv": 4}
 _SYNONYMS = {other: word for word, others in _RULES["synonyms"].items() for other in others.split("|")}
 _SYNONYM = re.compile(rf"\b(?:{'|'.join(sorted(_SYNONYMS, key=len, reverse=True))})\b")
@@ -27,7 +28,7 @@ def word_class(name: str) -> frozenset[str]:
 @lru_cache(maxsize=1 << 16)
 def key_words(name: str) -> tuple[str, ...]:
     """The words of a key, in the order in which they were written."""
-    text = unicodedata.normalize("NFKD", name.lower().replace("’", "'"))
+    text = unicodedata.normalize("NFKD", name.lower().translate(_SPELLED_OUT))
     text = re.sub(r"[\u0300-\u036f]|'s?\b", "", text)
     text = _ROMAN.sub(lambda found: f"{found[1]} {_NUMERALS[found[2]]}", _PREFIX.sub(r"\1\2", text))
     text = _SYNONYM.sub(lambda found: _SYNONYMS[found[0]], " ".join(_WORD.findall(text)))

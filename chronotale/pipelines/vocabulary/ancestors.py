@@ -13,22 +13,25 @@ from chronotale.pipelines.vocabulary.sources import Part, additions
 def add_ancestors(part: Part, namesakes: dict[str, str]) -> None:
     parents = _parents_by_code(part, namesakes)
     for concept in part.concepts.values():
-        if not concept.icd10 and (parent := _parent_by_name(part, concept)):
+        if concept.id not in parents and (parent := _parent_by_name(part, concept)):
             parents[concept.id] = parent.id
     for parent_name, names in additions("parents").items():
         for name in names.split("|"):
             parents[part.names[key_of(name)]] = part.names[key_of(parent_name)]
     for id_ in parents:
         broader = [parents[id_]]
-        while broader[-1] in parents and parents[broader[-1]] not in broader:
+        while broader[-1] in parents and parents[broader[-1]] not in (id_, *broader):
             broader.append(parents[broader[-1]])
-        part.concepts[id_] = replace(part.concepts[id_], broader=tuple(broader))
+        concept = part.concepts[id_]
+        chronicity = concept.chronicity or part.concepts[broader[0]].chronicity
+        part.concepts[id_] = replace(concept, broader=tuple(broader), chronicity=chronicity)
 
 
 def _parent_by_name(part: Part, concept: Concept) -> Concept | None:
     """ "Aspiration pneumonia" is a pneumonia, and "colon adenocarcinoma" a colon cancer.
 
-    A lasting condition's single word has too many other uses, as in "ST depression".
+    A coded condition must also lie near its parent in ICD. For one with no code, a lasting condition's
+    single word is not enough, since it has other uses, as in "ST depression".
     """
     words = key_words(concept.name.partition(", ")[0])
     keys = [key_of(words[start:]) for start in range(1, len(words))]
@@ -36,7 +39,12 @@ def _parent_by_name(part: Part, concept: Concept) -> Concept | None:
         keys += [key_of([word, "cancer"]) for word in words[:-1]]
     for key in keys:
         other = part.concepts.get(part.names.get(key, ""))
-        if other and other.icd10 and (" " in key or other.chronicity is Chronicity.PASSING):
+        if not (other and other.icd10) or other.id == concept.id:
+            continue
+        if concept.icd10:
+            if concept.icd10[:2] == other.icd10[:2]:
+                return other
+        elif " " in key or other.chronicity is Chronicity.PASSING:
             return other
     return None
 

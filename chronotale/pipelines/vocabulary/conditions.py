@@ -8,7 +8,7 @@ from itertools import combinations
 from chronotale.core.concepts.normalising import key_of
 from chronotale.pipelines.vocabulary.sources import Row, additions, is_abbreviation
 
-# A merged concept takes its id and its name from the earliest of these.
+# A merged concept takes its id from the earliest of these.
 _PREFIXES = {"do": "", "hpo": "", "symp": "", "mesh": "MESH:", "ours": "CHRONOTALE:"}
 _SOURCES = list(_PREFIXES)
 _ONTOLOGIES = {"do", "hpo"}  # in these, two terms are never one condition
@@ -23,6 +23,7 @@ class Term:
     name: str
     code: str = ""
     cuis: frozenset[str] = frozenset()
+    our_name: str = ""
     keys: set[str] = field(default_factory=set)
     abbreviations: set[str] = field(default_factory=set)
 
@@ -76,13 +77,19 @@ def _add_our_names(groups: Groups, owners: dict[str, Term]) -> None:
             term = owners[key_of(name)] = Term(_PREFIXES["ours"] + name.replace(" ", "-"), "ours", name)
             groups[term] = [term]
         target = owners[key_of(name)]
+        target.our_name = name
         for key in map(key_of, others.split("|")):
             if key in owners and groups[owners[key]][0].key == key:
                 _join(groups, target, owners[key])
             owners[key] = target
-    for name in additions("conditions"):
-        if (leader := groups[owners[key_of(name)]][0]).source != "hpo":
-            leader.name = name
+
+
+def preferred_name(group: list[Term]) -> str:
+    """Ours if we gave one, else the one that most sources prefer."""
+    votes = Counter(term.key for term in group)
+    return next((term.our_name for term in group if term.our_name), "") or (
+        max(group, key=lambda term: votes[term.key]).name
+    )
 
 
 def _terms(rows: list[Row]) -> list[Term]:
@@ -96,11 +103,17 @@ def _terms(rows: list[Row]) -> list[Term]:
             term.keys.add(term.key)
             if is_abbreviation(row["name"]):
                 term.abbreviations.add(row["name"])
-            else:
+            elif _is_vague(term.key) or not _is_vague(key_of(row["name"])):
                 term.keys.add(key_of(row["name"]))
             if term.source == "mesh" and "," in term.name and key_of(row["name"]) == term.key:
                 term.name = row["name"]  # "subdural hematoma" for "Hematoma, Subdural"
     return sorted(terms.values(), key=lambda term: term.rank)
+
+
+def _is_vague(key: str) -> bool:
+    """Sources list "lung tumor" under cancers and benign growths, and "X and Y" under one of the two."""
+    words = set(key.split())
+    return "and" in words or (bool(words & {"tumor", "neoplasm"}) and not words & {"benign", "malignant"})
 
 
 def _evidence(terms: list[Term], groups: Groups) -> list[tuple[set[str], Term, Term]]:

@@ -55,7 +55,7 @@ def _ingredients(part: Part, rows: list[Row]) -> dict[str, str]:
         own = "DRUG:" + re.sub(r"\W+", "-", name).strip("-")
         base = coded.get(key_of(without(key_words(name), "salts")), own)
         ids[name] = found = f"RXNORM:{rxcuis[name]}" if rxcuis[name] else base
-        part.concepts.setdefault(found, Concept(found, name, Domain.DRUG))
+        part.concepts.setdefault(found, Concept(found, re.sub(r",? \(?usp\)?$", "", name), Domain.DRUG))
         part.names.setdefault(key_of(name), found)
     return ids
 
@@ -92,8 +92,10 @@ def _add_classes(part: Part, rows: list[Row]) -> None:
             part.names.pop(key_of(name), None)
     members["insulin"] = {each for each, name in ingredients.items() if name.startswith("insulin")}
     ids = {key: "CLASS:" + re.sub(r"\W+", "-", title.lower()) for key, title in titles.items()}
+    own_names = set(map(key_of, ingredients.values()))
     for name, key in written.items():
-        if part.names.setdefault(name, ids[key]) == ids[key]:
+        if name not in own_names or name not in part.names:  # a class outranks a brand called "Antitussive"
+            part.names[name] = ids[key]
             part.concepts[ids[key]] = Concept(ids[key], titles[key], Domain.DRUG)
     for key, drugs in sorted(members.items()):
         broader = part.names[key] if key == "insulin" else ids[key]

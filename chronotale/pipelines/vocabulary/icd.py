@@ -10,7 +10,7 @@ from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.systems import titles
 from chronotale.pipelines.vocabulary.ancestors import add_ancestors
 from chronotale.pipelines.vocabulary.chronicity import add_chronicity
-from chronotale.pipelines.vocabulary.conditions import merged_terms
+from chronotale.pipelines.vocabulary.conditions import merged_terms, preferred_name
 from chronotale.pipelines.vocabulary.sources import Part, Row, additions, is_abbreviation, read_rows
 
 _RESIDUAL = re.compile(r"(?i)\bother\b|not elsewhere classified|classified elsewhere")
@@ -28,7 +28,7 @@ def build_conditions(folder: Path) -> Part:
         leader, code = group[0], next((term.code for term in group if term.code), "")
         is_disease = any(term.source in ("do", "mesh") for term in group)
         chronicity = Chronicity.UNKNOWN if is_disease else Chronicity.FINDING
-        part.concepts[leader.id] = Concept(leader.id, leader.name, Domain.CONDITION, code, chronicity)
+        part.concepts[leader.id] = Concept(leader.id, preferred_name(group), Domain.CONDITION, code, chronicity)
         part.abbreviations |= {(short, leader.name) for term in group for short in term.abbreviations}
     namesakes = _add_icd_names(part, [row for row in rows if row["source"] == "icd10cm"])
     for name, code in additions("codes").items():
@@ -93,6 +93,6 @@ def _named_in(title: str) -> list[str]:
 
 def _new_concept(part: Part, code: str, name: str, suffix: str = "") -> str:
     id_ = f"ICD10CM:{code}{suffix}"
-    name = re.sub(r",? unspecified$|^Unspecified ", "", " ".join(name.split()).replace(" ,", ","))
+    name = re.sub(r",? unspecified$| of unspecified site|^Unspecified ", "", " ".join(name.split()).replace(" ,", ","))
     part.concepts[id_] = Concept(id_, name, Domain.CONDITION, code)
     return id_
