@@ -70,7 +70,10 @@ class TimeMention(Mention):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EventMention(Mention):
-    """An event in a note. With only one of `earliest` and `latest` it is bounded, not dated."""
+    """An event in a note. With only one of `earliest` and `latest` it is bounded, not dated.
+
+    An event with several listed dates or results has one mention for each, all with the same span.
+    """
 
     kind: EventKind
     label: str = ""  # with its site, side, dose and result
@@ -78,6 +81,9 @@ class EventMention(Mention):
     change: DrugChange | None = None
     time: int | None = None  # an index into the note's times
     order: int = 0
+    resolved: bool = False  # it happened, and has ended
+    value: float | None = None  # a result
+    unit: str | None = None
 
     @property
     def negated(self) -> bool:
