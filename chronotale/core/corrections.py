@@ -23,6 +23,7 @@ class Field(StrEnum):
     EVENT_SPAN = "event_span"  # the same, for a span that a person drew
     ASSERTION = "assertion"  # an Assertion
     EVENT_LINK = "event_link"  # a pointer to a time, NO_LINK, or None for the machine's
+    CONCEPT = "concept"  # a concept's id, NO_LINK, or None for the machine's
     # A note's own dates, in ISO 8601, at WHOLE_NOTE.
     NOTE_TIME = "note_time"
     ADMITTED = "admitted"

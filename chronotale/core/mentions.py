@@ -81,6 +81,7 @@ class EventMention(Mention):
     change: DrugChange | None = None
     time: int | None = None  # an index into the note's times
     order: int = 0
+    concept: str | None = None  # the id of a drug or a condition, which is the same for all its names
     resolved: bool = False  # it happened, and has ended
     value: float | None = None  # a result
     unit: str | None = None

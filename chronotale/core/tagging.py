@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from chronotale.core.corrections import Correction, Field, corrected_dates, latest_values, pointed_at
+from chronotale.core.concepts import vocabulary
+from chronotale.core.concepts.note_linking import kind_by_vocabulary, linked
+from chronotale.core.corrections import NO_LINK, Correction, Field, corrected_dates, latest_values, pointed_at
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from chronotale.core.encoder import Encoder
 
 # Raise it when a change to the rules should make `extract` read every note again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _A_WORD = re.compile(r"[^\W\d_]")
 
@@ -50,7 +52,7 @@ class Tagger:
     @property
     def fingerprint(self) -> str:
         encoder = self.encoder.fingerprint if self.encoder else "rules only"
-        return f"{RULES_VERSION} {self.settings.fingerprint} {encoder}"
+        return f"{RULES_VERSION} {self.settings.fingerprint} {vocabulary.fingerprint()} {encoder}"
 
     def tag(self, text: str, dates: NoteDates) -> Tagging:
         return self.tag_many([(text, dates)])[0]
@@ -118,7 +120,12 @@ def _times(
 def _events(
     note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
-    guesses = {guess.span: guess for guess in reading.events if not _is_furniture(guess, note, times)}
+    text = note.segmentation.text
+    guesses = {
+        guess.span: replace(guess, kind=kind_by_vocabulary(text[slice(*guess.span)], guess.kind))
+        for guess in reading.events
+        if not _is_furniture(guess, note, times)
+    }
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():
         negation = guesses[span].negation if span in guesses else 0.0
@@ -134,7 +141,12 @@ def _events(
     links = {span: pointed_at(to) for span, to in _snapped(log, Field.EVENT_LINK, spans).items() if to}
     in_order = [guesses[span] for span in spans]
     events = describe_events(note.segmentation, in_order, times, stated_dates(note, dates), assertions, links)
-    touched = {*kinds, *assertions, *links}
+    concepts = {span: id_ for span, id_ in _snapped(log, Field.CONCEPT, spans).items() if id_}
+    events = [
+        replace(event, concept=None if id_ == NO_LINK else id_) if (id_ := concepts.get(event.span)) else event
+        for event in linked(text, events)
+    ]
+    touched = {*kinds, *assertions, *links, *concepts}
     return [replace(event, corrected=True) if event.span in touched else event for event in events]
 
 

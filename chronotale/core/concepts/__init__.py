@@ -1,5 +1,5 @@
-"""Terminology: clinical concepts and code systems.
+"""Terminology: which drug or condition a name or a code means.
 
-An event's label, a code or a code system's name goes in. The concept or the standard system that it names
-comes out. Read `terms.py` first.
+A mention, a name or a code goes in, and a `Concept` of the shipped vocabulary comes out. Read `concept.py`
+first, then `linking.py` for names, `note_linking.py` for a note's mentions and `codes.py` for codes.
 """

@@ -4,10 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from chronotale.core.records import Assertion, EventKind
+
 
 class Domain(StrEnum):
     CONDITION = "condition"
     DRUG = "drug"
+
+
+def domain_of(kind: EventKind, assertion: Assertion) -> Domain | None:
+    """Where to look for an event's concept. Tests, procedures and visits have none."""
+    if kind is EventKind.MEDICATION or assertion is Assertion.ALLERGY:
+        return Domain.DRUG
+    return Domain.CONDITION if kind is EventKind.PROBLEM else None
 
 
 class Chronicity(StrEnum):
@@ -31,6 +40,11 @@ class Concept:
     def covers(self, other: "Concept") -> bool:
         """Whether `other` is this, or a kind of it: "anticoagulant" covers apixaban."""
         return self.id == other.id or self.id in other.broader
+
+    @property
+    def comes_in_episodes(self) -> bool:
+        """As a passing illness or a symptom does, and a lasting illness or a circumstance does not."""
+        return self.chronicity is Chronicity.PASSING or self.icd10.startswith("R")
 
     @property
     def family(self) -> str:

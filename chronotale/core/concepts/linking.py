@@ -11,7 +11,7 @@ from chronotale.core.concepts.abbreviations import expansions
 from chronotale.core.concepts.concept import Chronicity, Concept, Domain, combined_id
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.spelling import completions, near_spellings
-from chronotale.core.concepts.terms import take_terms, word_list
+from chronotale.core.concepts.terms import ASIDE, take_terms, word_list
 from chronotale.core.concepts.vocabulary import concept_by_id, concept_by_key, known_words
 from chronotale.core.text.phrases import words_of
 
@@ -21,17 +21,17 @@ Senses = Counter[Concept]
 _LONGEST_NAME = 200  # characters
 _MOST_EXPANSIONS = 64
 _QUALIFIERS = ("sides", "severity", "positions", "course")
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
 _GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b")
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
 _COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
-# What clinicians leave unsaid, or say with an adjective
+# What clinicians leave unsaid, add as a figure, or say with an adjective
 _ELLIPSES = [
     (re.compile(pattern, re.IGNORECASE), longer)
     for pattern, longer in {
         r"['’]s$": " disease",
+        r" (?:of |to |up to )?\d[\d.]*\b.*": "",
         r"virus$": "virus infection",
         r"^(high|low) \w+$": r"\g<0> level",
         r"^(high|low) (\w+)$": r"\1 blood \2 level",
@@ -61,7 +61,7 @@ def general_condition(name: str) -> Concept | None:
 
     The one word of a lasting condition is not enough, since it has other uses, as in "ST depression".
     """
-    words = key_words(_COMPLEMENT.split(_ASIDE.sub(" ", name[:_LONGEST_NAME]))[0])
+    words = key_words(_COMPLEMENT.split(ASIDE.sub(" ", name[:_LONGEST_NAME]))[0])
     for start in range(len(words)):
         found = concept_by_key(key_of(words[start:]), Domain.CONDITION)
         if found and (len(words) - start > 1 or not start or found.chronicity is not Chronicity.LASTING):
@@ -70,7 +70,7 @@ def general_condition(name: str) -> Concept | None:
 
 
 def _condition(name: str) -> Senses:
-    plain = _GRADE.sub(" ", _ASIDE.sub(" ", name))
+    plain = _GRADE.sub(" ", ASIDE.sub(" ", name))
     head = _TAIL.split(plain)[0]
     sites, rest = take_terms(words_of(head), "sites")
     forms = [name, plain, head, *(pattern.sub(longer, head) for pattern, longer in _ELLIPSES)]
@@ -87,7 +87,7 @@ def _condition(name: str) -> Senses:
 def _drug(name: str) -> Senses:
     if found := concept_by_key(key_of(name), Domain.DRUG):
         return Senses([found])
-    plain = _DILUENT.sub("", _DOSE.sub(" ", _ASIDE.sub(" ", name)))
+    plain = _DILUENT.sub("", _DOSE.sub(" ", ASIDE.sub(" ", name)))
     for text in dict.fromkeys([plain, _BARE_NUMBER.sub(" ", plain)]):
         if single := _one_drug(text):
             return single

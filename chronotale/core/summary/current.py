@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from chronotale.core.concepts.terms import Chronicity, concept_of
+from chronotale.core.concepts.concept import Chronicity
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import CODE_STATUS, Assertion, CodedEvent, DrugStatus, Encounter, History
-from chronotale.core.timeline import Item
+from chronotale.core.timeline import Item, item_concept
 
 _PASSING = re.compile(r"(?i)^(?!.*chronic).*\b(acute|infection|pneumonia|dehydration|sepsis)\b")
 _LATELY = timedelta(days=90)
@@ -22,7 +22,7 @@ def is_current_problem(item: Item, now: datetime) -> bool:
     if last.end:
         return last.end.known > now
     is_recent = last.known is None or now - last.known < _LATELY
-    chronicity = concept_of(item.label).chronicity
+    chronicity = item_concept(item).chronicity
     is_open = not last.billing and last.assertion is Assertion.PRESENT and not _PASSING.search(item.label)
     return is_open or (is_recent and last.assertion is Assertion.PRESENT) or chronicity is Chronicity.LASTING
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from chronotale.core.concepts.terms import Chronicity, Concept, concept_of
+from chronotale.core.concepts.concept import Chronicity
 from chronotale.core.records import Assertion, DrugStatus, EventKind
-from chronotale.core.timeline.patient.coded import coded_concept
-from chronotale.core.timeline.patient.items import Basis, Item
+from chronotale.core.timeline import Basis, Item, item_concept
 
 _STATUS_ORDER = (
     DrugStatus.ACTIVE,
@@ -38,13 +37,13 @@ def overview(items: Iterable[Item], *, sensitive: bool = False) -> Overview:
         if item.assertion is Assertion.ALLERGY:
             allergies.append(item)
         elif item.assertion.happened and item.sensitive and not sensitive:
-            withheld.add(_concept(item).name)
+            withheld.add(item_concept(item).key)
         elif item.assertion.happened:
-            named = _concept(item)
+            named = item_concept(item)
             if item.kind is EventKind.MEDICATION:
-                drugs[named.name] = max(item, drugs.get(named.name, item), key=_authority)
+                drugs[named.key] = max(item, drugs.get(named.key, item), key=_authority)
             elif item.basis is not Basis.READ or named.chronicity is Chronicity.LASTING:
-                key = named.name, named.sites, named.sides
+                key = named.identity
                 problems[key] = max(item, problems.get(key, item), key=_is_open)
     return Overview(
         sorted(problems.values(), key=_last_recorded, reverse=True),
@@ -55,10 +54,6 @@ def overview(items: Iterable[Item], *, sensitive: bool = False) -> Overview:
         allergies,
         len(withheld),
     )
-
-
-def _concept(item: Item) -> Concept:
-    return coded_concept(item) if item.coded else concept_of(item.label)
 
 
 def _last_recorded(item: Item) -> datetime:

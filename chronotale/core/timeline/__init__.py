@@ -9,6 +9,7 @@ from chronotale.core.timeline.patient.as_of import known_on, record_end
 from chronotale.core.timeline.patient.building import Timeline, build_timeline
 from chronotale.core.timeline.patient.coded import name_of
 from chronotale.core.timeline.patient.items import Basis, Item, NoteSource, Timing
+from chronotale.core.timeline.patient.series import item_concept, series_keys
 
 __all__ = [
     "Basis",
@@ -18,7 +19,9 @@ __all__ = [
     "Timing",
     "build_timeline",
     "describe_events",
+    "item_concept",
     "known_on",
     "name_of",
     "record_end",
+    "series_keys",
 ]

@@ -63,6 +63,10 @@ event_mentions = sa.Table(
     sa.Column("change", sa.Text),
     sa.Column("time", sa.Integer),
     sa.Column("order", sa.Integer, nullable=False),
+    sa.Column("concept", sa.Text, index=True),
+    sa.Column("resolved", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("value", sa.Double),
+    sa.Column("unit", sa.Text),
 )
 
 # Append-only. `seen` is the key of the note's last correction that the writer had before them, or 0.

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.mentions import Mention
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.common.json_types import Json
@@ -125,7 +126,10 @@ def _event_record(event: EventAnnotation, text: str) -> Json:
     if len(event.times) > 1:
         record["times"] = event.times
     if mention := event.mention:
-        record |= {"label": mention.label, "change": mention.change} | _interval(mention) | _grounds(mention)
+        concept = concept_by_id(mention.concept) if mention.concept else None
+        record |= {"label": mention.label, "concept": mention.concept, "concept_name": concept and concept.name}
+        record |= {"change": mention.change, "resolved": mention.resolved}
+        record |= {"value": mention.value, "unit": mention.unit} | _interval(mention) | _grounds(mention)
     return record
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from chronotale.core.concepts.concept import Chronicity, Concept, Domain
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.systems import titles
+from chronotale.core.concepts.terms import ASIDE
 from chronotale.pipelines.vocabulary.ancestors import add_ancestors
 from chronotale.pipelines.vocabulary.chronicity import add_chronicity
 from chronotale.pipelines.vocabulary.conditions import merged_terms, preferred_name
@@ -15,7 +16,6 @@ from chronotale.pipelines.vocabulary.sources import Part, Row, additions, is_abb
 
 _RESIDUAL = re.compile(r"(?i)\bother\b|not elsewhere classified|classified elsewhere")
 _DEFAULT = re.compile(r"(?i)\bnon(?:traumatic|rheumatic)\b|\b(?:of )?unspecified (?:site|part)\b")
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
 def build_conditions(folder: Path) -> Part:
@@ -54,7 +54,7 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
     named_by: dict[str, list[str]] = defaultdict(list)
     plainly_named_by: dict[str, str] = {}
     for (code, title), names in sorted(included.items()):
-        words = key_words(_ASIDE.sub("", title))
+        words = key_words(ASIDE.sub("", title))
         keys = [key_of(title), key_of(words), key_of(without(words, "sides"))]
         for name in _named_in(title):
             if (id_ := part.names.get(key_of(name))) and code[0] not in "OP":
@@ -66,7 +66,7 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
             own = (part.names.get(key_of(name)) for name in names if set(key_words(name)) <= set(words))
             found = next(filter(None, own), None)
         if not (found or is_residual) and (names or len(words) <= 5):
-            found = _new_concept(part, code, _ASIDE.sub("", title))
+            found = _new_concept(part, code, ASIDE.sub("", title))
         if found:
             namesakes[code] = part.names.setdefault(keys[1], found)
             named_by[found].append(code)
@@ -87,7 +87,7 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
 
 def _named_in(title: str) -> list[str]:
     """What a title comes down to: "Hypo-osmolality and hyponatremia" is the code for each of the two."""
-    head = _DEFAULT.sub("", _ASIDE.sub("", title)).partition(" without ")[0]
+    head = _DEFAULT.sub("", ASIDE.sub("", title)).partition(" without ")[0]
     return [] if _RESIDUAL.search(head) else [head, *(head.split(" and ") if head.count(" ") == 2 else ())]
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from threading import Lock
 
+from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.mentions import Tagging
-from chronotale.core.records import Assertion, History, Note
+from chronotale.core.records import Assertion, EventKind, History, Note
 from chronotale.core.timeline.patient.as_of import TaggedNotes, history_known_on, notes_known_on, record_end
 from chronotale.core.timeline.patient.coded import coded_concept, coded_items
 from chronotale.core.timeline.patient.items import Item
 from chronotale.core.timeline.patient.merging import CodedIndex, Merged, merge
 from chronotale.core.timeline.patient.note_mentions import NoteMention, note_mentions
 
-# Only what has the same name, and of which the same is claimed, can be one event.
-_Key = tuple[frozenset[str], Assertion]
+# Only what has the same concept, and of which the same is claimed, can be one event.
+_Key = tuple[str, Assertion]
 
 
 def build_timeline(history: History, notes: TaggedNotes, as_known_on: datetime | None = None) -> list[Item]:
@@ -27,6 +28,7 @@ class _ReadNote:
     note: Note
     tagging: Tagging
     mentions: dict[_Key, list[NoteMention]]
+    open_senses: set[str]
 
 
 class Timeline:
@@ -41,6 +43,8 @@ class Timeline:
         self._now: datetime | None = None
         self._coded: list[Item] = []
         self._coded_times: list[datetime] = []
+        self._coded_concepts: set[str] = set()
+        self._named: set[str] = set()
         self._positions: dict[_Key, list[int]] = {}
         self._indexes: dict[_Key, CodedIndex] = {}
         self._notes: dict[str, _ReadNote] = {}
@@ -64,21 +68,27 @@ class Timeline:
         self._coded_times = list(map(_time, self._coded))
         self._positions = defaultdict(list)
         for position, item in enumerate(self._coded):
-            self._positions[_key(coded_concept(item).name, item.assertion)].append(position)
+            self._positions[_key(coded_concept(item).key, item.assertion)].append(position)
+        concepts = (coded_concept(item).concept for item in self._coded if item.kind is EventKind.PROBLEM)
+        self._coded_concepts = {id_ for each in concepts if each for id_ in (each.id, *each.broader)}
 
     def _read(self, notes: TaggedNotes) -> set[_Key]:
         """Take in the notes, and return the names whose mentions have changed."""
         before, self._notes = self._notes, {}
         touched: set[_Key] = set()
+        named = self._coded_concepts | {e.concept for _, tagging in notes for e in tagging.events if e.concept}
+        changed, self._named = named ^ self._named, named
         for note, tagging in notes:
             old = before.pop(note.id, None)
-            if old and (old.note, old.tagging) == (note, tagging):
+            if old and (old.note, old.tagging) == (note, tagging) and changed.isdisjoint(old.open_senses):
                 self._notes[note.id] = old
                 continue
             mentions, was = defaultdict(list), old.mentions if old else {}
-            for note_mention in note_mentions(note, tagging, self._stays.get(note.encounter_id or "")):
-                mentions[_key(note_mention.concept.name, note_mention.mention.assertion)].append(note_mention)
-            self._notes[note.id] = _ReadNote(note, tagging, mentions)
+            senses, visit = open_senses(tagging), self._stays.get(note.encounter_id or "")
+            settled = tagging if senses.isdisjoint(named) else linked_by_record(tagging, named)
+            for note_mention in note_mentions(note, settled, visit):
+                mentions[_key(note_mention.concept.key, note_mention.mention.assertion)].append(note_mention)
+            self._notes[note.id] = _ReadNote(note, tagging, mentions, senses)
             touched.update(key for key in mentions.keys() | was.keys() if mentions.get(key) != was.get(key))
         return touched.union(*(gone.mentions for gone in before.values()))
 
@@ -106,7 +116,7 @@ class Timeline:
         return [items[at] for at in sorted(range(len(items)), key=times.__getitem__)]
 
 
-def _key(name: frozenset[str], assertion: Assertion) -> _Key:
+def _key(name: str, assertion: Assertion) -> _Key:
     return name, Assertion.PRESENT if assertion is Assertion.HISTORICAL else assertion
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from chronotale.core.concepts.terms import Chronicity, is_sensitive
+from chronotale.core.concepts.concept import Chronicity
+from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import Assertion, DrugStatus, EventKind
@@ -27,7 +28,7 @@ def cluster_item(cluster: Cluster) -> Item:
     dated = [
         note_mention
         for note_mention in cluster.mentions
-        if note_mention.date and (note_mention.gives_onset or not lasting)
+        if note_mention.date and (note_mention.gives_onset or not lasting) and _dates(note_mention, cluster)
     ]
     conflict = _conflict(cluster, dated)
     if coded := cluster.coded:
@@ -45,7 +46,7 @@ def cluster_item(cluster: Cluster) -> Item:
         fullest.kind,
         label,
         assertion,
-        *_time(mentions, dated, conflict, lasting),
+        *_time([each for each in mentions if _dates(each, cluster)], dated, conflict, lasting),
         status=_STATUS_AFTER.get(change, DrugStatus.UNKNOWN) if taken else None,
         sensitive=is_sensitive(label),
         sources=sources,
@@ -57,9 +58,16 @@ def cluster_item(cluster: Cluster) -> Item:
     )
 
 
-def _fullness(note_mention: NoteMention) -> tuple[bool, int, int, int]:
-    concept = note_mention.concept
-    return note_mention.mention.corrected, len(concept.sides), len(concept.sites), len(concept.figures)
+def _dates(note_mention: NoteMention, cluster: Cluster) -> bool:
+    """ "Kidney disease since 2010" does not say when its end stage began."""
+    concept = cluster.concept.concept
+    return not concept or concept == note_mention.concept.concept or "stage" not in concept.name.lower()
+
+
+def _fullness(note_mention: NoteMention) -> tuple[bool, int, int, int, int]:
+    said = note_mention.concept
+    depth = len(said.concept.broader) if said.concept else 0
+    return note_mention.mention.corrected, depth, len(said.sides), len(said.sites), len(said.figures)
 
 
 def _conflict(cluster: Cluster, dated: Sequence[NoteMention]) -> tuple[Interval, ...]:
@@ -71,7 +79,7 @@ def _conflict(cluster: Cluster, dated: Sequence[NoteMention]) -> tuple[Interval,
     if (
         coded
         and coded.timing is Timing.AT
-        and cluster.concept.chronicity is Chronicity.ONCE
+        and cluster.concept.happens_once
         and coded.earliest
         and coded.latest
     ):

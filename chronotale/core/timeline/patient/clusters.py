@@ -5,7 +5,7 @@ from datetime import datetime
 from math import isclose
 from typing import Self
 
-from chronotale.core.concepts.terms import Concept, concept_of
+from chronotale.core.concepts.qualified import QualifiedConcept, qualified
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, Offset
 from chronotale.core.records import Assertion, CodedEvent, DrugStatus, EventKind
@@ -16,7 +16,7 @@ from chronotale.core.timeline.patient.note_mentions import NoteMention, is_timel
 
 @dataclass(slots=True)
 class Cluster:
-    concept: Concept  # with all that its mentions say of site, side and figures
+    concept: QualifiedConcept  # with all that its mentions say of site, side and figures
     coded: Item | None = None
     date: Interval | None = None  # the most exact that a note gives
     mentions: list[NoteMention] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Cluster:
         if item.coded and item.coded[0].value is not None:
             concept = replace(concept, figures=(item.coded[0].value,))
         elif item.kind is EventKind.MEDICATION:
-            concept = replace(concept, figures=concept_of(item.label).figures)
+            concept = replace(concept, figures=qualified(item.label, None, None).figures)
         return cls(concept, item)
 
     def takes(self, note_mention: NoteMention) -> bool:
@@ -60,10 +60,8 @@ class Cluster:
         )
 
     def add(self, note_mention: NoteMention) -> None:
-        mine, its = self.concept, note_mention.concept
-        if its is not mine:
-            sites, sides = mine.sites | its.sites, mine.sides | its.sides
-            self.concept = Concept(mine.name, mine.chronicity, sites, sides, mine.figures or its.figures)
+        if note_mention.concept is not self.concept:
+            self.concept = self.concept.together_with(note_mention.concept)
         self.date = self.date or note_mention.date
         self.mentions.append(note_mention)
         self.occasions.add(note_mention.occasion)

@@ -3,8 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import lru_cache
 
-from chronotale.core.concepts.terms import Chronicity, Concept, concept_of, is_sensitive
+from chronotale.core.concepts.codes import concept_of_code
+from chronotale.core.concepts.concept import domain_of
+from chronotale.core.concepts.qualified import QualifiedConcept, qualified
+from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import Assertion, Code, CodedEvent, DrugStatus, Encounter, EventKind, History
 from chronotale.core.timeline.patient.items import Item, Timing
@@ -28,8 +32,16 @@ def coded_items(history: History, now: datetime) -> list[Item]:
     return items
 
 
-def coded_concept(item: Item) -> Concept:
-    return concept_of(item.stay.kind.replace("_", " ") if item.stay else name_of(item.coded[0].code))
+def coded_concept(item: Item) -> QualifiedConcept:
+    if item.stay:
+        return qualified(item.stay.kind.replace("_", " "), None, None)
+    return _concept(item.coded[0].code, item.kind, item.assertion)
+
+
+@lru_cache(maxsize=1 << 16)
+def _concept(code: Code, kind: EventKind, assertion: Assertion) -> QualifiedConcept:
+    domain = domain_of(kind, assertion)
+    return qualified(name_of(code), domain and concept_of_code(code, domain), domain)
 
 
 def name_of(code: Code) -> str:
@@ -84,10 +96,8 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
 def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
     """Two falls stay two, though they share a code."""
     first, start = events[0], 0
-    if (
-        first.assertion is Assertion.PRESENT
-        and concept_of(name_of(first.code)).chronicity is Chronicity.EPISODES
-    ):
+    concept = _concept(first.code, first.kind, first.assertion).concept
+    if first.assertion is Assertion.PRESENT and concept and concept.comes_in_episodes:
         for at in range(1, len(events)):
             before, after = events[at - 1].time, events[at].time
             if before and after and after.start - before.start > _BETWEEN_EPISODES:

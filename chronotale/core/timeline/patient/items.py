@@ -61,6 +61,21 @@ class Item(NamedTuple):
         return Basis.CONFIRMED if any(source.mention.corrected for source in self.sources) else Basis.READ
 
     @property
+    def value(self) -> float | None:
+        """A result's number, whether it was coded or read from a note."""
+        return self._result.value if self._result else None
+
+    @property
+    def unit(self) -> str | None:
+        return self._result.unit if self._result else None
+
+    @property
+    def _result(self) -> CodedEvent | EventMention | None:
+        if self.coded:
+            return self.coded[0]
+        return next((source.mention for source in self.sources if source.mention.value is not None), None)
+
+    @property
     def known(self) -> datetime | None:
         """When the record first held it, if the record says."""
         times = [event.known for event in self.coded if event.known]

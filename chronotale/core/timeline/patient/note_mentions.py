@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from itertools import pairwise
 
-from chronotale.core.concepts.terms import Chronicity, Concept, concept_of, is_no_event
+from chronotale.core.concepts.concept import Chronicity, domain_of
+from chronotale.core.concepts.qualified import QualifiedConcept, qualified
+from chronotale.core.concepts.terms import is_no_event
+from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import DrugChange, EventMention, Tagging, TimeType
 from chronotale.core.records import Assertion, Encounter, EventKind, Note
@@ -23,7 +26,7 @@ _ALWAYS = Interval(datetime.min, datetime.max)
 @dataclass(slots=True)
 class NoteMention:
     source: NoteSource
-    concept: Concept
+    concept: QualifiedConcept
     timing: Timing
     date: Interval | None  # where the note dates it, and does not just bound it
     sought: Interval  # where a coded event must lie to be the same
@@ -84,17 +87,23 @@ class NoteMention:
         return self.mention.assertion is Assertion.HISTORICAL or bool(_ONSET.search(self.sentence))
 
 
-def is_timeless(concept: Concept, assertion: Assertion) -> bool:
+def is_timeless(concept: QualifiedConcept, assertion: Assertion) -> bool:
     """Whether there can be only one such event, whatever dates it is given."""
     if assertion in (Assertion.SOMEONE_ELSE, Assertion.ALLERGY):
         return True
-    return assertion.happened and concept.chronicity in (Chronicity.LASTING, Chronicity.ONCE)
+    return assertion.happened and (concept.chronicity is Chronicity.LASTING or concept.happens_once)
 
 
 def whole_days(start: datetime, end: datetime) -> Interval:
     """Notes and codes seldom agree on the hour."""
     last_day = datetime.combine(max(start, end - _TICK) if end > start else start, time.min)
     return Interval(datetime.combine(start, time.min), min(last_day, datetime.max - _DAY) + _DAY)
+
+
+def mention_concept(mention: EventMention) -> QualifiedConcept:
+    concept = concept_by_id(mention.concept) if mention.concept else None
+    said = qualified(mention.label or mention.text, concept, domain_of(mention.kind, mention.assertion))
+    return said if mention.value is None or said.figures else replace(said, figures=(mention.value,))
 
 
 def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iterator[NoteMention]:
@@ -107,7 +116,7 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
         denies_allergies = mention.negated and "allerg" in label.lower()
         if is_no_event(label) and not (mention.corrected or denies_allergies):
             continue
-        concept, timing = concept_of(label), _timing(mention, tagging)
+        concept, timing = mention_concept(mention), _timing(mention, tagging)
         dated = timing in (Timing.AT, Timing.LASTED)
         remark = None if mention.assertion.happened else _REMARK.search(label)
         yield NoteMention(
@@ -125,7 +134,7 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
         )
 
 
-def _sought(mention: EventMention, concept: Concept, visit_began: Moment | None) -> Interval:
+def _sought(mention: EventMention, concept: QualifiedConcept, visit_began: Moment | None) -> Interval:
     if is_timeless(concept, mention.assertion):
         return _ALWAYS
     start, end = mention.earliest, mention.latest or datetime.max
