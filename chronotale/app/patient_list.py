@@ -12,7 +12,7 @@ from chronotale.db.store import Store
 PAGE_SIZE = 25
 _SCOPES = {
     SearchScope.PATIENTS.value: "Name or id",
-    SearchScope.CODES.value: "Diagnosis",
+    SearchScope.CODES.value: "Diagnosis or drug",
     SearchScope.NOTES.value: "Note text",
 }
 

@@ -100,7 +100,12 @@ def _said(mention: AnyMention, tagging: Tagging) -> dict[Field, str | None]:
     if isinstance(mention, TimeMention):
         return {Field.TIME_TYPE: mention.type, Field.TIME_VALUE: mention.value}
     link = NO_LINK if mention.time is None else pointer(tagging.times[mention.time].span)
-    return {Field.EVENT_KIND: mention.kind, Field.ASSERTION: mention.assertion, Field.EVENT_LINK: link}
+    return {
+        Field.EVENT_KIND: mention.kind,
+        Field.ASSERTION: mention.assertion,
+        Field.EVENT_LINK: link,
+        Field.CONCEPT: mention.concept,
+    }
 
 
 def _kind(mention: AnyMention) -> str:

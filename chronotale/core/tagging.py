@@ -143,7 +143,9 @@ def _events(
     events = describe_events(note.segmentation, in_order, times, stated_dates(note, dates), assertions, links)
     concepts = {span: id_ for span, id_ in _snapped(log, Field.CONCEPT, spans).items() if id_}
     events = [
-        replace(event, concept=None if id_ == NO_LINK else id_) if (id_ := concepts.get(event.span)) else event
+        replace(event, concept=None if id_ == NO_LINK else id_)
+        if (id_ := concepts.get(event.span))
+        else event
         for event in linked(text, events)
     ]
     touched = {*kinds, *assertions, *links, *concepts}

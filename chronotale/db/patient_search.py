@@ -5,7 +5,8 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from chronotale.core.records import Assertion
+from chronotale.core.concepts.lookup import concepts_named
+from chronotale.db.concepts import HAPPENED, patients_with
 from chronotale.db.notes import is_current
 from chronotale.db.patients import StoredPatient, stored_patient
 from chronotale.db.store import Store
@@ -22,13 +23,13 @@ class PatientRow:
 
 class SearchScope(StrEnum):
     PATIENTS = "patients"  # names, ids and sources
-    CODES = "codes"  # diagnoses, drugs and the like, by code or description
+    CODES = "codes"  # diagnoses, drugs and the like, by code, description or concept
     NOTES = "notes"
 
 
 def count_patients(store: Store, search: str = "", scope: SearchScope = SearchScope.PATIENTS) -> int:
     with store.reading() as connection:
-        return connection.execute(_matching(search, scope, sa.func.count())).scalar_one()
+        return connection.execute(_matching(connection, search, scope, sa.func.count())).scalar_one()
 
 
 def list_patients(
@@ -46,7 +47,6 @@ def list_patients(
         sa.func.length(patients.c.id),  # so that 9 comes before 10
         patients.c.id,
     )
-    page = _matching(search, scope, patients.c.key).order_by(*order).offset(skip).limit(limit).correlate(None)
 
     def count(table: sa.Table, shown: sa.ColumnElement[bool]) -> sa.Label[int]:
         theirs = sa.select(sa.func.count()).where(table.c.patient_key == patients.c.key, shown)
@@ -54,6 +54,8 @@ def list_patients(
 
     query = sa.select(patients, count(encounters, encounters.c.part_of.is_(None)), count(notes, is_current))
     with store.reading() as connection:
+        matching = _matching(connection, search, scope, patients.c.key)
+        page = matching.order_by(*order).offset(skip).limit(limit).correlate(None)
         rows = connection.execute(query.where(patients.c.key.in_(page)).order_by(*order)).mappings()
         return [PatientRow(stored_patient(row), row["encounters"], row["notes"]) for row in rows]
 
@@ -74,8 +76,10 @@ def record_size(store: Store, key: int) -> tuple[int, ...]:
         return tuple(connection.execute(query).scalar_one() for query in queries)
 
 
-def _matching(search: str, scope: SearchScope, column: sa.ColumnElement[int]) -> sa.Select[int]:
-    """Every word of the search is in one name, one code or one note."""
+def _matching(
+    connection: sa.Connection, search: str, scope: SearchScope, column: sa.ColumnElement[int]
+) -> sa.Select[int]:
+    """Every word of the search is in one name, one code or one note, or it names a concept that they have."""
     everyone, words = sa.select(column).select_from(patients), search.replace("\0", " ").split()
 
     def within(text: sa.ColumnElement[str]) -> list[sa.ColumnElement[bool]]:
@@ -94,6 +98,8 @@ def _matching(search: str, scope: SearchScope, column: sa.ColumnElement[int]) ->
     else:
         by_code = codes.c.code.istartswith(words[0].replace(".", ""), autoescape=True) & (len(words) == 1)
         wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)
-        happened = coded_events.c.assertion.in_([each.value for each in Assertion if each.happened])
+        happened = coded_events.c.assertion.in_(HAPPENED)
         found = sa.select(coded_events.c.patient_key).where(coded_events.c.code_key.in_(wanted), happened)
-    return everyone.where(patients.c.key.in_(found))
+    named = concepts_named(" ".join(words)) if scope is SearchScope.CODES else []
+    by_concept = [query for concept in named for query in patients_with(connection, concept)]
+    return everyone.where(sa.or_(*map(patients.c.key.in_, [found, *by_concept])))

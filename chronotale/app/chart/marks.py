@@ -10,10 +10,10 @@ from typing import NamedTuple
 from chronotale.app import wording
 from chronotale.app.chart.axis import DAY, Axis
 from chronotale.app.chart.rows import Row, is_within
-from chronotale.app.chart.series import Lane, Series, measure_of, side_of_range
+from chronotale.app.chart.series import Lane, Measure, Series, measure_of, side_of_range
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import Tagging, TimeType
-from chronotale.core.records import CodedEvent, Note
+from chronotale.core.records import Note
 from chronotale.core.timeline import Basis, Item, Timing
 
 _SLOTS = 120  # across the window. In a row with more items than that, those of one slot become one mark.
@@ -36,7 +36,7 @@ class Mark(NamedTuple):
     basis: Basis
     lines: Sequence[str]  # what it is, then the details
     click: Mapping[str, object]  # the changes to the page's URL
-    result: CodedEvent | None = None
+    result: Measure | None = None
 
 
 class KeyedNote(NamedTuple):
@@ -175,7 +175,7 @@ def _point_or_band(start: datetime, end: datetime) -> Shape:
 def _excess(item: Item) -> float:
     """How far a result lies outside its range."""
     result = measure_of(item)
-    if result is None or result.value is None:
+    if result is None:
         return -1
     side = side_of_range(result)
     return abs(result.value - ((result.high if side > 0 else result.low) or 0)) if side else 0

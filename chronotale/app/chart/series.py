@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import blake2s
+from typing import NamedTuple
 
 from chronotale.app import wording
-from chronotale.core.concepts.terms import concept_of
-from chronotale.core.records import CodedEvent, DrugStatus, EncounterKind, EventKind
-from chronotale.core.timeline import Basis, Item, Timing, name_of
+from chronotale.core.records import DrugStatus, Encounter, EncounterKind, EventKind
+from chronotale.core.timeline import Basis, Item, Timing, name_of, series_keys
 
 
 class Lane(StrEnum):
@@ -35,6 +35,13 @@ LANES = {
 _ENOUGH_TO_WEIGH = 200  # the latest items of a series
 
 
+class Measure(NamedTuple):
+    value: float
+    unit: str | None
+    low: float | None
+    high: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     id: str  # for URLs, which should not spell out a diagnosis
@@ -45,6 +52,8 @@ class Series:
     def name(self) -> str:
         last = next((item for item in reversed(self.items) if item.basis is Basis.CODED), None)
         if last is None:
+            if self.is_measured:
+                return wording.sentence_case(self.items[0].sources[0].mention.text)
             return wording.sentence_case(min((item.label for item in self.items), key=len))
         if last.stay:
             return "Visits" if last.stay.kind is EncounterKind.OUTPATIENT else wording.brief(last.label)
@@ -56,7 +65,7 @@ class Series:
 
     @property
     def unit(self) -> str | None:
-        return self.items[0].coded[0].unit if self.is_measured else None
+        return next(filter(None, (item.unit for item in self.items)), None) if self.is_measured else None
 
     @property
     def label(self) -> str:
@@ -77,9 +86,9 @@ class Series:
 def series_of(items: Iterable[Item]) -> list[Series]:
     """Only what happened to this patient. Each series keeps the order of the items."""
     groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
-    for item in items:
-        if item.assertion.happened:
-            groups[item.kind, _concept(item)].append(item)
+    happened = [item for item in items if item.assertion.happened]
+    for item, key in zip(happened, series_keys(happened), strict=True):
+        groups[(item.kind, _stay_key(item.stay, item.label)) if item.stay else key].append(item)
     return [
         Series(blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest(), LANES[key[0]], group)
         for key, group in groups.items()
@@ -90,33 +99,21 @@ def is_new(item: Item, since: datetime) -> bool:
     return item.known is not None and item.known > since
 
 
-def measure_of(item: Item) -> CodedEvent | None:
-    return item.coded[0] if item.coded and item.coded[0].value is not None else None
+def measure_of(item: Item) -> Measure | None:
+    if item.value is None:
+        return None
+    low, high = (item.coded[0].low, item.coded[0].high) if item.coded else (None, None)
+    return Measure(item.value, item.unit, low, high)
 
 
-def side_of_range(result: CodedEvent) -> int:
+def side_of_range(result: Measure) -> int:
     """1 above its reference range, -1 below it, else 0."""
-    if result.value is None:
-        return 0
     above = result.high is not None and result.value > result.high
     return 1 if above else -1 if result.low is not None and result.value < result.low else 0
 
 
-def _concept(item: Item) -> Hashable:
-    if item.stay:
-        return item.stay.kind, item.stay.kind is EncounterKind.OUTPATIENT or wording.brief(item.label)
-    if not item.coded:
-        return _named(item.label)
-    event = item.coded[0]
-    if LANES[item.kind] is Lane.RESULTS:  # glucose in blood and in urine must not share a plot
-        return event.code.system, event.code.code, event.unit
-    return _named(name_of(event.code))
-
-
-@lru_cache(maxsize=1 << 14)
-def _named(label: str) -> Hashable:
-    named = concept_of(label)
-    return tuple(tuple(sorted(words)) for words in (named.name, named.sites, named.sides))
+def _stay_key(stay: Encounter, label: str) -> Hashable:
+    return stay.kind, stay.kind is EncounterKind.OUTPATIENT or wording.brief(label)
 
 
 def _weight(item: Item) -> float:

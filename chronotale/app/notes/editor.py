@@ -9,6 +9,9 @@ import streamlit as st
 
 from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import show, table
+from chronotale.core.concepts.concept import domain_of
+from chronotale.core.concepts.lookup import concept_named
+from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.corrections import (
     DATE_FIELDS,
     NAMED_ANCHORS,
@@ -65,7 +68,9 @@ class Editor:
         elif mention:
             self._choices(span, Field.EVENT_KIND, {**_KINDS, None: ("Not an event", "X")}, mention.kind)
             self._choices(span, Field.ASSERTION, _ASSERTIONS, mention.assertion)
-            self._link(mention)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                self._link(mention)
+                self._concept(mention)
         else:
             self._choices(span, Field.TIME_SPAN, _TYPES, None)
             self._choices(span, Field.EVENT_SPAN, _KINDS, None)
@@ -124,7 +129,15 @@ class Editor:
                     args=(Correction(span, field, value, answer),),
                 )
 
-    def _typed(self, label: str, value: str, on_change: Callable[[str], None], *, bare: bool = False) -> None:
+    def _typed(
+        self,
+        label: str,
+        value: str,
+        on_change: Callable[[str], None],
+        *,
+        bare: bool = False,
+        longest: int = 40,
+    ) -> None:
         def changed() -> None:
             with saving():
                 on_change(st.session_state[key].strip())
@@ -134,7 +147,7 @@ class Editor:
             label,
             key=key,
             on_change=changed,
-            max_chars=40,
+            max_chars=longest,
             placeholder=label,
             label_visibility="collapsed" if bare else "visible",
         )
@@ -148,6 +161,17 @@ class Editor:
             )
 
         self._typed("Value", time.value or "", save, bare=True)
+
+    def _concept(self, event: EventMention) -> None:
+        if not (domain := domain_of(event.kind, event.assertion)):
+            return
+
+        def save(name: str) -> None:
+            chosen = concept_named(name, domain).id if name else NO_LINK
+            self.save(Correction(event.span, Field.CONCEPT, event.concept, chosen))
+
+        concept = concept_by_id(event.concept) if event.concept else None
+        self._typed("Concept", concept.name if concept else "", save, bare=True, longest=200)
 
     def _date(self, field: Field) -> None:
         old = str(getattr(self.note.stored.note.dates, field) or "")
@@ -188,6 +212,8 @@ class Editor:
 
     def _change(self, change: Correction) -> str:
         def name(value: str | None) -> str:
+            if change.field is Field.CONCEPT and (concept := concept_by_id(value or "")):
+                return concept.name
             if target := pointed_at(value):
                 return f"“{self._words(target)}”"
             return {**_TYPES, **_KINDS, **_ASSERTIONS}.get(value, (value or "nothing",))[0]

@@ -9,6 +9,7 @@ from chronotale.app.markup import facts, notice, show, tag
 from chronotale.app.notes.editor import Editor
 from chronotale.app.notes.view import note_view
 from chronotale.core.access import Role
+from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
 from chronotale.core.timeline.patient.items import offset_in_words
 from chronotale.db.store import Store
@@ -66,7 +67,8 @@ def show_reading(mention: TimeMention | EventMention | None, text: str) -> None:
         details["Value"] = " · ".join(filter(None, [mention.value or "none", mention.freq, mention.mod]))
         details["Attended to"] = ", ".join(text[start:end] for start, end in mention.attended)
     else:
-        details["Drug"] = mention.change
+        concept = concept_by_id(mention.concept) if mention.concept else None
+        details |= {"Concept": concept and concept.name, "Drug": mention.change}
     show(facts(details | {"Why": mention.why, "Read by": _reader(mention)}))
 
 

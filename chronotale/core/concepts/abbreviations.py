@@ -23,7 +23,7 @@ def expansions(abbreviation: str) -> list[tuple[str, int]]:
 
 
 def chosen_sense(senses: Counter[Concept], named: Collection[str] = (), sentence: str = "") -> Concept | None:
-    """The sense that is `named` in full elsewhere, else the dominant one, else the one its sentence is about."""
+    """The sense that is `named` elsewhere, else the dominant one, else the one its sentence is about."""
     if len(senses) < 2:
         return next(iter(senses), None)
     weights = Counter({sense: weight for sense, weight in senses.items() if sense.id in named}) or senses
@@ -41,5 +41,7 @@ def _related_words(concept: Concept) -> frozenset[str]:
     """The words of the longer names that hold its name: "relapsing" for multiple sclerosis."""
     own = set(key_words(concept.name))
     rarest = max(own, key=len)
-    keys = (line.partition("\t")[0].split() for line in table(f"{concept.domain}_names").lines if rarest in line)
+    keys = (
+        line.partition("\t")[0].split() for line in table(f"{concept.domain}_names").lines if rarest in line
+    )
     return frozenset(word for key in keys if own.issubset(key) for word in key)

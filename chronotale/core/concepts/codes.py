@@ -29,7 +29,9 @@ def concept_of_code(code: Code, domain: Domain) -> Concept | None:
     named = chosen_sense(senses(name, domain))
     if domain is Domain.DRUG:
         return named
-    icd10, is_exact = _icd9_to_icd10().get(code.code, ("", False)) if code.system == "ICD9CM" else (code.code, True)
+    icd10, is_exact = (
+        _icd9_to_icd10().get(code.code, ("", False)) if code.system == "ICD9CM" else (code.code, True)
+    )
     above = (concept_by_code("ICD10CM", icd10[:width]) for width in range(len(icd10) * is_icd, 2, -1))
     placed = next(filter(None, above), None)
     # A title can say less than its code, as "Diabetes with ketoacidosis, type II" does up to its comma.
@@ -49,11 +51,11 @@ def concept_of_code(code: Code, domain: Domain) -> Concept | None:
 
 @cache
 def _icd9_to_icd10() -> dict[str, tuple[str, bool]]:
-    """By the General Equivalence Mappings: what all of a code's matches begin with, and whether it is exact."""
+    """By the General Equivalence Mappings: what all its matches begin with, and whether that is exact."""
     found: dict[str, tuple[str, bool]] = {}
     for row in csv.DictReader(icd_file("icd9toicd10cmgem.csv").read_text("utf-8").splitlines()):
         if earlier := found.get(row["icd9cm"]):
-            found[row["icd9cm"]] = commonprefix([earlier[0], row["icd10cm"]]), False
+            found[row["icd9cm"]] = commonprefix([earlier[0], row["icd10cm"]]), False  # noqa: RUF071
         elif row["no_map"] == "0":
             found[row["icd9cm"]] = row["icd10cm"], row["approximate"] == "0"
     return found

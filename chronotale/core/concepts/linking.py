@@ -1,4 +1,4 @@
-"""From a name to its concept, in steps. The first step that is sure decides, for a wrong link is worse than none."""
+"""From a name to its concept, in steps. The first sure step decides, as a wrong link is worse than none."""
 
 import re
 from collections import Counter
@@ -22,7 +22,9 @@ _LONGEST_NAME = 200  # characters
 _MOST_EXPANSIONS = 64
 _QUALIFIERS = ("sides", "severity", "positions", "course")
 _TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
-_GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b")
+_GRADE = re.compile(
+    r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b"
+)
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
 _COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
@@ -41,7 +43,9 @@ _ELLIPSES = [
     }.items()
 ]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
-_UNIT = r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+_UNIT = (
+    r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+)
 _DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
 _BARE_NUMBER = re.compile(rf"\s{_NUMBER}(?!\S)")
 _DILUENT = re.compile(r"(?i) (?:in|for|via) .*")

@@ -127,7 +127,11 @@ def _event_record(event: EventAnnotation, text: str) -> Json:
         record["times"] = event.times
     if mention := event.mention:
         concept = concept_by_id(mention.concept) if mention.concept else None
-        record |= {"label": mention.label, "concept": mention.concept, "concept_name": concept and concept.name}
+        record |= {
+            "label": mention.label,
+            "concept": mention.concept,
+            "concept_name": concept and concept.name,
+        }
         record |= {"change": mention.change, "resolved": mention.resolved}
         record |= {"value": mention.value, "unit": mention.unit} | _interval(mention) | _grounds(mention)
     return record

@@ -10,7 +10,7 @@ from chronotale.core.mentions import Tagging
 from chronotale.core.records import History
 from chronotale.core.tagging import interpret
 from chronotale.core.timeline import Item, Timeline
-from chronotale.core.times import Settings, parse
+from chronotale.core.times import Settings, parse, stated_dates
 from chronotale.db.corrections import SHARED_LAYER, LoggedCorrection, corrections_of, in_force, revision_of
 from chronotale.db.extractions import Extraction, extractions_of
 from chronotale.db.notes import StoredNote, patient_notes
@@ -22,7 +22,7 @@ _CUTS_KEPT = 3
 
 @dataclass(frozen=True, slots=True)
 class TaggedNote:
-    stored: StoredNote  # with its dates as corrected
+    stored: StoredNote  # with its dates as corrected, and its header's time if it came with none
     tagging: Tagging
     log: Sequence[LoggedCorrection]
     extracted: bool
@@ -84,9 +84,12 @@ def tagged_notes(store: Store, notes: Sequence[StoredNote], layer: str = SHARED_
 def _tagged(stored: StoredNote, extraction: Extraction | None, log: list[LoggedCorrection]) -> TaggedNote:
     if extraction is None:
         return TaggedNote(stored, Tagging(), log, extracted=False)
-    tagging, note = extraction.tagging, stored.note
-    if corrections := in_force(log):
+    tagging, note, corrections = extraction.tagging, stored.note, in_force(log)
+    if corrections or not note.dates.note_time:
         settings = Settings.from_json(dict(extraction.settings))
-        tagging = interpret(parse(note.text, settings), note.dates, extraction.reading, settings, corrections)
-        stored = replace(stored, note=replace(note, dates=corrected_dates(note.dates, corrections)))
+        parsed, dates = parse(note.text, settings), corrected_dates(note.dates, corrections)
+        if corrections:
+            tagging = interpret(parsed, note.dates, extraction.reading, settings, corrections)
+        dates = replace(dates, note_time=dates.note_time or stated_dates(parsed, dates).note_time)
+        stored = replace(stored, note=replace(note, dates=dates))
     return TaggedNote(stored, tagging, log, extracted=True)

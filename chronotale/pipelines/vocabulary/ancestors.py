@@ -64,7 +64,11 @@ def _parents_by_code(part: Part, namesakes: dict[str, str]) -> dict[str, str]:
             by_scope[scope].append(concept)
 
     def generality(concept: Concept) -> tuple[int, int, str]:
-        return -len(_scopes(concept.icd10)), len(_scopes(concept.icd10)[0]), f"{len(key_words(concept.name)):02}"
+        return (
+            -len(_scopes(concept.icd10)),
+            len(_scopes(concept.icd10)[0]),
+            f"{len(key_words(concept.name)):02}",
+        )
 
     parents = {}
     for concept in coded:
@@ -89,6 +93,8 @@ def _scopes(code: str) -> list[str]:
     """The starts of the codes that a concept with this code may take in. "Unspecified" stands for its siblings."""
     first, _, last = code.partition("-")
     if last:
-        return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [first]
+        return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [
+            first
+        ]
     title = titles("ICD10CM").get(code, "unspecified" if code.endswith("9") else "")
     return [code[:3] if len(code) > 3 and code[3] == "9" and "nspecified" in title else code]

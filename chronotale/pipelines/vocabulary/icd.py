@@ -28,7 +28,9 @@ def build_conditions(folder: Path) -> Part:
         leader, code = group[0], next((term.code for term in group if term.code), "")
         is_disease = any(term.source in ("do", "mesh") for term in group)
         chronicity = Chronicity.UNKNOWN if is_disease else Chronicity.FINDING
-        part.concepts[leader.id] = Concept(leader.id, preferred_name(group), Domain.CONDITION, code, chronicity)
+        part.concepts[leader.id] = Concept(
+            leader.id, preferred_name(group), Domain.CONDITION, code, chronicity
+        )
         part.abbreviations |= {(short, leader.name) for term in group for short in term.abbreviations}
     namesakes = _add_icd_names(part, [row for row in rows if row["source"] == "icd10cm"])
     for name, code in additions("codes").items():
@@ -48,7 +50,9 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
     for row in rows:
         included[row["source_id"].replace(".", ""), row["preferred"]].append(row["name"])
     for code, title in titles("ICD10CM").items():
-        if code[0] < "S" or code.startswith("U"):  # later chapters repeat each title for every side and encounter
+        if code[0] < "S" or code.startswith(
+            "U"
+        ):  # later chapters repeat each title for every side and encounter
             included.setdefault((code, title), [])
     namesakes: dict[str, str] = {}
     named_by: dict[str, list[str]] = defaultdict(list)
@@ -93,6 +97,8 @@ def _named_in(title: str) -> list[str]:
 
 def _new_concept(part: Part, code: str, name: str, suffix: str = "") -> str:
     id_ = f"ICD10CM:{code}{suffix}"
-    name = re.sub(r",? unspecified$| of unspecified site|^Unspecified ", "", " ".join(name.split()).replace(" ,", ","))
+    name = re.sub(
+        r",? unspecified$| of unspecified site|^Unspecified ", "", " ".join(name.split()).replace(" ,", ",")
+    )
     part.concepts[id_] = Concept(id_, name, Domain.CONDITION, code)
     return id_

@@ -76,7 +76,9 @@ class Timeline:
         """Take in the notes, and return the names whose mentions have changed."""
         before, self._notes = self._notes, {}
         touched: set[_Key] = set()
-        named = self._coded_concepts | {e.concept for _, tagging in notes for e in tagging.events if e.concept}
+        named = self._coded_concepts | {
+            e.concept for _, tagging in notes for e in tagging.events if e.concept
+        }
         changed, self._named = named ^ self._named, named
         for note, tagging in notes:
             old = before.pop(note.id, None)
