@@ -67,7 +67,7 @@ def _scores(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
     cohort = {
         "Cohort": model.cohort,
         "Patients": f"{task.eligible:,} eligible, {task.cases:,} cases, {task.left_out:,} left out",
-        "Scored by": model.scored_by,
+        "Scored on": model.scored_by,
         "Samples": f"{scores.samples:,} labelled, {scores.cases:,} cases, {scores.censored:,} censored",
         "Brier score": scores.brier is not None
         and f"{scores.brier:.4f}, against {scores.base_rate_brier:.4f} for the base rate",

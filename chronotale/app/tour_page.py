@@ -58,7 +58,7 @@ def tour_page(store: Store) -> None:
     link = tag("a", "its report", href=query_params.link(page="models", model=MODEL, task=name))
     show(
         tag("h2", "3. How good it is"),
-        tag("p", f"By {model.scored_by}: {report.scores[-1].in_words}. See ", link, "."),
+        tag("p", f"Scored on {model.scored_by}: {report.scores[-1].in_words}. See ", link, "."),
     )
     with causes:
         _causes(_recovered(store, name, checksum))

@@ -1,4 +1,4 @@
-"""The commands that train the encoder and learn from corrections."""
+"""The commands that train the encoder, learn from corrections and build the vocabulary."""
 
 from pathlib import Path
 from typing import Annotated
@@ -142,3 +142,18 @@ def learn(
             output.out("Went back to the earlier heads. Run `chronotale extract` to use them.")
         else:
             output.out("There is nothing to undo: the encoder's own heads are in use.")
+
+
+@commands.command("build-vocabulary")
+def build_vocabulary(
+    terms: Annotated[Path, typer.Argument(metavar="FOLDER", help="The open vocabularies, as TSV files.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the tables.")],
+) -> None:
+    """Rebuild the vocabulary of drugs and conditions.
+
+    Example: chronotale build-vocabulary terms/ --out chronotale/assets/vocabulary
+    """
+    from chronotale.pipelines.vocabulary import build
+
+    for name, rows in build.build_vocabulary(terms, out).items():
+        output.print(f"{name}: {rows:,} rows")

@@ -45,4 +45,4 @@ def covered_mentions(connection: sa.Connection, concept: Concept) -> list[str]:
 
 def _inline(keys: list[int]) -> sa.BindParameter[list[int]]:
     """A class can cover more codes than a statement may have parameters."""
-    return sa.bindparam(None, keys, sa.Integer, expanding=True, literal_execute=True, unique=True)
+    return sa.bindparam(None, keys, expanding=True, literal_execute=True, unique=True)

@@ -100,6 +100,6 @@ def _matching(
         wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)
         happened = coded_events.c.assertion.in_(HAPPENED)
         found = sa.select(coded_events.c.patient_key).where(coded_events.c.code_key.in_(wanted), happened)
-    named = concepts_named(" ".join(words)) if scope is SearchScope.CODES else []
-    by_concept = [query for concept in named for query in patients_with(connection, concept)]
+    concepts = concepts_named(" ".join(words)) if scope is SearchScope.CODES else []
+    by_concept = [query for concept in concepts for query in patients_with(connection, concept)]
     return everyone.where(sa.or_(*map(patients.c.key.in_, [found, *by_concept])))

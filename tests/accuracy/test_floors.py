@@ -85,7 +85,7 @@ def check_floors(chronotale, gold, name):
             faults.append(f"{name}: {figure} fell to {score:.3f}, under its floor of {floor:.3f}.")
         elif score > round(floor + MARGIN + GAIN, 3):
             faults.append(
-                f"{name}: {figure} rose to {score:.3f}. Raise its floor in floors.toml to {score - MARGIN:.3f}."
+                f"{name}: {figure} rose to {score:.3f}. Raise it in floors.toml to {score - MARGIN:.3f}."
             )
     if faults:
         hint = f"To list the mistakes: chronotale evaluate times {gold} --errors"

@@ -91,7 +91,7 @@ def statement(store: Store, risk: Risk) -> None:
         "span",
         "Model ",
         link,
-        f", trained on {model.cohort}. By {model.scored_by}: {risk.scores.in_words}.",
+        f", from a cohort of {model.cohort}. Scored on {model.scored_by}: {risk.scores.in_words}.",
         class_="quiet",
     )
     mark = badge("Synthetic model") if model.synthetic else None

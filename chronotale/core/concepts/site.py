@@ -65,7 +65,7 @@ def _add(site: SiteVocabulary, row: dict[str, str]) -> None:
             return
     if not (given and re.fullmatch(r"[\w-]+:[^\s+]+", meant)):
         raise ValueError(
-            f"the vocabulary has no {meant!r}. Give a name that it has, or a new id such as SITE:1 and a domain"
+            f"the vocabulary has no {meant!r}. Give a name that it has, or a domain and an id like SITE:1"
         )
     if (chronicity := row.get("chronicity", "").lower()) not in list(Chronicity):
         raise ValueError("its chronicity must be lasting, passing, finding or empty")

@@ -142,13 +142,13 @@ class ModelReport:
     @property
     def in_words(self) -> str:
         lines = [f"  {task.within(one)}: {one.in_words}" for task in self.tasks for one in task.scores]
-        return "\n".join([f"Of {self.cohort}, {self.scored_by} gave:", *lines])
+        return "\n".join([f"A cohort of {self.cohort}. Scored on {self.scored_by}:", *lines])
 
     @property
     def scored_by(self) -> str:
         if self.folds:
-            return f"{self.folds}-fold cross-validation"
-        return f"the {self.scored_patients:,} {self.scored_on.replace('_', '-')} ones"
+            return f"all of them by {self.folds}-fold cross-validation"
+        return f"the {self.scored_patients:,} in its {self.scored_on.replace('_', '-')} split"
 
     @property
     def cohort_warnings(self) -> list[str]:

@@ -63,12 +63,9 @@ def _parents_by_code(part: Part, namesakes: dict[str, str]) -> dict[str, str]:
         for scope in _scopes(concept.icd10):
             by_scope[scope].append(concept)
 
-    def generality(concept: Concept) -> tuple[int, int, str]:
-        return (
-            -len(_scopes(concept.icd10)),
-            len(_scopes(concept.icd10)[0]),
-            f"{len(key_words(concept.name)):02}",
-        )
+    def generality(concept: Concept) -> tuple[int, int, int]:
+        scopes = _scopes(concept.icd10)
+        return -len(scopes), len(scopes[0]), len(key_words(concept.name))
 
     parents = {}
     for concept in coded:
@@ -90,7 +87,7 @@ def _parents_by_code(part: Part, namesakes: dict[str, str]) -> dict[str, str]:
 
 @cache
 def _scopes(code: str) -> list[str]:
-    """The starts of the codes that a concept with this code may take in. "Unspecified" stands for its siblings."""
+    """The starts of the codes that this one takes in. An "unspecified" code stands for its siblings."""
     first, _, last = code.partition("-")
     if last:
         return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [

@@ -50,9 +50,7 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
     for row in rows:
         included[row["source_id"].replace(".", ""), row["preferred"]].append(row["name"])
     for code, title in titles("ICD10CM").items():
-        if code[0] < "S" or code.startswith(
-            "U"
-        ):  # later chapters repeat each title for every side and encounter
+        if code[0] < "S" or code.startswith("U"):  # the rest repeat a title for each side and encounter
             included.setdefault((code, title), [])
     namesakes: dict[str, str] = {}
     named_by: dict[str, list[str]] = defaultdict(list)
