@@ -121,3 +121,10 @@ def test_a_drug_keeps_its_dose_and_its_change(verb, change):
 def test_a_long_note_is_windowed_and_never_cut():
     text = "He was given " + "aspirin and " * 400 + "then developed pneumonia"
     assert event(tag(text), "pneumonia").end == len(text)
+
+
+def test_a_person_can_change_or_remove_a_concept(corrected):
+    other = event(corrected(), "pneumonia").concept
+    assert event(corrected(("stroke", Field.CONCEPT, other)), "stroke").concept == other
+    assert event(corrected(("stroke", Field.CONCEPT, NO_LINK)), "stroke").concept is None
+    assert event(corrected(("stroke", Field.CONCEPT, None)), "stroke").concept not in (None, other)

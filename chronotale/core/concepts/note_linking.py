@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from chronotale.core.concepts.abbreviations import chosen_sense
-from chronotale.core.concepts.concept import Domain, domain_of
+from chronotale.core.concepts.concept import Chronicity, Domain, domain_of
 from chronotale.core.concepts.linking import Senses, senses
 from chronotale.core.concepts.normalising import key_of
 from chronotale.core.concepts.vocabulary import concept_by_key
@@ -16,7 +16,7 @@ _DEFINED = re.compile(r"\(([A-Za-z]?[A-Z][A-Za-z]*[A-Z]\d?)s?\)")
 _SHORT_FORM = re.compile(r"(?<![\w(])(\w+?)s?\b")
 _INITIALS = re.compile(r"\b[A-Z]{2,4}\b")
 _CONTEXT = 120  # characters on each side
-_SHORTEST_SURE_NAME = 6  # shorter ones are often abbreviations or common words
+_SHORTEST_SURE_NAME = 5  # shorter ones are often abbreviations or common words
 
 
 def linked(text: str, events: Sequence[EventMention]) -> list[EventMention]:
@@ -65,13 +65,15 @@ def senses_of(event: EventMention, long_forms: Mapping[str, str] | None = None) 
 
 
 def kind_by_vocabulary(name: str, kind: EventKind) -> EventKind:
-    """The encoder's kind, unless it took a drug for a problem or a procedure, or a condition for a drug."""
+    """The encoder's kind, unless the name is only that of a drug, or only that of a coded disease."""
     if len(name) < _SHORTEST_SURE_NAME or kind in (EventKind.TEST, EventKind.ENCOUNTER):
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
     if drug and drug.broader and not condition:  # a class or ingredients tell it from "oxygen" or "thyroid"
         return EventKind.MEDICATION
-    return EventKind.PROBLEM if kind is EventKind.MEDICATION and condition and not drug else kind
+    is_disease = condition and condition.icd10 and condition.chronicity is not Chronicity.FINDING
+    is_sure = condition if kind is EventKind.MEDICATION else is_disease
+    return EventKind.PROBLEM if is_sure and not drug else kind
 
 
 def defined_abbreviations(text: str) -> dict[str, str]:

@@ -92,7 +92,8 @@ def _add_classes(part: Part, rows: list[Row]) -> None:
             part.names.pop(key_of(name), None)
     members["insulin"] = {each for each, name in ingredients.items() if name.startswith("insulin")}
     ids = {key: "CLASS:" + re.sub(r"\W+", "-", title.lower()) for key, title in titles.items()}
-    own_names = set(map(key_of, ingredients.values()))
+    ours = (name for names in additions("drugs").values() for name in names.split("|"))
+    own_names = set(map(key_of, [*ingredients.values(), *ours]))
     for name, key in written.items():
         if name not in own_names or name not in part.names:  # a class outranks a brand called "Antitussive"
             part.names[name] = ids[key]

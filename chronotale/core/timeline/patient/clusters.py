@@ -20,7 +20,7 @@ class Cluster:
     coded: Item | None = None
     date: Interval | None = None  # the most exact that a note gives
     mentions: list[NoteMention] = field(default_factory=list)
-    occasions: set[str] = field(default_factory=set)
+    encounters: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
 
     @classmethod
@@ -33,7 +33,7 @@ class Cluster:
         return cls(concept, item)
 
     def takes(self, note_mention: NoteMention) -> bool:
-        """A coded cluster is only asked if it lies in the time that the mention is sought in."""
+        """A coded cluster is only asked if it lies in the mention's window."""
         mention = note_mention.mention
         if not self.concept.may_be(note_mention.concept) or not self._same_figures(note_mention):
             return False
@@ -48,13 +48,13 @@ class Cluster:
         return self._same_drug_event(note_mention)
 
     def rank(self, note_mention: NoteMention) -> tuple[bool, bool, bool, bool, datetime]:
-        """The highest of the clusters that take a mention gets it: in the end, the latest before it."""
+        """A mention joins the highest of the clusters that take it. Ties go to the latest before it."""
         began = self.date.start if self.date else (self.coded and self.coded.earliest) or datetime.min
         to_the_hour = note_mention.date is not None and began in note_mention.date
         return (
             self.coded is not None,
             to_the_hour,
-            note_mention.occasion in self.occasions,
+            note_mention.encounter in self.encounters,
             began <= note_mention.written,
             began,
         )
@@ -64,7 +64,7 @@ class Cluster:
             self.concept = self.concept.together_with(note_mention.concept)
         self.date = self.date or note_mention.date
         self.mentions.append(note_mention)
-        self.occasions.add(note_mention.occasion)
+        self.encounters.add(note_mention.encounter)
         self.notes.add(note_mention.source.note_id)
 
     def _same_figures(self, note_mention: NoteMention) -> bool:
@@ -83,7 +83,7 @@ class Cluster:
         if first.mention.change is note_mention.mention.change:
             return self._same_episode(note_mention)
         started = first.mention.change is DrugChange.STARTED
-        return started and note_mention.is_listed and note_mention.occasion in self.occasions
+        return started and note_mention.is_listed and note_mention.encounter in self.encounters
 
     def _same_episode(self, note_mention: NoteMention) -> bool:
         mention, first = note_mention.mention, self.mentions[0].mention if self.mentions else None
@@ -101,9 +101,9 @@ class Cluster:
             mention.assertion is Assertion.HISTORICAL,
             first.assertion is Assertion.HISTORICAL,
         )
-        if note_mention.occasion in self.occasions:  # a past pneumonia is not the one that brought them in
+        if note_mention.encounter in self.encounters:  # a past pneumonia is not the one that brought them in
             return past == first_is_past
-        return past or (self.date is not None and self.date.overlaps(note_mention.sought))
+        return past or (self.date is not None and self.date.overlaps(note_mention.window))
 
 
 def _meet(one: Offset, other: Offset) -> bool:
@@ -112,11 +112,11 @@ def _meet(one: Offset, other: Offset) -> bool:
 
 def _agrees_with(order: CodedEvent, note_mention: NoteMention) -> bool:
     """A note joins an order only where it says the same of it."""
-    change, sought = note_mention.mention.change, note_mention.sought
+    change, window = note_mention.mention.change, note_mention.window
     if (order.status is DrugStatus.HELD) != (change is DrugChange.HELD):
         return False
     if change is DrugChange.STOPPED:
-        return order.end is not None and whole_days(order.end.start, order.end.end).overlaps(sought)
+        return order.end is not None and whole_days(order.end.start, order.end.end).overlaps(window)
     if change is DrugChange.STARTED:
-        return order.time is not None and whole_days(order.time.start, order.time.end).overlaps(sought)
+        return order.time is not None and whole_days(order.time.start, order.time.end).overlaps(window)
     return True

@@ -33,13 +33,13 @@ class CodedIndex:
         self._windows = sorted((*_window(items[position], stays), position) for position in positions)
         self._furthest = list(accumulate((end for _, end, _ in self._windows), max))
 
-    def within(self, sought: Interval) -> Iterator[int]:
+    def within(self, window: Interval) -> Iterator[int]:
         left = _MOST_CANDIDATES
-        for at in range(bisect_left(self._windows, (sought.end,)) - 1, -1, -1):
-            if not left or self._furthest[at] <= sought.start:
+        for at in range(bisect_left(self._windows, (window.end,)) - 1, -1, -1):
+            if not left or self._furthest[at] <= window.start:
                 return
             _, end, position = self._windows[at]
-            if end > sought.start:
+            if end > window.start:
                 left -= 1
                 yield position
 
@@ -55,7 +55,7 @@ def merge(mentions: Sequence[NoteMention], coded: CodedIndex) -> Merged:
         if cluster is None or note_mention.source.note_id in cluster.notes:
             candidates = [
                 around.get(position) or around.setdefault(position, Cluster.around(coded.items[position]))
-                for position in coded.within(note_mention.sought)
+                for position in coded.within(note_mention.window)
             ]
             fitting = [cluster for cluster in candidates if cluster.takes(note_mention)]
             fitting = fitting or [
@@ -84,20 +84,20 @@ class _Uncoded:
     def __init__(self) -> None:
         self.all: list[Cluster] = []
         self._by_time: list[tuple[datetime, int]] = []
-        self._by_occasion: dict[str, list[int]] = {}
+        self._by_encounter: dict[str, list[int]] = {}
 
     def new(self, note_mention: NoteMention) -> Cluster:
-        insort(self._by_time, (note_mention.reached, len(self.all)))
-        self._by_occasion.setdefault(note_mention.occasion, []).append(len(self.all))
+        insort(self._by_time, (note_mention.sort_time, len(self.all)))
+        self._by_encounter.setdefault(note_mention.encounter, []).append(len(self.all))
         self.all.append(Cluster(note_mention.concept))
         return self.all[-1]
 
     def near(self, note_mention: NoteMention) -> Sequence[Cluster]:
         if len(self.all) <= _NEIGHBOURS:
             return self.all
-        at = bisect_left(self._by_time, (note_mention.reached,))
+        at = bisect_left(self._by_time, (note_mention.sort_time,))
         near = {index for _, index in self._by_time[max(0, at - _NEIGHBOURS // 2) : at + _NEIGHBOURS // 2]}
-        near.update(self._by_occasion.get(note_mention.occasion, ())[-_NEIGHBOURS:])
+        near.update(self._by_encounter.get(note_mention.encounter, ())[-_NEIGHBOURS:])
         return [self.all[index] for index in sorted(near)]
 
 

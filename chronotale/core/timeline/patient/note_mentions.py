@@ -29,8 +29,8 @@ class NoteMention:
     concept: QualifiedConcept
     timing: Timing
     date: Interval | None  # where the note dates it, and does not just bound it
-    sought: Interval  # where a coded event must lie to be the same
-    occasion: str  # its visit, or else its note
+    window: Interval  # where a coded event must lie to be the same
+    encounter: str  # its visit, or else its note
     written: datetime
     remark: str  # what its label adds in brackets: a relative, or "resolved"
     text: str  # the whole note's
@@ -40,7 +40,7 @@ class NoteMention:
         return self.source.mention
 
     @property
-    def reached(self) -> datetime:
+    def sort_time(self) -> datetime:
         """Roughly where it stands in time."""
         return self.date.start if self.date else self.written
 
@@ -54,7 +54,7 @@ class NoteMention:
 
     @property
     def passage(self) -> tuple[str, str] | None:
-        """What a copy of it has too. Short sentences, results and denials recur without being copied."""
+        """A key to spot copied text. Short sentences, results and denials recur without being copied."""
         mention = self.mention
         if (
             not mention.assertion.happened
@@ -109,7 +109,7 @@ def mention_concept(mention: EventMention) -> QualifiedConcept:
 def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iterator[NoteMention]:
     written, text = note.dates.note_time, note.text
     known = written.known if written else datetime.max
-    occasion = f"visit {note.encounter_id}" if note.encounter_id else f"note {note.id}"
+    encounter = f"visit {note.encounter_id}" if note.encounter_id else f"note {note.id}"
     began = visit.start if visit else note.dates.admitted or written
     for mention in tagging.events:
         label = mention.label or mention.text
@@ -126,15 +126,15 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
             Interval(mention.earliest, mention.latest)
             if dated and mention.earliest and mention.latest
             else None,
-            _sought(mention, concept, began),
-            occasion,
+            _window(mention, concept, began),
+            encounter,
             known,
             remark[1] if remark else "",
             text,
         )
 
 
-def _sought(mention: EventMention, concept: QualifiedConcept, visit_began: Moment | None) -> Interval:
+def _window(mention: EventMention, concept: QualifiedConcept, visit_began: Moment | None) -> Interval:
     if is_timeless(concept, mention.assertion):
         return _ALWAYS
     start, end = mention.earliest, mention.latest or datetime.max
