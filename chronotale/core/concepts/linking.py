@@ -119,7 +119,8 @@ def _in_steps(text: str, domain: Domain, may_lose: tuple[str, ...]) -> Senses:
         if found := _shortened(key_words(longer), domain, may_lose):
             weighed[found] += weight
     unknown = [word for word in without(words, *may_lose) if word not in known_words(domain)]
-    if weighed or len(unknown) != 1:
+    # "Diabetes" is no slip for the drug DiaBeta.
+    if weighed or len(unknown) != 1 or any(unknown[0] in known_words(each) for each in Domain):
         return weighed
     respelled = (
         [spelling if word == unknown[0] else word for word in without(words, *may_lose)]

@@ -8,6 +8,7 @@ from chronotale.core.concepts.abbreviations import chosen_sense
 from chronotale.core.concepts.concept import Chronicity, Domain, domain_of
 from chronotale.core.concepts.linking import Senses, senses
 from chronotale.core.concepts.normalising import key_of
+from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.concepts.vocabulary import concept_by_key
 from chronotale.core.mentions import EventMention, Tagging
 from chronotale.core.records import EventKind
@@ -69,7 +70,9 @@ def kind_by_vocabulary(name: str, kind: EventKind) -> EventKind:
     if len(name) < _SHORTEST_SURE_NAME or kind in (EventKind.TEST, EventKind.ENCOUNTER):
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
-    if drug and drug.broader and not condition:  # a class or ingredients tell it from "oxygen" or "thyroid"
+    # A class or a brand tells a drug from "oxygen" or "thyroid". "Cocaine" is a problem.
+    is_drug = drug and (drug.broader or key_of(drug.name) != key_of(name)) and not is_sensitive(name)
+    if is_drug and not condition:
         return EventKind.MEDICATION
     is_disease = condition and condition.icd10 and condition.chronicity is not Chronicity.FINDING
     is_sure = condition if kind is EventKind.MEDICATION else is_disease

@@ -28,7 +28,7 @@ def test_a_code_has_the_concept_of_its_name(system, code, description, name):
     ("system", "code", "description", "name"),
     [
         ("ICD9CM", "25012", "Diabetes with ketoacidosis, type II or unspecified type, uncontrolled", "T2DM"),
-        ("ICD9CM", "6822", "Cellulitis and abscess of trunk", "cellulitis"),
+        ("ICD10CM", "L03113", "Cellulitis of right upper limb", "cellulitis"),
         ("SNOMED", "1", "Viral sinusitis (disorder)", "sinusitis"),
     ],
 )
