@@ -3,7 +3,7 @@
 import re
 import tomllib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
@@ -11,22 +11,29 @@ from importlib.resources import files
 from itertools import pairwise
 
 from chronotale.core.mentions import Span
+from chronotale.core.text.sentence_ends import sentence_ends
 
 
 class SectionKind(StrEnum):
     OPENING = "opening"  # all before the first heading, which may be the whole note
     CHIEF_COMPLAINT = "chief_complaint"
     PRESENT_ILLNESS = "present_illness"
-    PAST_HISTORY = "past_history"
+    PAST_HISTORY = "past_history"  # medical, or of no stated kind
+    SURGICAL_HISTORY = "surgical_history"
+    PROBLEM_LIST = "problem_list"
     FAMILY_HISTORY = "family_history"
     SOCIAL_HISTORY = "social_history"
     ALLERGIES = "allergies"
     HOME_MEDICATIONS = "home_medications"
-    MEDICATIONS = "medications"  # a list that does not say whether it is from home or for discharge
+    ADMISSION_MEDICATIONS = "admission_medications"
+    HOSPITAL_MEDICATIONS = "hospital_medications"  # ordered or given during the stay or the visit
     DISCHARGE_MEDICATIONS = "discharge_medications"
+    STOPPED_MEDICATIONS = "stopped_medications"
+    MEDICATIONS = "medications"  # a list that does not say which of those it is
     REVIEW_OF_SYSTEMS = "review_of_systems"
     EXAM = "exam"
     RESULTS = "results"
+    PENDING_RESULTS = "pending_results"
     PROCEDURES = "procedures"
     HOSPITAL_COURSE = "hospital_course"
     DIAGNOSES = "diagnoses"
@@ -35,6 +42,11 @@ class SectionKind(StrEnum):
     INSTRUCTIONS = "instructions"
     FOLLOW_UP = "follow_up"
     OTHER = "other"
+
+
+_K = SectionKind
+PAST_HISTORIES = frozenset([_K.PAST_HISTORY, _K.SURGICAL_HISTORY, _K.PROBLEM_LIST])
+DRUG_LISTS = frozenset(kind for kind in SectionKind if kind.endswith("medications"))
 
 
 class StayPhase(StrEnum):
@@ -75,7 +87,8 @@ class Segmentation:
 def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segmentation:
     """Split a note. `headings` are a site's own, which win over the built-in ones."""
     sections = _sections(text, {_plain(heading): kind for heading, kind in headings})
-    cuts = {0, len(text), *_sentence_ends(text)}
+    lists = [Span(section.body, section.end) for section in sections if section.kind in _LISTS]
+    cuts = {0, len(text), *sentence_ends(text, lists)}
     cuts.update(cut for section in sections for cut in (section.start, section.body))
     sentences = []
     for start, end in pairwise(sorted(cuts)):
@@ -89,7 +102,7 @@ def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segm
 _WORDS = r"[A-Za-z0-9][\w/&'’()-]{0,24}+(?:[ \xa0]{1,2}[\w/&'’()-]{1,24}+){0,7}"
 _HEADING = re.compile(
     rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?P<first>{_WORDS})
-         [*=_]{{0,6}}+(?:[ \t\xa0]{{0,40}}+(?::\*{{0,2}}|(?=\r|$))))
+         (?:[^()\r\n]{{1,50}}+\))?[*=_]{{0,6}}+(?:[ \t\xa0]{{0,40}}+(?::\*{{0,2}}|(?=\r|$))))
       | (?<=[.,;\s])(?P<inline>[A-Z][A-Z/&-]{{1,24}}+(?:[ ][A-Z/&-]{{1,24}}+){{0,7}})[ ]?:
       | (?<=[.][ ])(?P<titled>[A-Z][A-Za-z/&-]{{1,24}}+(?:[ ][A-Za-z/&-]{{1,24}}+){{0,4}}):""",
     re.MULTILINE | re.VERBOSE,
@@ -99,23 +112,28 @@ _STAGE = re.compile(
     r"| (?:on|at|upon) (?:the )?(?:(?:time|day) of )?"
     r"(?:(admission|presentation|arrival)|discharge|disposition)$"
 )
-_FILLER = re.compile(r"^(?:(?:brief|pertinent|relevant|significant|the|patient s) )+| s$")
+_FILLER = re.compile(r"^(?:(?:brief|pertinent|relevant|significant|the|your|patient(?: s)?) )+| s$")
+_ASIDE = re.compile(r" (?:\(.*|(?:as of |from |on )?\d[\d/.-]*(?: [A-Z][a-z]{2,8} \d{4})?)$")
 
-_K = SectionKind
+_LISTS = {*DRUG_LISTS, *PAST_HISTORIES, _K.ALLERGIES, _K.DIAGNOSES, _K.PENDING_RESULTS}
 # Sections that are written with subheadings: organs, problems or tests.
-_SUBDIVIDED = {_K.OPENING, _K.OTHER, _K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.REVIEW_OF_SYSTEMS, _K.EXAM}
+_SUBDIVIDED = {_K.OPENING, _K.OTHER, _K.PRESENT_ILLNESS, *PAST_HISTORIES, _K.REVIEW_OF_SYSTEMS, _K.EXAM}
 _SUBDIVIDED |= {_K.RESULTS, _K.HOSPITAL_COURSE, _K.DIAGNOSES, _K.ASSESSMENT_PLAN, _K.INSTRUCTIONS}
 # Headings that are only subheadings of these sections, when they are written in another style.
 _NESTED = {
     _K.RESULTS: {_K.ASSESSMENT_PLAN, _K.CHIEF_COMPLAINT, _K.EXAM},
-    _K.ASSESSMENT_PLAN: {_K.MEDICATIONS, _K.RESULTS, _K.PROCEDURES, _K.SOCIAL_HISTORY},
+    _K.ASSESSMENT_PLAN: {_K.MEDICATIONS, _K.RESULTS, _K.PROCEDURES, _K.SOCIAL_HISTORY, _K.PROBLEM_LIST},
     _K.HOSPITAL_COURSE: {_K.RESULTS, _K.PROCEDURES, _K.SOCIAL_HISTORY, _K.INSTRUCTIONS},
     _K.SOCIAL_HISTORY: {_K.INSTRUCTIONS, _K.FAMILY_HISTORY},
 }
+# Within a discussion of problems these are a problem's name or a part of its discussion: "ALL: in remission".
+_LABELS = re.compile(r"all|problem|comment|report|pending|ddx|differential.*")
+_BY_PROBLEM = (_K.ASSESSMENT_PLAN, _K.HOSPITAL_COURSE, _K.PROBLEM_LIST)
 _SOAP = {"S": _K.PRESENT_ILLNESS, "O": _K.EXAM, "A": _K.ASSESSMENT_PLAN, "P": _K.ASSESSMENT_PLAN}
 _OBJECTIVE = re.compile(r"(?m)^[ \t]{0,8}O:")  # without it, "A:" is an answer
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
+_AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs"}
 
 
 def _plain(heading: str) -> str:
@@ -129,17 +147,22 @@ def _known_headings() -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4096)
-def _classify(name: str) -> tuple[SectionKind | None, StayPhase | None]:
-    stage = None
+def _classify(heading: str) -> tuple[SectionKind | None, StayPhase | None]:
+    """A heading that joins two known ones, as "Problem list/Past history" does, is of the first one's kind."""
+    name, stage = _plain(_ASIDE.sub("", heading)), None
     if staged := _STAGE.search(name):
         stage = StayPhase.ADMISSION if staged[1] or staged[2] else StayPhase.DISCHARGE
-    for form in (name, _STAGE.sub("", name)):
-        if match := _known_headings().fullmatch(_FILLER.sub("", form)):
-            kind = SectionKind(str(match.lastgroup))
-            if kind is _K.MEDICATIONS and stage:
-                kind = _K.HOME_MEDICATIONS if stage is StayPhase.ADMISSION else _K.DISCHARGE_MEDICATIONS
-            return kind, stage
-    return None, stage
+    unstaged = _STAGE.sub("", name)
+    parts = [_kind_of(part) for part in unstaged.split(" and ")]
+    kind = _kind_of(name) or _kind_of(unstaged) or (parts[0] if all(parts) else None)
+    if kind is _K.MEDICATIONS and stage:
+        kind = _K.ADMISSION_MEDICATIONS if stage is StayPhase.ADMISSION else _K.DISCHARGE_MEDICATIONS
+    return kind, stage
+
+
+def _kind_of(name: str) -> SectionKind | None:
+    match = _known_headings().fullmatch(_FILLER.sub("", name))
+    return SectionKind(str(match.lastgroup)) if match else None
 
 
 def _is_subheading(heading: str, kind: SectionKind, current: Section) -> bool:
@@ -151,7 +174,7 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
     for match in _HEADING.finditer(text):
         heading, current = match["first"] or match["inline"] or match["titled"], opened[-1]
         name, has_colon = _plain(heading), ":" in match[0]
-        kind, stage = _classify(name)
+        kind, stage = _classify(heading)
         if name in own:
             kind = own[name]
         elif (
@@ -164,6 +187,8 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
             kind = _SOAP[heading]
         elif not has_colon and (heading.islower() or name in _AMBIGUOUS_ALONE):
             continue  # the end of a wrapped line, or an item in a list
+        elif current.kind in _BY_PROBLEM and _LABELS.fullmatch(name):
+            continue
         elif kind is None:
             # An unknown heading in the style of the known ones ends a list, such as one of allergies.
             alike = match["first"] and has_colon and heading.isupper() and current.heading.isupper()
@@ -180,55 +205,3 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
     return [
         Section(s.start, end, s.heading, s.kind, s.body, s.stage) for s, end in zip(opened, ends, strict=True)
     ]
-
-
-_STOP = re.compile(r"""(?P<stop>[.!?]["'”’)\]]{0,3}+)(?=\s)|\r\n?|\n""")
-_NEXT = re.compile(r"\s{0,80}+(\S?)")
-_NEVER_LAST = re.compile(
-    r"(?:\b(?:Dr|Drs|Mr|Mrs|Ms|Prof|St|vs|e\.g|i\.e|approx|Fig|fig|cf|Gen|Sen|Rep|Gov|Lt|Col|DR|MR|MRS)"
-    r"|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
-)
-_LETTERED = re.compile(  # ends in a letter or in minutes, and is neither an initial nor a list's number
-    r"(?:\b(?i:vitamin|hepatitis|hep|influenza|type|group|class|grade|stage|factor|troponin) [A-Z]|\d:\d\d)$"
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b[a-z]|\b(?:ext|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun))$",
-    re.IGNORECASE,
-)
-_NEW_ITEM = re.compile(
-    r"[ \t\xa0]{0,80}+(?:[\r\n]|[-*•#>]|\(?\d\d?[.)]\s|[A-Z][\w/&'-]{0,24}+(?: [\w/&'-]{1,24}+){0,4}:(?!\d))"
-)
-_UNFINISHED = re.compile(
-    r"(?:,|\b(?:a|an|the|of|on|in|at|to|for|by|with|and|or|from|since|until|was|were|is|are|has|had))[ \t]*$"
-)
-# A time goes on past the dot in "7 p.m. Monday", and past the line's end in "March" with "5" below it.
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\b"
-_CLOCK_THEN_DAY = re.compile(rf"[ap]\.m\.\s(?:[ECMP][SD]T\b|GMT\b|[A-Z][a-z]+day\b|{_MONTH}\.? \d)")
-_WANTS_A_NUMBER = re.compile(rf"\b(?:{_MONTH}|POD|HD|DOL|(?:hospital|operative) day)[ \t]*$")
-_WRAPPED_WIDTH = 58  # a shorter line was ended by its writer, not by the margin
-
-
-def _sentence_ends(text: str) -> Iterator[int]:
-    line_start = 0
-    for match in _STOP.finditer(text):
-        at, end = match.span()
-        following = _NEXT.match(text, end)
-        first = following[1] if following else ""
-        near = max(0, at - 16)
-        if not match["stop"]:
-            short, line_start = at - line_start < _WRAPPED_WIDTH, end
-            if _NEW_ITEM.match(text, end) or (
-                (short or text[at - 1] == ".")
-                and not first.islower()
-                and not _UNFINISHED.search(text, near, at)
-                and not (first.isdigit() and _WANTS_A_NUMBER.search(text, near, at))
-            ):
-                yield at
-        elif _NEVER_LAST.search(text, near, at) and not _LETTERED.search(text, near, at):
-            continue
-        elif _ABBREVIATION.search(text, near, at):
-            if first.isupper() and not _CLOCK_THEN_DAY.match(text, max(0, at - 3)):
-                yield end
-        else:
-            yield end

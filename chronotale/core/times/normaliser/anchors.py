@@ -9,7 +9,7 @@ from itertools import dropwhile, takewhile
 from chronotale.core.intervals import Moment
 from chronotale.core.mentions import Span
 from chronotale.core.records import NoteDates
-from chronotale.core.text.sections import Section, SectionKind, StayPhase
+from chronotale.core.text.sections import PAST_HISTORIES, Section, SectionKind, StayPhase
 from chronotale.core.times.normaliser.header_dates import Calendar
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.parsing import ParsedNote
@@ -19,7 +19,7 @@ from chronotale.core.times.scate.periods import CalendarField, Part
 from chronotale.core.times.scate.resolved_times import ResolvedTime, Unit, Unresolved
 
 _K = SectionKind
-_TAKEN_ON_ADMISSION = {_K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.FAMILY_HISTORY}
+_TAKEN_ON_ADMISSION = {_K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, *PAST_HISTORIES, _K.FAMILY_HISTORY}
 _TAKEN_ON_ADMISSION |= {_K.SOCIAL_HISTORY, _K.HOME_MEDICATIONS, _K.REVIEW_OF_SYSTEMS, _K.ALLERGIES}
 _GIVEN_AT_DISCHARGE = {_K.FOLLOW_UP, _K.INSTRUCTIONS, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS}
 _GIVEN_AT_DISCHARGE |= {_K.ASSESSMENT_PLAN}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from chronotale.core.mentions import Span
-from chronotale.core.text.sections import SectionKind
+from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
 from chronotale.core.times.parser.context import Context, words, words_in
 from chronotale.core.times.parser.tense import tense_of
@@ -36,7 +36,7 @@ _STAY = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
-_NEVER_THIS_STAY = {_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
+_NEVER_THIS_STAY = {*PAST_HISTORIES, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
 _REACH = 200
 # An operation further back than this is history, and not what post-operative days count from.
 _RECENT = timedelta(days=90)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from chronotale.core.text.sections import SectionKind
+from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.scate.operators import Tense
 
@@ -10,7 +10,7 @@ _K = SectionKind
 _BY_SECTION = {
     **dict.fromkeys((_K.FOLLOW_UP, _K.INSTRUCTIONS, _K.DISCHARGE_MEDICATIONS), Tense.FUTURE),
     **dict.fromkeys((_K.ASSESSMENT_PLAN, _K.DISPOSITION), Tense.FUTURE),
-    **dict.fromkeys((_K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY), Tense.PAST),
+    **dict.fromkeys((_K.PRESENT_ILLNESS, *PAST_HISTORIES, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY), Tense.PAST),
     **dict.fromkeys((_K.HOSPITAL_COURSE, _K.RESULTS, _K.PROCEDURES), Tense.PAST),
 }
 

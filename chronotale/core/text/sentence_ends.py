@@ -1,0 +1,77 @@
+"""Where a note's sentences end. A line's end is one too, unless the margin put it there."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from chronotale.core.mentions import Span
+
+_STOP = re.compile(r"""(?P<stop>[.!?]["'”’)\]]{0,3}+)(?=\s)|\r\n?|\n""")
+_NEXT = re.compile(r"\s{0,80}+(\S?)")
+_NEVER_LAST = re.compile(
+    r"(?:\b(?:Dr|Drs|Mr|Mrs|Ms|Prof|St|vs|e\.g|i\.e|approx|Fig|fig|cf|Gen|Sen|Rep|Gov|Lt|Col|DR|MR|MRS)"
+    r"|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
+)
+_LETTERED = re.compile(  # ends in a letter or in minutes, and is neither an initial nor a list's number
+    r"(?:\b(?i:vitamin|hepatitis|hep|influenza|type|group|class|grade|stage|factor|troponin) [A-Z]|\d:\d\d)$"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b[a-z]|\b(?:ext|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun))$",
+    re.IGNORECASE,
+)
+_NEW_ITEM = re.compile(
+    r"[ \t\xa0]{0,80}+(?:[\r\n]|[-*•#>|☐☑☒□■✓✔]|\[[ xX]?\]|\(?\d\d?[.)]\s|[A-Z][\w/&'-]{0,24}+(?: [\w/&'-]{1,24}+){0,4}:(?!\d))"
+)
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:a|an|the|of|on|in|at|to|for|by|with|and|or|from|since|until|was|were|is|are|has|had))[ \t]*$"
+)
+# A time goes on past the dot in "7 p.m. Monday", and past the line's end in "March" with "5" below it.
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\b"
+_CLOCK_THEN_DAY = re.compile(rf"[ap]\.m\.\s(?:[ECMP][SD]T\b|GMT\b|[A-Z][a-z]+day\b|{_MONTH}\.? \d)")
+_WANTS_A_NUMBER = re.compile(rf"\b(?:{_MONTH}|POD|HD|DOL|(?:hospital|operative) day)[ \t]*$")
+_WRAPPED_WIDTH = 58  # a shorter line was ended by its writer, not by the margin
+_WIDEST_MARGIN = 140  # a note with a longer line was not wrapped at all
+_INDENT = re.compile(r"[ \t\xa0]*+")
+_COLUMNS = re.compile(r"\S(?:\t| \| |   )[ \t]*+\S")
+
+
+def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
+    """`lists` are the stretches, in order, in which a short line is an item whatever its case."""
+    line_start = 0
+    is_wrapped = max(map(len, text.splitlines()), default=0) <= _WIDEST_MARGIN
+    for match in _STOP.finditer(text):
+        at, end = match.span()
+        following = _NEXT.match(text, end)
+        first = following[1] if following else ""
+        near = max(0, at - 16)
+        if not match["stop"]:
+            line, line_start = Span(line_start, at), end
+            short = at - line.start < _WRAPPED_WIDTH
+            if first.islower():
+                ended = short and (_is_within(lists, at) or _are_aligned(text, line.start, end))
+            else:
+                ended = short or not is_wrapped or text[at - 1] == "."
+            unfinished = _UNFINISHED.search(text, near, at) or (
+                first.isdigit() and _WANTS_A_NUMBER.search(text, near, at)
+            )
+            if _NEW_ITEM.match(text, end) or (not unfinished and (ended or _COLUMNS.search(text, *line))):
+                yield at
+        elif _NEVER_LAST.search(text, near, at) and not _LETTERED.search(text, near, at):
+            continue
+        elif _ABBREVIATION.search(text, near, at):
+            if first.isupper() and not _CLOCK_THEN_DAY.match(text, max(0, at - 3)):
+                yield end
+        else:
+            yield end
+
+
+def _is_within(stretches: Sequence[Span], offset: int) -> bool:
+    index = bisect_right(stretches, offset, key=lambda stretch: stretch.start)
+    return index > 0 and offset < stretches[index - 1].end
+
+
+def _are_aligned(text: str, *line_starts: int) -> bool:
+    """Whether two lines are indented alike, as the items of a list are."""
+    first, second = (indent[0] if (indent := _INDENT.match(text, at)) else "" for at in line_starts)
+    return bool(first) and first == second
