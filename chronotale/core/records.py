@@ -127,6 +127,7 @@ class NoteDates:
     admitted: Moment | None = None
     discharged: Moment | None = None
     born: Moment | None = None
+    last_discharged: Moment | None = None  # from the stay before, for a note that belongs to no stay
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -148,7 +148,7 @@ def _known_headings() -> re.Pattern[str]:
 
 @lru_cache(maxsize=4096)
 def _classify(heading: str) -> tuple[SectionKind | None, StayPhase | None]:
-    """A heading that joins two known ones, as "Problem list/Past history" does, is of the first one's kind."""
+    """Two headings in one, as in "Problem list/Past history", are of the first one's kind."""
     name, stage = _plain(_ASIDE.sub("", heading)), None
     if staged := _STAGE.search(name):
         stage = StayPhase.ADMISSION if staged[1] or staged[2] else StayPhase.DISCHARGE

@@ -21,7 +21,8 @@ _ABBREVIATION = re.compile(
     re.IGNORECASE,
 )
 _NEW_ITEM = re.compile(
-    r"[ \t\xa0]{0,80}+(?:[\r\n]|[-*•#>|☐☑☒□■✓✔]|\[[ xX]?\]|\(?\d\d?[.)]\s|[A-Z][\w/&'-]{0,24}+(?: [\w/&'-]{1,24}+){0,4}:(?!\d))"
+    r"[ \t\xa0]{0,80}+(?:[\r\n]|[-*•#>|☐☑☒□■✓✔]|\[[ xX]?\]|\(?\d\d?[.)]\s"
+    r"|[A-Z][\w/&'-]{0,24}+(?: [\w/&'-]{1,24}+){0,4}:(?!\d))"
 )
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:a|an|the|of|on|in|at|to|for|by|with|and|or|from|since|until|was|were|is|are|has|had))[ \t]*$"
@@ -32,7 +33,6 @@ _CLOCK_THEN_DAY = re.compile(rf"[ap]\.m\.\s(?:[ECMP][SD]T\b|GMT\b|[A-Z][a-z]+day
 _WANTS_A_NUMBER = re.compile(rf"\b(?:{_MONTH}|POD|HD|DOL|(?:hospital|operative) day)[ \t]*$")
 _WRAPPED_WIDTH = 58  # a shorter line was ended by its writer, not by the margin
 _WIDEST_MARGIN = 140  # a note with a longer line was not wrapped at all
-_INDENT = re.compile(r"[ \t\xa0]*+")
 _COLUMNS = re.compile(r"\S(?:\t| \| |   )[ \t]*+\S")
 
 
@@ -49,7 +49,7 @@ def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
             line, line_start = Span(line_start, at), end
             short = at - line.start < _WRAPPED_WIDTH
             if first.islower():
-                ended = short and (_is_within(lists, at) or _are_aligned(text, line.start, end))
+                ended = short and (_is_within(lists, at) or text.startswith(("  ", "\t"), end))
             else:
                 ended = short or not is_wrapped or text[at - 1] == "."
             unfinished = _UNFINISHED.search(text, near, at) or (
@@ -69,9 +69,3 @@ def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
 def _is_within(stretches: Sequence[Span], offset: int) -> bool:
     index = bisect_right(stretches, offset, key=lambda stretch: stretch.start)
     return index > 0 and offset < stretches[index - 1].end
-
-
-def _are_aligned(text: str, *line_starts: int) -> bool:
-    """Whether two lines are indented alike, as the items of a list are."""
-    first, second = (indent[0] if (indent := _INDENT.match(text, at)) else "" for at in line_starts)
-    return bool(first) and first == second

@@ -1,13 +1,13 @@
 """Each event's assertion status, from cues, from the section and from the encoder's negation score."""
 
-import re
 from dataclasses import dataclass, replace
 
-from chronotale.core.concepts.terms import word_list
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import Assertion, EventKind
-from chronotale.core.text.sections import SectionKind
-from chronotale.core.timeline.events.cues import Scopes, Trigger
+from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
+from chronotale.core.timeline.events.allergies import denial_of_allergies, is_listed_as_allergen, is_reaction
+from chronotale.core.timeline.events.answers import Answer, Form
+from chronotale.core.timeline.events.cues import Scopes, Trigger, cue_words
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 # The probability of denial at which the encoder needs no cue, and the one under which it overrules a far cue.
@@ -25,14 +25,10 @@ _PRECEDENCE = (
     Assertion.PLANNED,
     Assertion.HISTORICAL,
 )
-_ENDINGS = ("resolved", "discontinued")
 _ACTS = (EventKind.PROCEDURE, EventKind.TEST, EventKind.ENCOUNTER)
-_AHEAD = (SectionKind.FOLLOW_UP, SectionKind.INSTRUCTIONS)
-_BEFORE_A_REACTION = re.compile(r"[(:-]|caus(?:es?|ed|ing)|gives|gave|with|gets|develop(?:s|ed)")
-_NO_ALLERGY = re.compile(r"(?i)nkd?f?a|none(?: known)?")
-_ANY_DRUG = re.compile(r"(?i)(?:any )?(?:medicines?|medications?|drugs?)")
-_OF_THE_PATIENT = re.compile(r"(?:the )?(?:patient|pt) (?!' s)")
-_TAKES = frozenset(["takes", "taking", "tolerates", "tolerated", "uses"])
+_AHEAD = (SectionKind.FOLLOW_UP, SectionKind.INSTRUCTIONS, SectionKind.PENDING_RESULTS)
+
+Reasons = dict[Assertion, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +38,7 @@ class Claim:
     change: DrugChange | None = None
     remark: str = ""  # what the label must add for the assertion to be read rightly
     reaction: bool = False  # a reaction to the allergen before it
+    resolved: bool = False
 
     def corrected_to(self, assertion: Assertion | None) -> "Claim":
         if assertion is None:
@@ -49,23 +46,36 @@ class Claim:
         if assertion is self.assertion:
             return replace(self, reason="a person said so")
         change = None if assertion in (Assertion.NEGATED, Assertion.ALLERGY) else self.change
-        return Claim(assertion, "a person said so", change)
+        return Claim(assertion, "a person said so", change, resolved=self.resolved and assertion.happened)
 
 
-def claims(sentence: Sentence) -> list[Claim]:
-    """A claim for each of the sentence's events."""
-    scopes = [Scopes(sentence, family) for family in ("assertion", "subject")]
+def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
+    """A claim for each of the sentence's events. `others` name whose each is, if not the patient's."""
+    if not sentence.events:
+        return []
+    scopes, form = Scopes(sentence, "assertion"), Form(sentence)
     has_drug = any(event.kind is EventKind.MEDICATION for event in sentence.events)
     changes = Scopes(sentence, "change") if has_drug else None
     found: list[Claim] = []
-    for index, event in enumerate(sentence.events):
-        if index and _is_reaction(sentence, sentence.events[index - 1], event, found[-1]):
+    for index, (event, other) in enumerate(zip(sentence.events, others, strict=True)):
+        last = found[-1] if found else Claim(Assertion.PRESENT)
+        if (last.assertion is Assertion.ALLERGY or last.reaction) and is_reaction(
+            sentence, sentence.events[index - 1], event, after_another=last.reaction
+        ):
             found.append(Claim(Assertion.HISTORICAL, "it is a reaction to an allergen", reaction=True))
             continue
-        cues = scopes[0].over(event) | scopes[1].over(event)
+        cues = scopes.over(event)
         change = _change(changes.over(event)) if changes else None
-        reasons = _by_section(sentence, event) | _by_cue(sentence, event, cues, change)
-        found.append(_strongest(reasons, cues, change))
+        reasons = _by_section(sentence, event) | _by_cue(cues, change)
+        if other:
+            reasons[Assertion.SOMEONE_ELSE] = f"it is told of “{other}”"
+        if answer := form.answer(event):
+            _take_answer(reasons, answer)
+        elif denial := denial_of_allergies(sentence, event, is_allergen=Assertion.ALLERGY in reasons):
+            reasons[Assertion.NEGATED] = f"the note says “{denial}”"
+        else:
+            _weigh_denial(reasons, sentence, event, scopes, cues, change)
+        found.append(_strongest(reasons, other, change, resolved="resolved" in cues))
     return found
 
 
@@ -73,66 +83,84 @@ def _change(cues: dict[str, Trigger]) -> DrugChange | None:
     return DrugChange(min(cues, key=lambda means: cues[means].distance)) if cues else None
 
 
-def _by_section(sentence: Sentence, event: EventWords) -> dict[Assertion, str]:
+def _by_section(sentence: Sentence, event: EventWords) -> Reasons:
     section, assertion = sentence.section, None
-    if section.kind is SectionKind.FAMILY_HISTORY:
-        own = _OF_THE_PATIENT.match(" ".join(sentence.words[:4])) and "family" not in sentence.words
-        if not own and not (sentence.word(0) in ("he", "she") and sentence.follows_a_gap):
-            assertion = Assertion.SOMEONE_ELSE
-    elif section.kind is SectionKind.ALLERGIES and event.kind not in (EventKind.TEST, EventKind.ENCOUNTER):
-        if _TAKES.isdisjoint(sentence.words) and not (sentence.follows_a_gap and len(sentence.words) > 6):
-            assertion = Assertion.ALLERGY
-    elif section.kind is SectionKind.PAST_HISTORY:
+    if is_listed_as_allergen(sentence, event):
+        assertion = Assertion.ALLERGY
+    elif section.kind in PAST_HISTORIES:
         assertion = Assertion.HISTORICAL
     elif section.kind in _AHEAD and event.kind in _ACTS and not sentence.past_tense:
         assertion = Assertion.PLANNED
     return {assertion: f"it stands under “{section.heading}”"} if assertion else {}
 
 
-def _by_cue(
-    sentence: Sentence, event: EventWords, cues: dict[str, Trigger], change: DrugChange | None
-) -> dict[Assertion, str]:
+def _by_cue(cues: dict[str, Trigger], change: DrugChange | None) -> Reasons:
     reasons = {
-        Assertion.NEGATED if means in _ENDINGS else Assertion(means): f"the note says “{cue.words}”"
+        Assertion(means): f"the note says “{cue.words}”"
         for means, cue in cues.items()
+        if means in _PRECEDENCE
     }
-    denial, cue = event.guess.negation, cues.get(Assertion.NEGATED)
-    if _NO_ALLERGY.fullmatch(text := sentence.quote(event.first, event.last)):
-        reasons[Assertion.NEGATED] = f"the note says “{text}”"
-    elif (Assertion.ALLERGY in reasons and _ANY_DRUG.fullmatch(text)) and (
-        none := {"none", "no", "not"}.intersection(sentence.words)
-    ):
-        reasons[Assertion.NEGATED] = f"the note says “{min(none)}”"
-    elif change in (DrugChange.HELD, DrugChange.STOPPED):
-        reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
-    elif cue and cue.distance > _NEAR and 0 < denial < _DOUBTS_A_FAR_CUE:  # 0 is no opinion
-        del reasons[Assertion.NEGATED]
-    elif not reasons and not change and denial >= _DENIED_WITHOUT_A_CUE:
-        reasons[Assertion.NEGATED] = "the encoder reads it as denied"
+    if change is DrugChange.CONTINUED:
+        reasons.pop(Assertion.PLANNED, None)  # what will be continued is being taken
     return reasons
 
 
-def _is_reaction(sentence: Sentence, previous: EventWords, event: EventWords, claim: Claim) -> bool:
-    """Whether this is the "hives" of "penicillin (hives)"."""
-    if not (claim.assertion is Assertion.ALLERGY or claim.reaction):
-        return False
-    if sentence.words[event.last - 1] in word_list("reactions"):
-        return True
-    if event.kind is not EventKind.PROBLEM or event.first - previous.last > 8:
-        return False
-    gap = sentence.words[previous.last : event.first]
-    return (claim.reaction and ")" not in gap) or any(map(_BEFORE_A_REACTION.fullmatch, gap))
+def _take_answer(reasons: Reasons, answer: Answer) -> None:
+    """An answer outranks the words of its question, as in "Any history of fits? No"."""
+    for assertion in (Assertion.CONDITIONAL, Assertion.NEGATED, Assertion.POSSIBLE, Assertion.PLANNED):
+        reasons.pop(assertion, None)
+    if not answer.is_yes:
+        assertion = Assertion.POSSIBLE if answer.is_yes is None else Assertion.NEGATED
+        reasons[assertion] = f"the note says “{answer.words}”"
 
 
-def _strongest(reasons: dict[Assertion, str], cues: dict[str, Trigger], change: DrugChange | None) -> Claim:
+def _weigh_denial(
+    reasons: Reasons,
+    sentence: Sentence,
+    event: EventWords,
+    scopes: Scopes,
+    cues: dict[str, Trigger],
+    change: DrugChange | None,
+) -> None:
+    """The encoder may overrule a far cue, and may deny what stands in a sentence with no cue at all."""
+    denial, cue = event.guess.negation, cues.get(Assertion.NEGATED)
+    if change in (DrugChange.HELD, DrugChange.STOPPED):
+        reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
+    elif cue is None:
+        settled = reasons or change or "resolved" in cues or scopes.holds_back(Assertion.NEGATED, event)
+        if denial >= _DENIED_WITHOUT_A_CUE and not settled:
+            reasons[Assertion.NEGATED] = "the encoder reads it as denied"
+    elif not cue.listed and cue.distance > 0:
+        doubted = cue.distance > _NEAR and 0 < denial < _DOUBTS_A_FAR_CUE  # 0 is no opinion
+        if doubted or _is_a_finding_of_its_own(sentence, event, cue) or _is_nearer(cues.get("resolved"), cue):
+            del reasons[Assertion.NEGATED]
+
+
+def _is_nearer(cue: Trigger | None, other: Trigger) -> bool:
+    return cue is not None and cue.distance < other.distance
+
+
+def _is_a_finding_of_its_own(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
+    """In "alert, no distress, jaundiced", "no" is part of one item. A list that it denied would have an "or"."""
+    start = event.first - cue.distance
+    if cue.words.lower() not in ("no", "nil", "not") or sentence.word(start - 1) != cue.words.lower():
+        return False
+    if not sentence.commas(start, event.first) or not {"or", "nor", "and"}.isdisjoint(sentence.words[start:]):
+        return False
+    name = sentence.words[event.first : event.last]
+    is_described = sentence.word(event.last) in cue_words("affirming") or name[-1].endswith(
+        ("ed", "ic", "ile")
+    )
+    return sentence.word(start - 2) == "," or is_described
+
+
+def _strongest(reasons: Reasons, other: str, change: DrugChange | None, *, resolved: bool) -> Claim:
     assertion = next((assertion for assertion in _PRECEDENCE if assertion in reasons), Assertion.PRESENT)
-    remark = ""
-    if Assertion.SOMEONE_ELSE in reasons:  # lest a family's "no colon cancer" be read of the patient
-        remark = cues[Assertion.SOMEONE_ELSE].words.lower() if Assertion.SOMEONE_ELSE in cues else "family"
-    elif assertion is Assertion.NEGATED and Assertion.ALLERGY in reasons:
+    remark = other  # lest a family's "no colon cancer" be read of the patient
+    if not other and assertion is Assertion.NEGATED and Assertion.ALLERGY in reasons:
         remark = "allergy"
-    elif assertion is Assertion.NEGATED and Assertion.NEGATED not in cues:
-        remark = next((ending for ending in _ENDINGS if ending in cues), "")
     if assertion in (Assertion.NEGATED, Assertion.ALLERGY):
         change = None
-    return Claim(assertion, reasons.get(assertion, ""), change, remark)
+    return Claim(
+        assertion, reasons.get(assertion, ""), change, remark, resolved=resolved and assertion.happened
+    )

@@ -10,9 +10,11 @@ from chronotale.core.records import EventKind
 from chronotale.core.text.phrases import PhraseMatcher, expand, read_table, words_of
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
-Family = Literal["assertion", "subject", "change", "timing", "sequence"]
+Family = Literal["assertion", "subject", "mother", "baby", "change", "timing", "sequence"]
 
 _FURTHEST = 40  # words; no cue reaches further, which keeps an endless sentence linear
+_BRACKETS = str.maketrans("[]", "()")
+_LONGEST_TITLE = 5  # words
 _BEFORE_AN_ORDER = frozenset(["", ".", ":", ";", ",", "-", "#", "*", "•", ")", "and", "then", "please", "to"])
 _AFTER_AN_ANSWER = frozenset(["", ".", ";", ",", ")"])
 _NO_OBJECT_PAST = frozenset([",", ";", ".", "and", "for", "because", "due", "after", "but", "with", "when"])
@@ -33,6 +35,7 @@ class CueMatch(NamedTuple):
     first: int
     last: int
     cues: list[Cue]
+    heads_a_list: bool = False  # it stands before a colon, and its scope passes over semicolons
 
 
 class Trigger(NamedTuple):
@@ -40,14 +43,19 @@ class Trigger(NamedTuple):
 
     words: str
     distance: int
-    first: int
+    listed: bool = False  # it heads a list that the event stands in
 
 
 @cache
-def _cue_matcher(family: Family) -> PhraseMatcher[Cue]:
+def cue_words(name: str) -> frozenset[str]:
+    return frozenset(read_table("cues")["words"][name].split())
+
+
+@cache
+def _cue_matcher(families: tuple[Family, ...], key: Literal["phrases", "titles"]) -> PhraseMatcher[Cue]:
     table = read_table("cues")
     entries = []
-    for row in table[family]:
+    for row in (row for family in families for row in table[family]):
         cue = Cue(
             means=row.get("means", ""),
             looks=row.get("looks", "ahead"),
@@ -57,28 +65,55 @@ def _cue_matcher(family: Family) -> PhraseMatcher[Cue]:
             opening=row.get("opening", False),
             closing=row.get("closing", False),
         )
-        for pattern in row["phrases"]:
-            entries += [(words_of(phrase), cue) for phrase in sorted(expand(pattern, table["choices"]))]
-    return PhraseMatcher(entries, passed_over=table["adverbs"].split())
+        for pattern in row.get(key, ()):
+            phrases = sorted(expand(pattern, table["choices"]))
+            entries += [(words_of(phrase.translate(_BRACKETS)), cue) for phrase in phrases]
+    passed_over = cue_words("adverbs") | (cue_words("of_a_relative") if "subject" in families else set())
+    return PhraseMatcher(entries, passed_over)
+
+
+def is_title(sentence: Sentence) -> bool:
+    """Whether it says nothing but what the list below it holds, as "On hold" does."""
+    found = next(_cue_matcher(("assertion", "change"), "titles").find(sentence.words), None)
+    return found is not None and found[:2] == (0, len(sentence.words))
 
 
 class Scopes:
-    """One family's cues in one sentence."""
+    """The cues of some families in one sentence, and in the lead-in to its list."""
 
-    def __init__(self, sentence: Sentence, family: Family) -> None:
+    def __init__(self, sentence: Sentence, *families: Family) -> None:
         self._sentence = sentence
-        self.hits = [self._facing(CueMatch(*found)) for found in _cue_matcher(family).find(sentence.words)]
+        self.hits = [self._facing(hit) for hit in _matches(sentence, families)]
+        lead_in = sentence.lead_in
+        opens_an_item = lead_in and (sentence.starts_a_line or sentence.number == lead_in.number + 1)
+        self._lead_in = Scopes(lead_in, *families) if lead_in and opens_an_item else None
 
     def over(self, event: EventWords) -> dict[str, Trigger]:
         """The nearest cue for each meaning. An event's own first and last words may be cues."""
         found: dict[str, Trigger] = {}
-        if not self.hits:
+        if not (self.hits or self._lead_in):
             return found
         before = bisect_right(self.hits, event.first, key=lambda hit: hit.first)
         after = bisect_left(self.hits, event.last, key=lambda hit: hit.last)
-        self._walk(event, range(before - 1, -1, -1), "back", found)
+        ended = self._walk(event, range(before - 1, -1, -1), "back", found)
         self._walk(event, range(after, len(self.hits)), "ahead", found)
+        if self._lead_in:
+            listed = self._lead_in.over_its_list(event)
+            return {means: cue for means, cue in listed.items() if means not in ended} | found
         return found
+
+    def over_its_list(self, event: EventWords) -> dict[str, Trigger]:
+        """The cues that would speak of an event of a list if it stood at the end of this lead-in."""
+        found: dict[str, Trigger] = {}
+        end = len(self._sentence.words)
+        hits = [index for index, hit in enumerate(self.hits) if self._sentence.word(hit.first) != ":"]
+        self._walk(EventWords(event.guess, end, end + 1), reversed(hits), "back", found)
+        return {means: Trigger(cue.words, _FURTHEST, listed=True) for means, cue in found.items()}
+
+    def holds_back(self, means: str, event: EventWords) -> bool:
+        """Whether a meaning is kept from an event by a false friend, or by the end of an earlier cue's scope."""
+        before = self.hits[: bisect_right(self.hits, event.first, key=lambda hit: hit.first)][-_FURTHEST:]
+        return any(cue.means == means or not (cue.means or cue.ends) for hit in before for cue in hit.cues)
 
     def between(self, first: int, last: int) -> set[str]:
         """The meanings of the cues that start among these words."""
@@ -86,8 +121,12 @@ class Scopes:
         end = bisect_left(self.hits, last, key=lambda hit: hit.first)
         return {cue.means for hit in self.hits[start:end] for cue in hit.cues}
 
-    def _walk(self, event: EventWords, outwards: Iterable[int], away: str, found: dict[str, Trigger]) -> None:
+    def _walk(
+        self, event: EventWords, outwards: Iterable[int], away: str, found: dict[str, Trigger]
+    ) -> set[str]:
+        """Adds the cues on one side, and gives the meanings that could not reach the event from a lead-in."""
         ended: set[str] = set()
+        by_semicolon: set[str] = set()
         for index in outwards:
             hit = self.hits[index]
             distance = max(0, event.first - hit.last, hit.first - event.last)
@@ -97,16 +136,22 @@ class Scopes:
                 ended.update(*(cue.ends for cue in hit.cues))
                 continue  # the event is the cue's own word
             for cue in hit.cues:
-                reaches = cue.looks != away and distance <= cue.reach and event.kind in cue.kinds
-                nearest = cue.means not in found or distance < found[cue.means].distance
-                if cue.means and reaches and nearest and cue.means not in ended:
-                    found[cue.means] = Trigger(self._sentence.quote(hit.first, hit.last), distance, hit.first)
+                if not cue.means or cue.looks == away or event.kind not in cue.kinds or cue.means in ended:
+                    continue
+                reaches = hit.heads_a_list or (distance <= cue.reach and cue.means not in by_semicolon)
+                if reaches and (cue.means not in found or distance < found[cue.means].distance):
+                    words = self._sentence.quote(hit.first, hit.last)
+                    found[cue.means] = Trigger(words, distance, hit.heads_a_list)
             if hit.last <= event.first or hit.first >= event.last:
-                ended.update(*(cue.ends for cue in hit.cues if event.kind in cue.kinds))
+                stops = by_semicolon if self._sentence.word(hit.first) == ";" else ended
+                stops.update(*(cue.ends for cue in hit.cues if event.kind in cue.kinds))
+        return ended
 
     def _facing(self, hit: CueMatch) -> CueMatch:
         """A phrase that can look either way prefers its object: "held aspirin", "aspirin held"."""
         sentence, cues = self._sentence, hit.cues
+        if hit.heads_a_list:
+            return hit
         if sentence.word(hit.first - 1) not in _BEFORE_AN_ORDER:
             cues = [cue for cue in cues if not cue.opening]
         if sentence.word(hit.last) not in _AFTER_AN_ANSWER or sentence.word(hit.first - 1) == ",":
@@ -123,3 +168,33 @@ class Scopes:
     def _events(self, first: int, last: int, cue: Cue) -> list[EventWords]:
         events = (self._sentence.events[index] for index in self._sentence.events_within(first, last))
         return [event for event in events if event.kind in cue.kinds]
+
+
+def _matches(sentence: Sentence, families: tuple[Family, ...]) -> list[CueMatch]:
+    """The sentence's cues in order. Those of a heading count only if they are titles."""
+    words, titles = sentence.words, []
+    is_all_title = sentence.is_heading or (len(words) <= _LONGEST_TITLE and is_title(sentence))
+    if is_all_title or ":" in words:
+        titles = [
+            CueMatch(first, last + (sentence.word(last) == ":"), cues, heads_a_list=True)
+            for first, last, cues in _cue_matcher(families, "titles").find(words)
+            if is_all_title or (sentence.word(last) == ":" and not _follows_an_event(sentence, first))
+        ]
+    if is_all_title:
+        return titles
+    taken, others = {at for title in titles for at in range(title.first, title.last)}, []
+    for first, last, cues in _cue_matcher(families, "phrases").find(words):
+        if taken.isdisjoint(range(first, last)):
+            looks_ahead = any(cue.means and cue.looks == "ahead" for cue in cues)
+            heads_a_list = (
+                sentence.word(last) == ":" and looks_ahead and not _follows_an_event(sentence, first)
+            )
+            others.append(CueMatch(first, last, cues, heads_a_list))
+            taken.update([last] * heads_a_list)
+    return sorted([*titles, *others], key=lambda hit: hit.first)
+
+
+def _follows_an_event(sentence: Sentence, at: int) -> bool:
+    """ "Aspirin stopped: bleeding" heads no list."""
+    near = sentence.events_within(at - 6, at)
+    return bool(near) and sentence.events[near[-1]].last == at

@@ -1,144 +1,190 @@
-"""Dates an event: by the time that the note gives it, or else by the bounds that the note puts on it."""
+"""Dates an event: by the time that the note gives it, within the bounds that the note puts on it."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 
-from chronotale.core.intervals import Moment, Precision
-from chronotale.core.mentions import Offset, TimeType
-from chronotale.core.records import Assertion, NoteDates
-from chronotale.core.text.sections import SectionKind, Segmentation, StayPhase
-from chronotale.core.timeline.events.assertions import Claim
-from chronotale.core.timeline.events.cues import Scopes
+from chronotale.core.mentions import TimeMention, TimeType
+from chronotale.core.records import Assertion, EventKind
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.timeline.events.bounds import Bounds, EventTime
+from chronotale.core.timeline.events.cues import cue_words
 from chronotale.core.timeline.events.links import Link
-from chronotale.core.timeline.events.sentences import EventWords, Sentence
+from chronotale.core.timeline.events.occurrences import Occurrence
+from chronotale.core.timeline.events.setting import Care, Setting, is_a_discharge
 
-_K = SectionKind
-_BEFORE_THE_STAY = (_K.PAST_HISTORY, _K.HOME_MEDICATIONS)
-_AT_THE_VISIT = (_K.EXAM, _K.REVIEW_OF_SYSTEMS)
-_ORDERS = (_K.ASSESSMENT_PLAN, _K.INSTRUCTIONS, _K.DISCHARGE_MEDICATIONS)
 _RANGE = frozenset(["to", "through", "until", "till", "-", "–"])
+_TOLD_IN_ORDER = (SectionKind.OPENING, SectionKind.PRESENT_ILLNESS, SectionKind.HOSPITAL_COURSE)
+_NEAR = 3  # sentences within which a narrative can be trusted to keep its order
+_NOT_OF_THE_STAY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 
 
-@dataclass(frozen=True, slots=True)
-class EventTime:
-    earliest: datetime | None = None
-    latest: datetime | None = None
-    offset: Offset | None = None
-    why: str = ""
+def event_times(setting: Setting, told: Sequence[Occurrence]) -> list[EventTime]:
+    """A time for each occurrence."""
+    dater = _Dater(setting, told)
+    return [dater.time_of(occurrence) for occurrence in told]
 
 
-class EventDater:
-    def __init__(self, segmentation: Segmentation, dates: NoteDates) -> None:
-        self._dates = dates
-        # A summary of a stay tells of other days than its own.
-        self._looks_back = dates.discharged is not None or any(
-            section.kind is _K.HOSPITAL_COURSE or section.stage is StayPhase.DISCHARGE
-            for section in segmentation.sections
-        )
+class _Dater:
+    def __init__(self, setting: Setting, told: Sequence[Occurrence]) -> None:
+        self._setting, self._bounds = setting, Bounds(setting, told)
+        self._origins = _origins(setting, told)
+        # The points in time that the narrative passes, in reading order.
+        self._points = [link for each in told if (link := each.dating_link) and _moves_the_story(link, each)]
+        self._points.sort(key=lambda link: link.time.index)
 
-    def event_time(
-        self, sentence: Sentence, event: EventWords, claim: Claim, link: Link | None, scopes: Scopes
-    ) -> EventTime:
-        if link and link.dates_it and (when := _by_time(link, claim)):
-            return when
-        unresolved = link is not None and link.dates_it and link.time.mention.type is not TimeType.DURATION
-        when = None if unresolved else self._by_stage(sentence, event, claim, scopes)
-        when = when or self._by_default(sentence, claim, may_date=not unresolved)
-        if link and not link.dates_it:
-            return replace(
-                when, why="; ".join(filter(None, [f"told under “{link.time.mention.text}”", when.why]))
+    def time_of(self, occurrence: Occurrence) -> EventTime:
+        link, bounds = occurrence.dating_link, self._bounds
+        said = (link and self._by_time(link, occurrence)) or self._by_stage(occurrence)
+        if said and said.earliest and said.latest:
+            return said
+        is_vague = link is not None and link.time.mention.type is not TimeType.DURATION
+        if said or is_vague:
+            # A day that cannot be told may be any, but one that a course counts lies within the stay.
+            is_counted = said and (
+                said.offset or occurrence.sentence.section.kind is SectionKind.HOSPITAL_COURSE
             )
-        return when
-
-    def _by_stage(
-        self, sentence: Sentence, event: EventWords, claim: Claim, scopes: Scopes
-    ) -> EventTime | None:
-        cues, section = scopes.over(event), sentence.section
-        stages = {means: cue for means, cue in cues.items() if means.endswith(("admission", "discharge"))}
-        stage = min(stages, key=lambda means: stages[means].distance, default=None)
-        if (
-            stage is None
-            and section.stage
-            and section.kind in (_K.EXAM, _K.RESULTS, _K.DISCHARGE_MEDICATIONS)
-        ):
-            stage = f"at {section.stage}"
-        if stage is None or claim.assertion in (Assertion.SOMEONE_ELSE, Assertion.ALLERGY):
-            return None
-        relation, origin = stage.split()
-        if claim.assertion is Assertion.HISTORICAL and relation != "before":
-            return None
-        moment = self._dates.admitted if origin == "admission" else self._dates.discharged
-        if moment is None:
-            return EventTime(offset=Offset(origin, 0, 1), why=stage) if relation == "at" else None
-        if relation == "at":
-            return _on(moment, stage)
-        return (
-            EventTime(latest=moment.end, why=stage)
-            if relation == "before"
-            else EventTime(moment.start, why=stage)
-        )
-
-    def _by_default(self, sentence: Sentence, claim: Claim, *, may_date: bool) -> EventTime:
-        written, admitted, kind = self._dates.note_time, self._dates.admitted, sentence.section.kind
-        assertion = claim.assertion
-        if assertion in (Assertion.PLANNED, Assertion.CONDITIONAL):
-            return (
-                EventTime(written.start, why="after the note")
-                if written and not sentence.past_tense
-                else EventTime()
+            looks_back = occurrence.stage == "before admission" or (
+                link and link.time.mention.value == "PAST_REF"
             )
-        if admitted and kind in _BEFORE_THE_STAY:
-            return EventTime(latest=admitted.end, why="before admission")
-        end = written or self._dates.discharged
-        if end is None:
-            return EventTime()
-        if may_date and assertion in (Assertion.PRESENT, Assertion.NEGATED, Assertion.POSSIBLE):
-            if (
-                admitted
-                and kind is _K.HOSPITAL_COURSE
-                and not sentence.past_perfect
-                and admitted.start < end.end
+            implied = bounds.implied(occurrence)
+            in_stay = is_counted and not looks_back and implied.why == "during the stay"
+            return _within(said or EventTime(), implied if in_stay else bounds.widest(occurrence))
+        return _within(bounds.implied(occurrence), self._by_narrative(occurrence))
+
+    def _by_time(self, link: Link, occurrence: Occurrence) -> EventTime | None:
+        time, lead = self._on_the_calendar(link.time.mention), link.lead
+        if not (time.earliest or time.latest or time.offset):
+            return None
+        if time.type is not TimeType.DURATION:
+            if span := _range(link):
+                return span
+            if link.is_an_end or lead in ("by", "before") or _tells_of_its_end(occurrence):
+                return EventTime(None, time.latest, why=f"up to “{time.text}”") if time.latest else None
+            if (lead == "after" and time.anchor == "calendar") or (
+                lead == "since" and occurrence.claim.assertion is Assertion.NEGATED
             ):
-                left = self._dates.discharged or end
-                return EventTime(admitted.start, max(left.end, admitted.end), why="during the stay")
-            if written and self._is_of_the_day(sentence, claim):
-                return _on(written, "on the day of the note")
-        return EventTime(latest=end.end, why="by the time of the note")
+                return EventTime(time.earliest, why=f"{lead} “{time.text}”") if time.earliest else None
+        return EventTime(time.earliest, time.latest, time.offset, f"dated by “{time.text}”")
 
-    def _is_of_the_day(self, sentence: Sentence, claim: Claim) -> bool:
-        """What the writer finds, denies or orders as they write."""
-        kind = sentence.section.kind
-        if claim.change and kind in _ORDERS:
-            return not sentence.past_tense
-        if self._looks_back or kind in (_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.RESULTS):
-            return False
-        return kind in _AT_THE_VISIT or (
-            claim.assertion is not Assertion.PRESENT and not sentence.past_tense and kind is not _K.OPENING
+    def _on_the_calendar(self, time: TimeMention) -> TimeMention:
+        if not time.offset or (origin := self._origins.get(time.offset.origin)) is None:
+            return time
+        with suppress(OverflowError):
+            earliest, latest = (
+                origin + timedelta(days) for days in (time.offset.earliest, time.offset.latest)
+            )
+            return replace(time, earliest=earliest, latest=latest, offset=None)
+        return time
+
+    def _by_stage(self, occurrence: Occurrence) -> EventTime | None:
+        stage, assertion = occurrence.stage, occurrence.claim.assertion
+        if stage is None or assertion in _NOT_OF_THE_STAY:
+            return None
+        if assertion is Assertion.HISTORICAL and not stage.startswith("before"):
+            return None
+        is_ahead = assertion in (Assertion.PLANNED, Assertion.CONDITIONAL)
+        if self._setting.care is not Care.STAY and is_ahead:
+            return None  # that discharge is yet to come
+        if self._setting.care is Care.ACUTE and stage == "after discharge":
+            return None  # from some other stay
+        return self._bounds.at_stage(stage)
+
+    def _by_narrative(self, occurrence: Occurrence) -> EventTime:
+        """What is told after one day and before the next happened between them."""
+        sentence, link = occurrence.sentence, occurrence.link
+        if not (link and _follows_in_the_story(occurrence, link)):
+            return EventTime()
+        time = self._on_the_calendar(link.time.mention)
+        if not (time.earliest and time.latest):
+            return EventTime()
+        index = bisect_right(
+            self._points, occurrence.event.guess.span.start, key=lambda point: point.time.mention.start
         )
+        for point in self._points[index : index + 1]:
+            following = self._on_the_calendar(point.time.mention)
+            is_near = (
+                point.sentence.number - sentence.number <= _NEAR
+                and point.sentence.passage == sentence.passage
+            )
+            if is_near and following.earliest and following.earliest >= time.earliest:
+                return EventTime(
+                    time.earliest, following.latest, why=f"told between “{time.text}” and “{following.text}”"
+                )
+        return EventTime(time.earliest, why=f"told after “{time.text}”")
 
 
-def _on(moment: Moment, why: str) -> EventTime:
-    if moment.precision in (Precision.YEAR, Precision.MONTH):
-        return EventTime(moment.start, moment.end, why=why)
-    day = Moment(moment.start.replace(hour=0, minute=0, second=0), Precision.DAY)
-    return EventTime(day.start, day.end, why=why)
+def _origins(setting: Setting, told: Sequence[Occurrence]) -> dict[str, datetime]:
+    """The days that undated counts start from. "Discharged on post-operative day 6" dates the operation."""
+    origins = {}
+    if setting.care is Care.STAY and setting.discharge:
+        for link in filter(None, (each.dating_link for each in told if is_a_discharge(each))):
+            offset = link.time.mention.offset
+            if (
+                offset
+                and offset.origin in ("operation", "admission")
+                and offset.latest - offset.earliest == 1
+            ):
+                with suppress(OverflowError):
+                    origins[offset.origin] = setting.discharge.start - timedelta(offset.earliest)
+    if setting.care is not Care.VISIT and setting.admission:
+        origins["admission"] = setting.admission.start
+    if setting.care is Care.STAY and setting.discharge:
+        origins["discharge"] = setting.discharge.start
+    return origins
 
 
-def _by_time(link: Link, claim: Claim) -> EventTime | None:
-    time, lead = link.time.mention, link.lead
-    if not (time.earliest or time.latest or time.offset):
-        return None
-    if time.type is not TimeType.DURATION:
-        if span := _range(link):
-            return span
-        if link.is_an_end or lead in ("by", "before"):
-            return EventTime(latest=time.latest, why=f"up to “{time.text}”") if time.latest else None
-        if (lead == "after" and time.anchor == "calendar") or (
-            lead == "since" and claim.assertion is Assertion.NEGATED
-        ):
-            return EventTime(time.earliest, why=f"{lead} “{time.text}”") if time.earliest else None
-    return EventTime(time.earliest, time.latest, time.offset, f"dated by “{time.text}”")
+def _within(inner: EventTime, outer: EventTime) -> EventTime:
+    """Both sets of bounds at once, or the first alone where they cannot both hold."""
+    earliest = max(filter(None, [inner.earliest, outer.earliest]), default=None)
+    latest = min(filter(None, [inner.latest, outer.latest]), default=None)
+    if earliest and latest and earliest >= latest:
+        return inner
+    narrows = (earliest, latest) != (inner.earliest, inner.latest)
+    why = "; ".join(filter(None, [inner.why, outer.why if narrows else ""]))
+    return EventTime(earliest, latest, inner.offset or outer.offset, why)
+
+
+def _is_a_day_told(link: Link) -> bool:
+    time = link.time.mention
+    is_exact = time.type is not TimeType.DURATION and not (time.value or "").endswith("_REF")
+    return is_exact and not link.is_an_end and link.lead not in ("before", "since", "from")
+
+
+def _moves_the_story(link: Link, occurrence: Occurrence) -> bool:
+    is_past = occurrence.claim.assertion is Assertion.PRESENT and not link.sentence.present_tense
+    return is_past and _is_a_day_told(link)
+
+
+def _follows_in_the_story(occurrence: Occurrence, link: Link) -> bool:
+    sentence, event = occurrence.sentence, occurrence.event
+    if sentence.section.kind not in _TOLD_IN_ORDER or occurrence.claim.assertion is not Assertion.PRESENT:
+        return False
+    if not _is_a_day_told(link) or link.lead == "by" or sentence.past_perfect or link.sentence.present_tense:
+        return False
+    if occurrence.result and occurrence.result.is_former:
+        return False
+    if link.sentence is sentence:
+        return not cue_words("then").isdisjoint(sentence.words[link.time.last : event.first])
+    if not cue_words("out_of_order").isdisjoint(sentence.words) or not sentence.narrates:
+        return False
+    # "She had a splenectomy" may tell of any time, unlike "she was given heparin".
+    may_be_history = (
+        event.kind is not EventKind.TEST and "had" in sentence.words[max(0, event.first - 4) : event.first]
+    )
+    is_next = not cue_words("then").isdisjoint(sentence.words[: event.first])
+    return is_next or (sentence.number - link.sentence.number <= _NEAR and not may_be_history)
+
+
+def _tells_of_its_end(occurrence: Occurrence) -> bool:
+    """ "The rash resolved on Monday" began before Monday, unlike "on Monday he got a rash, which resolved"."""
+    before = occurrence.sentence.words[: occurrence.event.first]
+    return occurrence.claim.resolved and cue_words("onset").isdisjoint(
+        before + occurrence.sentence.words[occurrence.event.last : occurrence.event.last + 2]
+    )
 
 
 def _range(link: Link) -> EventTime | None:

@@ -1,40 +1,46 @@
-"""An event's label: its words, with the site, side, dose and result that stand beside them."""
+"""An event's name in full: its words, with the site, side and grade that stand beside them."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
+from typing import NamedTuple
 
 from chronotale.core.concepts.terms import term_matcher, word_list
+from chronotale.core.mentions import Span
 from chronotale.core.records import EventKind
-from chronotale.core.timeline.events.assertions import Claim
+from chronotale.core.timeline.events.cues import cue_words
 from chronotale.core.timeline.events.sentences import EventWords, Sentence, TimeWords
 
-_NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)"
-_PER = r"(?:\s?/\s?(?:kg|m2|m²|[mdµμu]?l|mm3|h|hr|min|day|dose))*"
-_DOSE = re.compile(
-    rf"""(?:\s\([\w -]{{1,25}}\))?[\s,(]{{1,3}}
-    (?:(?:(?:was|is)\s)?(?:at|to|of|increased\sto|decreased\sto|reduced\sto)\s
-    (?:a\sdose\sof\s)?)?(?P<value>{_NUMBER}(?:\s?(?:[-–/]|to)\s?{_NUMBER})?\s?
-    (?:mg|mcg|[µμu]g|g|gm|grams?|milligrams?|ml|cc|units?|i?u|meq|puffs?|%)(?![a-z]){_PER})""",
-    re.IGNORECASE | re.VERBOSE,
+_LONGEST_MODIFIER = 8  # words
+_INTO_A_SITE = frozenset(["in", "at", "on", "over", "to", "involving"])
+_ARTICLES = frozenset(["the", "his", "her", "their", "a", "an"])
+_ADJECTIVE = re.compile(
+    r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular|oid|ized|ised)"
 )
-_DOSE_BEFORE = re.compile(rf"(?i)(?<![\w./-])({_NUMBER}\s?(?:mg|mcg|g|grams?|units?){_PER})\s(?:of\s)?$")
-_RESULT = re.compile(
-    rf"""(?:\s\([\w -]{{1,25}}\))?(?:\s(?:levels?|count|score|value))?\s?[:=(]?\s?
-    (?:(?:was|were|is|are|of|at|(?:rose|fell|dropped|increased|decreased|improved|up|down)\sto)\s){{0,2}}
-    (?:(?:elevated|low|high)\s(?:at|to)\s)?
-    (?P<value>[<>≤≥]?\s?{_NUMBER}(?:\s?[-–/]\s?{_NUMBER})?(?![\d/:]|\.\d|-[a-z])
-      (?:\s?(?:%|°\s?[CF]?|mm\s?Hg|(?:[mnpµμu]?(?:g|mol|eq|i?u)|kg|cm|bpm|pounds|lbs?)(?![a-z])){_PER})?
-    |(?:normal|negative|positive|abnormal|unremarkable|elevated|low|high)\b(?=\s?(?:[.,;)]|and\b|$)))""",
-    re.IGNORECASE | re.VERBOSE,
+# What the words of a site list do not cover: a vertebra, an ordinal, and "acute on chronic".
+_PRECEDING = re.compile(
+    rf"""(?<![\w/.-])(?:[CTLS]\d\d?(?:[-/][CTLS]?\d\d?)?|\d\d?(?:st|nd|rd|th)|[Nn]on|[Bb]/[Ll]|[Bb]ilat|[LR][UML][LQE]
+    |(?i:(?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|acute[- ]on(?=[- ]chronic)))[ -]$""",
+    re.VERBOSE,
 )
-_INTO_A_SITE = frozenset(["of", "in", "at", "on", "over", "to"])
-_ARTICLES = frozenset(["the", "his", "her", "their"])
-_ADJECTIVE = re.compile(r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular)")
+_GRADE = re.compile(
+    rf"""(?i:,?\ (?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|\ \d[ab])\b(?![/.-]\d)""",
+    re.VERBOSE,
+)
+_SIDE = re.compile(
+    r"(?<![\w/.-])(?<!\d )\(?(?:(?P<left>L|Lt)|(?P<right>R|Rt)|(?P<bilateral>[Bb]/[Ll]))\)?\.?(?=[ -][A-Za-z]{2})"
+)
+_NO_SIDE = re.compile(r"[LR]-(?!sided)|R wave")  # as in "L-dopa"
 
 
-def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
-    """A label for each of the sentence's events."""
+class Name(NamedTuple):
+    text: str
+    first: int
+    last: int  # exclusive
+
+
+def names(sentence: Sentence) -> list[Name]:
+    """A name for each of the sentence's events."""
     sites = {
         at
         for start, end, _ in term_matcher("sites", "sides").find(sentence.words)
@@ -43,21 +49,19 @@ def labels(sentence: Sentence, claims: list[Claim]) -> list[str]:
     marked: list[EventWords | TimeWords] = [*sentence.events, *sentence.times]
     taken = {at for words in marked for at in range(words.first, words.last)}
     found = []
-    for event, (start, last), claim in zip(sentence.events, _names(sentence), claims, strict=True):
-        first = start
-        while first > max(0, start - 6) and first - 1 not in taken and _describes(sentence, first - 1, sites):
-            first -= 1
+    for event, (first, last) in zip(sentence.events, _joined(sentence), strict=True):
+        first = _start_of_name(sentence, first, sites, taken)
+        last = _end_of_name(sentence, event.kind, last, taken)
         if event.kind is not EventKind.MEDICATION:
-            last = _after_site(sentence, last, sites - taken)
-        label = sentence.quote(first, last)
-        if value := _value(sentence, event.kind, first, last):
-            label += f" {value}"
-        said_already = claim.remark == "allergy" and re.search(r"(?i)allerg|^nk|^none", label)
-        found.append(f"{label} ({claim.remark})" if claim.remark and not said_already else label)
+            last = _end_of_site(sentence, event.kind, last, sites, taken)
+        text = sentence.quote(first, last)
+        found.append(
+            Name(text if event.kind is EventKind.MEDICATION else _with_sides_spelled(text), first, last)
+        )
     return found
 
 
-def _names(sentence: Sentence) -> Iterator[tuple[int, int]]:
+def _joined(sentence: Sentence) -> Iterator[tuple[int, int]]:
     """Each event's words. Two of a kind side by side, as "duplex" and "ultrasound", are parts of one name."""
     events = sentence.events
     cuts = [at for at in range(1, len(events)) if not _are_one_name(sentence, events[at - 1], events[at])]
@@ -73,34 +77,115 @@ def _are_one_name(sentence: Sentence, left: EventWords, right: EventWords) -> bo
     return left.kind is right.kind is not EventKind.MEDICATION and gap in (" ", "-", "'s ", "’s ")
 
 
+def _start_of_name(sentence: Sentence, start: int, sites: set[int], taken: set[int]) -> int:
+    first = start
+    while first > max(0, start - _LONGEST_MODIFIER):
+        offset = sentence.spans[first].start
+        if _is_hyphen(sentence, first - 1) and sentence.word(first - 2).isalpha():
+            first -= 2  # "non-small cell" is not "small cell", whatever else "non" may be part of
+        elif first - 1 in taken or "\n" in sentence.text[sentence.spans[first - 1].end : offset]:
+            break
+        elif found := _PRECEDING.search(sentence.text, max(sentence.spans[0].start, offset - 16), offset):
+            first = sentence.locate(Span(*found.span()))[0]
+        elif _describes(sentence, first - 1, sites):
+            first -= 1
+        elif first in sites and sentence.word(first - 1) in ("and", "+", "/") and first - 2 in sites - taken:
+            first -= 2  # "lip and tongue swelling"
+        else:
+            return _start_of_side(sentence, first)
+    return first
+
+
+def _start_of_side(sentence: Sentence, first: int) -> int:
+    """Back over the "L" of "L knee pain", or the "(R)" of "(R) hip"."""
+    for at in range(max(0, first - 3), first):
+        side = _SIDE.match(sentence.text, sentence.spans[at].start)
+        if side and side.end() + 1 == sentence.spans[first].start:
+            return at
+    return first
+
+
 def _describes(sentence: Sentence, at: int, sites: set[int]) -> bool:
     word = sentence.words[at]
     if at in sites or word in word_list("qualifiers"):
         return True
-    return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective")
+    return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective") | cue_words("function")
 
 
-def _after_site(sentence: Sentence, last: int, sites: set[int]) -> int:
-    """Past the "in the left knee" of "pain in the left knee"."""
-    if sentence.word(last) not in _INTO_A_SITE:
+def _is_hyphen(sentence: Sentence, at: int) -> bool:
+    """Whether a dash joins two words, with no space beside it."""
+    spans = sentence.spans
+    return (
+        0 < at < len(spans) - 1
+        and sentence.words[at] == "-"
+        and (spans[at - 1].end, spans[at].end) == (spans[at].start, spans[at + 1].start)
+    )
+
+
+def _end_of_name(sentence: Sentence, kind: EventKind, last: int, taken: set[int]) -> int:
+    """Past the "prophylaxis" of "DVT prophylaxis", the "disc" of "herniated disc", and a stage."""
+    following = sentence.word(last)
+    if following in cue_words("heads") and last not in taken:
+        last += 1
+    elif kind is EventKind.MEDICATION:
+        return last + (following in cue_words("releases"))
+    elif _is_hyphen(sentence, last) and sentence.word(last + 1).isalpha() and sentence.word(last + 1) != "ve":
+        last += 2 if last + 1 not in taken else 0
+    if kind is EventKind.PROBLEM and (grade := _GRADE.match(sentence.text, sentence.spans[last - 1].end)):
+        return sentence.locate(Span(*grade.span()))[1]
+    return last
+
+
+def _end_of_site(sentence: Sentence, kind: EventKind, last: int, sites: set[int], taken: set[int]) -> int:
+    """Past the "of the 4th and 5th metatarsals" of a fracture, and the ", left eye" of a cataract."""
+    lead = sentence.word(last)
+    if lead == "bilaterally":
+        return last + 1
+    if lead in (",", "(", "-") and kind is not EventKind.TEST:
+        end = next(at for at in count(last + 1) if not _is_of_a_site(sentence, at, sites - taken))
+        closed = sentence.word(end) in ("", ".", ",", ";", ")") and not sites.isdisjoint(range(last + 1, end))
+        return end + (lead == "(" and sentence.word(end) == ")") if closed else last
+    if lead != "of" and lead not in _INTO_A_SITE:
         return last
-    at, end = last + 1 + (sentence.word(last + 1) in _ARTICLES), last
-    while at in sites or sentence.word(at) in word_list("qualifiers"):
-        at += 1
-        end = at if at - 1 in sites else end
+    start = last + 1 + (sentence.word(last + 1) in _ARTICLES)
+    # "Removal of stent" takes in another event, which "episode of syncope" would only repeat.
+    others = taken if kind is EventKind.PROBLEM or lead != "of" else set()
+    end = _end_of_noun_phrase(sentence, start, sites, others)
+    is_a_site = not sites.isdisjoint(range(start, end)) or _SIDE.search(
+        sentence.quote(start, end) if start < end else ""
+    )
+    return end if start < end and (lead == "of" or is_a_site) else last
+
+
+def _is_of_a_site(sentence: Sentence, at: int, sites: set[int]) -> bool:
+    return at in sites or sentence.word(at) in word_list("qualifiers")
+
+
+def _end_of_noun_phrase(sentence: Sentence, start: int, sites: set[int], others: set[int]) -> int:
+    timed = {at for time in sentence.times_within(start, start + 12) for at in range(time.first, time.last)}
+    at = end = start
+    while at < min(start + 12, len(sentence.words)) and at not in timed and (at not in others or at in sites):
+        word, offset = sentence.words[at], sentence.spans[at].start
+        if found := _PRECEDING.match(sentence.text[offset : offset + 16].partition(" ")[0] + " "):
+            at = sentence.locate(Span(offset, offset + found.end() - 1))[1]
+            end = at
+        elif word == "and" and at > start:
+            follows = sentence.word(at + 1)
+            goes_on = at + 1 in sites or follows[:1].isdigit() or _ADJECTIVE.fullmatch(sentence.word(at - 1))
+            if not goes_on or not others.isdisjoint(range(at + 1, at + 4)):
+                break
+            at += 1
+        elif _is_hyphen(sentence, at):
+            at += 1
+        elif word.isalpha() and word not in cue_words("function") and not word.endswith(("ed", "ly")):
+            at = end = at + 1
+        else:
+            break
     return end
 
 
-def _value(sentence: Sentence, kind: EventKind, first: int, last: int) -> str:
-    if kind not in (EventKind.MEDICATION, EventKind.TEST):
-        return ""
-    start, end = sentence.spans[first].start, sentence.spans[last - 1].end
-    match = (_DOSE if kind is EventKind.MEDICATION else _RESULT).match(
-        sentence.text, end, sentence.spans[-1].end
+def _with_sides_spelled(name: str) -> str:
+    """A letter is easily lost, and no search for "left" would find it."""
+    return _SIDE.sub(
+        lambda side: side[0] if _NO_SIDE.match(name, side.start()) else str(side.lastgroup), name
     )
-    if match and not any(
-        t.mention.start < match.end() and match.start("value") < t.mention.end for t in sentence.times
-    ):
-        return " ".join(match["value"].split())
-    before = kind is EventKind.MEDICATION and _DOSE_BEFORE.search(sentence.text, max(0, start - 30), start)
-    return before[1] if before else ""

@@ -15,7 +15,6 @@ _LONGEST_PASSAGE = 14  # sentences
 _ACROSS_A_COMMA, _VAGUE = 3, 12  # costs, in words
 _GOES_ON = frozenset(["with", "showing", "which", "revealing", "showed", "revealed"])
 _LOOSE = 1000  # the cost from which a time in the sentence belongs to another clause
-_NEW_PASSAGE = re.compile(r"\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|[A-Z][\w /&-]{0,30}:)")
 _NARRATIVES = (
     SectionKind.OPENING,
     SectionKind.PRESENT_ILLNESS,
@@ -58,12 +57,10 @@ class Linker:
     def __init__(self, dates: NoteDates) -> None:
         self._dates = dates
         self._passage: Link | None = None
-        self._read_to = 0
 
     def links(self, sentence: Sentence, claims: list[Claim], scopes: Scopes) -> list[Link | None]:
         if self._passage and not self._continues(self._passage.sentence, sentence):
             self._passage = None
-        self._read_to = sentence.spans[-1].end
         found: list[Link | None] = []
         for event, claim in zip(sentence.events, claims, strict=True):
             costs = [
@@ -131,10 +128,9 @@ class Linker:
 
     def _continues(self, before: Sentence, sentence: Sentence) -> bool:
         return (
-            sentence.section == before.section
+            sentence.passage == before.passage
             and sentence.section.kind in _NARRATIVES
             and sentence.number - before.number <= _LONGEST_PASSAGE
-            and not _NEW_PASSAGE.search(sentence.text, self._read_to, sentence.spans[0].end + 32)
         )
 
     def _move_on(self, sentence: Sentence, claims: list[Claim], links: list[Link | None]) -> None:

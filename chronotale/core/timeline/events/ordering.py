@@ -10,7 +10,7 @@ from math import inf
 from chronotale.core.mentions import EventMention
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.timeline.events.cues import Scopes
-from chronotale.core.timeline.events.sentences import EventWords, Sentence
+from chronotale.core.timeline.events.occurrences import Occurrence
 
 
 class Phase(IntEnum):
@@ -20,7 +20,8 @@ class Phase(IntEnum):
     PLANS = 3
 
 
-def phase(sentence: Sentence, event: EventWords, mention: EventMention, scopes: Scopes) -> Phase:
+def _phase(occurrence: Occurrence, mention: EventMention, scopes: Scopes) -> Phase:
+    sentence, event = occurrence.sentence, occurrence.event
     if mention.assertion in (Assertion.PLANNED, Assertion.CONDITIONAL) and not sentence.past_tense:
         return Phase.PLANS
     offset = mention.offset
@@ -38,8 +39,13 @@ def phase(sentence: Sentence, event: EventWords, mention: EventMention, scopes: 
     return Phase.NARRATIVE
 
 
-def ranks(events: Sequence[EventMention], phases: Sequence[Phase]) -> list[int]:
+def ranks(events: Sequence[EventMention], told: Sequence[Occurrence]) -> list[int]:
     """Each event's rank, from 0. One dated before an event mentioned earlier goes just ahead of it."""
+    scopes = {each.sentence.number: each.sentence for each in told}
+    scopes = {number: Scopes(sentence, "sequence") for number, sentence in scopes.items()}
+    phases = [
+        _phase(each, event, scopes[each.sentence.number]) for each, event in zip(told, events, strict=True)
+    ]
     keys: dict[int, tuple[int, float, int]] = {}
     reached: dict[str, list[tuple[float, int]]] = defaultdict(
         list
