@@ -141,17 +141,14 @@ def _is_nearer(cue: Trigger | None, other: Trigger) -> bool:
 
 
 def _is_a_finding_of_its_own(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
-    """In "alert, no distress, jaundiced", "no" is part of one item. A list that it denied would have an "or"."""
+    """In "alert, no distress, jaundiced", "no" is part of one item. A denied list would have an "or"."""
     start = event.first - cue.distance
     if cue.words.lower() not in ("no", "nil", "not") or sentence.word(start - 1) != cue.words.lower():
         return False
     if not sentence.commas(start, event.first) or not {"or", "nor", "and"}.isdisjoint(sentence.words[start:]):
         return False
-    name = sentence.words[event.first : event.last]
-    is_described = sentence.word(event.last) in cue_words("affirming") or name[-1].endswith(
-        ("ed", "ic", "ile")
-    )
-    return sentence.word(start - 2) == "," or is_described
+    is_an_adjective = sentence.words[event.last - 1].endswith(("ed", "ic", "ile"))
+    return is_an_adjective or sentence.word(event.last) in cue_words("affirming")
 
 
 def _strongest(reasons: Reasons, other: str, change: DrugChange | None, *, resolved: bool) -> Claim:

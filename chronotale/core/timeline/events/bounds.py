@@ -92,7 +92,7 @@ class Bounds:
             or sentence.past_perfect
         ):
             return False
-        if occurrence.result and occurrence.result.is_former:
+        if occurrence.result and occurrence.result.is_former and self._setting.care is not Care.STAY:
             return False
         if not cue_words("earlier").isdisjoint(sentence.words[max(0, event.first - 4) : event.first + 1]):
             return False

@@ -14,6 +14,7 @@ Family = Literal["assertion", "subject", "mother", "baby", "change", "timing", "
 
 _FURTHEST = 40  # words; no cue reaches further, which keeps an endless sentence linear
 _BRACKETS = str.maketrans("[]", "()")
+_BESIDE = 4  # words
 _LONGEST_TITLE = 5  # words
 _BEFORE_AN_ORDER = frozenset(["", ".", ":", ";", ",", "-", "#", "*", "•", ")", "and", "then", "please", "to"])
 _AFTER_AN_ANSWER = frozenset(["", ".", ";", ",", ")"])
@@ -29,6 +30,7 @@ class Cue:
     ends: frozenset[str]
     opening: bool
     closing: bool
+    who: str
 
 
 class CueMatch(NamedTuple):
@@ -44,6 +46,7 @@ class Trigger(NamedTuple):
     words: str
     distance: int
     listed: bool = False  # it heads a list that the event stands in
+    who: str = ""
 
 
 @cache
@@ -64,6 +67,7 @@ def _cue_matcher(families: tuple[Family, ...], key: Literal["phrases", "titles"]
             ends=frozenset(row.get("ends", ())),
             opening=row.get("opening", False),
             closing=row.get("closing", False),
+            who=row.get("who", ""),
         )
         for pattern in row.get(key, ()):
             phrases = sorted(expand(pattern, table["choices"]))
@@ -108,12 +112,18 @@ class Scopes:
         end = len(self._sentence.words)
         hits = [index for index, hit in enumerate(self.hits) if self._sentence.word(hit.first) != ":"]
         self._walk(EventWords(event.guess, end, end + 1), reversed(hits), "back", found)
-        return {means: Trigger(cue.words, _FURTHEST, listed=True) for means, cue in found.items()}
+        return {means: cue._replace(distance=_FURTHEST, listed=True) for means, cue in found.items()}
 
     def holds_back(self, means: str, event: EventWords) -> bool:
         """Whether a meaning is kept from an event by a false friend, or by the end of an earlier cue's scope."""
-        before = self.hits[: bisect_right(self.hits, event.first, key=lambda hit: hit.first)][-_FURTHEST:]
-        return any(cue.means == means or not (cue.means or cue.ends) for hit in before for cue in hit.cues)
+        before, is_ended = bisect_right(self.hits, event.first, key=lambda hit: hit.first), False
+        for hit in reversed(self.hits[max(0, before - _FURTHEST) : before]):
+            if any(cue.means == means for cue in hit.cues):
+                return is_ended
+            if not any(cue.means or cue.ends for cue in hit.cues) and event.first - hit.last <= _BESIDE:
+                return True
+            is_ended = is_ended or any(means in cue.ends for cue in hit.cues)
+        return False
 
     def between(self, first: int, last: int) -> set[str]:
         """The meanings of the cues that start among these words."""
@@ -141,7 +151,7 @@ class Scopes:
                 reaches = hit.heads_a_list or (distance <= cue.reach and cue.means not in by_semicolon)
                 if reaches and (cue.means not in found or distance < found[cue.means].distance):
                     words = self._sentence.quote(hit.first, hit.last)
-                    found[cue.means] = Trigger(words, distance, hit.heads_a_list)
+                    found[cue.means] = Trigger(words, distance, hit.heads_a_list, cue.who)
             if hit.last <= event.first or hit.first >= event.last:
                 stops = by_semicolon if self._sentence.word(hit.first) == ";" else ended
                 stops.update(*(cue.ends for cue in hit.cues if event.kind in cue.kinds))

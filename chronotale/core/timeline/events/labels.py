@@ -20,7 +20,7 @@ _ADJECTIVE = re.compile(
 # What the words of a site list do not cover: a vertebra, an ordinal, and "acute on chronic".
 _PRECEDING = re.compile(
     rf"""(?<![\w/.-])(?:[CTLS]\d\d?(?:[-/][CTLS]?\d\d?)?|\d\d?(?:st|nd|rd|th)|[Nn]on|[Bb]/[Ll]|[Bb]ilat|[LR][UML][LQE]
-    |(?i:(?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|acute[- ]on(?=[- ]chronic)))[ -]$""",
+    |(?i:(?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|acute[- ]on))[ -]$""",
     re.VERBOSE,
 )
 _GRADE = re.compile(
@@ -50,7 +50,7 @@ def names(sentence: Sentence) -> list[Name]:
     taken = {at for words in marked for at in range(words.first, words.last)}
     found = []
     for event, (first, last) in zip(sentence.events, _joined(sentence), strict=True):
-        first = _start_of_name(sentence, first, sites, taken)
+        first = _start_of_name(sentence, event.kind, first, sites, taken)
         last = _end_of_name(sentence, event.kind, last, taken)
         if event.kind is not EventKind.MEDICATION:
             last = _end_of_site(sentence, event.kind, last, sites, taken)
@@ -77,23 +77,41 @@ def _are_one_name(sentence: Sentence, left: EventWords, right: EventWords) -> bo
     return left.kind is right.kind is not EventKind.MEDICATION and gap in (" ", "-", "'s ", "’s ")
 
 
-def _start_of_name(sentence: Sentence, start: int, sites: set[int], taken: set[int]) -> int:
+def _start_of_name(sentence: Sentence, kind: EventKind, start: int, sites: set[int], taken: set[int]) -> int:
     first = start
     while first > max(0, start - _LONGEST_MODIFIER):
         offset = sentence.spans[first].start
         if _is_hyphen(sentence, first - 1) and sentence.word(first - 2).isalpha():
             first -= 2  # "non-small cell" is not "small cell", whatever else "non" may be part of
+        elif _is_a_compound(sentence, first - 3, kind, taken):
+            first -= 3
         elif first - 1 in taken or "\n" in sentence.text[sentence.spans[first - 1].end : offset]:
             break
         elif found := _PRECEDING.search(sentence.text, max(sentence.spans[0].start, offset - 16), offset):
             first = sentence.locate(Span(*found.span()))[0]
-        elif _describes(sentence, first - 1, sites):
+        elif _describes(sentence, first - 1, sites) or (first == start and _is_its_subject(sentence, first)):
             first -= 1
         elif first in sites and sentence.word(first - 1) in ("and", "+", "/") and first - 2 in sites - taken:
             first -= 2  # "lip and tongue swelling"
         else:
             return _start_of_side(sentence, first)
     return first
+
+
+def _is_a_compound(sentence: Sentence, at: int, kind: EventKind, taken: set[int]) -> bool:
+    """As in "non-ST elevation", and in "steroid-induced diabetes", whose drug is an event too."""
+    if not (_is_hyphen(sentence, at + 1) and sentence.word(at).isalpha() and sentence.word(at + 2).isalpha()):
+        return False
+    is_free = taken.isdisjoint([at + 2] if kind is EventKind.PROBLEM else [at, at + 2])
+    is_beside = sentence.text[sentence.spans[at + 2].end : sentence.spans[at + 3].start] == " "
+    return is_free and is_beside and sentence.word(at + 2) not in ("old", "up", "ve", "out", "post")
+
+
+def _is_its_subject(sentence: Sentence, head: int) -> bool:
+    """Whether the word before "prophylaxis" or "deficiency" says of what."""
+    word = sentence.word(head - 1)
+    is_a_noun = word.isalpha() and word not in cue_words("function") and not word.endswith(("ed", "s"))
+    return is_a_noun and sentence.word(head) in cue_words("heads")
 
 
 def _start_of_side(sentence: Sentence, first: int) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chronotale.core.mentions import TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.core.text.sections import SectionKind
+from chronotale.core.text.sections import DRUG_LISTS, SectionKind
 from chronotale.core.timeline.events.assertions import Claim
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.sentences import EventWords, Sentence, TimeWords
@@ -26,9 +26,11 @@ _NARRATIVES = (
     SectionKind.OTHER,
 )
 _OUTSIDE_THE_NARRATIVE = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
+_AHEAD = (Assertion.PLANNED, Assertion.CONDITIONAL)
 _LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
 _FROM = frozenset(["after", "before", "following", "post"])
 _FRESH = 3  # sentences for which a passage keeps its time against one that sets no scene
+_STALE = 5  # sentences after which even a detail takes the passage over
 _ECHO = re.compile(r"(?i)(?:at )?(?:that|this|the) (?:same )?(?:time|point|day)")
 _MINUTES = re.compile(r"PT[\d.]+[MS]")
 _REPORTS = frozenset(["showed", "revealed", "demonstrated", "confirmed"])
@@ -57,10 +59,15 @@ class Linker:
     def __init__(self, dates: NoteDates) -> None:
         self._dates = dates
         self._passage: Link | None = None
+        self._line: Sentence | None = None  # the first sentence of the line
 
     def links(self, sentence: Sentence, claims: list[Claim], scopes: Scopes) -> list[Link | None]:
         if self._passage and not self._continues(self._passage.sentence, sentence):
             self._passage = None
+        if _opens_with_a_stage(scopes):
+            self._passage = None
+        if sentence.starts_a_line:
+            self._line = sentence
         found: list[Link | None] = []
         for event, claim in zip(sentence.events, claims, strict=True):
             costs = [
@@ -73,7 +80,7 @@ class Linker:
                 if self._passage and _echoes(time, self._passage.time):
                     found.append(Link(self._passage.time, self._passage.sentence, dates_it=cost < _LOOSE))
                     continue
-                found.append(Link(time, sentence, dates_it=cost < _LOOSE))
+                found.append(Link(_as_a_date(sentence, time), sentence, dates_it=cost < _LOOSE))
             else:
                 found.append(self._carried(sentence, claim))
         self._move_on(sentence, claims, found)
@@ -91,6 +98,8 @@ class Linker:
         commas = sentence.commas(first, last)
         if "aside" in cues or (follows and others and commas and claim.assertion is Assertion.HISTORICAL):
             return None
+        if follows and sentence.words[first:last] == [":"]:
+            return 0  # "Admitted: 3 May  Discharged: 9 May"
         cost = last - first + _ACROSS_A_COMMA * commas
         new_clause = "clause" in cues or (bool(others) and "verb" in cues)
         if follows:
@@ -102,6 +111,8 @@ class Linker:
             closed = sentence.word(time.last) == "," and sentence.word(time.last + 1) not in _GOES_ON
             if new_clause or closed:
                 return cost + _LOOSE  # the time is an earlier event's
+        if claim.assertion not in _AHEAD and is_ahead(time, self._dates) and sentence.narrates and others:
+            return None  # "discharged on aspirin, with a scan in two weeks"
         if time.mention.type is TimeType.DURATION and _measures_another(sentence, event, others, time):
             return cost + _LOOSE
         return cost + _VAGUE * (time.mention.value or "").endswith("_REF")
@@ -119,9 +130,15 @@ class Linker:
         return True
 
     def _carried(self, sentence: Sentence, claim: Claim) -> Link | None:
-        passage = self._passage
-        if passage is None or claim.assertion in _OUTSIDE_THE_NARRATIVE:
+        if claim.assertion in _OUTSIDE_THE_NARRATIVE:
             return None
+        if claim.assertion is not Assertion.HISTORICAL and claim.assertion not in _AHEAD:
+            if entry := _date_of_its_entry(sentence, self._line):
+                return entry
+        if (passage := self._passage) is None:
+            return None
+        if sentence.present_tense or (claim.assertion in _AHEAD and not sentence.past_tense):
+            return None  # the story has reached the present
         next_sentence = sentence.number == passage.sentence.number + 1
         its_result = sentence.word(0) in ("it", "this", "these") and sentence.word(1) in _REPORTS
         return Link(passage.time, passage.sentence, passage.dates_it and next_sentence and its_result)
@@ -147,12 +164,36 @@ class Linker:
             and time.index not in asides
             and not is_ahead(time, self._dates)
         ]
-        if self._passage:
+        if self._passage and sentence.number - self._passage.sentence.number <= _STALE:
             times = [t for t in times if not (_ECHO.fullmatch(t.mention.text) or _is_a_detail(sentence, t))]
         best = max(times, key=lambda time: (_sets_the_scene(sentence, time), time.first), default=None)
         stale = not self._passage or sentence.number - self._passage.sentence.number > _FRESH
         if best and (stale or _sets_the_scene(sentence, best)[0]):
-            self._passage = Link(best, sentence, dates_it=best.mention.type is not TimeType.DURATION)
+            self._passage = Link(
+                _as_a_date(sentence, best), sentence, dates_it=best.mention.type is not TimeType.DURATION
+            )
+
+
+def _opens_with_a_stage(scopes: Scopes) -> bool:
+    """ "On admission, …" leaves the last date behind."""
+    return any(hit.first == 0 and cue.means.startswith("at ") for hit in scopes.hits[:1] for cue in hit.cues)
+
+
+def _date_of_its_entry(sentence: Sentence, line: Sentence | None) -> Link | None:
+    """A date at the head of a line, as in "3 May: …", dates that line. One in a lead-in dates its list."""
+    if line and line is not sentence and line.times and (time := line.times[0]).is_a_point:
+        after = line.text[time.mention.end : time.mention.end + 2]
+        if not any(map(str.isalpha, line.words[: time.first])) and after.startswith(
+            (":", " -", " –", "  ", "\t")
+        ):
+            return Link(time, line, dates_it=True)
+    head = sentence.lead_in
+    points = (
+        [time for time in head.times if time.is_a_point]
+        if head and head.section.kind not in DRUG_LISTS
+        else []
+    )
+    return Link(points[0], head, dates_it=True) if head and len(points) == 1 else None
 
 
 def _sets_the_scene(sentence: Sentence, time: TimeWords) -> tuple[int, bool]:
@@ -211,3 +252,12 @@ def _measures_another(sentence: Sentence, event: EventWords, between: range, tim
     if event.kind is EventKind.MEDICATION:
         return EventKind.MEDICATION in kinds and sentence.commas(event.last, time.first) > 0
     return bool(kinds - {event.kind})
+
+
+def _as_a_date(sentence: Sentence, time: TimeWords) -> TimeWords:
+    """The date in "a week later (3 March)", which is the surer of the two."""
+    for other in sentence.times_within(time.last + 1, time.last + 5):
+        is_bracketed = (sentence.word(other.first - 1), sentence.word(other.last)) == ("(", ")")
+        if is_bracketed and other.mention.anchor == "calendar" and time.mention.type is not TimeType.DURATION:
+            return other
+    return time

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from chronotale.core.mentions import TimeType
 from chronotale.core.timeline.events.cues import cue_words, is_title
 from chronotale.core.timeline.events.sentences import Sentence
 
@@ -34,7 +33,7 @@ def _is_a_row_of_dates(sentence: Sentence) -> bool:
     """The head of a table's columns, or a date over that day's entries."""
     timed = {at for time in sentence.times for at in range(time.first, time.last)}
     others = [word for at, word in enumerate(sentence.words) if at not in timed and word[0].isalnum()]
-    is_dated = any(time.mention.type in (TimeType.DATE, TimeType.TIME) for time in sentence.times)
+    is_dated = any(time.is_a_point for time in sentence.times)
     return is_dated and sentence.words[-1] != "." and cue_words("columns").issuperset(others)
 
 

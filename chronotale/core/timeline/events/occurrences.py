@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from chronotale.core.mentions import TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.timeline.events.assertions import Claim
 from chronotale.core.timeline.events.cues import Scopes
@@ -72,22 +71,23 @@ def _with_results(once: Occurrence, found: list[Result], timing: Scopes) -> Iter
     )
     spare_stage = None if once.stage in stages else once.stage
     for result, link, stage in zip(found, own, stages, strict=True):
-        if len(found) == 1 and not columns:
-            link, stage = (None, stage) if stage else (link or once.link, once.stage)
+        if len(found) == 1 and not (link or stage):
+            link, stage = once.link, once.stage
         elif not (link or stage or result.is_former):
             link, stage = spare_link, spare_stage
+        link = link or (once.link and replace(once.link, dates_it=False))
         yield replace(once, label=f"{once.label} {result.text}", link=link, stage=stage, result=result)
 
 
 def _own_time(sentence: Sentence, result: Result) -> Link | None:
     times = sentence.times_within(result.first, result.last)
-    return next((Link(time, sentence, dates_it=True) for time in times if _is_a_point(time)), None)
+    return next((Link(time, sentence, dates_it=True) for time in times if time.is_a_point), None)
 
 
 def _column_dates(row: Sentence, count: int) -> list[Link]:
     """The dates over a table's columns, if it has one for each of the row's results."""
     head = row.lead_in
-    times = [time for time in head.times if _is_a_point(time)] if head and not row.times else []
+    times = [time for time in head.times if time.is_a_point] if head and not row.times else []
     return [Link(time, head, dates_it=True) for time in times] if head and len(times) == count else []
 
 
@@ -120,7 +120,7 @@ def _are_listed(sentence: Sentence, left: TimeWords, right: TimeWords) -> bool:
     a, b = left.mention, right.mention
     return (
         a.type is b.type
-        and _is_a_point(left)
+        and left.is_a_point
         and a.anchor in (b.anchor, "calendar", "note")
         and bool(_JOINS_DATES.fullmatch(" ".join(sentence.words[left.last : right.first])))
         and bool(
@@ -129,7 +129,3 @@ def _are_listed(sentence: Sentence, left: TimeWords, right: TimeWords) -> bool:
             or a.offset != b.offset
         )
     )
-
-
-def _is_a_point(time: TimeWords) -> bool:
-    return time.mention.type in (TimeType.DATE, TimeType.TIME)

@@ -5,12 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from enum import IntEnum
+from itertools import takewhile
 from math import inf
 
 from chronotale.core.mentions import EventMention
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.occurrences import Occurrence
+
+_LONGEST_LEAD_UP = 360  # days
+_BEFORE_THE_STORY = (Assertion.HISTORICAL, Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
+_ARRIVALS = ("presented", "admitted", "referred", "transferred")
 
 
 class Phase(IntEnum):
@@ -21,36 +26,45 @@ class Phase(IntEnum):
 
 
 def _phase(occurrence: Occurrence, mention: EventMention, scopes: Scopes) -> Phase:
-    sentence, event = occurrence.sentence, occurrence.event
-    if mention.assertion in (Assertion.PLANNED, Assertion.CONDITIONAL) and not sentence.past_tense:
+    sentence, offset = occurrence.sentence, mention.offset
+    if mention.assertion in (Assertion.PLANNED, Assertion.CONDITIONAL) and not sentence.narrates:
         return Phase.PLANS
-    offset = mention.offset
-    if (
-        offset
-        and offset.origin in ("note", "admission")
-        and offset.earliest < 0
-        and mention.kind is not EventKind.ENCOUNTER
-    ):
-        return Phase.LEAD_UP
-    if mention.assertion in (Assertion.HISTORICAL, Assertion.SOMEONE_ELSE, Assertion.ALLERGY) or scopes.over(
-        event
-    ):
+    if _is_an_arrival(occurrence):
+        return Phase.NARRATIVE
+    is_earlier = offset and offset.origin in ("note", "admission") and offset.earliest < 0
+    if offset and is_earlier and mention.kind is not EventKind.ENCOUNTER:
+        return Phase.LEAD_UP if offset.earliest > -_LONGEST_LEAD_UP else Phase.HISTORY
+    if mention.assertion in _BEFORE_THE_STORY or scopes.over(occurrence.event):
         return Phase.HISTORY
     return Phase.NARRATIVE
 
 
+def _is_an_arrival(occurrence: Occurrence) -> bool:
+    return occurrence.event.kind is EventKind.ENCOUNTER and occurrence.name.startswith(_ARRIVALS)
+
+
+def _place_in_sentence(occurrence: Occurrence) -> int:
+    """In "fever after the biopsy" the biopsy is first, and in "admitted with fever" the admission is last."""
+    first = occurrence.event.first
+    phrase = set(takewhile(",".__ne__, reversed(occurrence.sentence.words[max(0, first - 5) : first])))
+    if phrase & {"after", "following"}:
+        return -1
+    return 1 if phrase & {"before", "prior", "until"} or _is_an_arrival(occurrence) else 0
+
+
 def ranks(events: Sequence[EventMention], told: Sequence[Occurrence]) -> list[int]:
     """Each event's rank, from 0. One dated before an event mentioned earlier goes just ahead of it."""
-    scopes = {each.sentence.number: each.sentence for each in told}
-    scopes = {number: Scopes(sentence, "sequence") for number, sentence in scopes.items()}
-    phases = [
-        _phase(each, event, scopes[each.sentence.number]) for each, event in zip(told, events, strict=True)
+    sentences = {each.sentence.number: each.sentence for each in told}
+    scopes = {number: Scopes(sentence, "sequence") for number, sentence in sentences.items()}
+    places = [
+        (_phase(each, event, scopes[each.sentence.number]), each.sentence.number, _place_in_sentence(each))
+        for each, event in zip(told, events, strict=True)
     ]
     keys: dict[int, tuple[int, float, int]] = {}
     reached: dict[str, list[tuple[float, int]]] = defaultdict(
         list
     )  # on each axis, rising starts with their slots
-    for slot, index in enumerate(sorted(range(len(events)), key=lambda index: phases[index])):
+    for slot, index in enumerate(sorted(range(len(events)), key=places.__getitem__)):
         keys[index] = (slot, inf, slot)
         if position := _position(events[index]):
             axis, start, end = position

@@ -40,7 +40,7 @@ class Result:
     last: int
     value: float | None = None  # none for words, limits and pairs such as a blood pressure
     unit: str | None = None
-    is_former: bool = False  # the "9.1" of "fell from 9.1 to 7.4"
+    is_former: bool = False  # a later one follows it, as "7.4" follows in "fell from 9.1 to 7.4"
 
 
 def results(sentence: Sentence, name: Name) -> list[Result]:
@@ -55,6 +55,8 @@ def results(sentence: Sentence, name: Name) -> list[Result]:
     # Each result owns the words up to where the next one's phrase starts.
     starts = [name.last, *(_start_of_phrase(sentence, a.last, b.first) for a, b in pairwise(found))]
     ends = [*starts[1:], _start_of_phrase(sentence, at, min(at + _FURTHEST, len(sentence.words)))]
+    if not any(result.is_former for result in found):
+        found[:-1] = (replace(result, is_former=True) for result in found[:-1])
     unit = next((result.unit for result in found if result.unit), None)
     return [
         replace(

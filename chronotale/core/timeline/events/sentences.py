@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from chronotale.core.mentions import EventGuess, Span, TimeMention
+from chronotale.core.mentions import EventGuess, Span, TimeMention, TimeType
 from chronotale.core.records import EventKind
 from chronotale.core.text.phrases import WORD, plain
 from chronotale.core.text.sections import Section, Segmentation
@@ -42,6 +42,10 @@ class TimeWords:
     index: int  # among the note's times
     first: int
     last: int  # exclusive
+
+    @property
+    def is_a_point(self) -> bool:
+        return self.mention.type in (TimeType.DATE, TimeType.TIME)
 
 
 @dataclass

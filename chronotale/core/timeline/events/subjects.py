@@ -4,8 +4,9 @@ import re
 from datetime import timedelta
 
 from chronotale.core.records import Assertion, NoteDates
+from chronotale.core.text.phrases import words_of
 from chronotale.core.text.sections import SectionKind
-from chronotale.core.timeline.events.cues import Family, Scopes, cue_words
+from chronotale.core.timeline.events.cues import Family, Scopes, Trigger, cue_words
 from chronotale.core.timeline.events.sentences import Sentence
 
 _CHILDHOOD = timedelta(days=12 * 365)
@@ -47,7 +48,7 @@ class Subjects:
         by_pronoun = relative if sentence.word(0) in ("he", "his", "she", "her") else ""
         patient = next((at for at, word in enumerate(sentence.words) if word in cue_words("patient")), None)
         return [
-            cue.words.lower()
+            _named_by(cue)
             if (cue := scopes.over(event).get(Assertion.SOMEONE_ELSE))
             else (by_pronoun if patient is None or event.first < patient else "") or _by_section(sentence)
             for event in sentence.events
@@ -65,6 +66,11 @@ class Subjects:
         # Where the patient is a "she" as well, only the tale of a pregnancy is surely the mother's.
         of_a_pregnancy = self._is_child and last in ("mother", "mom", "mum") and sentence.past_tense
         return last if pronoun != self._patients_pronoun or of_a_pregnancy else ""
+
+
+def _named_by(cue: Trigger) -> str:
+    relatives = (word for word in words_of(cue.words) if word in cue_words("women") | cue_words("men"))
+    return cue.who or next(relatives, cue.words.lower().lstrip("(-–: "))
 
 
 def _is_of_a_child(text: str, dates: NoteDates) -> bool:
