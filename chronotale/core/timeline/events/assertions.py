@@ -66,7 +66,7 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
             continue
         cues = scopes.over(event)
         change = _change(changes.over(event)) if changes else None
-        reasons = _by_section(sentence, event) | _by_cue(cues, change)
+        reasons = _by_section(sentence, event, change) | _by_cue(cues, change)
         if other:
             reasons[Assertion.SOMEONE_ELSE] = f"it is told of “{other}”"
         if answer := form.answer(event):
@@ -83,14 +83,15 @@ def _change(cues: dict[str, Trigger]) -> DrugChange | None:
     return DrugChange(min(cues, key=lambda means: cues[means].distance)) if cues else None
 
 
-def _by_section(sentence: Sentence, event: EventWords) -> Reasons:
+def _by_section(sentence: Sentence, event: EventWords, change: DrugChange | None) -> Reasons:
     section, assertion = sentence.section, None
     if is_listed_as_allergen(sentence, event):
         assertion = Assertion.ALLERGY
     elif section.kind in PAST_HISTORIES:
         assertion = Assertion.HISTORICAL
-    elif section.kind in _AHEAD and event.kind in _ACTS and not sentence.past_tense:
-        assertion = Assertion.PLANNED
+    elif section.kind in _AHEAD and not sentence.past_tense:
+        is_to_start = change is DrugChange.STARTED and section.kind is SectionKind.FOLLOW_UP
+        assertion = Assertion.PLANNED if event.kind in _ACTS or is_to_start else None
     return {assertion: f"it stands under “{section.heading}”"} if assertion else {}
 
 

@@ -41,11 +41,11 @@ class EventTime:
 class Bounds:
     def __init__(self, setting: Setting, told: Sequence[Occurrence]) -> None:
         self._setting = setting
-        # A problem that the note traces back did not begin at this visit, wherever else it is named.
-        self._older = {_head(each) for each in told if self._is_traced_back(each)}
         self._arrivals: dict[int, Occurrence] = {}  # the first in each section
         for each in filter(is_an_arrival, told):
             self._arrivals.setdefault(each.sentence.section.start, each)
+        # A problem that the note traces back did not begin at this visit, wherever else it is named.
+        self._older = {_head(each) for each in told if self._is_traced_back(each)}
 
     def implied(self, occurrence: Occurrence) -> EventTime:
         """Where an event lies of whose time nothing is said."""
@@ -94,7 +94,8 @@ class Bounds:
             return False
         if occurrence.result and occurrence.result.is_former and self._setting.care is not Care.STAY:
             return False
-        if not cue_words("earlier").isdisjoint(sentence.words[max(0, event.first - 4) : event.first + 1]):
+        before = sentence.words[max(0, event.first - 4) : event.first + 1]
+        if not cue_words("earlier").isdisjoint(before) and "acute" not in before:
             return False
         is_older = (
             event.kind is EventKind.PROBLEM and claim.assertion.happened and _head(occurrence) in self._older
@@ -106,11 +107,14 @@ class Bounds:
         if is_a_discharge(occurrence) and section.kind not in _LEAD_UP:
             return self.at_stage("at discharge")
         arrival = self._arrivals.get(section.start)
-        if arrival and arrival.sentence is occurrence.sentence:
-            if occurrence.event.first < arrival.event.first:  # "a man with gout, who was admitted"
-                return self.at_stage("before admission")
-            if occurrence is arrival or kind is EventKind.PROBLEM:
-                return self.at_stage("at admission")
+        if self._precedes_the_arrival(occurrence):
+            return self.at_stage("before admission")
+        if (
+            arrival
+            and arrival.sentence is occurrence.sentence
+            and (occurrence is arrival or kind is EventKind.PROBLEM)
+        ):
+            return self.at_stage("at admission")
         if section.kind is _K.CHIEF_COMPLAINT or section.stage is StayPhase.ADMISSION:
             return self.at_stage("at admission")
         if section.kind in _ON_LEAVING or (section.stage and section.kind in (_K.EXAM, _K.RESULTS)):
@@ -166,10 +170,19 @@ class Bounds:
         is_measured = occurrence.result is not None and section is not _K.PRESENT_ILLNESS
         return is_measured or claim.assertion is not Assertion.PRESENT or _is_an_order(occurrence)
 
+    def _precedes_the_arrival(self, occurrence: Occurrence) -> bool:
+        """As in "a man with gout, who was admitted"."""
+        arrival = self._arrivals.get(occurrence.sentence.section.start)
+        return bool(
+            arrival
+            and arrival.sentence is occurrence.sentence
+            and occurrence.event.first < arrival.event.first
+        )
+
     def _is_traced_back(self, occurrence: Occurrence) -> bool:
         if occurrence.event.kind is not EventKind.PROBLEM or not occurrence.claim.assertion.happened:
             return False
-        if occurrence.claim.assertion is Assertion.HISTORICAL:
+        if occurrence.claim.assertion is Assertion.HISTORICAL or self._precedes_the_arrival(occurrence):
             return True
         link, start = occurrence.dating_link, self._setting.admission or self._setting.written
         if link is None or start is None:

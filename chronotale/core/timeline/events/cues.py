@@ -30,6 +30,7 @@ class Cue:
     ends: frozenset[str]
     opening: bool
     closing: bool
+    passive: bool
     who: str
 
 
@@ -67,6 +68,7 @@ def _cue_matcher(families: tuple[Family, ...], key: Literal["phrases", "titles"]
             ends=frozenset(row.get("ends", ())),
             opening=row.get("opening", False),
             closing=row.get("closing", False),
+            passive=row.get("passive", False),
             who=row.get("who", ""),
         )
         for pattern in row.get(key, ()):
@@ -166,6 +168,8 @@ class Scopes:
             cues = [cue for cue in cues if not cue.opening]
         if sentence.word(hit.last) not in _AFTER_AN_ANSWER or sentence.word(hit.first - 1) == ",":
             cues = [cue for cue in cues if not cue.closing]
+        if sentence.word(hit.first - 1) in cue_words("function"):
+            cues = [cue for cue in cues if not cue.passive]
         ahead = {cue.means for cue in cues if cue.looks == "ahead"}
         for cue in [cue for cue in cues if cue.looks == "back" and cue.means in ahead]:
             following = self._events(hit.last, hit.last + 6, cue)

@@ -1,5 +1,6 @@
 """Dates an event: by the time that the note gives it, within the bounds that the note puts on it."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +19,9 @@ from chronotale.core.timeline.events.setting import Care, Setting, is_a_discharg
 
 _RANGE = frozenset(["to", "through", "until", "till", "-", "–"])
 _TOLD_IN_ORDER = (SectionKind.OPENING, SectionKind.PRESENT_ILLNESS, SectionKind.HOSPITAL_COURSE)
+_COMPLAINTS = (SectionKind.OPENING, SectionKind.CHIEF_COMPLAINT, SectionKind.PRESENT_ILLNESS)
+_LENGTH = re.compile(r"P(\d+(?:\.\d+)?)([DWMY])")
+_DAYS = {"D": 1, "W": 7, "M": 30.44, "Y": 365.25}
 _NEAR = 3  # sentences within which a narrative can be trusted to keep its order
 _NOT_OF_THE_STAY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 
@@ -58,17 +62,31 @@ class _Dater:
     def _by_time(self, link: Link, occurrence: Occurrence) -> EventTime | None:
         time, lead = self._on_the_calendar(link.time.mention), link.lead
         if not (time.earliest or time.latest or time.offset):
-            return None
+            return self._up_to_the_visit(time, occurrence)
         if time.type is not TimeType.DURATION:
             if span := _range(link):
                 return span
-            if link.is_an_end or lead in ("by", "before") or _tells_of_its_end(occurrence):
+            if link.is_an_end or lead in ("by", "before") or _tells_of_its_end(occurrence, link):
                 return EventTime(None, time.latest, why=f"up to “{time.text}”") if time.latest else None
             if (lead == "after" and time.anchor == "calendar") or (
                 lead == "since" and occurrence.claim.assertion is Assertion.NEGATED
             ):
                 return EventTime(time.earliest, why=f"{lead} “{time.text}”") if time.earliest else None
         return EventTime(time.earliest, time.latest, time.offset, f"dated by “{time.text}”")
+
+    def _up_to_the_visit(self, time: TimeMention, occurrence: Occurrence) -> EventTime | None:
+        """A complaint's length runs up to the day on which it was heard: "presents with 10 days of cough"."""
+        sentence, setting = occurrence.sentence, self._setting
+        day = setting.admission if setting.care is Care.STAY else setting.written
+        length = _LENGTH.fullmatch(time.value or "")
+        if not (day and length and time.type is TimeType.DURATION and _is_a_complaint(occurrence)):
+            return None
+        if sentence.narrates and cue_words("arrivals").isdisjoint(sentence.words):
+            return None
+        with suppress(OverflowError):
+            start = day.start - timedelta(round(float(length[1]) * _DAYS[length[2]]))
+            return EventTime(start, day.end, why=f"for “{time.text}” up to the visit")
+        return None
 
     def _on_the_calendar(self, time: TimeMention) -> TimeMention:
         if not time.offset or (origin := self._origins.get(time.offset.origin)) is None:
@@ -179,12 +197,28 @@ def _follows_in_the_story(occurrence: Occurrence, link: Link) -> bool:
     return is_next or (sentence.number - link.sentence.number <= _NEAR and not may_be_history)
 
 
-def _tells_of_its_end(occurrence: Occurrence) -> bool:
-    """ "The rash resolved on Monday" began before Monday, unlike "on Monday he got a rash, which resolved"."""
-    before = occurrence.sentence.words[: occurrence.event.first]
-    return occurrence.claim.resolved and cue_words("onset").isdisjoint(
-        before + occurrence.sentence.words[occurrence.event.last : occurrence.event.last + 2]
+def _is_a_complaint(occurrence: Occurrence) -> bool:
+    sentence, claim = occurrence.sentence, occurrence.claim
+    return (
+        occurrence.event.kind is EventKind.PROBLEM
+        and claim.assertion is Assertion.PRESENT
+        and not claim.resolved
+        and sentence.section.kind in _COMPLAINTS
+        and cue_words("in_bouts").isdisjoint(sentence.words)
     )
+
+
+def _tells_of_its_end(occurrence: Occurrence, link: Link) -> bool:
+    """ "The rash resolved on Monday" began before Monday, unlike "a rash on Monday, which resolved"."""
+    words, event, claim = occurrence.sentence.words, occurrence.event, occurrence.claim
+    if (
+        not claim.resolved
+        or claim.assertion is Assertion.HISTORICAL
+        or link.sentence is not occurrence.sentence
+    ):
+        return False
+    follows_its_name = 0 <= link.time.first - event.last <= 1 and link.time.last < len(words) - 1
+    return not follows_its_name and cue_words("onset").isdisjoint(words[: event.last + 2])
 
 
 def _range(link: Link) -> EventTime | None:

@@ -15,7 +15,7 @@ _LONGEST_MODIFIER = 8  # words
 _INTO_A_SITE = frozenset(["in", "at", "on", "over", "to", "involving"])
 _ARTICLES = frozenset(["the", "his", "her", "their", "a", "an"])
 _ADJECTIVE = re.compile(
-    r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular|oid|ized|ised)"
+    r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular|oid|rile|ized|ised)"
 )
 # What the words of a site list do not cover: a vertebra, an ordinal, and "acute on chronic".
 _PRECEDING = re.compile(
@@ -147,7 +147,11 @@ def _end_of_name(sentence: Sentence, kind: EventKind, last: int, taken: set[int]
         last += 1
     elif kind is EventKind.MEDICATION:
         return last + (following in cue_words("releases"))
-    elif _is_hyphen(sentence, last) and sentence.word(last + 1).isalpha() and sentence.word(last + 1) != "ve":
+    elif (
+        _is_hyphen(sentence, last)
+        and sentence.word(last + 1).isalpha()
+        and not sentence.word(last + 1).endswith(("ed", "ve"))
+    ):
         last += 2 if last + 1 not in taken else 0
     if kind is EventKind.PROBLEM and (grade := _GRADE.match(sentence.text, sentence.spans[last - 1].end)):
         return sentence.locate(Span(*grade.span()))[1]

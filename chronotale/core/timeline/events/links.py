@@ -28,6 +28,7 @@ _NARRATIVES = (
 _OUTSIDE_THE_NARRATIVE = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 _AHEAD = (Assertion.PLANNED, Assertion.CONDITIONAL)
 _LEADS = frozenset(["on", "in", "at", "by", "the", "after", "within"])
+_STARTS = frozenset(["starting", "beginning", "from"])
 _FROM = frozenset(["after", "before", "following", "post"])
 _FRESH = 3  # sentences for which a passage keeps its time against one that sets no scene
 _STALE = 5  # sentences after which even a detail takes the passage over
@@ -255,9 +256,11 @@ def _measures_another(sentence: Sentence, event: EventWords, between: range, tim
 
 
 def _as_a_date(sentence: Sentence, time: TimeWords) -> TimeWords:
-    """The date in "a week later (3 March)", which is the surer of the two."""
+    """The date in "a week later (3 March)" and in "for a week from 3 March", which is the surer of the two."""
     for other in sentence.times_within(time.last + 1, time.last + 5):
-        is_bracketed = (sentence.word(other.first - 1), sentence.word(other.last)) == ("(", ")")
-        if is_bracketed and other.mention.anchor == "calendar" and time.mention.type is not TimeType.DURATION:
+        before, after = sentence.word(other.first - 1), sentence.word(other.last)
+        if time.is_a_point and (before, after) == ("(", ")") and other.mention.anchor == "calendar":
+            return other
+        if not time.is_a_point and other.is_a_point and sentence.word(time.last) in _STARTS:
             return other
     return time

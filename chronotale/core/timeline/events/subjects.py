@@ -46,13 +46,26 @@ class Subjects:
             return []
         scopes = Scopes(sentence, "subject", self._other)
         by_pronoun = relative if sentence.word(0) in ("he", "his", "she", "her") else ""
-        patient = next((at for at, word in enumerate(sentence.words) if word in cue_words("patient")), None)
+        by_pronoun = by_pronoun if sentence.word(1) != relative else ""
+        by_pronoun = by_pronoun or self._teller_of_own_illness(sentence)
+        his_or_hers = {"he": {"he", "him"}, "she": {"she"}}.get(self._patients_pronoun or "", set())
+        of_the_patient = cue_words("patient") | (his_or_hers - {sentence.word(0)})
+        patient = next((at for at, word in enumerate(sentence.words) if word in of_the_patient), None)
         return [
             _named_by(cue)
             if (cue := scopes.over(event).get(Assertion.SOMEONE_ELSE))
             else (by_pronoun if patient is None or event.first < patient else "") or _by_section(sentence)
             for event in sentence.events
         ]
+
+    def _teller_of_own_illness(self, sentence: Sentence) -> str:
+        """ "Her husband says that he had shingles", where the patient is no "he"."""
+        for at, word in enumerate(sentence.words[:3]):
+            for pronoun, relatives in (("he", "men"), ("she", "women")):
+                tells_it = word in cue_words(relatives) and pronoun in sentence.words[at + 2 : at + 4]
+                if tells_it and self._patients_pronoun not in (pronoun, None):
+                    return word
+        return ""
 
     def _relative_who_is_the_subject(self, sentence: Sentence) -> str:
         at = next((at for at, word in enumerate(sentence.words) if word not in _BEFORE_A_SUBJECT), 0)
