@@ -1,8 +1,9 @@
 """Sentences with their times marked inline. All are model-labelled.
 
 `{words → value}` marks a phrase. The value gives the type: "every P1D" is a SET, "P1D" a DURATION, one with a
-clock a TIME, and "?" a DATE that has no value. Attributes may follow, as in `mod=APPROX`. A sentence with no
-mark must have no times. A line that starts with `@` gives the dates of the notes below it.
+clock a TIME, and "?" a DATE that has no value. Attributes may follow, as in `mod=APPROX` or
+`latest=2024-03-20`. A sentence with no mark must have no times. A line that starts with `@` gives the dates of
+the notes below it.
 """
 
 import re
@@ -43,4 +44,4 @@ def test_sentence(marked, dates):
     times = tag(MARK.sub(r"\1", marked), **dates, rules_only=True).times
     assert [time.text for time in times] == [wanted["text"] for wanted in expected]
     for time, wanted in zip(times, expected, strict=True):
-        assert {name: str(getattr(time, name)) for name in wanted} == wanted
+        assert {name: str(getattr(time, name)).removesuffix(" 00:00:00") for name in wanted} == wanted

@@ -1,6 +1,5 @@
 """Resolves phrases to values, in reading order. It is pure and cheap, so it is rerun after a correction."""
 
-import re
 from contextlib import suppress
 from itertools import groupby, pairwise
 
@@ -12,6 +11,7 @@ from chronotale.core.times.normaliser.milestones import Milestones, counted_days
 from chronotale.core.times.normaliser.overrides import NO_OVERRIDES, Overrides
 from chronotale.core.times.normaliser.values import evaluate
 from chronotale.core.times.parser.context import Context
+from chronotale.core.times.parser.date_lists import LIST_GAP
 from chronotale.core.times.parser.parsing import DEFAULTS, ParsedNote, Phrase
 from chronotale.core.times.parser.settings import Settings
 from chronotale.core.times.scate.operators import IntervalNode, Nearest, Origin, Tense
@@ -19,8 +19,7 @@ from chronotale.core.times.scate.periods import CalendarField
 from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
 from chronotale.core.times.scate.trees import POINTS, grain_of, origin_of
 
-_LIST_GAP = re.compile(r"\s*(?:,|,?\s*(?:and|or|&)|(?P<range>to|through|thru|until|till|[-–]))\s*(?:on\s+)?")
-_LONGEST_LIST = 7
+_LONGEST_LIST = 24
 
 
 def resolve(
@@ -105,7 +104,7 @@ class _Resolver:
         ):
             return None
         for left, right in pairwise(phrases[index : index + _LONGEST_LIST]):
-            if right.type not in POINTS or not _LIST_GAP.fullmatch(self._text, left.end, right.start):
+            if right.type not in POINTS or not LIST_GAP.fullmatch(self._text, left.end, right.start):
                 break
             fuller = not isinstance(right.tree, Nearest) or right.tree.part.cycle > tree.part.cycle
             if fuller and origin_of(right.tree) is None and grain_of(right.tree) < tree.part.cycle:
@@ -116,7 +115,7 @@ class _Resolver:
             and narrative[-1].span == phrases[index - 1].span
             and not narrative[-1].resolved.origin
         ):
-            gap = _LIST_GAP.fullmatch(self._text, narrative[-1].span.end, phrase.start)
+            gap = LIST_GAP.fullmatch(self._text, narrative[-1].span.end, phrase.start)
             if gap and narrative[-1].resolved.grain < tree.part.cycle:
                 return narrative[-1], Tense.FUTURE if gap["range"] else Tense.ONWARD
         return None

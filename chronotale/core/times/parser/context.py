@@ -27,6 +27,11 @@ def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def is_noun(word: str) -> bool:
+    """Whether it could be a noun, or an adjective before one."""
+    return word.isalpha() and word not in words("Function Did Adverb") and not word.endswith("ed")
+
+
 class Context:
     """`before` and `after` are the lower-case words of the sentence, each with the nearest first."""
 
@@ -51,7 +56,7 @@ class Context:
 
     @property
     def precedes_noun(self) -> bool:
-        return self.next.isalpha() and not self.precedes("Function Did") and not self.next.endswith("ed")
+        return is_noun(self.next)
 
     @property
     def in_history(self) -> bool:

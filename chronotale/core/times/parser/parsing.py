@@ -10,6 +10,7 @@ from chronotale.core.mentions import Span, TimeType
 from chronotale.core.text.sections import Segmentation, segment
 from chronotale.core.times.parser.chart_parser import Match
 from chronotale.core.times.parser.context import Context
+from chronotale.core.times.parser.date_lists import with_listed_dates
 from chronotale.core.times.parser.disambiguation import disambiguate
 from chronotale.core.times.parser.false_friends import is_false_friend
 from chronotale.core.times.parser.grammar import GRAMMAR, PHRASES
@@ -60,7 +61,8 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
     phrases: list[Phrase] = []
     for sentence in segmentation.sentences:
         if matches := list(GRAMMAR.matches(tokenize(readable, sentence), _WANTED)):
-            phrases += sorted(_longest(matches, segmentation, taken), key=lambda phrase: phrase.start)
+            for match in _longest(matches, segmentation, taken):
+                phrases += _phrases(match, segmentation)
     return ParsedNote(segmentation, tuple(phrases), settings)
 
 
@@ -113,17 +115,26 @@ def _rank(match: Match) -> tuple[int, int, int]:
     return match.start - match.end, match.start, PHRASES.index(match.category)
 
 
-def _longest(matches: list[Match], segmentation: Segmentation, taken: bytearray) -> Iterator[Phrase]:
-    """The longest matches that do not overlap and are no false friends."""
-    for _, start, end, value in sorted(matches, key=_rank):
+def _longest(matches: list[Match], segmentation: Segmentation, taken: bytearray) -> list[Match]:
+    """The longest matches that do not overlap and are no false friends, in reading order."""
+    found, doubted = [], []
+    for match in sorted(matches, key=_rank):
+        _, start, end, value = match
         if taken.find(1, start, end) >= 0:
             continue
-        context = Context(segmentation, Span(start, end))
-        if not is_false_friend(context, value):
+        if is_false_friend(Context(segmentation, Span(start, end)), value):
+            doubted.append(match)
+        else:
             taken[start:end] = b"\1" * (end - start)
-            for span, member in _members(context.span, value):
-                tree, ambiguous = disambiguate(member, context)
-                yield Phrase(*span, tree, type_of(tree), _AMBIGUOUS if ambiguous else _SURE, ambiguous)
+            found.append(match)
+    return with_listed_dates(found, doubted, segmentation) if found else []
+
+
+def _phrases(match: Match, segmentation: Segmentation) -> Iterator[Phrase]:
+    context = Context(segmentation, Span(match.start, match.end))
+    for span, member in _members(context.span, match.value):
+        tree, ambiguous = disambiguate(member, context)
+        yield Phrase(*span, tree, type_of(tree), _AMBIGUOUS if ambiguous else _SURE, ambiguous)
 
 
 def _members(span: Span, value: Node) -> list[tuple[Span, Node]]:

@@ -4,7 +4,7 @@ A parsed phrase and its context go in, and `is_false_friend` says whether to dro
 its checks. Read `base.py` first.
 """
 
-from chronotale.core.times.parser.false_friends import lengths, names, numbers
+from chronotale.core.times.parser.false_friends import lengths, names, numbers, ordinals
 from chronotale.core.times.parser.false_friends.base import is_false_friend
 
-__all__ = ["is_false_friend", "lengths", "names", "numbers"]
+__all__ = ["is_false_friend", "lengths", "names", "numbers", "ordinals"]

@@ -4,7 +4,7 @@ import re
 
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.false_friends.base import false_friend
-from chronotale.core.times.scate.periods import CalendarField, Node, Part
+from chronotale.core.times.scate.periods import Node
 
 _SURNAME = re.compile(r" [A-Z][a-z]")
 
@@ -59,15 +59,6 @@ def not_a_season(context: Context, tree: Node) -> bool:
     return not context.follows("in") or context.follows(
         "hurt injured hit struck sustained broke fractured", 5
     )
-
-
-@false_friend(r"the (?:\w+[ -])?(?:first|second|third|\w+th|\d+(?:st|nd|rd))")
-def rank_not_day(context: Context, tree: Node) -> bool:
-    """A day in "on the 13th", but not in "on the 5th rib" or "on the 10th and 50th centiles"."""
-    if not isinstance(tree, Part) or tree.field is not CalendarField.DAY:
-        return False
-    ranked = context.precedes("rib ribs digits toes fingers centiles percentiles floors", 5)
-    return not context.follows("OnDay") or context.precedes_noun or context.precedes("- of") or ranked
 
 
 @false_friend(r"(?:hd|pod|dol) ?\d.*")

@@ -11,6 +11,8 @@ from chronotale.core.times.scate.periods import Frequency, Length, Node, Part, T
 _TIED_ON_THE_LEFT = re.compile(r"(?:[^\W_][-/]|\d\) ?|\d{3} )$")
 _TIED_ON_THE_RIGHT = re.compile(r"[-/]\d|-[A-Z]| \d{4}\b")
 _AFTER_A_CLOCK = re.compile(r"\b(?:0\d{3}|\d\d?:\d\d|1[0-8][03]0) ?(?:to|until|and|,) $")
+_IN_A_LIST_OF_MONTHS = re.compile(r"\b(?:in|during)\s+(?:\d\d?/\d\d(?:,? and|,)\s+)*$", re.IGNORECASE)
+_OPENS_A_RANGE = re.compile(r" ?(?:-+>?|→) ?(?:\d\d?/(?P<day>\d\d?)\b|present|current|\))")
 _SCALES = (2, 3, 4, 5, 6, 10)
 
 
@@ -121,7 +123,7 @@ def _is_shorthand(context: Context) -> bool:
     if context.precedes("history hx h/o course duration gestation time") or not context.text[0].isdigit():
         return True
     if context.follows("for"):
-        return not context.follows("scheduled booked planned set rescheduled appointment arranged", 4)
+        return not context.follows("Booked", 4)
     if context.follows("in"):
         tense = tense_of(context)
         return tense is Tense.FUTURE or (tense is Tense.UNKNOWN and not context.text.endswith("/12"))
@@ -150,7 +152,7 @@ def _is_month(context: Context) -> bool:
     first, second = _numbers(context)
     if len(second) < 2 or int(first) > 12:
         return False
-    if context.follows("in during"):
+    if _IN_A_LIST_OF_MONTHS.search(context.left):
         return True
     if 1 <= int(second) <= 31:
         return context.in_history and not context.follows("OnDay")
@@ -162,11 +164,17 @@ def _is_day(context: Context) -> bool:
     first, second = _numbers(context)
     if context.follows("OnDay") or "0" in (first[0], second[0]):
         return True
+    if (until := _OPENS_A_RANGE.match(context.right)) and until["day"] != second:
+        return True
     if context.follows("a in +") or context.text == "1/2":
         return False
     fraction = first == second or int(first) > 12 or (int(first) < int(second) and int(second) in _SCALES)
     return (
-        not fraction or context.follows("Dated") or context.previous.endswith("ed") or context.precedes(":")
+        not fraction
+        or context.labelled("Dated")
+        or context.follows("Dated")
+        or context.previous.endswith("ed")
+        or context.precedes(":")
     )
 
 
@@ -211,3 +219,9 @@ def count_of_things(context: Context, tree: Node) -> bool:
 def number_before_a_date(context: Context, tree: Node) -> bool:
     """As in "bed 5 and 9 February"."""
     return isinstance(tree, TimeList) and not context.follows("Dating : (")
+
+
+@false_friend(r"[a-z]+\.? \d\d?, \d\d?")
+def number_after_a_date(context: Context, tree: Node) -> bool:
+    """Two days in "March 1, 15 and April 5", and one in "on March 1, 15 of them left"."""
+    return isinstance(tree, TimeList) and not context.precedes("and & ,")

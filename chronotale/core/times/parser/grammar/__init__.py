@@ -17,7 +17,7 @@ from chronotale.core.times.parser.grammar import (
 from chronotale.core.times.parser.grammar.base import GRAMMAR
 
 # The categories that make a phrase by themselves. Of two readings of the same words, the first here wins.
-PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague", "List")
+PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague", "List", "BareDay")
 
 __all__ = [
     "GRAMMAR",

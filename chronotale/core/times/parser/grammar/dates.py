@@ -82,6 +82,7 @@ def week_of_year(n: Number, year: AnyYear) -> AnyYear | None:
     return replace(year, sub=numerals.part(CalendarField.WEEK, n)) if 1 <= n.value <= 53 else None
 
 
+@rule("BareDay", "Ordinal")
 @rule("Recurring", "the Ordinal")
 def day_of_month(number: Number) -> Part | None:
     return numerals.part(CalendarField.DAY, number) if 1 <= number.value <= 31 else None

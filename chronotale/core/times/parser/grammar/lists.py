@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from chronotale.core.times.parser.grammar.base import alias, cover, rule
-from chronotale.core.times.parser.grammar.clinical import numbered_day, numbered_unit
+from chronotale.core.times.parser.grammar.clinical import nth_unit, numbered_day, numbered_unit, of_stay
 from chronotale.core.times.parser.grammar.dates import AnyYear, month_day
 from chronotale.core.times.scate.periods import Node, Number, Part, TimeList, Word
 
@@ -13,6 +13,7 @@ Numbers = tuple[Number, ...]
 alias("Item", "Whole|Ordinal")
 
 
+@rule("Ranks", "Ordinal and|& the? Ordinal")
 @rule("Items", "Item , Item")
 @rule("Numbers", "Item and|& Item")
 def two(first: Number, second: Number) -> Numbers | None:
@@ -30,7 +31,7 @@ def _each(numbers: Numbers, build: Callable[[Number], Node | None]) -> TimeList 
     return TimeList(cover(numbers[0], numbers[-1]), members) if len(members) == len(numbers) else None
 
 
-@rule("List", "Month Numbers ,? YearNumber?")
+@rule("List", "Month Numbers|Items YearNumber?", "Month Numbers ,|of YearNumber")
 def month_then_days(month: Part, days: Numbers, year: AnyYear | None) -> TimeList | None:
     def date(number: Number) -> Node | None:
         day = month_day(month, number)
@@ -53,3 +54,14 @@ def counted_days(counter: Word, days: Numbers) -> TimeList | None:
 def numbered_units(unit: Word, numbers: Numbers) -> TimeList | None:
     """days 1, 8 and 15"""
     return _each(numbers, lambda number: numbered_unit(unit, number))
+
+
+@rule("List", "the Ranks Counter")
+def nth_counted_days(days: Numbers, counter: Word) -> TimeList | None:
+    return counted_days(counter, days)
+
+
+@rule("List", "the Ranks Unit|Units of the|his|her? Stay")
+def days_of_stay(numbers: Numbers, unit: Word, stay: Word) -> TimeList | None:
+    """the 5th and 8th days of admission"""
+    return _each(numbers, lambda number: of_stay(nth, stay) if (nth := nth_unit(number, unit)) else None)
