@@ -7,6 +7,7 @@ from chronotale.core.mentions import TimeMention, TimeType
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.times.normaliser import timeml
 from chronotale.core.times.normaliser.anchors import Anchors
+from chronotale.core.times.normaliser.quarters import by_the_quarter, note_quarter
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.parsing import Phrase
 from chronotale.core.times.parser.tense import tense_of
@@ -14,7 +15,6 @@ from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
     Anchor,
-    Before,
     Between,
     IntervalNode,
     Last,
@@ -29,14 +29,12 @@ from chronotale.core.times.scate.operators import (
 )
 from chronotale.core.times.scate.periods import (
     CalendarField,
-    CalendarInterval,
     Frequency,
     Length,
     Node,
-    Period,
 )
-from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unit, Unresolved
-from chronotale.core.times.scate.trees import length_of, origin_of, walk
+from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
+from chronotale.core.times.scate.trees import length_of, origin_of
 
 
 def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
@@ -66,33 +64,14 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
         raise Unresolved("these words name no day or time")
     if _is_habitual(tree, anchors.context):
         raise Unresolved("a time of day, on no day in particular")
-    resolved = _by_the_quarter(tree, anchors) or tree.resolve(anchors)
-    if resolved.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
-        anchors.quarter = anchors.quarter or replace(
-            resolved, anchor="narrative", why=f"“{mention.text}” ({resolved.value})"
-        )
+    resolved = by_the_quarter(tree, anchors) or tree.resolve(anchors)
+    note_quarter(tree, resolved, anchors)
     match tree:
         case This(of=None):
             return _with_interval(mention, resolved, "PRESENT_REF"), None
         case Step(of=None) | Step(of=Length(counted=False)) | Shift(of=Length(counted=False)):
             return _bounded(mention, tree, resolved), None
     return _with_interval(mention, resolved, resolved.value), resolved
-
-
-def _by_the_quarter(tree: IntervalNode, anchors: Anchors) -> ResolvedTime | None:
-    """In a report on a quarter, "the quarter" and "a year earlier" both go by that one."""
-    quarter = anchors.chosen or anchors.quarter
-    match tree:
-        case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):
-            quarter = quarter or before.interval.resolve(anchors)
-        case Before(interval=Anchor(), of=Period(of=Unit.YEAR, number=None, plural=False)):
-            pass
-        case This(of=CalendarInterval(unit=Unit.QUARTER)) if anchors.context.said == "the quarter":
-            return quarter
-        case _:
-            return None
-    is_quarter = quarter and quarter.grain is Unit.QUARTER
-    return quarter.whole(Unit.QUARTER, -4).then("a year earlier") if quarter and is_quarter else None
 
 
 def _is_habitual(tree: Node, context: Context) -> bool:

@@ -29,7 +29,8 @@ def words_in(text: str) -> list[str]:
 
 def is_noun(word: str) -> bool:
     """Whether it could be a noun, or an adjective before one."""
-    return word.isalpha() and word not in words("Function Did Adverb") and not word.endswith("ed")
+    verb = word.endswith("ed") and word not in words("NotDone")
+    return word.isalpha() and not verb and word not in words("Function Did Adverb")
 
 
 class Context:

@@ -1,11 +1,12 @@
 """What context adds to a tree: a tense, an anchor, and whether a length locates a time or measures one."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from chronotale.core.mentions import Span
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.times.parser.context import Context, words
-from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.parser.tense import tense_of, tense_of_date
 from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
@@ -41,7 +42,9 @@ def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
         case Age():
             return tree, False
         case Length():
-            return _length(tree, tense, context), True
+            return _length(tree, tense, context)
+        case This(of=CalendarInterval(unit=Unit.YEAR) as year) if _is_told_by_its_end(context):
+            return Period(year.span, year.unit, modifier=year.modifier), False
         case Shift() if origin_of(tree) is not Origin.LIFE and not context.text[-1].isdigit():
             certain = context.said.endswith("ago")
             return tree if certain or not _is_stretch(context) else as_stretch(tree), not certain
@@ -63,6 +66,11 @@ def period_or_calendar(of: CalendarInterval, context: Context) -> Period | Calen
     return Period(of.span, of.unit) if throughout or within or past or of.unit < Unit.DAY else of
 
 
+def _is_told_by_its_end(context: Context) -> bool:
+    """ "The year ended June 30" is no year of the calendar."""
+    return context.precedes("ended ending") and context.follows("for in during of")
+
+
 def as_stretch(shift: Shift) -> Step:
     return (Next if shift.sign > 0 else Last)(shift.span, shift.interval, shift.of)
 
@@ -80,7 +88,7 @@ def is_gestation(length: Length, context: Context) -> bool:
 def _tensed(node: Node, tense: Tense, context: Context) -> Node:
     match node:
         case Nearest():
-            return replace(node, tense=_tense_of_a_date(node, tense, context))
+            return replace(node, tense=tense_of_date(node.part, context))
         case TwoDigitYear():
             born = context.follows("dob born birth birthdate", 3) or "d.o.b" in context.left[-12:].lower()
             return replace(node, years_ahead=0 if born else _YEARS_AHEAD[tense])
@@ -90,18 +98,6 @@ def _tensed(node: Node, tense: Tense, context: Context) -> Node:
             said_when = "night" in context.said or "morning" in context.said
             return node if said_when else replace(node, half=Word(UNSAID, "PM"))  # clinics run by day
     return node
-
-
-def _tense_of_a_date(node: Nearest, tense: Tense, context: Context) -> Tense:
-    """In "we will review the March 5 scan" or "Friday's scan", the verb is not the date's."""
-    if tense is not Tense.FUTURE or node.part.cycle <= Unit.DAY:
-        return tense
-    names_a_thing = (
-        context.follows("the") and context.next.isalpha() and not context.precedes("Function Preposition")
-    )
-    if context.next.endswith("ed") and not context.precedes("Will NotDone"):
-        return Tense.PAST
-    return Tense.UNKNOWN if names_a_thing or context.right[:2] in ("'s", "’s") else tense
 
 
 def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
@@ -134,20 +130,34 @@ def _names_an_event(context: Context) -> bool:
     return context.next.isalpha() and not context.precedes("Subject Preposition Conjunction that this was is")
 
 
-def _length(length: Length, tense: Tense, context: Context) -> Node:
+def _length(length: Length, tense: Tense, context: Context) -> tuple[Node, bool]:
     if _is_rate(context):
-        return Frequency(length.span, length)
+        return Frequency(length.span, length), False
+    if context.said == "one day" and context.follows("will would could may might"):
+        return Next(length.span, NOW), False
+    if _books_a_visit(length, tense, context):
+        return After(cue(context), NOW, length), False
     if not length.counted:
-        return length
+        return length, True
     if context.follows("in") and not context.precedes("of duration") and not _is_elapsed(tense, context):
-        return After(cue(context), NOW, length)
+        return After(cue(context), NOW, length), True
     if context.follows("after") and not context.precedes("of"):
-        return After(cue(context), Anchor(UNSAID, Origin.NARRATIVE), length)
-    if (context.follows("at by") or _names_a_visit(context)) and not is_gestation(length, context):
-        return After(cue(context), Anchor(UNSAID, Origin.START), length)
-    if tense is not Tense.PAST and _books_a_visit(context):
-        return After(cue(context), NOW, length)
-    return length
+        return After(cue(context), Anchor(UNSAID, Origin.NARRATIVE), length), True
+    if (context.follows("at by") or _names_a_visit(length, context)) and not is_gestation(length, context):
+        return After(cue(context), Anchor(UNSAID, Origin.START), length), True
+    return length, not _can_only_measure(context)
+
+
+def _can_only_measure(context: Context) -> bool:
+    """As in "x 7 days", "a ten-year plan" and "she has 14 days to appeal"."""
+    attributive = "-" in context.text and context.text[-1] != "s" and context.precedes_noun
+    return (
+        context.follows("x")
+        or (attributive and not context.follows("at after on by", 3))
+        or (context.precedes("of") and context.follows("on of with"))
+        or (context.precedes("to") and context.follows("has have had given", 2))
+        or (context.follows("in") and context.follows("Superlative", 7))
+    )
 
 
 def _is_rate(context: Context) -> bool:
@@ -173,26 +183,42 @@ def _is_elapsed(tense: Tense, context: Context) -> bool:
         or context.follows("max maximum exceed", 7)
     ):
         return True
+    if context.follows("Superlative", 7) or context.before[1:3] == ["time", "any"]:
+        return True
     if tense is Tense.FUTURE or context.follows("Visit", 5):
         return False
+    if context.follows("second third fourth fifth", 5) and not context.follows("Given", 4):
+        return True  # "her third fall in two weeks"
     plural = context.before[1:] and context.before[1].endswith("s")
     return tense is Tense.PAST or context.follows("Never", 7) or bool(plural and _follows_a_count(context, 1))
 
 
-def _names_a_visit(context: Context) -> bool:
+def _names_a_visit(length: Length, context: Context) -> bool:
     """As in "the 3-month follow-up"."""
     visit = context.precedes("follow followup f/u visit checkup mark", 2)
     if context.follows("at", 4):
         return visit
+    if context.follows("a") and context.precedes("visit") and length.unit <= Unit.DAY:
+        return False  # "a two-day visit" lasts that long
     return visit and not context.said.endswith("s") and not context.follows("Throughout after in of", 3)
 
 
-def _books_a_visit(context: Context) -> bool:
-    """As in "RTC 2 weeks" and "Follow-up: Dr. Roe, 2 weeks"."""
+def _books_a_visit(length: Length, tense: Tense, context: Context) -> bool:
+    """As in "RTC 2 weeks", "repeat CBC 1 wk" and "Follow-up: Dr. Roe, 2 weeks"."""
+    if tense is Tense.PAST or not length.counted or context.precedes("of course history hx"):
+        return False
+    if context.follows("x") and words("Visit").intersection(context.before[1:2]):
+        return True
     if context.labelled("Visit") or (context.labelled("up") and context.follows("follow", 4)):
         return not context.follows("of")
-    listed = not context.before or context.follows(", : -")
-    return listed and context.section.kind is SectionKind.FOLLOW_UP and not context.precedes("of course")
+    if not context.before or context.follows(", : -"):
+        return context.section.kind is SectionKind.FOLLOW_UP
+    if context.follows("Preposition Determiner") or (context.precedes_noun and not context.precedes("prn")):
+        return False
+    order = list(
+        takewhile(lambda word: word not in words("Throughout of and has have is are , ; ("), context.before)
+    )
+    return length.unit >= Unit.DAY and len(order) <= 8 and not words("Visit Again").isdisjoint(order[-2:])
 
 
 def _is_stretch(context: Context) -> bool:

@@ -1,10 +1,14 @@
 """Whether a phrase is about the past or the future: by the nearest verb, or else by its section."""
 
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
 
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.scate.operators import Tense
+from chronotale.core.times.scate.periods import Part
+from chronotale.core.times.scate.resolved_times import Unit
 
 _K = SectionKind
 _BY_SECTION = {
@@ -15,48 +19,116 @@ _BY_SECTION = {
 }
 
 
+class Sign(NamedTuple):
+    """A word that points to a tense, and the words between it and the phrase."""
+
+    tense: Tense
+    word: str
+    between: list[str]
+
+
 def tense_of(context: Context) -> Tense:
+    sign = governing_sign(context)
+    return sign.tense if sign else _BY_SECTION.get(context.section.kind, Tense.UNKNOWN)
+
+
+def tense_of_date(part: Part, context: Context) -> Tense:
+    """As `tense_of`, but unknown where the verb is not the date's, so that the nearest such date is taken."""
+    tense = tense_of(context)
+    if part.cycle <= Unit.DAY:
+        return tense
+    sign = governing_sign(context) if part.cycle > Unit.WEEK else None
+    if tense is Tense.FUTURE:
+        if context.next.endswith("ed") and not context.precedes("Will NotDone"):
+            return Tense.PAST
+        # "We will review the March 5 scan", "Friday's scan"
+        names_a_thing = (context.follows("the") and context.precedes_noun) or context.right[:2] == "'s"
+        if names_a_thing:
+            return Tense.UNKNOWN
+        return Tense.ONWARD if sign and _was_still_to_come(sign) else tense
+    if part.cycle > Unit.WEEK and (_may_run_on(part, sign, context) or (sign and _has_own_verb(sign))):
+        return Tense.UNKNOWN
+    return tense
+
+
+def _was_still_to_come(sign: Sign) -> bool:
+    """What was ahead in "she agreed to stop it in March" or "it would end in March" may be past by now."""
+    return sign.word in words("would Promised") and sign.word != "asked"
+
+
+def _may_run_on(part: Part, sign: Sign | None, context: Context) -> bool:
+    """What began in the past can end in the future: "discharged on cefazolin through 4/5"."""
+    if context.follows("the") and context.precedes("Awaited"):
+        return True
+    ends = context.follows("until till til through thru") or context.before[:2] == ["dose", "last"]
+    return ends and bool(part.sub or (sign and sign.word in words("Prolonged")))
+
+
+def _has_own_verb(sign: Sign) -> bool:
+    """As in "he said that the vote could come in April", where only the saying is past."""
+    reported = sign.word == "said" and len(sign.between) > 3
+    return reported or not words("is are could might can").isdisjoint(sign.between)
+
+
+def governing_sign(context: Context) -> Sign | None:
+    """The sign of tense that the phrase goes by, if its sentence has one."""
     if context.follows("since dated"):
-        return Tense.PAST
+        return Sign(Tense.PAST, context.previous, [])
     at = len(context.before)
     sentence = [*context.before[::-1], "", *context.after]
     sides = [range(at - 1, -1, -1), range(at + 1, len(sentence))]
-    if context.follows("on in") and context.follows("but and then", 2) and context.precedes("Subject ,"):
-        sides.reverse()  # it opens a clause of its own: "..., and on Friday he will"
+    new_clause = context.follows("on in") and context.follows("but and then", 2)
+    opens = new_clause or (context.follows("until") and not context.before[2:])
+    if opens and context.precedes("Subject ,"):
+        sides.reverse()  # its verb is still to come: "..., and on Friday he will"
     for side in sides:
-        if tense := _nearest(sentence, side):
-            return tense
-    return _BY_SECTION.get(context.section.kind, Tense.UNKNOWN)
+        if found := _nearest(sentence, side):
+            index, tense = found
+            return Sign(tense, sentence[index], sentence[index + 1 : at])
+    return None
 
 
-def _nearest(sentence: list[str], indices: Iterable[int]) -> Tense | None:
-    """The nearest sure sign in the clause, or else the first hint in it."""
-    hints = {}
+def _nearest(sentence: list[str], indices: Iterable[int]) -> tuple[int, Tense] | None:
+    """Where the nearest sure sign in the clause stands, or else the first hint in it."""
+    hints = []
     for index in indices:
         if sentence[index] == ";":
             break
-        if sign := _sign(sentence[index], sentence[max(0, index - 2) : index][::-1]):
+        if sign := _sign(sentence, index):
             tense, sure = sign
             if sure:
-                return tense
-            hints[index] = tense
-    return hints[min(hints)] if hints else None
+                return index, tense
+            hints.append((index, tense))
+    return min(hints, key=lambda hint: hint[0], default=None)
 
 
-def _sign(word: str, before: list[str]) -> tuple[Tense, bool] | None:
+def _sign(sentence: list[str], index: int) -> tuple[Tense, bool] | None:
     """The tense that a word points to, and whether it is sure."""
-    previous, earlier = [*before, "", ""][:2]
+    word = sentence[index]
+    earlier, previous = ["", "", *sentence[max(0, index - 2) : index]][-2:]
     if word in words("Will") or word.endswith("'ll"):
-        return None if word == "due" and previous in words("was were") else (Tense.FUTURE, True)
+        if word == "due" and previous in words("was were"):
+            return None
+        return Tense.FUTURE, not (word in words("plan plans") and previous in words("Determiner"))
+    if word in words("Promised") and "to" in takewhile(bool, sentence[index + 1 : index + 4]):
+        return Tense.FUTURE, True
     if previous == "to" and word in words("ToDo be"):
+        if earlier in words("Promised"):
+            return None  # that word has the say
         return Tense.PAST if earlier in words("Tried") else Tense.FUTURE, True
-    if word in words("Did"):
+    participle = word in words("Did") and previous in words("be is are") and word != "s/p"
+    if (word in words("Did") and not participle) or (word == "come" and previous in words("has have")):
         return Tense.PAST, True
     if word in words("ToDo"):
         return None if word == "have" else (Tense.FUTURE, False)
-    if word in words("Done") or (word.endswith("ed") and word not in words("NotDone")):
-        if "be" in before or previous == "as":
+    if word == "set" and sentence[index + 1 : index + 2] in (["for"], ["to"]):
+        return Tense.FUTURE, True
+    if participle or word in words("Done") or (word.endswith("ed") and word not in words("NotDone")):
+        if "be" in (earlier, previous) or previous == "as":
             return None  # "will be removed", "as needed"
-        adjective = word in words("Done") or previous in words("Determiner Preposition ToDo - is are and")
+        hyphen = previous == "-" and earlier != "-"
+        adjective = (
+            hyphen or word in words("Done") or previous in words("Determiner Preposition ToDo is are and")
+        )
         return Tense.PAST, not adjective
     return None

@@ -157,6 +157,7 @@ class CalendarInterval(Node):
 
 
 class CalendarField(Enum):
+    HALF = auto()
     SEASON = auto()
     QUARTER = auto()
     HOLIDAY = auto()
@@ -173,6 +174,7 @@ class CalendarField(Enum):
 
 _CYCLES = dict.fromkeys(
     (
+        CalendarField.HALF,
         CalendarField.SEASON,
         CalendarField.QUARTER,
         CalendarField.HOLIDAY,
@@ -276,6 +278,11 @@ class Part(Node):
                 start, unit = start.replace(month=self.value), Unit.MONTH
             case CalendarField.QUARTER:
                 start, unit = start.replace(month=3 * self.value - 2), Unit.QUARTER
+            case CalendarField.HALF:
+                start = start.replace(month=6 * self.value - 5)
+                return resolved.moved(
+                    start, Unit.MONTH.add(start, 6), Unit.QUARTER, f"{start.year}-H{self.value}"
+                )
             case CalendarField.SEASON:
                 months, code = _SEASONS[self.name]
                 start, unit, label = Unit.MONTH.add(start, months), Unit.QUARTER, f"{start.year}-{code}"

@@ -26,6 +26,7 @@ from chronotale.core.times.scate.resolved_times import Unit
 POINTS = (TimeType.DATE, TimeType.TIME)
 
 _GRAINS = {
+    CalendarField.HALF: Unit.QUARTER,
     CalendarField.SEASON: Unit.QUARTER,
     CalendarField.QUARTER: Unit.QUARTER,
     CalendarField.MONTH: Unit.MONTH,

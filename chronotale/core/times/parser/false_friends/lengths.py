@@ -15,6 +15,8 @@ _AN_AGE = re.compile(r"[ -]*(?:olds?|older|younger|of age|young|(?:fe)?male|girl
 @false_friend(r"(?:two|three)[ -]quarters", "quarters|seconds")
 def not_a_unit(context: Context, tree: Node) -> bool:
     """As in "a second dose", "a minute amount" and "a quarter of the lung"."""
+    if context.said in ("every quarter", "each quarter"):
+        return context.precedes("of hour -")
     return not context.follows("Throughout in after") or context.precedes_noun or context.precedes("of -")
 
 
@@ -127,3 +129,15 @@ def back_pain(context: Context, tree: Node) -> bool:
 def stretch_then_preposition(context: Context, tree: Node) -> bool:
     """In "the last 2 months following an injury", the months belong to "last"."""
     return isinstance(tree, Shift) and context.follows("last past next first")
+
+
+@false_friend(r".* an? (?:day|week|month|year)")
+def count_then_offset(context: Context, tree: Node) -> bool:
+    """As in "up from seven a year ago"."""
+    return isinstance(tree, Frequency) and context.precedes("ago earlier later")
+
+
+@false_friend(r"nights .*")
+def nights_of_a_weekday(context: Context, tree: Node) -> bool:
+    """As in "on Tuesday nights from March 30"."""
+    return context.follows("Weekday")

@@ -115,6 +115,8 @@ def all_the_time(context: Context, tree: Node) -> bool:
 
 @false_friend("the (?:past|future)")
 def the_past_history(context: Context, tree: Node) -> bool:
+    if context.said == "the future":
+        return context.precedes_noun or context.precedes("of")
     return not context.follows("in for into") or context.precedes("medical surgical history")
 
 
@@ -140,3 +142,14 @@ def not_a_time_of_day(context: Context, tree: Node) -> bool:
 @false_friend("overnight")
 def an_overnight_stay(context: Context, tree: Node) -> bool:
     return context.follows("an the")
+
+
+@false_friend(r"the (?:\w+[ -])?\w+ties")
+def reading_not_decade(context: Context, tree: Node) -> bool:
+    """As in "heart rate in the nineties"."""
+    return context.near("Vital", 10, 3)
+
+
+@false_friend("the latest period")
+def menstrual_period(context: Context, tree: Node) -> bool:
+    return not context.follows("in for during") and not context.precedes("includes included")

@@ -12,6 +12,7 @@ from chronotale.core.times.parser.grammar import (
     lengths,
     lists,
     numbers,
+    quarters,
     relative,
 )
 from chronotale.core.times.parser.grammar.base import GRAMMAR
@@ -29,5 +30,6 @@ __all__ = [
     "lengths",
     "lists",
     "numbers",
+    "quarters",
     "relative",
 ]

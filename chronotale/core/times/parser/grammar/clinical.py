@@ -100,6 +100,11 @@ def nth_after(nth: NthFromStart, word: Word, event: Anchor | None) -> After | No
     return After(word.span, anchor, Period(nth.of.span, nth.of.unit, nth.n))
 
 
+@rule("Point", "the? Ordinal DayPartName Since")
+def nth_morning_after(n: Number, part: Word, word: Word) -> After:
+    return After(word.span, Anchor(UNSAID, Origin.EVENT), Period(part.span, Unit.DAY, n))
+
+
 @rule("Point", "Unit|Letter + Integer")
 def day_plus(unit: Word, n: Number) -> IntervalNode | None:
     """ "day +11" counts from a transplant."""

@@ -166,6 +166,13 @@ def time_and_day(time: Part, day: Node) -> Node | None:
     return day_and_time(day, time)
 
 
+@rule("Point", "DayPart Point")
+@rule("Recurring", "DayPart Recurring")
+def noon_on(time: Part, day: Node) -> Node | None:
+    """ "noon Monday", "mid-afternoon yesterday". Which day "midnight Friday" falls on is anyone's guess."""
+    return day_and_time(day, time) if time.name == "Noon" or time.modifier else None
+
+
 @rule("Point", "at Whole|Dial Point")
 def hour_of_day_part(hour: Number | Part, day: IntervalNode) -> Node | None:
     """ "at 7 this morning"."""

@@ -63,20 +63,6 @@ def weekend(word: Word) -> Part:
     return Part(word.span, CalendarField.WEEK_PART, name=word.meaning)
 
 
-@rule("Quarter", "Ordinal -? fiscal? Unit")
-def quarter(n: Number, unit: Word) -> Part | None:
-    return (
-        Part(cover(n, unit), CalendarField.QUARTER, int(n.value))
-        if unit.meaning == "QUARTER" and 1 <= n.value <= 4
-        else None
-    )
-
-
-@rule("Point", "q Integer of? YearNumber")
-def quarter_code(n: Number, year: AnyYear) -> AnyYear | None:
-    return replace(year, sub=numerals.part(CalendarField.QUARTER, n)) if 1 <= n.value <= 4 else None
-
-
 @rule("Point", "week Integer of|, YearNumber")
 def week_of_year(n: Number, year: AnyYear) -> AnyYear | None:
     return replace(year, sub=numerals.part(CalendarField.WEEK, n)) if 1 <= n.value <= 53 else None
@@ -162,6 +148,12 @@ def decade(edge: Word | None, year: AnyYear) -> AnyYear | None:
     return found if year.value % 10 == 0 else None
 
 
+@rule("Point", "the Edge? Decade")
+def spelled_decade(edge: Word | None, tens: Word) -> AnyYear | None:
+    found = decade(edge, TwoDigitYear(tens.span, int(tens.meaning)))
+    return found and replace(found, span=tens.span)
+
+
 @rule("Point", "the? Ordinal -? Unit")
 def century(n: Number, unit: Word) -> Year | None:
     fits = unit.meaning == "CENTURY" and 2 <= n.value <= 23
@@ -201,11 +193,6 @@ def in_relative(part: Node, whole: IntervalNode) -> Intersection | None:
     return Intersection(part.span, whole, part) if part.cycle is whole.of.unit > Unit.WEEK else None
 
 
-@rule("Point", "Point ' s Quarter")
-def of_year(whole: IntervalNode, part: Part) -> Intersection | None:
-    return in_relative(part, whole)
-
-
 def resolvable(node: Node) -> IntervalNode:
     if isinstance(node, Part):
         return Nearest(node.span, node)
@@ -230,6 +217,12 @@ def last_of(last: Word, of: Word | Part, whole: Node) -> NthFromEnd | None:
 @rule("Stretch", "the? Ordinal Length of Point")
 def first_stretch_of(n: Number, length: Length, whole: IntervalNode) -> NthFromStart | None:
     return NthFromStart(n.span, whole, n, length) if n.value == 1 else None
+
+
+@rule("Stretch", "the Last Length of Point")
+def last_stretch_of(last: Word, length: Length, whole: IntervalNode) -> NthFromEnd | None:
+    fits = length.counted and length.unit < grain_of(whole)
+    return NthFromEnd(last.span, whole, Number(last.span, 1), length) if fits else None
 
 
 @rule("Point", "the? Unit|Weekend of Point|MonthDay")

@@ -101,6 +101,11 @@ def mondays_and_fridays(first: Part, second: Part) -> Frequency:
     return Frequency(cover(first, second), Union(cover(first, second), (first, second)))
 
 
+@rule("Set", "Weekday DayParts", "Weekday nights")
+def tuesday_nights(day: Part, _part: Word | None = None) -> Frequency:
+    return Frequency(day.span, day)
+
+
 @rule("Set", "DayParts")
 def mornings(word: Word) -> Frequency:
     return Frequency(word.span, Part(word.span, CalendarField.DAY_PART, name=word.meaning))

@@ -36,11 +36,12 @@ def one(_extra: Word | None, unit: Word) -> Period:
     return Period(unit.span, Unit[unit.meaning])
 
 
-@rule("Period", "Unit -? long", "all Unit|Letter")
+@rule("Period", "Unit -? long", "UnitLong", "all Unit|Letter", "the whole|entire Unit")
 def all_of(unit: Word) -> Period:
     return Period(unit.span, Unit[unit.meaning])
 
 
+@rule("Period", "Units - old")
 @rule("Length", "Units")
 def uncounted(units: Word) -> Period:
     return Period(units.span, Unit[units.meaning], plural=True)
@@ -102,6 +103,11 @@ def from_to(low: Length, high: Length) -> Length | None:
     if not low.quantity.low < most <= 12 * low.quantity.low:
         return None
     return replace(low, number=Number((low.number or low).span, low.quantity.low, most))
+
+
+@rule("Length", "between Count and Length")
+def between(low: Number, high: Length) -> Length | None:
+    return from_to(Period(high.span, high.unit, low), high)
 
 
 @rule("Period", "Hedge Length")

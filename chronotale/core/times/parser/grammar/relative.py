@@ -88,7 +88,7 @@ def this(word: Word, of: CalendarInterval | Part) -> IntervalNode:
     return This(word.span, implied(word), of)
 
 
-@rule("Point", "The Calendar")
+@rule("Point", "The full|calendar? Calendar")
 def the_year(the: Word, of: CalendarInterval) -> This | None:
     origin = Origin.NEARBY if of.unit is Unit.DAY else Origin.NOW
     return This(the.span, Anchor(UNSAID, origin), of) if of.unit >= Unit.DAY else None
@@ -149,14 +149,6 @@ def year_ago(unit: Word, word: Word) -> Before | None:
 @rule("Point", "Offset -? Later")
 def later(length: Length, word: Word) -> After:
     return After(word.span, implied(word), length)
-
-
-@rule("Point", "the? Point Calendar")
-def year_ago_quarter(point: IntervalNode, of: CalendarInterval) -> This | None:
-    """ "the year-earlier quarter" is a year before the latest one that has ended."""
-    if not (isinstance(point, Before) and of.unit is Unit.QUARTER):
-        return None
-    return This(of.span, replace(point, interval=Last(UNSAID, NOW, of)), of)
 
 
 @rule("Reference", "Point|Recurring")
