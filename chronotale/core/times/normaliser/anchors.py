@@ -4,6 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from itertools import dropwhile, takewhile
 
 from chronotale.core.intervals import Moment
@@ -25,6 +26,11 @@ _GIVEN_AT_DISCHARGE = {_K.FOLLOW_UP, _K.INSTRUCTIONS, _K.DISPOSITION, _K.DISCHAR
 _GIVEN_AT_DISCHARGE |= {_K.ASSESSMENT_PLAN}
 _DAILY_HEADING = re.compile(r"subjective|interval|interim|events", re.IGNORECASE)
 _NEARBY_CHARACTERS = 250
+TRANSPLANT = re.compile(
+    r"\b(?:transplant(?:ation|ed)?|(?:allo|auto|a|pb)?h?sct|(?:allo|auto)-?hct|bmt"
+    r"|(?:car[ -]?t(?:[ -]cells?)?|stem[ -]cells?)(?: infusion| rescue| therapy)?)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +61,7 @@ class Anchors(Calendar):
         self.context = Context(note.segmentation, Span(0, 0))
         self.narrative: deque[NarrativeTime] = deque(maxlen=40)
         self.neighbour: tuple[NarrativeTime, Tense] | None = None  # the other end of "from March to May 2019"
-        self.chosen: ResolvedTime | None = None  # what a person says that the phrase counts from
+        self.chosen: ResolvedTime | None = None  # what the phrase counts from, by a person or its own count
         self.quarter: ResolvedTime | None = None  # the first that is named, which a report is about
         self.asked: set[Origin] = set()
         given = {
@@ -69,7 +75,7 @@ class Anchors(Calendar):
             if moment
         }
         self.written = _written(dates.note_time, self.known.get(Origin.ADMISSION))
-        self._sums_up_a_stay = _sums_up_a_stay(note, dates)
+        self.sums_up_a_stay = _sums_up_a_stay(note, dates)
 
     def origin(self, origin: Origin) -> ResolvedTime:
         if self.chosen:
@@ -86,11 +92,13 @@ class Anchors(Calendar):
             case Origin.START:
                 return self._start()
             case Origin.PRESENTATION:
-                admitted = self._sums_up_a_stay or self.written.origin or Origin.ADMISSION in self.known
+                admitted = self.sums_up_a_stay or self.written.origin or Origin.ADMISSION in self.known
                 return self.origin(Origin.ADMISSION) if admitted else self._now()
             case Origin.BIRTH if self._about_a_relative():
                 raise Unresolved("it is a relative's age, not the patient's")
         self.asked.add(origin)
+        if origin is Origin.TRANSPLANT and origin not in self.known and not self._tells_of_a_transplant:
+            return self.origin(Origin.OPERATION)  # surgeons also write "day +2"
         if origin is Origin.LIFE:
             return self.known.get(origin) or self.origin(Origin.BIRTH)
         return self.known.get(origin) or ResolvedTime.undated(
@@ -118,6 +126,10 @@ class Anchors(Calendar):
             return self.written, Tense.ONWARD  # the note may be from any day of the stay
         return self.written, node.tense
 
+    @cached_property
+    def _tells_of_a_transplant(self) -> bool:
+        return bool(TRANSPLANT.search(self.context.segmentation.text))
+
     @property
     def _in_course(self) -> bool:
         return self.context.section.kind is _K.HOSPITAL_COURSE
@@ -125,7 +137,7 @@ class Anchors(Calendar):
     def _now(self) -> ResolvedTime:
         """A summary's history speaks as of admission, and its plan as of discharge."""
         section = self.context.section
-        if self._sums_up_a_stay and not _DAILY_HEADING.search(section.heading):
+        if self.sums_up_a_stay and not _DAILY_HEADING.search(section.heading):
             if section.stage is StayPhase.ADMISSION or (
                 section.kind in _TAKEN_ON_ADMISSION and not section.stage
             ):
@@ -192,7 +204,7 @@ class Anchors(Calendar):
         """What "day 5" and "at 6 months" count from."""
         if tense_of(self.context) is Tense.FUTURE and not self.written.origin:
             return self._now()
-        if self._in_course or (self.context.section.kind is _K.OPENING and self._sums_up_a_stay):
+        if self._in_course or (self.context.section.kind is _K.OPENING and self.sums_up_a_stay):
             return self.origin(Origin.ADMISSION)
         return ResolvedTime.undated("day 1", "narrative", "the start of the count (date unknown)")
 

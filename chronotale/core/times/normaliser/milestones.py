@@ -1,4 +1,4 @@
-"""Dates that a note's body gives to its own anchors: the operation, admission, discharge and day of life."""
+"""Dates that a note's body gives to its own anchors: the stay, an operation, a transplant, day of life."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from chronotale.core.mentions import Span
 from chronotale.core.text.sections import SectionKind
-from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
+from chronotale.core.times.normaliser.anchors import TRANSPLANT, Anchors, NarrativeTime
 from chronotale.core.times.parser.context import Context, words, words_in
-from chronotale.core.times.parser.tense import tense_of
-from chronotale.core.times.scate.operators import After, Anchor, NthFromStart, Origin, Tense
+from chronotale.core.times.parser.tense import governing_sign, tense_of
+from chronotale.core.times.scate.operators import Anchor, NthFromStart, Origin, Shift, Tense
 from chronotale.core.times.scate.periods import CalendarInterval, Node
 from chronotale.core.times.scate.resolved_times import ResolvedTime, Unit
 
@@ -35,6 +35,14 @@ _STAY = re.compile(
         | (?P<DISCHARGE>discharged|(?:on|at|upon)[ ]discharge))\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TRANSPLANT_ON = re.compile(
+    rf"(?<!post-)(?<!pre-)(?<!after )(?<!since )(?:{TRANSPLANT.pattern})(?:\W|\b(?:was|performed|done|date|on)\b)*$",
+    re.IGNORECASE,
+)
+_THEN_TRANSPLANT = re.compile(
+    rf"\W*(?:\w+ ){{0,2}}?(?:underwent|received|had) (?:[\w-]+ ){{0,5}}?(?:{TRANSPLANT.pattern})",
+    re.IGNORECASE,
+)
 _TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
 _NEVER_THIS_STAY = {_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
 _REACH = 200
@@ -43,11 +51,11 @@ _RECENT = timedelta(days=90)
 
 
 def counted_days(tree: Node) -> tuple[Origin, int] | None:
-    """The origin of POD 2, HD 3 or DOL 4, and how many days after it they fall."""
+    """The origin of POD 2, day +30, HD 3 or DOL 4, and how many days after it they fall."""
     match tree:
-        case After(interval=Anchor(origin=Origin.OPERATION | Origin.LIFE as origin)):
+        case Shift(interval=Anchor(origin=Origin.OPERATION | Origin.TRANSPLANT | Origin.LIFE as origin)):
             (unit, days, low, high), *rest = tree.of.quantities
-            return (origin, int(days)) if unit is Unit.DAY and low == high and not rest else None
+            return (origin, tree.sign * int(days)) if unit is Unit.DAY and low == high and not rest else None
         case NthFromStart(interval=Anchor(origin=Origin.ADMISSION), of=CalendarInterval(unit=Unit.DAY)):
             return None if tree.n.high else (Origin.ADMISSION, int(tree.n.value) - 1)
     return None
@@ -58,11 +66,15 @@ def is_tied(text: str, first: Span, second: Span) -> bool:
     return 0 <= second.start - first.end < 20 and bool(_TIE.fullmatch(text, first.end, second.start))
 
 
-def is_today(context: Context) -> bool:
+def is_today(context: Context, anchors: Anchors) -> bool:
     """A progress note says "POD 3 s/p colectomy" of the day on which it is written."""
     if context.section.kind is _K.HOSPITAL_COURSE or context.follows("OnDay from"):
         return False
-    return context.follows("is now currently") or context.precedes("s/p status today from after following")
+    if context.follows("is now currently") or context.precedes("s/p status today from after following"):
+        return True
+    # So does the line that opens a section, as in "Assessment: POD 2 CABG".
+    opens = not context.before[1:] and context.sentence.start <= context.section.body + 2
+    return opens and not (anchors.sums_up_a_stay or context.precedes(": -") or governing_sign(context))
 
 
 class Milestones:
@@ -97,11 +109,10 @@ class Milestones:
 
     def read_dated(self, narrative_time: NarrativeTime, context: Context, lone: bool) -> None:
         """Learn from the clause of a dated phrase. `lone` says that no other date shares its sentence."""
-        if (
-            narrative_time.resolved.origin
-            or narrative_time.resolved.grain > Unit.DAY
-            or context.section.kind in _NEVER_THIS_STAY
-        ):
+        if narrative_time.resolved.origin or narrative_time.resolved.grain > Unit.DAY:
+            return
+        self._read_transplant(narrative_time.resolved, context)
+        if context.section.kind in _NEVER_THIS_STAY:
             return
         left, right = context.left, context.right
         if not lone:
@@ -110,7 +121,11 @@ class Milestones:
             self._read_stay(narrative_time, context, left)
         clause = f"{left} {right}"
         planned = tense_of(context) is Tense.FUTURE and not _DONE.search(clause)
-        if not (planned or _NOT_DONE.search(clause) or narrative_time.resolved.anchor == "operation"):
+        if not (
+            planned
+            or _NOT_DONE.search(clause)
+            or narrative_time.resolved.anchor in ("operation", "transplant")
+        ):
             self._read_operation(narrative_time, clause)
 
     def read_undated(self, context: Context, since: int) -> None:
@@ -138,6 +153,18 @@ class Milestones:
         if cues and context.follows("on") and cues[-1] not in self._anchors.known:
             self._learn(cues[-1], _named(cues[-1], narrative_time.resolved))
 
+    def _read_transplant(self, day: ResolvedTime, context: Context) -> None:
+        """Its days are counted for years, so one in the history counts, and a later operation changes nothing."""
+        dated = _TRANSPLANT_ON.search(context.left[-60:]) or _THEN_TRANSPLANT.match(context.right)
+        weighed = context.follows("for", 4) and context.follows("evaluated listed referred seen admitted", 8)
+        if (
+            dated
+            and not weighed
+            and day.anchor != "transplant"
+            and context.section.kind is not _K.FAMILY_HISTORY
+        ):
+            self._learn(Origin.TRANSPLANT, _named(Origin.TRANSPLANT, day))
+
     def _read_operation(self, narrative_time: NarrativeTime, clause: str) -> None:
         """A later operation takes over only where the note is sure that it was done."""
         anchors, named = self._anchors, bool(_OPERATION.search(clause))
@@ -160,6 +187,8 @@ class Milestones:
                 del self.first[Origin.OPERATION]
             self._learn(Origin.OPERATION, _named(Origin.OPERATION, narrative_time.resolved))
             self._guessed = not named
+            if _DONE.search(clause) and TRANSPLANT.search(clause) and Origin.TRANSPLANT not in anchors.known:
+                self._learn(Origin.TRANSPLANT, _named(Origin.TRANSPLANT, narrative_time.resolved))
 
     def _learn(self, origin: Origin, resolved: ResolvedTime) -> None:
         self._anchors.known[origin] = resolved

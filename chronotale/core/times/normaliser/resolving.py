@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from chronotale.core.mentions import Span, TimeMention
 from chronotale.core.records import NoteDates
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
+from chronotale.core.times.normaliser.counts import Counts
 from chronotale.core.times.normaliser.header_dates import stated_dates
 from chronotale.core.times.normaliser.milestones import Milestones, counted_days, is_tied, is_today
 from chronotale.core.times.normaliser.overrides import NO_OVERRIDES, Overrides
@@ -16,7 +17,7 @@ from chronotale.core.times.parser.parsing import DEFAULTS, ParsedNote, Phrase
 from chronotale.core.times.parser.settings import Settings
 from chronotale.core.times.scate.operators import IntervalNode, Nearest, Origin, Tense
 from chronotale.core.times.scate.periods import CalendarField
-from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
+from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, Unresolved
 from chronotale.core.times.scate.trees import POINTS, grain_of, origin_of
 
 _LONGEST_LIST = 24
@@ -27,27 +28,28 @@ def resolve(
 ) -> list[TimeMention]:
     """One mention for each phrase. The settings have done their work in `parse`, and change nothing here."""
     dates = stated_dates(note, dates)
-    resolver = _Resolver(note, dates, {}, overrides)
+    resolver = _Resolver(note, dates, overrides)
     mentions = resolver.read()
     if resolver.learned_late:  # such as the date of an operation that is given below its post-operative days
-        mentions = _Resolver(note, dates, resolver.milestones.first, overrides).read()
+        mentions = _Resolver(note, dates, overrides, resolver).read()
     return mentions
 
 
 class _Resolver:
     def __init__(
-        self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, ResolvedTime], overrides: Overrides
+        self, note: ParsedNote, dates: NoteDates, overrides: Overrides, earlier: "_Resolver | None" = None
     ) -> None:
         self._note, self._text, self._overrides = note, note.segmentation.text, overrides
         self._resolved_by_span: dict[Span, NarrativeTime] = {}
-        self._anchors = Anchors(note, dates, learned)
+        self._anchors = Anchors(note, dates, earlier.milestones.first if earlier else {})
         self._unanswered: set[Origin] = set()
         self._read_to = 0
         self.milestones = Milestones(self._anchors)
+        self.counts = Counts(self._anchors, self._glance, earlier.counts.first if earlier else {})
 
     @property
     def learned_late(self) -> bool:
-        return not self._unanswered.isdisjoint(self.milestones.first)
+        return self.counts.learned_late or not self._unanswered.isdisjoint(self.milestones.first)
 
     def read(self) -> list[TimeMention]:
         sentences = groupby(
@@ -65,9 +67,10 @@ class _Resolver:
         for index, phrase in enumerate(phrases):
             anchors.neighbour = None
             self._tie(phrases, index)
+            start = self.counts.start(phrases, index, self._reach(phrase))
             anchors.neighbour = self._neighbour(phrases, index)
             context = self._reach(phrase)
-            anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span)
+            anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span) or start
             mention, resolved = self._overrides.laid_over(*evaluate(phrase, anchors))
             anchors.chosen = None
             if resolved and self._overrides.anchors:
@@ -136,5 +139,5 @@ class _Resolver:
                 self.milestones.tie(*counted, narrative_time.resolved, context.text)
                 return
         unknown = counted[0] not in anchors.known and counted[0] is not Origin.LIFE
-        if unknown and anchors.written.anchor == "note" and is_today(context):
+        if unknown and anchors.written.anchor == "note" and is_today(context, anchors):
             self.milestones.tie(*counted, anchors.written, context.text)

@@ -10,7 +10,7 @@ from chronotale.core.times.normaliser.anchors import Anchors
 from chronotale.core.times.normaliser.quarters import by_the_quarter, note_quarter
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.parsing import Phrase
-from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.parser.tense import governing_sign, tense_of
 from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
@@ -80,7 +80,7 @@ def _is_habitual(tree: Node, context: Context) -> bool:
         return False
     if context.near("daily every each usually", 8, 4):
         return True
-    if tree.part.name in ("Noon", "Midnight") or context.said == "overnight":
+    if tree.part.name in ("Noon", "Midnight") or context.said in words("overnight o/n ovn"):
         return False
     return context.follows("at") or not context.near("was were had will Visit repeat check", 20, 20)
 
@@ -121,7 +121,9 @@ def _runs_up_to_now(context: Context) -> bool:
     verb = next((word for word in context.before if word in words("UpToNow been was were had ago")), "")
     if verb in ("had", "been"):
         return not {"has", "have"}.isdisjoint(context.before)
-    complaint = not verb and context.section.kind is SectionKind.CHIEF_COMPLAINT
+    kind = context.section.kind
+    in_brief = kind is SectionKind.PRESENT_ILLNESS and context.follows("x") and not governing_sign(context)
+    complaint = not verb and (kind is SectionKind.CHIEF_COMPLAINT or in_brief)
     return complaint or verb in words("UpToNow") or context.precedes("now")
 
 

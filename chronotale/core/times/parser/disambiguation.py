@@ -1,5 +1,6 @@
 """What context adds to a tree: a tense, an anchor, and whether a length locates a time or measures one."""
 
+import re
 from dataclasses import replace
 from itertools import takewhile
 
@@ -24,10 +25,21 @@ from chronotale.core.times.scate.operators import (
     This,
     TwoDigitYear,
 )
-from chronotale.core.times.scate.periods import CalendarInterval, Frequency, Length, Node, Part, Period, Word
+from chronotale.core.times.scate.periods import (
+    CalendarInterval,
+    Frequency,
+    Length,
+    Node,
+    Number,
+    Part,
+    Period,
+    Word,
+)
 from chronotale.core.times.scate.resolved_times import Unit
 from chronotale.core.times.scate.trees import grain_of, mapped, origin_of
 
+_SIGNED_DAY = re.compile(r"\b(?:day|d) ?\+ ?\d|\bday -\d", re.IGNORECASE)
+_PARITY = re.compile(r"\bG\d+ ?P\d+\W+(?:at|@) $")
 _YEARS_AHEAD = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
 
 
@@ -82,7 +94,8 @@ def cue(context: Context) -> Span:
 
 
 def is_gestation(length: Length, context: Context) -> bool:
-    return length.periods[0][1].of is Unit.WEEK and context.near("Pregnancy", 8, 4)
+    pregnant = context.near("Pregnancy", 8, 4) or bool(_PARITY.search(context.left))
+    return length.periods[0][1].of is Unit.WEEK and pregnant
 
 
 def _tensed(node: Node, tense: Tense, context: Context) -> Node:
@@ -107,6 +120,10 @@ def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
         return This(tree.span, Anchor(UNSAID, Origin.NARRATIVE), Period(tree.span, None))
     if not (isinstance(tree, Shift | Step | Nth) and isinstance(tree.interval, Anchor)):
         return tree
+    if context.said in ("day 0", "d0", "day zero") and _is_among_signed_days(context):
+        return After(
+            tree.span, Anchor(UNSAID, Origin.TRANSPLANT), Period(tree.span, Unit.DAY, Number(tree.span, 0))
+        )
     origin = tree.interval.origin
     if context.said.endswith(("before", "after")):
         if _names_an_event(context):
@@ -121,6 +138,11 @@ def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
         if (daily and not named_day) or context.said.startswith("the"):
             origin = Origin.NARRATIVE if tense is Tense.PAST or (daily and not named_day) else Origin.NOW
     return tree if origin is tree.interval.origin else replace(tree, interval=Anchor(UNSAID, origin))
+
+
+def _is_among_signed_days(context: Context) -> bool:
+    start, end = context.span
+    return bool(_SIGNED_DAY.search(context.segmentation.text, max(0, start - 1000), end + 1000))
 
 
 def _names_an_event(context: Context) -> bool:

@@ -102,6 +102,8 @@ def _pair(first: Number, second: Number, separator: str, day_first: bool) -> Ite
     padded = any(width(number) > len(str(number)) for number in (first, second))
     if separator == "/" and second.value in _SHORTHAND and 0 < first.value < 100 and not padded:
         yield "Length", Period(second.span, _SHORTHAND[int(second.value)], first)
+    if separator == "/" and 0 < first.value <= second.value < 100 and not padded:
+        yield "OutOf", first  # as in "day 3/7"
     if (day := _month_day(first, second, day_first)) and day.value <= 12:
         yield "MonthDay", day
     if (

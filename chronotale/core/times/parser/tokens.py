@@ -54,6 +54,11 @@ class Tokenizer:
             if kind == "word" or kind is None:
                 if (word := match[0].lower()) in known:
                     yield Token(index + extra, *match.span(), ((word, None),))
+                elif word[-1] == "x" and word[:-1] in known and text[match.end() : match.end() + 1].isdigit():
+                    yield Token(
+                        index + extra, match.start(), match.end() - 1, ((word[:-1], None),)
+                    )  # BIDx10d
+                    extra += 1
             elif kind == "own":
                 for word in split(self._own.get(" ".join(match[0].lower().split()), "")):
                     yield Token(index + extra, *match.span(), self._meant(word, match))

@@ -41,6 +41,8 @@ class Origin(Enum):
     PRESENTATION = auto()
     DISCHARGE = auto()
     OPERATION = auto()
+    TRANSPLANT = auto()  # day 0, as in "day +30"
+    CYCLE = auto()  # day 1 of a cycle of treatment
     BIRTH = auto()
     LIFE = auto()  # day of life 0
     EVENT = auto()  # something else, which the words after the phrase name
@@ -81,6 +83,14 @@ class Anchor(IntervalNode):
 
     def _resolve(self, frame: Frame) -> ResolvedTime:
         return frame.origin(self.origin)
+
+
+@dataclass(frozen=True, slots=True)
+class Cycle(Anchor):
+    """ "cycle 3", or with no number the cycle that was last named."""
+
+    origin: Origin = Origin.CYCLE
+    n: Number | None = None
 
 
 UNSAID = Span(0, 0)

@@ -5,9 +5,11 @@ import re
 from chronotale.core.times.parser.context import Context
 from chronotale.core.times.parser.false_friends.base import false_friend
 from chronotale.core.times.parser.tense import tense_of
-from chronotale.core.times.scate.operators import Age, Shift, Tense
+from chronotale.core.times.scate.operators import Age, Origin, Shift, Tense
 from chronotale.core.times.scate.periods import Frequency, Length, Node
+from chronotale.core.times.scate.trees import origin_of
 
+_A_CYCLE_DAY = re.compile(r"\bC\d+ ?D\d+(?:,| and| &|, and| ?D\d+)* $")
 _AN_AGE = re.compile(r"[ -]*(?:olds?|older|younger|of age|young|(?:fe)?male|girl|boy|man|woman)\b")
 
 
@@ -50,7 +52,7 @@ def not_a_letter_unit(context: Context, tree: Node) -> bool:
         return True
     if context.follows("room bed floor ward unit figure fig table walked walks walk walking", 2):
         return True
-    if context.follows("Throughout after in") or context.precedes("course history hx"):
+    if context.follows("Throughout after in Visit") or context.precedes("course history hx"):
         return False
     return bool(re.fullmatch(r"[234]-?[dD]|.*[DHWYyMm°]\.?", context.text))
 
@@ -66,6 +68,10 @@ def heart_rate(context: Context, tree: Node) -> bool:
 )
 def not_a_count_of_days(context: Context, tree: Node) -> bool:
     """As in "vitamin D-3" and "D5 half normal"."""
+    if origin_of(tree) in (Origin.CYCLE, Origin.TRANSPLANT) or _A_CYCLE_DAY.search(context.left):
+        return False
+    if "/" in context.text or context.precedes("="):
+        return context.precedes("ns saline")
     countable = context.said.startswith(("days", "weeks", "d ")) and ":" not in context.text
     return not (countable and context.follows("on from between at during by"))
 
@@ -141,3 +147,21 @@ def count_then_offset(context: Context, tree: Node) -> bool:
 def nights_of_a_weekday(context: Context, tree: Node) -> bool:
     """As in "on Tuesday nights from March 30"."""
     return context.follows("Weekday")
+
+
+@false_friend(r"(?:day|week|month) of .*")
+def end_of_a_length(context: Context, tree: Node) -> bool:
+    """In "within 1 week of discharge", the week belongs to the 1."""
+    return context.previous.isdigit() or context.follows("a Amount")
+
+
+@false_friend(r"\d\d? ?\+ ?\d")
+def sum_not_gestation(context: Context, tree: Node) -> bool:
+    """Weeks and days in "GA 28+3", and not in "Gleason 4+3"."""
+    return not context.near("Pregnancy", 4, 2) or context.labelled("Score")
+
+
+@false_friend(r"\d.* thereafter")
+def end_of_a_schedule(context: Context, tree: Node) -> bool:
+    """As in "then q. 6 h. thereafter"."""
+    return context.labelled("q every")

@@ -4,7 +4,7 @@ import re
 
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.false_friends.base import false_friend
-from chronotale.core.times.scate.periods import Node
+from chronotale.core.times.scate.periods import Node, Part
 
 _SURNAME = re.compile(r" [A-Z][a-z]")
 
@@ -153,3 +153,35 @@ def reading_not_decade(context: Context, tree: Node) -> bool:
 @false_friend("the latest period")
 def menstrual_period(context: Context, tree: Node) -> bool:
     return not context.follows("in for during") and not context.precedes("includes included")
+
+
+@false_friend("mn")
+def minnesota(context: Context, tree: Node) -> bool:
+    return not context.follows("after at @ past")
+
+
+@false_friend(r"cycles? .*", "c ?[678] ?[-/]? ?d ?1")
+def not_a_treatment_cycle(context: Context, tree: Node) -> bool:
+    """As in "menstrual cycle 28 days" and "each cycle 2 vials". The disc below C7 is also written C7-D1."""
+    if not context.said.startswith("cycle"):
+        return context.near("Spine", 6, 4)
+    measured = context.precedes("days day d weeks week wks") and not context.said.startswith("cycle day")
+    return measured or context.follows("Cyclic each every per a")
+
+
+@false_friend(r"t ?\+ ?\d+")
+def not_a_transplant_day(context: Context, tree: Node) -> bool:
+    """As in "T+15 min"."""
+    return context.precedes("min mins minutes h hr hrs hours")
+
+
+@false_friend(r"[a-z]+")
+def recited(context: Context, tree: Node) -> bool:
+    """A test of attention has the patient say the months: "December, November, October"."""
+    return isinstance(tree, Part) and context.follows("Recital", 45) and context.near(",", 1, 1)
+
+
+@false_friend("summer|winter|night")
+def kind_of_thing(context: Context, tree: Node) -> bool:
+    """As in "summer school" and "winter coat"."""
+    return context.precedes("school college classes camp job coat clothes vomiting")

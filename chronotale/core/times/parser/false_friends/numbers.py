@@ -13,6 +13,7 @@ _TIED_ON_THE_RIGHT = re.compile(r"[-/]\d|-[A-Z]| \d{4}\b")
 _AFTER_A_CLOCK = re.compile(r"\b(?:0\d{3}|\d\d?:\d\d|1[0-8][03]0) ?(?:to|until|and|,) $")
 _IN_A_LIST_OF_MONTHS = re.compile(r"\b(?:in|during)\s+(?:\d\d?/\d\d(?:,? and|,)\s+)*$", re.IGNORECASE)
 _OPENS_A_RANGE = re.compile(r" ?(?:-+>?|→) ?(?:\d\d?/(?P<day>\d\d?)\b|present|current|\))")
+_EQUALS_A_DAY = re.compile(r"(?i)(?:d|day) ?\d+ ?= ?$")
 _SCALES = (2, 3, 4, 5, 6, 10)
 
 
@@ -28,7 +29,8 @@ def measure(context: Context, tree: Node) -> bool:
     if isinstance(tree, Frequency) or len(_numbers(context)) > 2 or ":" in context.text:
         return unit in words("mg mcg % mmhg")
     amount = context.text.isdigit() or context.text in ("1/2", "1/4", "3/4")
-    return unit in words("Measure MaybeMeasure" if amount else "Measure") or context.follows("$ £ € = < > ±")
+    signed = context.follows("$ £ € = < > ±") and not _EQUALS_A_DAY.search(context.left[-12:])
+    return signed or unit in words("Measure MaybeMeasure" if amount else "Measure")
 
 
 @false_friend(r"[\d/.-]+")
@@ -66,7 +68,8 @@ def year_or_clock(context: Context, tree: Node) -> bool:
         return False
     padded, round_ = context.text[-4] == "0", context.text.endswith(("00", "15", "30", "45"))
     if padded:
-        return bool(context.before) and not context.follows("Dating") and context.text.isdigit()
+        cued = context.follows("Dating") or context.labelled("Timed")
+        return bool(context.before) and not cued and context.text.isdigit()
     cued = context.follows("until by since") or not context.text.isdigit() or context.precedes(":")
     return not (cued and round_ and not "1900" <= context.text[-4:] <= "2030" and not context.precedes_noun)
 
@@ -165,6 +168,8 @@ def _is_day(context: Context) -> bool:
     if context.follows("OnDay") or "0" in (first[0], second[0]):
         return True
     if (until := _OPENS_A_RANGE.match(context.right)) and until["day"] != second:
+        return True
+    if _EQUALS_A_DAY.search(context.left[-12:]):
         return True
     if context.follows("a in +") or context.text == "1/2":
         return False

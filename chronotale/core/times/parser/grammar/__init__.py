@@ -7,6 +7,7 @@ Tokens go into a rule, and a SCATE tree comes out. Importing a module adds its r
 from chronotale.core.times.parser.grammar import (
     clinical,
     clock,
+    cycles,
     dates,
     frequencies,
     lengths,
@@ -25,6 +26,7 @@ __all__ = [
     "PHRASES",
     "clinical",
     "clock",
+    "cycles",
     "dates",
     "frequencies",
     "lengths",

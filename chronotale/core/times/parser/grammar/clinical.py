@@ -19,6 +19,13 @@ from chronotale.core.times.scate.resolved_times import Unit
 _BIRTH = Anchor(UNSAID, Origin.BIRTH)
 
 alias("Index", "#|number|no|num|:|-? Whole|Range", "no . Whole")
+alias("Progress", "#? OutOf")
+
+
+@rule("Progress", "Index of Whole")
+def out_of(n: Number, total: Number) -> Number | None:
+    """The 3 of "day 3 of 7"."""
+    return n if n.value <= total.value < 100 else None
 
 
 @rule(
@@ -46,12 +53,12 @@ def abbreviated_day(word: Word) -> This:
     return day_of(CalendarInterval(word.span, Unit.DAY), milestone(word))
 
 
-@rule("Point", "Counter Index")
+@rule("Point", "Counter Index|Progress")
 def numbered_day(counter: Word, n: Number) -> IntervalNode | None:
     """Hospital day 1 is the day of admission, but post-operative day 1 is the day after the operation."""
     if n.value > 999:
         return None
-    if counter.meaning in ("OPERATION", "LIFE"):
+    if counter.meaning in ("OPERATION", "TRANSPLANT", "LIFE"):
         return After(counter.span, implied(counter), Period(counter.span, Unit.DAY, n))
     return NthFromStart(counter.span, implied(counter), n, CalendarInterval(counter.span, Unit.DAY))
 
@@ -83,6 +90,12 @@ def nth_unit(n: Number, unit: Word) -> NthFromStart | None:
 alias("Point", "Numbered")
 
 
+@rule("Point", "DayWord Progress")
+def day_of_course(day: Word, n: Number) -> IntervalNode | None:
+    """ "day 3 of 7" and "D3/7" count the days of a course."""
+    return numbered_day(Word(day.span, "EVENT"), n)
+
+
 @rule("Point", "Numbered of|in the|his|her|this? Stay")
 def of_stay(nth: NthFromStart, stay: Word) -> IntervalNode | None:
     if stay.meaning == "LIFE" and isinstance(nth.of, CalendarInterval):
@@ -105,18 +118,18 @@ def nth_morning_after(n: Number, part: Word, word: Word) -> After:
     return After(word.span, Anchor(UNSAID, Origin.EVENT), Period(part.span, Unit.DAY, n))
 
 
-@rule("Point", "Unit|Letter + Integer")
-def day_plus(unit: Word, n: Number) -> IntervalNode | None:
-    """ "day +11" counts from a transplant."""
-    return numbered_day(Word(unit.span, "OPERATION"), n) if unit.meaning == "DAY" else None
-
-
 @rule("Length", "Integer + Integer gestational? Unit|Units|Letter")
 def weeks_and_days(weeks: Number, days: Number, unit: Word) -> Sum | None:
     """ "36+2 weeks"."""
     if unit.meaning != "WEEK" or days.value > 6:
         return None
     return Sum(cover(weeks, days), Period(unit.span, Unit.WEEK, weeks), Period(days.span, Unit.DAY, days))
+
+
+@rule("Length", "Integer + Integer")
+def gestational_age(weeks: Number, days: Number) -> Sum | None:
+    """ "28+3"."""
+    return weeks_and_days(weeks, days, Word(weeks.span, "WEEK")) if 4 <= weeks.value <= 43 else None
 
 
 @rule("Length", "Integer -|and? Length Units")

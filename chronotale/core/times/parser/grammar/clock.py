@@ -160,6 +160,13 @@ def day_and_time(day: Node, time: Part) -> Node | None:
     return None
 
 
+@rule("Point", "Point at|@? Integer|Clock HalfLetter")
+@rule("Recurring", "Recurring at|@? Integer|Clock HalfLetter")
+def day_and_short_time(day: Node, hour: Number | Part, half: Word) -> Node | None:
+    clock = am_or_pm(hour, half)
+    return day_and_time(day, clock) if clock and half.span.start == clock.finest.span.end else None
+
+
 @rule("Point", "Clock ,|on? Point", "the? DayPart of|on the? Point")
 @rule("Recurring", "Clock ,|on? Recurring", "the? DayPart of|on the? Recurring")
 def time_and_day(time: Part, day: Node) -> Node | None:

@@ -26,7 +26,7 @@ def more(numbers: Numbers, last: Number) -> Numbers | None:
     return (*numbers, last) if numbers[-1].value < last.value else None
 
 
-def _each(numbers: Numbers, build: Callable[[Number], Node | None]) -> TimeList | None:
+def each(numbers: Numbers, build: Callable[[Number], Node | None]) -> TimeList | None:
     members = tuple((number.span, tree) for number in numbers if (tree := build(number)))
     return TimeList(cover(numbers[0], numbers[-1]), members) if len(members) == len(numbers) else None
 
@@ -37,7 +37,7 @@ def month_then_days(month: Part, days: Numbers, year: AnyYear | None) -> TimeLis
         day = month_day(month, number)
         return replace(year, sub=day) if year and day else day
 
-    return _each(days, date)
+    return each(days, date)
 
 
 @rule("List", "the? Numbers of? Month YearNumber?")
@@ -47,13 +47,13 @@ def days_then_month(days: Numbers, month: Part, year: AnyYear | None) -> TimeLis
 
 @rule("List", "Counter #? Numbers")
 def counted_days(counter: Word, days: Numbers) -> TimeList | None:
-    return _each(days, lambda day: numbered_day(counter, day))
+    return each(days, lambda day: numbered_day(counter, day))
 
 
 @rule("List", "Units Numbers")
 def numbered_units(unit: Word, numbers: Numbers) -> TimeList | None:
     """days 1, 8 and 15"""
-    return _each(numbers, lambda number: numbered_unit(unit, number))
+    return each(numbers, lambda number: numbered_unit(unit, number))
 
 
 @rule("List", "the Ranks Counter")
@@ -64,4 +64,4 @@ def nth_counted_days(days: Numbers, counter: Word) -> TimeList | None:
 @rule("List", "the Ranks Unit|Units of the|his|her? Stay")
 def days_of_stay(numbers: Numbers, unit: Word, stay: Word) -> TimeList | None:
     """the 5th and 8th days of admission"""
-    return _each(numbers, lambda number: of_stay(nth, stay) if (nth := nth_unit(number, unit)) else None)
+    return each(numbers, lambda number: of_stay(nth, stay) if (nth := nth_unit(number, unit)) else None)

@@ -44,6 +44,12 @@ def hundreds_and_more(large: Number, small: Number) -> Number | None:
     return None
 
 
+@rule("Whole", "Spelled ( Integer )", "Integer ( Spelled )")
+def written_twice(first: Number, second: Number) -> Number | None:
+    """As prescriptions have it: "ten (10) days"."""
+    return first if first.value == second.value else None
+
+
 @rule("Ordinal", "Integer Suffix")
 def ordinal(number: Number, suffix: Word) -> Number:
     return Number(cover(number, suffix), number.value)
