@@ -11,7 +11,7 @@ from functools import cached_property
 
 from chronotale.core.mentions import Span
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
-from chronotale.core.times.normaliser.milestones import is_tied, is_today
+from chronotale.core.times.normaliser.milestones import is_headline, is_tied, is_today
 from chronotale.core.times.parser.context import Context, is_noun, words, words_in
 from chronotale.core.times.parser.parsing import Phrase
 from chronotale.core.times.parser.tense import governing_sign
@@ -153,9 +153,12 @@ class Counts:
             return _is_a_running_count(context) and not (past or context.follows("Preposition"))
         if not isinstance(phrase.tree, NthFromStart) or not isinstance(phrase.tree.interval, Cycle):
             return False
-        if self._cycle_of(phrase.tree, context) in self._starts or (sign and sign.tense is Tense.FUTURE):
+        here = context.follows("for") and context.follows("here presents returns", 2)
+        if self._cycle_of(phrase.tree, context) in self._starts or (
+            sign and sign.tense is Tense.FUTURE and not here
+        ):
             return False
-        return is_today(context, anchors) or (context.follows("for") and context.follows("here presents", 2))
+        return is_today(context) or is_headline(context, anchors) or here
 
 
 def _is_a_running_count(context: Context) -> bool:

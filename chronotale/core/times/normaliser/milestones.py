@@ -45,6 +45,7 @@ _THEN_TRANSPLANT = re.compile(
 )
 _TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
 _NEVER_THIS_STAY = {_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
+_HEADLINED = {_K.OPENING, _K.CHIEF_COMPLAINT, _K.ASSESSMENT_PLAN}
 _REACH = 200
 # An operation further back than this is history, and not what post-operative days count from.
 _RECENT = timedelta(days=90)
@@ -66,19 +67,24 @@ def is_tied(text: str, first: Span, second: Span) -> bool:
     return 0 <= second.start - first.end < 20 and bool(_TIE.fullmatch(text, first.end, second.start))
 
 
-def is_today(context: Context, anchors: Anchors) -> bool:
+def is_today(context: Context) -> bool:
     """A progress note says "POD 3 s/p colectomy" of the day on which it is written."""
     if context.section.kind is _K.HOSPITAL_COURSE or context.follows("OnDay from"):
         return False
-    if context.follows("is now currently") or context.precedes("s/p status today from after following"):
-        return True
-    # So does the line that opens a section, as in "Assessment: POD 2 CABG".
-    opens = not context.before[1:] and context.sentence.start <= context.section.body + 2
-    return opens and not (anchors.sums_up_a_stay or context.precedes(": -") or governing_sign(context))
+    return context.follows("is now currently") or context.precedes("s/p status today from after following")
+
+
+def is_headline(context: Context, anchors: Anchors) -> bool:
+    """Whether it is in the line that sums up a day's note, as in "Assessment: 67M POD 2 CABG"."""
+    section, sign = context.section, governing_sign(context)
+    opens = context.sentence.start <= section.body + 2 and not context.before[4:]
+    if not opens or section.kind not in _HEADLINED or anchors.sums_up_a_stay:
+        return False
+    return not (context.follows("Preposition") or context.precedes(": -") or (sign and sign.word != "s/p"))
 
 
 class Milestones:
-    """Teaches the anchors as the note is read. `first` has the first date learned for each."""
+    """Teaches the anchors as the note is read."""
 
     def __init__(self, anchors: Anchors) -> None:
         self._anchors = anchors
@@ -86,7 +92,13 @@ class Milestones:
             None  # an operation before this stay, which holds in its own section only
         )
         self._guessed = False  # the operation is only something that the patient "underwent"
-        self.first: dict[Origin, ResolvedTime] = {}
+        self._first: dict[Origin, ResolvedTime] = {}
+        self._by_headline: dict[Origin, ResolvedTime] = {}
+
+    @property
+    def learned(self) -> dict[Origin, ResolvedTime]:
+        """The first date learned for each origin. A headline counts only where nothing else is said."""
+        return self._by_headline | self._first
 
     def enter(self, context: Context) -> None:
         if self._earlier and self._earlier.section is not context.section:
@@ -101,11 +113,17 @@ class Milestones:
             or (origin is Origin.ADMISSION and origin in self._anchors.known)
         ):
             return
-        start = day.whole(Unit.DAY, -days)
-        anchor, name = ("birth", "day of life 0 is") if origin is Origin.LIFE else (origin.word, origin.word)
-        self._learn(
-            origin, replace(start, anchor=anchor, why=f"{name} {start.value} (as “{said}” is {day.value})")
-        )
+        self._learn(origin, _counted_back(origin, days, day, said))
+
+    def read_counted(self, origin: Origin, days: int, context: Context) -> None:
+        """Learn from a counted day with no date beside it, if it is the day of the note."""
+        anchors, written = self._anchors, self._anchors.written
+        if origin in anchors.known or origin is Origin.LIFE or written.anchor != "note":
+            return
+        if is_today(context):
+            self.tie(origin, days, written, context.text)
+        elif is_headline(context, anchors) and not written.origin and written.grain <= Unit.DAY:
+            self._by_headline.setdefault(origin, _counted_back(origin, days, written, context.text))
 
     def read_dated(self, narrative_time: NarrativeTime, context: Context, lone: bool) -> None:
         """Learn from the clause of a dated phrase. `lone` says that no other date shares its sentence."""
@@ -184,7 +202,7 @@ class Milestones:
                 )
         elif free or (named and (self._guessed or _DONE.search(clause))):
             if named and self._guessed:
-                del self.first[Origin.OPERATION]
+                del self._first[Origin.OPERATION]
             self._learn(Origin.OPERATION, _named(Origin.OPERATION, narrative_time.resolved))
             self._guessed = not named
             if _DONE.search(clause) and TRANSPLANT.search(clause) and Origin.TRANSPLANT not in anchors.known:
@@ -192,7 +210,7 @@ class Milestones:
 
     def _learn(self, origin: Origin, resolved: ResolvedTime) -> None:
         self._anchors.known[origin] = resolved
-        self.first.setdefault(origin, resolved)
+        self._first.setdefault(origin, resolved)
         if origin is Origin.OPERATION:
             self._earlier, self._guessed = None, False
 
@@ -217,6 +235,13 @@ def _undated_milestones(context: Context, since: int) -> Iterator[tuple[Origin, 
         said = segmentation.text[max(sentence.start, start) : min(sentence.end, offset + _REACH)]
         if not _NOT_DONE.search(said) and (origin is not Origin.OPERATION or _DONE.search(said)):
             yield origin, sentence, said
+
+
+def _counted_back(origin: Origin, days: int, day: ResolvedTime, said: str) -> ResolvedTime:
+    """An origin, from a day that lies so many days after it."""
+    start = day.whole(Unit.DAY, -days)
+    anchor, name = ("birth", "day of life 0 is") if origin is Origin.LIFE else (origin.word, origin.word)
+    return replace(start, anchor=anchor, why=f"{name} {start.value} (as “{said}” is {day.value})")
 
 
 def _named(origin: Origin, resolved: ResolvedTime, remark: str = "") -> ResolvedTime:

@@ -1,6 +1,7 @@
 """In a report on a quarter, "the quarter", "a year earlier" and "the 2019 period" all go by that one."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from chronotale.core.times.normaliser.anchors import Anchors
 from chronotale.core.times.scate.operators import NOW, Anchor, Before, IntervalNode, Last, This
@@ -12,7 +13,8 @@ from chronotale.core.times.scate.trees import grain_of, walk
 def note_quarter(tree: IntervalNode, resolved: ResolvedTime, anchors: Anchors) -> None:
     """A report is about the first quarter that it names, other than by way of comparison."""
     compares = any(isinstance(node, Before) for node in walk(tree))
-    if resolved.grain is Unit.QUARTER and not (anchors.quarter or resolved.label or compares):
+    long_past = anchors.written.start - resolved.end > timedelta(days=365)
+    if resolved.grain is Unit.QUARTER and not (anchors.quarter or resolved.label or compares or long_past):
         anchors.quarter = replace(
             resolved, anchor="narrative", why=f"“{anchors.context.text}” ({resolved.value})"
         )

@@ -8,7 +8,7 @@ from chronotale.core.records import NoteDates
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
 from chronotale.core.times.normaliser.counts import Counts
 from chronotale.core.times.normaliser.header_dates import stated_dates
-from chronotale.core.times.normaliser.milestones import Milestones, counted_days, is_tied, is_today
+from chronotale.core.times.normaliser.milestones import Milestones, counted_days, is_tied
 from chronotale.core.times.normaliser.overrides import NO_OVERRIDES, Overrides
 from chronotale.core.times.normaliser.values import evaluate
 from chronotale.core.times.parser.context import Context
@@ -41,7 +41,7 @@ class _Resolver:
     ) -> None:
         self._note, self._text, self._overrides = note, note.segmentation.text, overrides
         self._resolved_by_span: dict[Span, NarrativeTime] = {}
-        self._anchors = Anchors(note, dates, earlier.milestones.first if earlier else {})
+        self._anchors = Anchors(note, dates, earlier.milestones.learned if earlier else {})
         self._unanswered: set[Origin] = set()
         self._read_to = 0
         self.milestones = Milestones(self._anchors)
@@ -49,7 +49,7 @@ class _Resolver:
 
     @property
     def learned_late(self) -> bool:
-        return self.counts.learned_late or not self._unanswered.isdisjoint(self.milestones.first)
+        return self.counts.learned_late or not self._unanswered.isdisjoint(self.milestones.learned)
 
     def read(self) -> list[TimeMention]:
         sentences = groupby(
@@ -125,7 +125,7 @@ class _Resolver:
 
     def _tie(self, phrases: list[Phrase], index: int) -> None:
         """The note says where a count starts, as in "05-23 (day of life 18)"."""
-        phrase, anchors = phrases[index], self._anchors
+        phrase = phrases[index]
         if not (counted := counted_days(phrase.tree)):
             return
         context = self._reach(phrase)
@@ -138,6 +138,4 @@ class _Resolver:
             ):
                 self.milestones.tie(*counted, narrative_time.resolved, context.text)
                 return
-        unknown = counted[0] not in anchors.known and counted[0] is not Origin.LIFE
-        if unknown and anchors.written.anchor == "note" and is_today(context, anchors):
-            self.milestones.tie(*counted, anchors.written, context.text)
+        self.milestones.read_counted(*counted, context)

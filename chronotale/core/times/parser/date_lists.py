@@ -30,21 +30,29 @@ def with_listed_dates(
         beside = found[max(0, at - 1) : at + 1]
         if any(other.start < date.end and date.start < other.end for other in beside):
             continue
-        listed = any(_vouches(other, date, segmentation.text) for other in beside)
-        if listed and not _counts_something(Context(segmentation, Span(date.start, date.end))):
+        context = Context(segmentation, Span(date.start, date.end))
+        if any(_vouches(other, date, context) for other in beside):
             insort(found, date, key=lambda match: match.start)
     return found
 
 
-def _vouches(other: Match, date: Match, text: str) -> bool:
-    alike = _fields(date.value) <= _fields(other.value)
+def _vouches(other: Match, date: Match, context: Context) -> bool:
+    text = context.segmentation.text
+    if not (_fields(date.value) <= _fields(other.value) and _is_written_as_a_date(date, other, text)):
+        return False
+    if LIST_GAP.fullmatch(text, min(other.end, date.end), max(other.start, date.start)):
+        return not _counts_something(context)
+    # A run of results, as in "2.1 (6/8), 1.4 (6/10)"
+    same_month = "/" in context.text and text.startswith(context.text.partition("/")[0] + "/", other.start)
+    return same_month and context.follows("( ;") and not context.near("Score Counted", 12, 2)
+
+
+def _is_written_as_a_date(date: Match, other: Match, text: str) -> bool:
     if "/" in text[date.start : date.end]:
-        alike = alike and "/" in text[other.start : other.end]
-    elif date.value.field is CalendarField.DAY:
-        alike = alike and text[date.end - 3].isdigit()  # "on the 4th, the second was worse"
-    else:
-        alike = alike and text[date.start].isupper()
-    return alike and bool(LIST_GAP.fullmatch(text, min(other.end, date.end), max(other.start, date.start)))
+        return "/" in text[other.start : other.end]
+    if date.value.field is CalendarField.DAY:
+        return text[date.end - 3].isdigit()  # not "on the 4th, the second was worse"
+    return text[date.start].isupper()
 
 
 def _fields(tree: Node) -> set[CalendarField]:

@@ -18,6 +18,7 @@ from chronotale.core.times.scate.operators import (
     Nearest,
     Next,
     Nth,
+    NthFromEnd,
     Origin,
     Shift,
     Step,
@@ -43,8 +44,11 @@ _PARITY = re.compile(r"\bG\d+ ?P\d+\W+(?:at|@) $")
 _YEARS_AHEAD = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
 
 
-def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
-    """The tree as its context has it, and whether DATE against DURATION was ambiguous."""
+def disambiguate(tree: Node, context: Context, *, dated: bool = False) -> tuple[Node, bool]:
+    """The tree as its context has it, and whether DATE against DURATION was ambiguous.
+
+    `dated` says that the sentence has already named a point in time.
+    """
     if isinstance(tree, Frequency):
         return tree, False
     tense = tense_of(context)
@@ -57,13 +61,16 @@ def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
             return _length(tree, tense, context)
         case This(of=CalendarInterval(unit=Unit.YEAR) as year) if _is_told_by_its_end(context):
             return Period(year.span, year.unit, modifier=year.modifier), False
+        case Shift() if origin_of(tree) is Origin.EVENT and _measures_a_gap(context, dated):
+            return as_stretch(tree), False
         case Shift() if origin_of(tree) is not Origin.LIFE and not context.text[-1].isdigit():
             certain = context.said.endswith("ago")
             return tree if certain or not _is_stretch(context) else as_stretch(tree), not certain
         case Step(of=CalendarInterval() as unit):
             return replace(tree, of=period_or_calendar(unit, context)), unit.unit > Unit.DAY
         case Step(of=Length()) | Nth(of=Length()):
-            return tree, True
+            is_subject = not context.before and context.precedes("is are was were has have will")
+            return tree, not (is_subject or isinstance(tree, NthFromEnd))
     return tree, False
 
 
@@ -160,10 +167,12 @@ def _length(length: Length, tense: Tense, context: Context) -> tuple[Node, bool]
     if _books_a_visit(length, tense, context):
         return After(cue(context), NOW, length), False
     if not length.counted:
-        return length, True
+        return length, not (
+            context.precedes("of") or context.follows("within") or context.said.endswith("long")
+        )
     if context.follows("in") and not context.precedes("of duration") and not _is_elapsed(tense, context):
         return After(cue(context), NOW, length), True
-    if context.follows("after") and not context.precedes("of"):
+    if context.follows("after") and not context.precedes("of as"):
         return After(cue(context), Anchor(UNSAID, Origin.NARRATIVE), length), True
     if (context.follows("at by") or _names_a_visit(length, context)) and not is_gestation(length, context):
         return After(cue(context), Anchor(UNSAID, Origin.START), length), True
@@ -178,7 +187,12 @@ def _can_only_measure(context: Context) -> bool:
         or (attributive and not context.follows("at after on by", 3))
         or (context.precedes("of") and context.follows("on of with"))
         or (context.precedes("to") and context.follows("has have had given", 2))
-        or (context.follows("in") and context.follows("Superlative", 7))
+        or (context.follows("in") and _is_a_record(context))
+        or (
+            context.follows("hold plan take continue complete give", 3) and not context.follows("Preposition")
+        )
+        or context.said.endswith("long")
+        or (context.precedes("as") and context.follows("after"))
     )
 
 
@@ -205,14 +219,19 @@ def _is_elapsed(tense: Tense, context: Context) -> bool:
         or context.follows("max maximum exceed", 7)
     ):
         return True
-    if context.follows("Superlative", 7) or context.before[1:3] == ["time", "any"]:
-        return True
     if tense is Tense.FUTURE or context.follows("Visit", 5):
         return False
-    if context.follows("second third fourth fifth", 5) and not context.follows("Given", 4):
-        return True  # "her third fall in two weeks"
+    if _is_a_record(context):
+        return True
     plural = context.before[1:] and context.before[1].endswith("s")
     return tense is Tense.PAST or context.follows("Never", 7) or bool(plural and _follows_a_count(context, 1))
+
+
+def _is_a_record(context: Context) -> bool:
+    """As in "the highest in four years" and "her third fall in a month", but not "a third dose in a month"."""
+    if context.follows("Superlative", 7) or context.before[1:3] == ["time", "any"]:
+        return True
+    return context.follows("second third fourth fifth", 5) and not context.follows("Given", 4)
 
 
 def _names_a_visit(length: Length, context: Context) -> bool:
@@ -241,6 +260,12 @@ def _books_a_visit(length: Length, tense: Tense, context: Context) -> bool:
         takewhile(lambda word: word not in words("Throughout of and has have is are , ; ("), context.before)
     )
     return length.unit >= Unit.DAY and len(order) <= 8 and not words("Visit Again").isdisjoint(order[-2:])
+
+
+def _measures_a_gap(context: Context, dated: bool) -> bool:
+    """In "she came on Friday, two months after her fall", the day is given and the months are the gap."""
+    afterthought = dated and context.follows(",") and not context.precedes(",", 40)
+    return (afterthought and not context.said.startswith("the")) or context.follows("comes", 2)
 
 
 def _is_stretch(context: Context) -> bool:

@@ -19,7 +19,7 @@ from chronotale.core.times.parser.settings import Settings
 from chronotale.core.times.parser.tokens import Tokenizer, plain
 from chronotale.core.times.scate.operators import TwoDigitYear, Unknown
 from chronotale.core.times.scate.periods import Node, TimeList
-from chronotale.core.times.scate.trees import type_of
+from chronotale.core.times.scate.trees import POINTS, type_of
 
 MAX_NOTE_BYTES = 5_000_000
 DEFAULTS = Settings()
@@ -61,8 +61,7 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
     phrases: list[Phrase] = []
     for sentence in segmentation.sentences:
         if matches := list(GRAMMAR.matches(tokenize(readable, sentence), _WANTED)):
-            for match in _longest(matches, segmentation, taken):
-                phrases += _phrases(match, segmentation)
+            phrases += _phrases(_longest(matches, segmentation, taken), segmentation)
     return ParsedNote(segmentation, tuple(phrases), settings)
 
 
@@ -130,11 +129,14 @@ def _longest(matches: list[Match], segmentation: Segmentation, taken: bytearray)
     return with_listed_dates(found, doubted, segmentation) if found else []
 
 
-def _phrases(match: Match, segmentation: Segmentation) -> Iterator[Phrase]:
-    context = Context(segmentation, Span(match.start, match.end))
-    for span, member in _members(context.span, match.value):
-        tree, ambiguous = disambiguate(member, context)
-        yield Phrase(*span, tree, type_of(tree), _AMBIGUOUS if ambiguous else _SURE, ambiguous)
+def _phrases(matches: list[Match], segmentation: Segmentation) -> Iterator[Phrase]:
+    dated = False  # whether the sentence has named a point in time
+    for _, start, end, value in matches:
+        context = Context(segmentation, Span(start, end))
+        for span, member in _members(context.span, value):
+            tree, ambiguous = disambiguate(member, context, dated=dated)
+            dated = dated or type_of(tree) in POINTS
+            yield Phrase(*span, tree, type_of(tree), _AMBIGUOUS if ambiguous else _SURE, ambiguous)
 
 
 def _members(span: Span, value: Node) -> list[tuple[Span, Node]]:

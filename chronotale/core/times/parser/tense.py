@@ -19,6 +19,9 @@ _BY_SECTION = {
 }
 
 
+_TIMETABLED = {("set", "for"), ("set", "to"), ("takes", "effect"), ("likely", "to")}
+
+
 class Sign(NamedTuple):
     """A word that points to a tense, and the words between it and the phrase."""
 
@@ -38,6 +41,8 @@ def tense_of_date(part: Part, context: Context) -> Tense:
     if part.cycle <= Unit.DAY:
         return tense
     sign = governing_sign(context) if part.cycle > Unit.WEEK else None
+    if tense is Tense.UNKNOWN and part.cycle is Unit.WEEK and _is_fixed_for(context):
+        return Tense.FUTURE
     if tense is Tense.FUTURE:
         if context.next.endswith("ed") and not context.precedes("Will NotDone"):
             return Tense.PAST
@@ -51,9 +56,15 @@ def tense_of_date(part: Part, context: Context) -> Tense:
     return tense
 
 
+def _is_fixed_for(context: Context) -> bool:
+    """As in "the operation is on Friday", but not "today is Friday"."""
+    verb, subject, *_ = *context.before[context.follows("on") :], "", ""
+    return verb in ("is", "are") and subject not in words("today it day date onset")
+
+
 def _was_still_to_come(sign: Sign) -> bool:
     """What was ahead in "she agreed to stop it in March" or "it would end in March" may be past by now."""
-    return sign.word in words("would Promised") and sign.word != "asked"
+    return sign.word in words("would Promised")
 
 
 def _may_run_on(part: Part, sign: Sign | None, context: Context) -> bool:
@@ -110,8 +121,10 @@ def _sign(sentence: list[str], index: int) -> tuple[Tense, bool] | None:
         if word == "due" and previous in words("was were"):
             return None
         return Tense.FUTURE, not (word in words("plan plans") and previous in words("Determiner"))
-    if word in words("Promised") and "to" in takewhile(bool, sentence[index + 1 : index + 4]):
-        return Tense.FUTURE, True
+    if word in words("Promised asked"):
+        ahead = takewhile(bool, sentence[index + 1 : index + (4 if word == "asked" else 12)])
+        if "to" in ahead:
+            return Tense.FUTURE, True
     if previous == "to" and word in words("ToDo be"):
         if earlier in words("Promised"):
             return None  # that word has the say
@@ -121,12 +134,14 @@ def _sign(sentence: list[str], index: int) -> tuple[Tense, bool] | None:
         return Tense.PAST, True
     if word in words("ToDo"):
         return None if word == "have" else (Tense.FUTURE, False)
-    if word == "set" and sentence[index + 1 : index + 2] in (["for"], ["to"]):
+    if (previous, word) in _TIMETABLED:
         return Tense.FUTURE, True
     if participle or word in words("Done") or (word.endswith("ed") and word not in words("NotDone")):
         if "be" in (earlier, previous) or previous == "as":
             return None  # "will be removed", "as needed"
         hyphen = previous == "-" and earlier != "-"
+        if earlier in words("Determiner") and (previous in words("still newly recently previously")):
+            return Tense.PAST, False  # "a newly diagnosed"
         adjective = (
             hyphen or word in words("Done") or previous in words("Determiner Preposition ToDo is are and")
         )

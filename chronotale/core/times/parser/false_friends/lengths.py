@@ -115,8 +115,12 @@ def bare_plural(context: Context, tree: Node) -> bool:
     """A stretch in "for years" and "after weeks of pain", and none in "visiting hours"."""
     if context.follows("the"):
         return isinstance(tree, Length) and not context.follows("over in through", 2)
-    return isinstance(tree, Length) and not context.follows(
-        "Throughout in after follows last take took takes"
+    if context.precedes("of") and not context.precedes("age life operation service education school the", 2):
+        return bool(context.before) and not (
+            context.follows("Spent and despite") or context.previous.endswith("ed")
+        )
+    return isinstance(tree, Length) and not (
+        context.follows("Spent") or context.before[:2] == ["of", "matter"]
     )
 
 

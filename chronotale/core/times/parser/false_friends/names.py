@@ -185,3 +185,9 @@ def recited(context: Context, tree: Node) -> bool:
 def kind_of_thing(context: Context, tree: Node) -> bool:
     """As in "summer school" and "winter coat"."""
     return context.precedes("school college classes camp job coat clothes vomiting")
+
+
+@false_friend(r"recent (?:[a-z]+day|morning|afternoon|evening|night)")
+def one_of_several(context: Context, tree: Node) -> bool:
+    """ "A recent afternoon" need not be the last one."""
+    return context.follows("a one")

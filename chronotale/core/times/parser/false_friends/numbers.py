@@ -223,7 +223,9 @@ def count_of_things(context: Context, tree: Node) -> bool:
 @false_friend(r"\d\d?(?:,| and| &) .*")
 def number_before_a_date(context: Context, tree: Node) -> bool:
     """As in "bed 5 and 9 February"."""
-    return isinstance(tree, TimeList) and not context.follows("Dating : (")
+    return isinstance(tree, TimeList) and not (
+        context.follows("Dating : (") or context.previous.endswith("ed")
+    )
 
 
 @false_friend(r"[a-z]+\.? \d\d?, \d\d?")

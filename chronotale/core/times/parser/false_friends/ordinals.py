@@ -46,12 +46,16 @@ def noun_left_out(context: Context, tree: Node) -> bool:
     """As in "it failed on the first pass and went in on the second". A day needs a word that leads to it."""
     if not (day := _lone_day(tree)):
         return False
+    digits = context.text[-3].isdigit()
+    happened = context.follows("on") and "".join(context.before[1:2]).endswith("ed")
+    if digits and (happened or context.follows("since until till")):
+        return False
     if any(map(is_noun, _RANKED.findall(context.left.lower()))) and day.value < _HIGH_RANK:
         return True
     if context.follows("OnDay") or (context.follows("for") and context.follows("Booked", 3)):
         return False
     in_a_range = context.precedes("to until till through and") and context.follows("from between")
-    likely = day.value >= _HIGH_RANK or (in_a_range and context.text[-3].isdigit())
+    likely = day.value >= _HIGH_RANK or (in_a_range and digits)
     return not (likely and context.follows("Dating around")) or context.follows("Ranked", 8)
 
 

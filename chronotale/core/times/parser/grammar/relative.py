@@ -146,6 +146,17 @@ def year_ago(unit: Word, word: Word) -> Before | None:
     return ago(Period(unit.span, Unit[unit.meaning]), word) if Unit[unit.meaning] >= Unit.DAY else None
 
 
+@rule("Point", "Whole Weekdays Ago")
+def fridays_ago(n: Number, part: Part, word: Word) -> IntervalNode | None:
+    """ "two Fridays ago", "three weekends ago"."""
+    if not 2 <= n.value <= 6:
+        return None
+    found: IntervalNode = implied(word)
+    for _ in range(int(n.value)):
+        found = Last(word.span, found, part)
+    return found
+
+
 @rule("Point", "Offset -? Later")
 def later(length: Length, word: Word) -> After:
     return After(word.span, implied(word), length)
