@@ -2,8 +2,8 @@
 
 `{words → value}` marks a phrase. The value gives the type: "every P1D" is a SET, "P1D" a DURATION, one with a
 clock a TIME, and "?" a DATE that has no value. Attributes may follow, as in `mod=APPROX` or
-`latest=2024-03-20`. A sentence with no mark must have no times. A line that starts with `@` gives the dates of
-the notes below it.
+`latest=2024-03-20`. A sentence with no mark must have no times. A line that starts with `@` gives the dates
+of the notes below it.
 """
 
 import re

@@ -59,3 +59,12 @@ def test_an_undated_note_keeps_its_offsets():
         "note",
         2,
     )
+
+
+def test_days_of_an_undated_cycle_keep_their_offsets_from_its_start():
+    times = tag("Nausea on C2D3, fever on cycle 2 day 10 and a rash on C3D3.", rules_only=True).times
+    assert [(time.offset.origin, time.offset.earliest) for time in times] == [
+        ("cycle 2 start", 2),
+        ("cycle 2 start", 9),
+        ("cycle 3 start", 2),
+    ]

@@ -24,6 +24,7 @@ CycleKey = tuple[int, int | None]  # which regimen of the note, and which cycle 
 Glance = Callable[[Phrase], NarrativeTime | None]
 
 _NEW_REGIMEN = re.compile(rf"\b(?:{'|'.join(sorted(words('NewRegimen')))})\b", re.IGNORECASE)
+_OUT_OF = re.compile(r"\d ?(?:/|of) ?\d")
 _LONGEST_CYCLE = 6  # weeks
 _LONGEST_GAP = 8  # words between a cycle and its date
 _NEARBY_CHARACTERS = 150
@@ -39,37 +40,42 @@ class Counts:
         self._unanswered: set[CycleKey] = set()
         self._last: tuple[CycleKey, Context] | None = None  # the cycle last named
         self._claimed: Span | None = None  # the date of the last day that had one
-        self.first: dict[CycleKey, ResolvedTime] = {}
+        self._first: dict[CycleKey, ResolvedTime] = {}
+        self._by_today: dict[CycleKey, ResolvedTime] = {}
+
+    @property
+    def learned(self) -> dict[CycleKey, ResolvedTime]:
+        """The first start learned for each cycle. A written date outranks a day that is taken to be today."""
+        return self._by_today | self._first
 
     @property
     def learned_late(self) -> bool:
-        return not self._unanswered.isdisjoint(self.first)
+        return not self._unanswered.isdisjoint(self.learned)
 
     def start(self, phrases: list[Phrase], index: int, context: Context) -> ResolvedTime | None:
         """What a phrase of the sentence counts from, or None if it keeps no such count."""
         tree = phrases[index].tree
         key, day = self._cycle_of(tree, context), _day_number(tree)
-        if key is None and day is None:
-            return None
-        date = self._date(phrases, index, context) if day is not None else None
+        date = None if day is None else self._date_beside(phrases, index, context)
         if key is None:
-            return _day_one(date, day, "day 1", context) if date and day is not None else None
+            if day is not None and (date := date or self._today(tree, context)):
+                return _day_one(date, day, "day 1", context)
+            return None
         self._last = key, context
-        if isinstance(tree, Cycle) and date and context.follows("Finished"):
+        if date and isinstance(tree, Cycle) and context.follows("Finished"):
             return date  # which may be any day of the cycle
         if date and day is not None:
-            self._starts[key] = replace(_day_one(date, day, _name(key), context), anchor="cycle")
-            self.first.setdefault(key, self._starts[key])
-        start = self._start_of(key) or ResolvedTime.undated(
-            _name(key), "cycle", f"{_name(key)} (date unknown)"
-        )
-        if (
-            isinstance(tree, Cycle)
-            and not date
-            and context.follows("during in throughout on with after following")
-        ):
-            return self._whole(key, start)
-        return start
+            self._learn(self._first, key, _day_one(date, day, _name(key), context))
+        elif day is not None and not self._start_of(key) and (today := self._today(tree, context)):
+            self._learn(self._by_today, key, _day_one(today, day, _name(key), context))
+        name = _name(key)
+        start = self._start_of(key) or ResolvedTime.undated(name, "cycle", f"{name} (date unknown)")
+        within = isinstance(tree, Cycle) and context.follows("Within on with")
+        return self._whole(key, start) if within and not date else start
+
+    def _learn(self, source: dict[CycleKey, ResolvedTime], key: CycleKey, start: ResolvedTime) -> None:
+        self._starts[key] = replace(start, anchor="cycle")
+        source.setdefault(key, self._starts[key])
 
     def _cycle_of(self, tree: Node, context: Context) -> CycleKey | None:
         """A bare "day 8" belongs to a cycle that has just been named."""
@@ -105,10 +111,10 @@ class Counts:
         end = Unit.WEEK.add(start.start, _LONGEST_CYCLE)
         return replace(start, end=end).then(f"and at most {_LONGEST_CYCLE} weeks on")
 
-    def _date(self, phrases: list[Phrase], index: int, context: Context) -> ResolvedTime | None:
+    def _date_beside(self, phrases: list[Phrase], index: int, context: Context) -> ResolvedTime | None:
         """The day that the note says the phrase is."""
         phrase = phrases[index]
-        if context.follows("during in throughout after following before since until"):
+        if context.follows("Within before since until"):
             return None
         beside = [other for other in phrases[max(0, index - 1) : index + 2] if self._dates(other, phrase)]
         # In "CT 2/20, C1D1 3/1" a comma sets the first date apart.
@@ -118,7 +124,7 @@ class Counts:
             if date and date.resolved.grain <= Unit.DAY and not date.resolved.origin:
                 self._claimed = other.span
                 return date.resolved
-        return self._anchors.written if self._is_today(phrase, context) else None
+        return None
 
     def _dates(self, date: Phrase, phrase: Phrase) -> bool:
         if (
@@ -132,8 +138,10 @@ class Counts:
         if is_tied(self._text, *sorted((date.span, phrase.span))):
             return True
         gap = self._gap(date, phrase)
-        if origin_of(phrase.tree) is not Origin.CYCLE or len(gap) > _LONGEST_GAP:
+        if origin_of(phrase.tree) is Origin.START or len(gap) > _LONGEST_GAP:
             return False
+        if origin_of(phrase.tree) is Origin.EVENT:
+            return date.start > phrase.start and gap[:2] == ["will", "be"] and gap[2:] in ([], ["on"])
         if date.start > phrase.start:
             return _leads_to_its_date(gap)
         return _leads_to_the_cycle(gap, today=origin_of(date.tree) is Origin.NOW)
@@ -141,30 +149,34 @@ class Counts:
     def _gap(self, one: Phrase, other: Phrase) -> list[str]:
         return words_in(self._text[min(one.end, other.end) : max(one.start, other.start)])
 
-    def _is_today(self, phrase: Phrase, context: Context) -> bool:
-        """As in "here for C3D1" and "ceftriaxone day 3 of 7", unless the note dates that cycle."""
-        anchors, sign = self._anchors, governing_sign(context)
-        if anchors.written.origin or anchors.written.anchor != "note" or anchors.sums_up_a_stay:
-            return False
-        if anchors.written.grain > Unit.DAY:
-            return False
-        if origin_of(phrase.tree) is Origin.EVENT:
-            past = sign and sign.tense is Tense.PAST and sign.word != "s/p"
-            return _is_a_running_count(context) and not (past or context.follows("Preposition"))
-        if not isinstance(phrase.tree, NthFromStart) or not isinstance(phrase.tree.interval, Cycle):
-            return False
-        here = context.follows("for") and context.follows("here presents returns", 2)
-        if self._cycle_of(phrase.tree, context) in self._starts or (
-            sign and sign.tense is Tense.FUTURE and not here
-        ):
-            return False
-        return is_today(context) or is_headline(context, anchors) or here
+    def _today(self, tree: Node, context: Context) -> ResolvedTime | None:
+        """The day of the note, if that is the day which the phrase counts."""
+        anchors, written = self._anchors, self._anchors.written
+        if written.anchor != "note" or written.origin or written.grain > Unit.DAY or anchors.sums_up_a_stay:
+            return None
+        match tree:
+            case NthFromStart(interval=Cycle()):
+                return written if _is_todays_treatment(context, anchors) else None
+            case NthFromStart(interval=Anchor(origin=Origin.EVENT)):
+                return written if _is_a_running_count(context) else None
+        return None
+
+
+def _is_todays_treatment(context: Context, anchors: Anchors) -> bool:
+    """True of "here for C3D1" and "she is now C2D10", and not of "her next dose is C4D1"."""
+    if context.follows("for") and context.follows("here presents returns", 2):
+        return True
+    sign = governing_sign(context)
+    return not (sign and sign.tense is Tense.FUTURE) and (is_today(context) or is_headline(context, anchors))
 
 
 def _is_a_running_count(context: Context) -> bool:
-    """True of "ICU day 4" and "day 3/7 of cefepime", and not of "day 3 of each month" or "ICU day 2: ..."."""
-    named = not context.said.startswith(("day", "the")) or bool(re.search(r"\d ?(?:/|of) ?\d", context.said))
-    return named and not context.precedes(":")
+    """True of "ICU day 4" and "day 3/7 of cefepime", and not of "on ICU day 2" or "day 3 of each month"."""
+    sign = governing_sign(context)
+    if sign and (sign.word in words("Will") or (sign.tense is Tense.PAST and sign.word != "s/p")):
+        return False
+    named = not context.said.startswith(("day", "the")) or _OUT_OF.search(context.said)
+    return bool(named) and not (context.follows("Preposition") or context.precedes(":"))
 
 
 def _day_number(tree: Node) -> int | None:
@@ -187,7 +199,8 @@ def _day_one(date: ResolvedTime, day: int, name: str, context: Context) -> Resol
 
 def _name(key: CycleKey) -> str:
     regimen, n = key
-    return f"cycle {n or ''} start".replace("  ", " ") + (f" (regimen {regimen + 1})" if regimen else "")
+    name = f"cycle {n} start" if n else "cycle start"
+    return f"{name} (regimen {regimen + 1})" if regimen else name
 
 
 def _leads_to_its_date(gap: list[str]) -> bool:

@@ -36,11 +36,13 @@ _STAY = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _TRANSPLANT_ON = re.compile(
-    rf"(?<!post-)(?<!pre-)(?<!after )(?<!since )(?:{TRANSPLANT.pattern})(?:\W|\b(?:was|performed|done|date|on)\b)*$",
+    rf"(?<!post-)(?<!pre-)(?<!after )(?<!since )(?:{TRANSPLANT.pattern})"
+    r"(?:\W|\b(?:was|performed|done|date|on)\b)*$",
     re.IGNORECASE,
 )
 _THEN_TRANSPLANT = re.compile(
-    rf"\W*(?:\w+ ){{0,2}}?(?:underwent|received|had) (?:[\w-]+ ){{0,5}}?(?:{TRANSPLANT.pattern})",
+    rf"\W*(?:\w+ ){{0,2}}?(?:underwent|received|had) (?:[\w-]+ ){{0,5}}?(?:{TRANSPLANT.pattern})"
+    r"(?![ -](?:eval|work|consult|clinic|biops))",
     re.IGNORECASE,
 )
 _TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
@@ -172,7 +174,7 @@ class Milestones:
             self._learn(cues[-1], _named(cues[-1], narrative_time.resolved))
 
     def _read_transplant(self, day: ResolvedTime, context: Context) -> None:
-        """Its days are counted for years, so one in the history counts, and a later operation changes nothing."""
+        """Its days are counted for years, so even one in the history counts."""
         dated = _TRANSPLANT_ON.search(context.left[-60:]) or _THEN_TRANSPLANT.match(context.right)
         weighed = context.follows("for", 4) and context.follows("evaluated listed referred seen admitted", 8)
         if (

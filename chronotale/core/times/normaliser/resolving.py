@@ -44,8 +44,8 @@ class _Resolver:
         self._anchors = Anchors(note, dates, earlier.milestones.learned if earlier else {})
         self._unanswered: set[Origin] = set()
         self._read_to = 0
-        self.milestones = Milestones(self._anchors)
-        self.counts = Counts(self._anchors, self._glance, earlier.counts.first if earlier else {})
+        self.milestones: Milestones = Milestones(self._anchors)
+        self.counts: Counts = Counts(self._anchors, self._glance, earlier.counts.learned if earlier else {})
 
     @property
     def learned_late(self) -> bool:

@@ -248,7 +248,9 @@ def _books_a_visit(length: Length, tense: Tense, context: Context) -> bool:
     """As in "RTC 2 weeks", "repeat CBC 1 wk" and "Follow-up: Dr. Roe, 2 weeks"."""
     if tense is Tense.PAST or not length.counted or context.precedes("of course history hx"):
         return False
-    if context.follows("x") and words("Visit").intersection(context.before[1:2]):
+    if context.follows("if median mean average", 4):
+        return False
+    if context.follows("x") and context.follows("Visit", 2):
         return True
     if context.labelled("Visit") or (context.labelled("up") and context.follows("follow", 4)):
         return not context.follows("of")
@@ -256,10 +258,14 @@ def _books_a_visit(length: Length, tense: Tense, context: Context) -> bool:
         return context.section.kind is SectionKind.FOLLOW_UP
     if context.follows("Preposition Determiner") or (context.precedes_noun and not context.precedes("prn")):
         return False
-    order = list(
-        takewhile(lambda word: word not in words("Throughout of and has have is are , ; ("), context.before)
-    )
-    return length.unit >= Unit.DAY and len(order) <= 8 and not words("Visit Again").isdisjoint(order[-2:])
+    return length.unit >= Unit.DAY and _ends_an_order(context)
+
+
+def _ends_an_order(context: Context) -> bool:
+    """Whether a short clause that opens with "f/u" or "repeat" leads up to the phrase."""
+    clause = list(takewhile(lambda word: word not in words("and then , ; : ("), context.before))
+    plain = len(clause) <= 8 and words("Throughout of if has have is are").isdisjoint(clause)
+    return plain and not words("Visit Again").isdisjoint(clause[-2:])
 
 
 def _measures_a_gap(context: Context, dated: bool) -> bool:

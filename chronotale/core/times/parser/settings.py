@@ -15,7 +15,7 @@ from chronotale.core.times.parser.grammar import GRAMMAR
 from chronotale.core.times.parser.tokens import plain, split
 
 # Raise this when a change to the rules should have stored notes read again.
-GRAMMAR_VERSION = 1
+GRAMMAR_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)

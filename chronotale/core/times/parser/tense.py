@@ -36,24 +36,22 @@ def tense_of(context: Context) -> Tense:
 
 
 def tense_of_date(part: Part, context: Context) -> Tense:
-    """As `tense_of`, but unknown where the verb is not the date's, so that the nearest such date is taken."""
+    """As `tense_of`, but left open where the verb is not the date's, so that nearness decides."""
     tense = tense_of(context)
     if part.cycle <= Unit.DAY:
         return tense
-    sign = governing_sign(context) if part.cycle > Unit.WEEK else None
-    if tense is Tense.UNKNOWN and part.cycle is Unit.WEEK and _is_fixed_for(context):
-        return Tense.FUTURE
     if tense is Tense.FUTURE:
         if context.next.endswith("ed") and not context.precedes("Will NotDone"):
             return Tense.PAST
-        # "We will review the March 5 scan", "Friday's scan"
-        names_a_thing = (context.follows("the") and context.precedes_noun) or context.right[:2] == "'s"
-        if names_a_thing:
-            return Tense.UNKNOWN
-        return Tense.ONWARD if sign and _was_still_to_come(sign) else tense
-    if part.cycle > Unit.WEEK and (_may_run_on(part, sign, context) or (sign and _has_own_verb(sign))):
-        return Tense.UNKNOWN
-    return tense
+        if (context.follows("the") and context.precedes_noun) or context.right[:2] == "'s":
+            return Tense.UNKNOWN  # "we will review the March 5 scan", "Friday's scan"
+    if part.cycle is Unit.WEEK:
+        return Tense.FUTURE if tense is Tense.UNKNOWN and _is_fixed_for(context) else tense
+    sign = governing_sign(context)
+    if tense is Tense.FUTURE:
+        return _once_ahead(sign) if sign and sign.word in words("would Promised") else tense
+    open_ended = _may_run_on(part, sign, context) or (sign and _has_own_verb(sign))
+    return Tense.UNKNOWN if open_ended else tense
 
 
 def _is_fixed_for(context: Context) -> bool:
@@ -62,21 +60,25 @@ def _is_fixed_for(context: Context) -> bool:
     return verb in ("is", "are") and subject not in words("today it day date onset")
 
 
-def _was_still_to_come(sign: Sign) -> bool:
-    """What was ahead in "she agreed to stop it in March" or "it would end in March" may be past by now."""
-    return sign.word in words("would Promised")
+def _once_ahead(sign: Sign) -> Tense:
+    """What lay ahead in "she agreed to stop it in March" or "it would end in March" may be past by now."""
+    planned = sign.word == "would" or not words("ToDo").isdisjoint(sign.between[:2])
+    return Tense.ONWARD if planned else Tense.UNKNOWN
 
 
 def _may_run_on(part: Part, sign: Sign | None, context: Context) -> bool:
     """What began in the past can end in the future: "discharged on cefazolin through 4/5"."""
     if context.follows("the") and context.precedes("Awaited"):
         return True
-    ends = context.follows("until till til through thru") or context.before[:2] == ["dose", "last"]
+    last_dose = sign is not None and [sign.word, *sign.between] == ["last", "dose"]
+    ends = last_dose or context.follows("until till til through thru")
     return ends and bool(part.sub or (sign and sign.word in words("Prolonged")))
 
 
 def _has_own_verb(sign: Sign) -> bool:
     """As in "he said that the vote could come in April", where only the saying is past."""
+    if not words("Done from").isdisjoint(sign.between):
+        return False
     reported = sign.word == "said" and len(sign.between) > 3
     return reported or not words("is are could might can").isdisjoint(sign.between)
 

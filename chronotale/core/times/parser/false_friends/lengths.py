@@ -68,6 +68,8 @@ def heart_rate(context: Context, tree: Node) -> bool:
 )
 def not_a_count_of_days(context: Context, tree: Node) -> bool:
     """As in "vitamin D-3" and "D5 half normal"."""
+    if context.follows("vitamin vit"):
+        return True
     if origin_of(tree) in (Origin.CYCLE, Origin.TRANSPLANT) or _A_CYCLE_DAY.search(context.left):
         return False
     if "/" in context.text or context.precedes("="):
@@ -76,7 +78,7 @@ def not_a_count_of_days(context: Context, tree: Node) -> bool:
     return not (countable and context.follows("on from between at during by"))
 
 
-@false_friend(r"(?:day|week|month) (?:\d.*|[a-z]+)")
+@false_friend(r"(?:day|week|month) (?:[-+]? ?\d.*|[a-z]+)")
 def schedule_then_number(context: Context, tree: Node) -> bool:
     """As in "twice a day 2 puffs"."""
     return context.follows("a per each every / one")
@@ -113,6 +115,8 @@ def part_of_an_age(context: Context, tree: Node) -> bool:
 @false_friend(r"(?:minutes|hours|days|nights|weeks|months|years|decades|centuries|[a-z]{2,4}s)\.?")
 def bare_plural(context: Context, tree: Node) -> bool:
     """A stretch in "for years" and "after weeks of pain", and none in "visiting hours"."""
+    if context.said == "nights" and not context.follows("for"):
+        return isinstance(tree, Length)
     if context.follows("the"):
         return isinstance(tree, Length) and not context.follows("over in through", 2)
     if context.precedes("of") and not context.precedes("age life operation service education school the", 2):

@@ -128,7 +128,7 @@ def days_of_the_week(context: Context, tree: Node) -> bool:
 
 
 @false_friend(
-    r"(?:the )?(?:night|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise|[ap]\.?m\.?)"
+    r"(?:the )?(?:night|noc|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise|[ap]\.?m\.?)"
 )
 def not_a_time_of_day(context: Context, tree: Node) -> bool:
     """As in "night sweats", "AM labs" and "I am"."""
@@ -157,14 +157,17 @@ def menstrual_period(context: Context, tree: Node) -> bool:
 
 @false_friend("mn")
 def minnesota(context: Context, tree: Node) -> bool:
-    return not context.follows("after at @ past")
+    return not context.follows("after at @ past") or context.precedes_noun
 
 
-@false_friend(r"cycles? .*", "c ?[678] ?[-/]? ?d ?1")
+@false_friend(r"cycles? .*", r"c ?\d+ ?[-/]? ?d ?\d+")
 def not_a_treatment_cycle(context: Context, tree: Node) -> bool:
     """As in "menstrual cycle 28 days" and "each cycle 2 vials". The disc below C7 is also written C7-D1."""
     if not context.said.startswith("cycle"):
-        return context.near("Spine", 6, 4)
+        spine = re.fullmatch(r"c ?7\W*d ?1", context.said) and context.near("Spine", 6, 4)
+        return bool(spine) or context.follows("vitamin vit")
+    if "/" in context.text and context.follows("last next previous"):
+        return True  # "last cycle 2/10" gives a day
     measured = context.precedes("days day d weeks week wks") and not context.said.startswith("cycle day")
     return measured or context.follows("Cyclic each every per a")
 

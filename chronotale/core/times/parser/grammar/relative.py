@@ -147,14 +147,10 @@ def year_ago(unit: Word, word: Word) -> Before | None:
 
 
 @rule("Point", "Whole Weekdays Ago")
-def fridays_ago(n: Number, part: Part, word: Word) -> IntervalNode | None:
+def fridays_ago(n: Number, part: Part, word: Word) -> Last | None:
     """ "two Fridays ago", "three weekends ago"."""
-    if not 2 <= n.value <= 6:
-        return None
-    found: IntervalNode = implied(word)
-    for _ in range(int(n.value)):
-        found = Last(word.span, found, part)
-    return found
+    weeks = Period(word.span, Unit.WEEK, Number(n.span, n.value - 1))
+    return Last(part.span, ago(weeks, word), part) if 2 <= n.value <= 12 else None
 
 
 @rule("Point", "Offset -? Later")
