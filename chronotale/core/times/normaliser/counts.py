@@ -16,14 +16,16 @@ from chronotale.core.times.parser.context import Context, is_noun, words, words_
 from chronotale.core.times.parser.parsing import Phrase
 from chronotale.core.times.parser.tense import governing_sign
 from chronotale.core.times.scate.operators import Anchor, Cycle, NthFromStart, Origin, Step, Tense, This
-from chronotale.core.times.scate.periods import CalendarInterval, Node
+from chronotale.core.times.scate.periods import CalendarInterval, Node, Number
 from chronotale.core.times.scate.resolved_times import ResolvedTime, Unit
 from chronotale.core.times.scate.trees import POINTS, origin_of, walk
 
 CycleKey = tuple[int, int | None]  # which regimen of the note, and which cycle of it
 Glance = Callable[[Phrase], NarrativeTime | None]
 
-_NEW_REGIMEN = re.compile(rf"\b(?:{'|'.join(sorted(words('NewRegimen')))})\b", re.IGNORECASE)
+_NEW_REGIMEN = re.compile(
+    rf"(?<!\bno )(?<!without )\b(?:{'|'.join(sorted(words('NewRegimen')))})\b", re.IGNORECASE
+)
 _OUT_OF = re.compile(r"\d ?(?:/|of) ?\d")
 _LONGEST_CYCLE = 6  # weeks
 _LONGEST_GAP = 8  # words between a cycle and its date
@@ -70,8 +72,14 @@ class Counts:
             self._learn(self._by_today, key, _day_one(today, day, _name(key), context))
         name = _name(key)
         start = self._start_of(key) or ResolvedTime.undated(name, "cycle", f"{name} (date unknown)")
-        within = isinstance(tree, Cycle) and context.follows("Within on with")
-        return self._whole(key, start) if within and not date else start
+        if (
+            isinstance(tree, Cycle)
+            and tree.n
+            and not date
+            and (tree.n.high or context.follows("Within on with"))
+        ):
+            return self._whole(key[0], tree.n, start)
+        return start
 
     def _learn(self, source: dict[CycleKey, ResolvedTime], key: CycleKey, start: ResolvedTime) -> None:
         self._starts[key] = replace(start, anchor="cycle")
@@ -102,14 +110,14 @@ class Counts:
             self._unanswered.add(key)
         return self._starts.get(key)
 
-    def _whole(self, key: CycleKey, start: ResolvedTime) -> ResolvedTime:
-        """All of a cycle, under the value of its first day."""
-        regimen, n = key
-        following = self._start_of((regimen, n + 1)) if n and not start.origin else None
+    def _whole(self, regimen: int, n: Number, start: ResolvedTime) -> ResolvedTime:
+        """All of a cycle, or of "cycles 1-4", under the value of the first day."""
+        last = int(n.high or n.value)
+        following = None if start.origin else self._start_of((regimen, last + 1))
         if following and following.start > start.start:
             return replace(start, end=following.start).then("up to the next cycle")
-        end = Unit.WEEK.add(start.start, _LONGEST_CYCLE)
-        return replace(start, end=end).then(f"and at most {_LONGEST_CYCLE} weeks on")
+        weeks = _LONGEST_CYCLE * (last - int(n.value) + 1)
+        return replace(start, end=Unit.WEEK.add(start.start, weeks)).then(f"and at most {weeks} weeks on")
 
     def _date_beside(self, phrases: list[Phrase], index: int, context: Context) -> ResolvedTime | None:
         """The day that the note says the phrase is."""
@@ -135,9 +143,9 @@ class Counts:
             return False
         if isinstance(date.tree, This | Step) and not date.tree.of:
             return False  # "currently" and "recently" are no days
-        if is_tied(self._text, *sorted((date.span, phrase.span))):
-            return True
         gap = self._gap(date, phrase)
+        if not gap or is_tied(self._text, *sorted((date.span, phrase.span))):
+            return True
         if origin_of(phrase.tree) is Origin.START or len(gap) > _LONGEST_GAP:
             return False
         if origin_of(phrase.tree) is Origin.EVENT:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from chronotale.core.mentions import TimeType
+from chronotale.core.times.parser.bare_lengths import cue, is_gestation
 from chronotale.core.times.parser.context import Context
-from chronotale.core.times.parser.disambiguation import as_stretch, cue, is_gestation
+from chronotale.core.times.parser.disambiguation import as_stretch
 from chronotale.core.times.parser.tense import tense_of
 from chronotale.core.times.scate.operators import (
     NOW,

@@ -162,7 +162,7 @@ def minnesota(context: Context, tree: Node) -> bool:
 
 @false_friend(r"cycles? .*", r"c ?\d+ ?[-/]? ?d ?\d+")
 def not_a_treatment_cycle(context: Context, tree: Node) -> bool:
-    """As in "menstrual cycle 28 days" and "each cycle 2 vials". The disc below C7 is also written C7-D1."""
+    """As in "menstrual cycle 28 days", "each cycle 2 vials" and the disc at C7-D1."""
     if not context.said.startswith("cycle"):
         spine = re.fullmatch(r"c ?7\W*d ?1", context.said) and context.near("Spine", 6, 4)
         return bool(spine) or context.follows("vitamin vit")
