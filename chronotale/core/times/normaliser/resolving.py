@@ -66,8 +66,10 @@ class _Resolver:
             self._read_to = anchors.context.sentence.end
         for index, phrase in enumerate(phrases):
             anchors.neighbour = None
-            self._tie(phrases, index)
-            start = self.counts.start(phrases, index, self._reach(phrase))
+            start = None
+            with suppress(*OFF_THE_CALENDAR):
+                self._tie(phrases, index)
+                start = self.counts.start(phrases, index, self._reach(phrase))
             anchors.neighbour = self._neighbour(phrases, index)
             context = self._reach(phrase)
             anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span) or start

@@ -128,7 +128,8 @@ def days_of_the_week(context: Context, tree: Node) -> bool:
 
 
 @false_friend(
-    r"(?:the )?(?:night|noc|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise|[ap]\.?m\.?)"
+    r"(?:the )?(?:night|noc|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise)",
+    r"(?:the )?[ap]\.?m\.?",
 )
 def not_a_time_of_day(context: Context, tree: Node) -> bool:
     """As in "night sweats", "AM labs" and "I am"."""
