@@ -170,7 +170,8 @@ def not_a_treatment_cycle(context: Context, tree: Node) -> bool:
     if "/" in context.text and context.follows("last next previous"):
         return True  # "last cycle 2/10" gives a day
     measured = context.precedes("days day d weeks week wks") and not context.said.startswith("cycle day")
-    return measured or context.follows("Cyclic each every per a")
+    ridden = context.precedes("to or") and context.precedes("miles km minutes", 3)
+    return measured or ridden or context.follows("Cyclic each every per a")
 
 
 @false_friend(r"t ?\+ ?\d+")
