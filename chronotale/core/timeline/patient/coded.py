@@ -35,7 +35,11 @@ def coded_items(history: History, now: datetime) -> list[Item]:
 def coded_concept(item: Item) -> QualifiedConcept:
     if item.stay:
         return qualified(item.stay.kind.replace("_", " "), None, None)
-    return _concept(item.coded[0].code, item.kind, item.assertion)
+    return event_concept(item.coded[0])
+
+
+def event_concept(event: CodedEvent) -> QualifiedConcept:
+    return _concept(event.code, event.kind, event.assertion)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -96,7 +100,7 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
 def _episodes(events: list[CodedEvent]) -> Iterator[list[CodedEvent]]:
     """Two falls stay two, though they share a code."""
     first, start = events[0], 0
-    concept = _concept(first.code, first.kind, first.assertion).concept
+    concept = event_concept(first).concept
     if first.assertion is Assertion.PRESENT and concept and concept.comes_in_episodes:
         for at in range(1, len(events)):
             before, after = events[at - 1].time, events[at].time

@@ -7,14 +7,14 @@ from chronotale.core.mentions import TimeMention, TimeType
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.times.normaliser import timeml
 from chronotale.core.times.normaliser.anchors import Anchors
+from chronotale.core.times.normaliser.quarters import by_the_quarter, note_quarter
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.parsing import Phrase
-from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.parser.tense import governing_sign, tense_of
 from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
     Anchor,
-    Before,
     Between,
     IntervalNode,
     Last,
@@ -29,14 +29,12 @@ from chronotale.core.times.scate.operators import (
 )
 from chronotale.core.times.scate.periods import (
     CalendarField,
-    CalendarInterval,
     Frequency,
     Length,
     Node,
-    Period,
 )
-from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unit, Unresolved
-from chronotale.core.times.scate.trees import length_of, origin_of, walk
+from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
+from chronotale.core.times.scate.trees import length_of, origin_of
 
 
 def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
@@ -66,11 +64,8 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
         raise Unresolved("these words name no day or time")
     if _is_habitual(tree, anchors.context):
         raise Unresolved("a time of day, on no day in particular")
-    resolved = _by_the_quarter(tree, anchors) or tree.resolve(anchors)
-    if resolved.grain is Unit.QUARTER and not any(isinstance(node, Before) for node in walk(tree)):
-        anchors.quarter = anchors.quarter or replace(
-            resolved, anchor="narrative", why=f"“{mention.text}” ({resolved.value})"
-        )
+    resolved = by_the_quarter(tree, anchors) or tree.resolve(anchors)
+    note_quarter(tree, resolved, anchors)
     match tree:
         case This(of=None):
             return _with_interval(mention, resolved, "PRESENT_REF"), None
@@ -79,29 +74,13 @@ def _point(mention: TimeMention, tree: Node, anchors: Anchors) -> tuple[TimeMent
     return _with_interval(mention, resolved, resolved.value), resolved
 
 
-def _by_the_quarter(tree: IntervalNode, anchors: Anchors) -> ResolvedTime | None:
-    """In a report on a quarter, "the quarter" and "a year earlier" both go by that one."""
-    quarter = anchors.chosen or anchors.quarter
-    match tree:
-        case This(interval=Before() as before, of=CalendarInterval(unit=Unit.QUARTER)):
-            quarter = quarter or before.interval.resolve(anchors)
-        case Before(interval=Anchor(), of=Period(of=Unit.YEAR, number=None, plural=False)):
-            pass
-        case This(of=CalendarInterval(unit=Unit.QUARTER)) if anchors.context.said == "the quarter":
-            return quarter
-        case _:
-            return None
-    is_quarter = quarter and quarter.grain is Unit.QUARTER
-    return quarter.whole(Unit.QUARTER, -4).then("a year earlier") if quarter and is_quarter else None
-
-
 def _is_habitual(tree: Node, context: Context) -> bool:
     """As in "worse at night" and "10 units in the morning"."""
     if not (isinstance(tree, Nearest) and tree.part.field is CalendarField.DAY_PART and not tree.part.sub):
         return False
     if context.near("daily every each usually", 8, 4):
         return True
-    if tree.part.name in ("Noon", "Midnight") or context.said == "overnight":
+    if tree.part.name in ("Noon", "Midnight") or context.said in words("overnight o/n ovn"):
         return False
     return context.follows("at") or not context.near("was were had will Visit repeat check", 20, 20)
 
@@ -142,7 +121,9 @@ def _runs_up_to_now(context: Context) -> bool:
     verb = next((word for word in context.before if word in words("UpToNow been was were had ago")), "")
     if verb in ("had", "been"):
         return not {"has", "have"}.isdisjoint(context.before)
-    complaint = not verb and context.section.kind is SectionKind.CHIEF_COMPLAINT
+    kind = context.section.kind
+    in_brief = kind is SectionKind.PRESENT_ILLNESS and context.follows("x") and not governing_sign(context)
+    complaint = not verb and (kind is SectionKind.CHIEF_COMPLAINT or in_brief)
     return complaint or verb in words("UpToNow") or context.precedes("now")
 
 

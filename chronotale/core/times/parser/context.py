@@ -27,6 +27,12 @@ def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def is_noun(word: str) -> bool:
+    """Whether it could be a noun, or an adjective before one."""
+    verb = word.endswith("ed") and word not in words("NotDone")
+    return word.isalpha() and not verb and word not in words("Function Did Adverb")
+
+
 class Context:
     """`before` and `after` are the lower-case words of the sentence, each with the nearest first."""
 
@@ -51,7 +57,7 @@ class Context:
 
     @property
     def precedes_noun(self) -> bool:
-        return self.next.isalpha() and not self.precedes("Function Did") and not self.next.endswith("ed")
+        return is_noun(self.next)
 
     @property
     def in_history(self) -> bool:

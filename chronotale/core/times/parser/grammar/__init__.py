@@ -7,27 +7,31 @@ Tokens go into a rule, and a SCATE tree comes out. Importing a module adds its r
 from chronotale.core.times.parser.grammar import (
     clinical,
     clock,
+    cycles,
     dates,
     frequencies,
     lengths,
     lists,
     numbers,
+    quarters,
     relative,
 )
 from chronotale.core.times.parser.grammar.base import GRAMMAR
 
 # The categories that make a phrase by themselves. Of two readings of the same words, the first here wins.
-PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague", "List")
+PHRASES = ("Set", "Period", "Age", "Point", "Stretch", "Recurring", "TimeOfDay", "Vague", "List", "BareDay")
 
 __all__ = [
     "GRAMMAR",
     "PHRASES",
     "clinical",
     "clock",
+    "cycles",
     "dates",
     "frequencies",
     "lengths",
     "lists",
     "numbers",
+    "quarters",
     "relative",
 ]

@@ -1,0 +1,137 @@
+"""Allergies with their reactions, and the statement that there are none."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import Enum, auto
+
+from chronotale.core.concepts.concept import Concept, Domain
+from chronotale.core.concepts.lookup import concepts_named
+from chronotale.core.concepts.qualified import qualified
+from chronotale.core.mentions import EventMention, Span
+from chronotale.core.records import Assertion, CodedEvent, EventKind
+from chronotale.core.summary.cues import cue
+from chronotale.core.summary.entries import Allergy, Entry, Evidence
+from chronotale.core.summary.notes import SegmentedNote
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.timeline import event_concept, mention_concept, name_of
+
+
+class Said(Enum):
+    ALLERGIC = auto()
+    REMOVED = auto()
+    NONE_KNOWN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class AllergyStatement:
+    said: Said
+    evidence: Evidence
+    key: str = ""
+    label: str = ""
+    concept: Concept | None = None
+    reaction: str = ""
+
+
+def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
+    named = []
+    for mention in note.events(EventKind.MEDICATION, EventKind.PROBLEM, EventKind.PROCEDURE):
+        if _is_removed(note, mention):
+            yield _statement(Said.REMOVED, note, mention)
+        elif _is_allergen(note, mention):
+            named.append(mention.span)
+            yield _statement(Said.ALLERGIC, note, mention)
+    for found in cue("allergies.none_known").finditer(note.text):
+        if not cue("allergies.other").match(note.after(span := Span(*found.span()))):
+            yield AllergyStatement(Said.NONE_KNOWN, note.evidence(span))
+    for section in note.sections(SectionKind.ALLERGIES):
+        for sentence in note.sentences(section)[:1]:
+            if cue("allergies.none").match(note.quote(sentence)):
+                yield AllergyStatement(Said.NONE_KNOWN, note.evidence(sentence))
+        # Foods, latex and the like are no events, so the encoder passes over them.
+        for found in cue("allergies.no_drug").finditer(note.text, section.body, section.end):
+            span = Span(*found.span())
+            if not (any(map(span.overlaps, named)) or cue("allergies.denied").search(note.before(span))):
+                reaction = cue("allergies.reaction").match(note.after(span))
+                key = qualified(found[0], None, None).key
+                yield AllergyStatement(
+                    Said.ALLERGIC, note.evidence(span), key, found[0], None, reaction["reaction"] if reaction else ""
+                )
+
+
+def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
+    if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
+        return False
+    if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):
+        return True
+    return not any(each.domain is Domain.CONDITION for each in concepts_named(mention.text))  # a reaction
+
+
+def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
+    if mention.kind is not EventKind.MEDICATION and not mention.concept:
+        return False
+    return bool(
+        cue("allergies.removed_after").match(note.after(mention))
+        or cue("allergies.removed_before").search(note.before(mention))
+    )
+
+
+def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:
+    meant = mention_concept(replace(mention, label=mention.text))
+    key = meant.concept.id if meant.concept else meant.key
+    return AllergyStatement(said, note.evidence(mention), key, mention.text, meant.concept, _reaction(note, mention))
+
+
+def _reaction(note: SegmentedNote, mention: EventMention) -> str:
+    reactions = []
+    for each in note.events_in(Span(mention.end, note.sentence(mention).end)):
+        if each.assertion is Assertion.ALLERGY and each.concept != mention.concept:
+            break
+        if each.kind is EventKind.PROBLEM and each.assertion.happened:
+            reactions.append(each.label.lower())
+    return ", ".join(reactions)
+
+
+def coded_allergies(events: Sequence[CodedEvent], now: datetime) -> Iterator[AllergyStatement]:
+    for event in events:
+        if event.kind is EventKind.TEST or (event.kind is EventKind.MEDICATION and event.assertion.happened):
+            continue
+        name, evidence = name_of(event.code), Evidence(event.known or datetime.min, coded=event)
+        if cue("allergies.none_known").search(name):
+            yield AllergyStatement(Said.NONE_KNOWN, evidence)
+        elif event.assertion is Assertion.ALLERGY:
+            meant = event_concept(event)
+            key = meant.concept.id if meant.concept else meant.key
+            yield (said := AllergyStatement(Said.ALLERGIC, evidence, key, name, meant.concept, event.text or ""))
+            if event.end and event.end.known <= now:
+                yield replace(said, said=Said.REMOVED, evidence=Evidence(event.end.known, coded=event))
+
+
+def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy], Entry | None]:
+    """A later "no known allergies" removes none, since it is so often a template's default."""
+    allergies: dict[str, Allergy] = {}
+    removed: set[str] = set()
+    none_known = None
+    for each in sorted(statements, key=lambda each: (each.evidence.time, each.said is Said.REMOVED)):
+        old = allergies.get(each.key)
+        if each.said is Said.NONE_KNOWN:
+            none_known = each.evidence
+        elif each.said is Said.REMOVED:
+            removed.add(each.key)
+            allergies.pop(each.key, None)
+        elif each.key not in removed or each.evidence.coded:  # a note's list may be copied
+            allergies[each.key] = Allergy(
+                key=each.key,
+                label=old.label if old else each.label,
+                status="active",
+                concept=each.concept,
+                evidence=(*(old.evidence[:1] if old else ()), each.evidence),
+                reaction=each.reaction or (old.reaction if old else ""),
+            )
+    if not allergies:
+        return [], none_known and Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
+    flag = ("A later note says that there are no known allergies.",)
+    return [
+        replace(each, flags=flag) if none_known and none_known.time > each.evidence[-1].time else each
+        for each in allergies.values()
+    ], None

@@ -1,0 +1,207 @@
+"""What was planned, advised or pending, and whether a later record shows that it was done."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from chronotale.core.concepts.qualified import qualified
+from chronotale.core.concepts.terms import is_no_event, is_sensitive
+from chronotale.core.intervals import Interval
+from chronotale.core.mentions import EventMention, Span, TimeType
+from chronotale.core.records import Assertion, EventKind
+from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.entries import Due, DueState, Evidence
+from chronotale.core.summary.histories import evidence_of
+from chronotale.core.summary.notes import DAY, SegmentedNote
+from chronotale.core.text.sections import SectionKind
+from chronotale.core.timeline import Item, item_concept
+
+_K = SectionKind
+_PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.PENDING_RESULTS)
+_NO_PLANS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.REVIEW_OF_SYSTEMS, _K.ALLERGIES, _K.SURGICAL_HISTORY)
+_ACTS = (EventKind.TEST, EventKind.PROCEDURE)
+_GRACE = timedelta(days=7)
+_LAPSES = timedelta(days=730)  # a plan that nobody has named for so long is left out
+_LONGEST_LABEL = 80
+ANY_VISIT = "visit"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    key: str
+    label: str
+    state: DueState
+    evidence: Evidence
+    when: Interval | None = None
+    sites: frozenset[str] = frozenset()
+    is_a_visit: bool = False
+    in_hospital: bool = False
+
+
+def plans(note: SegmentedNote) -> Iterator[Plan]:
+    for section in note.segmentation.sections:
+        if section.kind in _NO_PLANS:
+            continue
+        for sentence in note.sentences(section):
+            words = note.quote(sentence)
+            state = _state(words, section.kind)
+            is_planned = section.kind in _PLANS or cue("due.ahead").search(words)
+            if (state or is_planned) and not cue("due.called_off").search(words):
+                yield from _acts(note, sentence, state, section.kind in _PLANS)
+                yield from _visits(note, sentence, state, section.kind)
+
+
+def _state(words: str, section: SectionKind) -> DueState | None:
+    if cue("due.overdue").search(words):
+        return DueState.OVERDUE
+    return DueState.PENDING if section is _K.PENDING_RESULTS or cue("due.pending").search(words) else None
+
+
+def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan: bool) -> Iterator[Plan]:
+    for mention in note.events_in(sentence):
+        label = mention.label or mention.text
+        if mention.kind not in _ACTS or mention.value is not None or is_no_event(label):
+            continue
+        if cue("due.routine").search(label) or not _is_to_do(note, mention, state, in_a_plan):
+            continue
+        said = qualified(label, None, None)
+        again = cue("due.again").search(note.before(mention))
+        yield Plan(
+            said.key,
+            f"{again[1]} {label}" if again else label,
+            state or DueState.DUE,
+            note.evidence(mention),
+            _when(note, mention.span, sentence),
+            said.sites,
+            in_hospital=note.is_inpatient and not cue("due.after_discharge").search(note.quote(sentence)),
+        )
+
+
+def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
+    before, after = note.before(mention), note.after(mention)
+    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE):
+        return False
+    if state and not cue("due.reported").match(after):
+        return True
+    if mention.assertion is Assertion.PLANNED:
+        return True
+    is_ordered = cue("due.ordered").search(before) or cue("due.ordered_after").match(after)
+    is_open = mention.assertion is Assertion.PRESENT and not cue("due.was_done").search(before + "|" + after)
+    return bool(in_a_plan and is_ordered and is_open)
+
+
+def _visits(note: SegmentedNote, sentence: Span, state: DueState | None, section: SectionKind) -> Iterator[Plan]:
+    text = note.text[sentence.start : sentence.end]
+    asked = cue("due.visit").search(text)
+    if cue("due.only_if").search(text) or cue("due.visited").search(text):
+        return
+    if not (asked or section is _K.FOLLOW_UP or state is DueState.OVERDUE):
+        return
+    services = list(_services().finditer(text))
+    for found in services:
+        span = Span(sentence.start + found.start(), sentence.start + found.end())
+        name = found[0] if found[0].isupper() and len(found[0]) < 5 else found[0].capitalize()
+        what = "referral" if cue("due.referral").search(text) else "follow-up"
+        yield Plan(
+            str(found.lastgroup),
+            name if cue("due.whole_name").search(name) else f"{name} {what}",
+            state or DueState.DUE,
+            note.evidence(span),
+            _when(note, span, sentence),
+            is_a_visit=True,
+            in_hospital=note.is_inpatient and not cue("due.after_discharge").search(text),
+        )
+    when = _when(note, Span(sentence.start, sentence.start), sentence)
+    is_alone = not any(each.kind in _ACTS for each in note.events_in(sentence))
+    if asked and not services and is_alone and (when or cue("due.named").search(text)):
+        label = " ".join(text[asked.start() :].split()).rstrip(".")
+        label = label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
+        yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)
+
+
+def _services() -> re.Pattern[str]:
+    services = read_asset("cues")["services"].items()
+    return re.compile(rf"(?i)\b(?:{'|'.join(f'(?P<{name}>{words})' for name, words in services)})\b")
+
+
+def _when(note: SegmentedNote, span: Span, sentence: Span) -> Interval | None:
+    """The first time after it in its sentence that lies ahead, or else the last before it."""
+    ahead = [
+        time
+        for time in note.times_in(sentence)
+        if time.type in (TimeType.DATE, TimeType.TIME) and time.latest and time.latest > note.time
+    ]
+    time = next((time for time in ahead if time.start >= span.end), ahead[-1] if ahead else None)
+    return Interval(time.earliest or note.time, time.latest) if time and time.latest else None
+
+
+def visits_shown_by(note: SegmentedNote) -> set[str]:
+    """The services whose note it is."""
+    if cue("due.no_visit").search(note.title):
+        return set()
+    heading = "\n".join(note.title.strip().splitlines()[:3])
+    lines = (line for line in heading.splitlines() if len(line) < 90)
+    return {ANY_VISIT} | {str(found.lastgroup) for line in lines for found in _services().finditer(line)}
+
+
+def due_list(
+    planned: Iterable[Plan],
+    items: Sequence[Item],
+    visits: Mapping[str, Sequence[Evidence]],
+    discharges: Sequence[datetime],
+    now: datetime,
+) -> list[Due]:
+    """The latest word on each plan counts."""
+    latest: dict[tuple[str, frozenset[str]], list[Plan]] = {}
+    for plan in sorted(planned, key=lambda plan: plan.evidence.time):
+        is_over = plan.in_hospital and any(plan.evidence.time < end for end in discharges)
+        if not is_over and now - max(plan.evidence.time, plan.when.end if plan.when else datetime.min) < _LAPSES:
+            same = (key for key in latest if key[0] == plan.key and (not key[1] or not plan.sites))
+            latest.setdefault(next(same, (plan.key, plan.sites)), []).append(plan)
+    wanted, done = {key for key, _ in latest}, dict[str, list[Item]]()
+    for item in items if latest else ():
+        if item.kind in _ACTS and item.assertion.happened and (key := item_concept(item).key) in wanted:
+            done.setdefault(key, []).append(item)
+    found = [
+        _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now) for (key, _), own in latest.items()
+    ]
+    return sorted(found, key=_urgency)
+
+
+def _done(plan: Plan, items: Iterable[Item], visits: Iterable[Evidence]) -> Evidence | None:
+    """A test done well before it was due is another one."""
+    planned = plan.evidence.time
+    soonest = planned + (plan.when.start - planned) / 2 if plan.when and plan.when.start > planned else planned
+    if plan.is_a_visit:
+        return next((each for each in visits if each.time > max(soonest, planned + DAY / 2)), None)
+    for item in items:
+        sites, evidence = item_concept(item).sites, evidence_of(item)[-1]
+        is_a_result = plan.state is DueState.PENDING and evidence.time > planned
+        is_later = evidence.time > planned and item.latest and (item.earliest or item.latest) >= soonest - DAY
+        if (is_a_result or is_later) and (not plan.sites or not sites or plan.sites & sites):
+            return evidence
+    return None
+
+
+def _entry(own: list[Plan], done: Evidence | None, now: datetime) -> Due:
+    plan = own[-1]
+    same_note = [each for each in own if each.evidence.note_id == plan.evidence.note_id]
+    when = next((each.when for each in same_note if each.when), None)
+    entry = Due(
+        key=" ".join([plan.key, *sorted(plan.sites)]),
+        label=max((each.label for each in same_note), key=len),
+        status=min((each.state for each in same_note), key=list(DueState).index),
+        evidence=tuple(dict.fromkeys([own[0].evidence, plan.evidence])),
+        when=when,
+        sensitive=is_sensitive(plan.label),
+    )
+    if done:
+        return replace(entry, status=DueState.DONE, evidence=(plan.evidence, done))
+    return replace(entry, status=DueState.OVERDUE) if when and when.end + _GRACE < now else entry
+
+
+def _urgency(due: Due) -> tuple[bool, bool, timedelta, int]:
+    """What was named last matters most, and a routine visit least."""
+    age = datetime.max - due.evidence[-1].time
+    return due.status is DueState.DONE, due.key == ANY_VISIT, age, list(DueState).index(DueState(due.status))

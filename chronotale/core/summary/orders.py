@@ -1,0 +1,76 @@
+"""What a drug's orders say of it, as statements like those of a note."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from chronotale.core.records import CodedEvent, DrugStatus, EventKind
+from chronotale.core.summary.drug_statements import Action, DrugStatement, Step
+from chronotale.core.summary.entries import Evidence
+from chronotale.core.timeline import event_concept, name_of
+
+_RENEWAL = timedelta(days=2)  # an order that starts so soon after another's end goes on with it
+
+
+def order_statements(events: Sequence[CodedEvent], now: datetime) -> list[DrugStatement]:
+    orders: dict[str, list[CodedEvent]] = defaultdict(list)
+    for event in events:
+        if event.kind is EventKind.MEDICATION and event.assertion.happened:
+            said = event_concept(event)
+            orders[said.concept.id if said.concept else said.key].append(event)
+    return [statement for key, own in orders.items() for statement in _statements(key, own, now)]
+
+
+def _statements(key: str, orders: list[CodedEvent], now: datetime) -> Iterator[DrugStatement]:
+    """An order's end stops the drug only if no other order covers it."""
+    given = [order for order in orders if order.status is DrugStatus.INPATIENT_ONLY]
+    yield from (_statement(key, order, Action.GIVEN) for order in given[:1] + given[1:][-1:])
+    ending: DrugStatement | None = None
+    is_standing = False
+    for order in orders:
+        if order.status is DrugStatus.INPATIENT_ONLY:
+            continue
+        has_ended = order.end is not None and order.end.known <= now
+        start = _statement(key, order, _action(order, has_ended))
+        if ending and ending.time + _RENEWAL < start.time:
+            yield ending
+            ending = None
+        if is_standing and (has_ended or start.action in (Action.STOPPED, Action.TAKEN_BEFORE)):
+            continue
+        yield start
+        if order.end and has_ended:
+            # The end of a hold does not say what followed it.
+            action = Action.TAKEN_BEFORE if order.status is DrugStatus.HELD else Action.STOPPED
+            evidence = Evidence(order.end.known, coded=order)
+            end = replace(start, action=action, evidence=evidence, time=order.end.known, when=order.end.start)
+            ending = end if not ending or ending.time < end.time else ending
+        elif start.action in (Action.STARTED, Action.HELD):
+            ending, is_standing = None, True
+    if ending:
+        yield ending
+
+
+def _action(order: CodedEvent, has_ended: bool) -> Action:
+    if order.status is DrugStatus.HELD:
+        return Action.HELD
+    if has_ended or order.end or order.status is DrugStatus.ACTIVE:
+        return Action.STARTED
+    # A missing end does not mean ongoing: only the source can say that an order is active.
+    return Action.STOPPED if order.status is DrugStatus.STOPPED else Action.TAKEN_BEFORE
+
+
+def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
+    name, known = name_of(order.code), order.known or datetime.min
+    return DrugStatement(
+        key=key,
+        concept=event_concept(order).concept,
+        label=f"{name} {order.text}" if order.text else name,
+        dose=order.text or "",
+        action=action,
+        step=Step.DISCHARGE,
+        evidence=Evidence(known, coded=order),
+        time=known,
+        when=order.time.start if order.time and action is not Action.STOPPED else None,
+        is_order=True,
+    )

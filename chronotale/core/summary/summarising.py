@@ -1,0 +1,155 @@
+"""Builds a patient's summary, and after a correction redoes only what that note touched."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from threading import Lock
+from typing import Generic, TypeVar
+
+from chronotale.core.intervals import Moment
+from chronotale.core.mentions import Span, Tagging
+from chronotale.core.records import EncounterKind, History, Note
+from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
+from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements
+from chronotale.core.summary.entries import Allergy, Drug, DrugState, Entry, Evidence, Problem, Stay, Summary
+from chronotale.core.summary.notes import SegmentedNote
+from chronotale.core.summary.orders import order_statements
+from chronotale.core.summary.problem_statements import ProblemStatement, coded_statements, problem_statements
+from chronotale.core.summary.verdicts import Verdict, with_verdicts
+from chronotale.core.timeline import Item, TaggedNotes, history_known_on, notes_known_on, record_end
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class _Statements:
+    """All that one note says, or all that the coded record does."""
+
+    problems: Sequence[ProblemStatement]
+    drugs: Sequence[DrugStatement]
+    allergies: Sequence[allergies.AllergyStatement]
+    code_statuses: Sequence[Entry]
+    death: tuple[Entry, Moment | None] | None
+    visits: Sequence[tuple[str, Evidence]]  # with the service that saw the patient
+    drug_lists: Sequence[DrugList] = ()
+    plans: Sequence[due.Plan] = ()
+    stay: Stay | None = None
+
+
+class Summariser:
+    def __init__(self, history: History, as_known_on: datetime | None = None) -> None:
+        self._as_known_on = as_known_on
+        self._history = history_known_on(history, as_known_on) if as_known_on else history
+        self._coded_until = max(record_end(self._history, ()), history.patient.followed_until or datetime.min)
+        self._lock = Lock()
+        self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
+        self._problems, self._drugs = _Memo[list[Problem]](), _Memo[Drug]()
+
+    def summary(self, notes: TaggedNotes, items: Sequence[Item], verdicts: Iterable[Verdict] = ()) -> Summary:
+        """`items` are the timeline of the same record, as known at the same time."""
+        if self._as_known_on:
+            notes = notes_known_on(notes, self._as_known_on)
+        written = (note.dates.note_time.known for note, _ in notes if note.dates.note_time)
+        now = self._as_known_on or max([self._coded_until, *written])
+        with self._lock:
+            said = [self._coded.get("", _coded_statements, self._history, now)]
+            said += [self._notes.get(note.id, _note_statements, note, tagging) for note, tagging in notes]
+            summary = with_verdicts(self._fold(said, items, now), verdicts)
+        return _cross_checked(summary)
+
+    def _fold(self, said: list[_Statements], items: Sequence[Item], now: datetime) -> Summary:
+        allergy_list, none_known = allergies.allergy_list(each for one in said for each in one.allergies)
+        death, died = next((one.death for one in said if one.death), (None, None))
+        stay_list = stays.stay_list(items, (one.stay for one in said if one.stay))
+        visits = defaultdict(list)
+        for service, evidence in (visit for one in said for visit in one.visits):
+            visits[service].append(evidence)
+        discharges = [stay.end for stay in stay_list if stay.end]
+        planned = [] if death else [plan for one in said for plan in one.plans]
+        return Summary(
+            now=now,
+            problems=self._problem_list(said, now),
+            operations=histories.operations(items),
+            family_history=histories.family_history(items),
+            drugs=self._drug_list(said, now),
+            allergies=allergy_list,
+            no_known_allergies=none_known,
+            code_status=safety.latest_code_status([each for one in said for each in one.code_statuses]),
+            death=death,
+            died=died,
+            stays=stay_list,
+            due=due.due_list(planned, items, visits, discharges, now),
+            courses=courses.courses(items),
+        )
+
+    def _problem_list(self, said: list[_Statements], now: datetime) -> list[Problem]:
+        families = defaultdict(list)
+        for statement in (each for one in said for each in one.problems):
+            families[statement.said.key].append(statement)
+        found = (self._problems.get(key, problems.problems_of, own, now) for key, own in families.items())
+        return problems.problem_list(problem for family in found for problem in family)
+
+    def _drug_list(self, said: list[_Statements], now: datetime) -> list[Drug]:
+        by_drug = defaultdict(list)
+        for statement in (each for one in said for each in one.drugs):
+            by_drug[statement.key].append(statement)
+        lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
+        found = [self._drugs.get(key, drugs.reconciled, own, lists, now) for key, own in by_drug.items()]
+        return courses.ended_by_later_treatment(drugs.without_classes(found))
+
+
+def _coded_statements(history: History, now: datetime) -> _Statements:
+    seen = (each for each in history.encounters if each.kind is EncounterKind.OUTPATIENT)
+    return _Statements(
+        list(coded_statements(history.events, now)),
+        order_statements(history.events, now),
+        list(allergies.coded_allergies(history.events, now)),
+        list(safety.coded_code_statuses(history.events)),
+        safety.coded_death(history),
+        [(due.ANY_VISIT, Evidence(visit.start.known, coded=visit)) for visit in seen],
+    )
+
+
+def _note_statements(note: Note, tagging: Tagging) -> _Statements:
+    read = SegmentedNote(note, tagging)
+    of_drugs = drug_statements(read)
+    return _Statements(
+        problem_statements(read),
+        of_drugs,
+        list(allergies.allergy_statements(read)),
+        list(safety.code_statuses(read)),
+        safety.noted_death(read),
+        [(service, read.evidence(read.sentence(Span(0, 0)))) for service in sorted(due.visits_shown_by(read))],
+        list(drug_lists(read, of_drugs)),
+        list(due.plans(read)),
+        stays.noted_stay(read),
+    )
+
+
+def _cross_checked(summary: Summary) -> Summary:
+    """What one list means for another, once people have had their word on each."""
+
+    def checked(drug: Drug, allergy_list: Sequence[Allergy]) -> Drug:
+        if summary.death and drug.status in (DrugState.CURRENT, DrugState.HELD):
+            since = summary.died.start if summary.died else None
+            return replace(drug, status=DrugState.STOPPED, since=since, reason="death", flags=())
+        return drugs.checked_against(drug, allergy_list)
+
+    found = (checked(drug, summary.allergies) for drug in summary.drugs)
+    order = list(DrugState)
+    return replace(
+        summary, drugs=sorted(found, key=lambda drug: (order.index(DrugState(drug.status)), drug.label.lower()))
+    )
+
+
+class _Memo(Generic[T]):
+    """Keeps each key's last result for as long as its arguments stay equal."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[tuple[object, ...], T]] = {}
+
+    def get(self, key: Hashable, work: Callable[..., T], *arguments: object) -> T:
+        if key not in self._kept or self._kept[key][0] != arguments:
+            self._kept[key] = arguments, work(*arguments)
+        return self._kept[key][1]
