@@ -11,10 +11,11 @@ from chronotale.core.progress import silent
 from chronotale.pipelines.common.format_names import Format, TimelineFormat
 
 commands = typer.Typer()
-export = typer.Typer(help="Write a timeline, the cohort or annotations to files.", no_args_is_help=True)
+export = typer.Typer(help="Write a timeline, summaries, the cohort or annotations to files.", no_args_is_help=True)
 commands.add_typer(export, name="export")
 
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Look only in this source.")]
+AsKnownOn = Annotated[str | None, typer.Option(metavar="T", help="Leave out what became known after this time.")]
 
 
 @export.command()
@@ -27,9 +28,7 @@ def timeline(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
     source: Source = None,
-    as_known_on: Annotated[
-        str | None, typer.Option(metavar="T", help="Leave out what became known after this time.")
-    ] = None,
+    as_known_on: AsKnownOn = None,
 ) -> None:
     """Write a patient's timeline as CSV, JSON or a FHIR bundle.
 
@@ -41,6 +40,36 @@ def timeline(
     with open_for_export(database, out) as store:
         count = export_timeline(store, patient, to, out, source=source, as_known_on=as_known_on, warn=warn)
     wrote(count, "item", out)
+
+
+@export.command()
+def summary(
+    database: Database = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    patient: Annotated[str | None, typer.Option(metavar="ID", help="Only this patient.")] = None,
+    source: Source = None,
+    as_known_on: AsKnownOn = None,
+    sensitive: Annotated[bool, typer.Option(help="Include social and sensitive findings.")] = True,
+) -> None:
+    """Write each patient's problems, drugs, allergies, what is due and key events, as JSON Lines.
+
+    Example: chronotale export summary --out summaries.jsonl
+    """
+    from chronotale.pipelines.export import open_for_export
+    from chronotale.pipelines.export.summary import export_summaries
+
+    with open_for_export(database, out) as store, progress_bars() as progress:
+        count = export_summaries(
+            store,
+            out,
+            patient_id=patient,
+            source=source,
+            as_known_on=as_known_on,
+            sensitive=sensitive,
+            warn=warn,
+            progress=progress if out else silent,
+        )
+    wrote(count, "patient", out)
 
 
 @export.command()

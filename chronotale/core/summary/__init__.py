@@ -5,6 +5,7 @@ about a concept, and the statements are folded in order of time. Read `entries.p
 """
 
 from chronotale.core.summary.entries import Summary
-from chronotale.core.summary.summarising import Summariser
+from chronotale.core.summary.key_events import opening_rows, ranked_series
+from chronotale.core.summary.summarising import Summariser, without_sensitive
 
-__all__ = ["Summariser", "Summary"]
+__all__ = ["Summariser", "Summary", "opening_rows", "ranked_series", "without_sensitive"]

@@ -99,6 +99,19 @@ class Summariser:
         return courses.ended_by_later_treatment(drugs.without_classes(found))
 
 
+def without_sensitive(summary: Summary) -> Summary:
+    """An allergy is never withheld, and a stay loses only its name."""
+    names = ("problems", "operations", "family_history", "drugs", "due", "courses")
+    kept = {name: [each for each in getattr(summary, name) if not each.sensitive] for name in names}
+    return replace(
+        summary,
+        stays=[replace(stay, label=stays.UNNAMED) if stay.sensitive else stay for stay in summary.stays],
+        struck=[pair for pair in summary.struck if not pair[1].sensitive],
+        withheld=sum(len(getattr(summary, name)) - len(kept[name]) for name in names),
+        **kept,  # type: ignore[arg-type]
+    )
+
+
 def _coded_statements(history: History, now: datetime) -> _Statements:
     seen = (each for each in history.encounters if each.kind is EncounterKind.OUTPATIENT)
     return _Statements(

@@ -4,7 +4,7 @@ They are declared here and queried elsewhere in `db`. A change here needs a migr
 the two agree. Read `records.py` first.
 """
 
-from chronotale.db.tables import audit, heads, jobs, mentions, models, records, review
+from chronotale.db.tables import audit, heads, jobs, mentions, models, records, review, verdicts
 from chronotale.db.tables.columns import metadata
 
-__all__ = ["audit", "heads", "jobs", "mentions", "metadata", "models", "records", "review"]
+__all__ = ["audit", "heads", "jobs", "mentions", "metadata", "models", "records", "review", "verdicts"]

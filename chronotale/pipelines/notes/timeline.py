@@ -1,4 +1,4 @@
-"""Reads a patient's notes and timeline from the database, with people's corrections applied."""
+"""Reads a patient's notes, timeline and summary from the database, with people's corrections applied."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +8,8 @@ from functools import lru_cache
 from chronotale.core.corrections import corrected_dates
 from chronotale.core.mentions import Tagging
 from chronotale.core.records import History
+from chronotale.core.summary import Summariser, Summary
+from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.tagging import interpret
 from chronotale.core.timeline import Item, Timeline
 from chronotale.core.times import Settings, parse, stated_dates
@@ -49,6 +51,7 @@ class OpenRecord:
         self._extractions = extractions_of(store, [stored.key for stored in self._stored])
         self._tagged: dict[int, TaggedNote] = {}
         self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
+        self._summariser = lru_cache(_CUTS_KEPT)(lambda cut: Summariser(self.history, cut))
 
     def notes(self, store: Store) -> list[TaggedNote]:
         logs, found = corrections_of(store, self._stored), []
@@ -61,6 +64,16 @@ class OpenRecord:
 
     def items(self, notes: Sequence[TaggedNote], as_known_on: datetime | None = None) -> list[Item]:
         return self._timeline(as_known_on).items([(note.stored.note, note.tagging) for note in notes])
+
+    def summary(
+        self,
+        notes: Sequence[TaggedNote],
+        items: Sequence[Item],
+        verdicts: Sequence[Verdict],
+        as_known_on: datetime | None = None,
+    ) -> Summary:
+        read = [(note.stored.note, note.tagging) for note in notes if note.extracted]
+        return self._summariser(as_known_on).summary(read, items, verdicts)
 
 
 def patient_timeline(

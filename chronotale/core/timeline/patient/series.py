@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from chronotale.core.concepts.qualified import QualifiedConcept
-from chronotale.core.records import EventKind
+from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.timeline.patient.coded import coded_concept
 from chronotale.core.timeline.patient.items import Item
 from chronotale.core.timeline.patient.note_mentions import mention_concept
@@ -42,6 +42,8 @@ def series_keys(items: Iterable[Item]) -> list[SeriesKey]:
 
 
 def _own_key(item: Item) -> SeriesKey:
+    if item.stay:
+        return item.kind, (item.stay.kind, item.stay.kind is EncounterKind.OUTPATIENT or item.label)
     if item.coded and item.kind in _RESULTS:
         event = item.coded[0]
         return item.kind, (event.code.system, event.code.code, event.unit)

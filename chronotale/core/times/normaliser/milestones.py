@@ -6,13 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from chronotale.core.mentions import Span
-<<<<<<< HEAD
 from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
-from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
-=======
-from chronotale.core.text.sections import SectionKind
 from chronotale.core.times.normaliser.anchors import TRANSPLANT, Anchors, NarrativeTime
->>>>>>> times
 from chronotale.core.times.parser.context import Context, words, words_in
 from chronotale.core.times.parser.tense import governing_sign, tense_of
 from chronotale.core.times.scate.operators import Anchor, NthFromStart, Origin, Shift, Tense
@@ -51,12 +46,8 @@ _THEN_TRANSPLANT = re.compile(
     re.IGNORECASE,
 )
 _TIE = re.compile(r"\s*(?:[(,=/:-]|, ?which (?:was|is)|was|is)?\s*(?:on )?")
-<<<<<<< HEAD
 _NEVER_THIS_STAY = {*PAST_HISTORIES, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
-=======
-_NEVER_THIS_STAY = {_K.PAST_HISTORY, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY}
 _HEADLINED = {_K.OPENING, _K.CHIEF_COMPLAINT, _K.ASSESSMENT_PLAN}
->>>>>>> times
 _REACH = 200
 # An operation further back than this is history, and not what post-operative days count from.
 _RECENT = timedelta(days=90)
