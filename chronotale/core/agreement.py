@@ -74,7 +74,7 @@ def disputes(shared: Tagging, readings: Mapping[str, Tagging]) -> list[Dispute]:
 
 
 def paired(first: Tagging, second: Tagging) -> list[Pair]:
-    pairs = [*_aligned(first.times, second.times), *_aligned(first.events, second.events)]
+    pairs = [*_aligned(first.times, second.times), *_aligned(_once_each(first), _once_each(second))]
     return sorted(pairs, key=lambda pair: pair.span)
 
 
@@ -94,6 +94,11 @@ def corrections_towards(pair: Pair, have: Tagging, wanted: Tagging) -> list[Corr
         elif value != was.get(field) and value is not None:
             changes.append(Correction(new.span, field, was.get(field), value))
     return changes
+
+
+def _once_each(tagging: Tagging) -> Iterable[EventMention]:
+    """An event with several dates or results was marked once."""
+    return {event.span: event for event in reversed(tagging.events)}.values()
 
 
 def _said(mention: AnyMention, tagging: Tagging) -> dict[Field, str | None]:

@@ -67,8 +67,9 @@ def select_notes(connection: sa.Connection, *conditions: sa.ColumnElement[bool])
 
 def dated_notes(*columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
     """Current notes in key order, without their text, beside the patient's birth and the stay."""
-    stay = encounters.alias("stay")
+    stay, last = encounters.alias("stay"), encounters.alias("last_stay")
     borrowed = {"patient_born": patients.c.born, "stay_start": stay.c.start, "stay_end": stay.c.end}
+    borrowed["last_stay_end"] = last.c.end
     return (
         sa.select(
             *(column for column in notes.c if column is not notes.c.text),
@@ -79,6 +80,7 @@ def dated_notes(*columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
         )
         .select_from(notes.join(patients, patients.c.key == notes.c.patient_key))
         .outerjoin(stay, stay.c.key == _stay_key())
+        .outerjoin(last, stay.c.key.is_(None) & (last.c.key == _last_stay_key()))
         .where(is_current)
         .order_by(notes.c.key)
     )
@@ -94,6 +96,7 @@ def dates_of(row: sa.RowMapping) -> NoteDates:
         admitted=moment_from(row, "admitted") or moment_from(row, "stay_start"),
         discharged=moment_from(row, "discharged") or stay_end,
         born=moment_from(row, "born") or moment_from(row, "patient_born"),
+        last_discharged=moment_from(row, "last_stay_end"),
     )
 
 
@@ -108,6 +111,22 @@ def _stay_key() -> sa.ScalarSelect[Any]:
             (encounters.c.id == notes.c.encounter_id) | (notes.c.encounter_id.is_(None) & during),
         )
         .order_by(encounters.c.start.desc(), encounters.c.key)
+        .limit(1)
+        .correlate(notes)
+        .scalar_subquery()
+    )
+
+
+def _last_stay_key() -> sa.ScalarSelect[Any]:
+    """The admission that ended last before a note was written."""
+    return (
+        sa.select(encounters.c.key)
+        .where(
+            encounters.c.patient_key == notes.c.patient_key,
+            encounters.c.kind == EncounterKind.INPATIENT,
+            encounters.c.end < notes.c.note_time,
+        )
+        .order_by(encounters.c.end.desc(), encounters.c.key)
         .limit(1)
         .correlate(notes)
         .scalar_subquery()

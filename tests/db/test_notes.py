@@ -28,18 +28,21 @@ def stored(store, *records):
 
 
 @pytest.mark.parametrize(
-    ("written", "encounter_id", "admitted", "discharged"),
+    ("written", "encounter_id", "admitted", "discharged", "last"),
     [
-        ("2020-03-09", "stay", STAY.start, STAY.end),
-        ("2020-03-04T09:00", "stay", STAY.start, None),
-        ("2020-03-04T09:00", None, STAY.start, None),
-        ("2020-06-01", None, None, None),
+        ("2020-03-09", "stay", STAY.start, STAY.end, None),
+        ("2020-03-04T09:00", "stay", STAY.start, None, None),
+        ("2020-03-04T09:00", None, STAY.start, None, None),
+        ("2020-06-01", None, None, None, STAY.end),
+        ("2020-02-01", None, None, None, None),
     ],
 )
-def test_a_note_borrows_the_dates_that_its_writer_knew(store, written, encounter_id, admitted, discharged):
+def test_a_note_borrows_the_dates_that_its_writer_knew(
+    store, written, encounter_id, admitted, discharged, last
+):
     [found] = stored(store, note(note_time=written, encounter_id=encounter_id))
     assert found.note.dates == NoteDates(
-        note_time=at(written), admitted=admitted, discharged=discharged, born=at("1950")
+        note_time=at(written), admitted=admitted, discharged=discharged, born=at("1950"), last_discharged=last
     )
 
 

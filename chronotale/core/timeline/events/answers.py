@@ -13,21 +13,20 @@ _MARK = re.compile(
     rf"""(?P<yes>{_TICKED}|[(\[]\ ?(?:\+{{1,3}}|pos)\ ?[)\]]|(?<![\w/])\+(?:ve\b|(?=[A-Za-z]))|(?<=[a-z])\ ?\+{{1,3}}(?=[,;.]|$)
         |(?:^|(?<=[,;:]\ ))\+(?=\ ))
       |(?P<no>{_EMPTY}|[(\[]\ ?(?:[-–−]|neg)\ ?[)\]]|[-–−]ve\b|[Ø∅ø°⊖](?<![\d ]°)(?=\ ?[A-Za-z]{{2}})|\[N\])
-      |(?P<minus>(?:^|(?<=[\s,;:]))[-–−](?=[A-Za-z]))""",
+      |(?P<minus>(?:^|(?<=[\s,;:]))[-–−](?=[A-Za-z]))
+      |(?P<dash>(?:^|(?<=[,;:]\ ))[-–−](?=\ )|(?<=[a-z])\ ?[-–−](?=[,;.]|$))""",
     re.VERBOSE,
 )
 _YES = r"(?:yes|y|present|positive|pos|true|reported|endorse[sd]|confirmed|\+)"
 _NO = r"""(?:no|n|none|nil|never|absent|false|denie[sd]|not(?:\ \w+)?|declined|refused|[-–−]
     |(?P<negative>neg(?:ative)?))"""
-_OF_A_HISTORY = (
-    r"(?:(?:the|patient|pt|personal|past|prior|previous|known|medical|history|hx|h/o|is|was|has)\b'?s?\ ?)"
-)
+_OF_A_HISTORY = r"(?:(?:the|patient|pt|personal|past|prior|previous|known|medical|history|hx|h/o|is|was|has|says|states|reports|answers)\b'?s?\ ?)"
 _IDLE = r"(?:(?:or|and|family|of|this|it|any|by|per|reported|noted|seen|detected|documented|today|for)\b\ ?)"
 # The rest of the question, what parts it from its answer, and an answer that nothing follows.
 _QUESTION = r"(?:[^:=|?\t\n.;,]{0,60}?|[^:=|?\n.;]{0,60}?(?=\?))(?:\??[ ]*(?:[:=|?\t]|[ ][-–—]+[ ]|[–—]|[ ][ ]|\.{3,}|->|→)[ \t|]*+(?:A:[ ])?|\?\s*+(?:A:[ ])?)"
 _ANSWER = re.compile(
-    rf"""(?:{_QUESTION}|(?=\ (?:history|hx)\b)\ ){_OF_A_HISTORY}*+(?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
-        (?:{_OF_A_HISTORY}|{_IDLE})*+(?=[ ]?(?:[.,;|(\t\r\n]|$)|[ ][-–]|(?<=[ ])(?:[ ]|(?-i:[A-Z])[\w ]{{1,30}}[:?]))""",
+    rf"""(?:{_QUESTION}|(?=\ (?:history|hx)\b|\ \()\ \(?){_OF_A_HISTORY}*+(?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
+        (?:{_OF_A_HISTORY}|{_IDLE})*+(?=[ ]?(?:[.,;|()\t\r\n]|$)|[ ][-–]|(?<=[ ])(?:[ ]|(?-i:[A-Z])[\w ]{{1,30}}[:?]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CHOICE = re.compile(
@@ -54,7 +53,9 @@ class Form:
         self._sentence, self._start = sentence, sentence.spans[0].start
         said = sentence.text[self._start : sentence.spans[-1].end]
         marks = list(_MARK.finditer(said))
-        # A lone dash is a bullet: it is a minus only beside other signs.
+        # A dash is a minus only beside other signs, and one that stands apart only beside a plus.
+        has_a_plus = any(mark["yes"] for mark in marks)
+        marks = [mark for mark in marks if has_a_plus or not mark["dash"]]
         self._marks = marks if len(marks) > 1 else [mark for mark in marks if not mark["minus"]]
         # "Fever (-) cough (+)" has its marks after the terms, as its last one shows.
         self._marks_follow = bool(self._marks and _CLOSES.match(said, self._marks[-1].end()))

@@ -1,5 +1,6 @@
 """Each event's assertion status, from cues, from the section and from the encoder's negation score."""
 
+import re
 from dataclasses import dataclass, replace
 
 from chronotale.core.mentions import DrugChange
@@ -13,7 +14,7 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence
 # The probability of denial at which the encoder needs no cue, and the one under which it overrules a far cue.
 _DENIED_WITHOUT_A_CUE = 0.9
 _DOUBTS_A_FAR_CUE = 0.05
-_NEAR = 3  # words
+_NEAR, _FAR = 3, 20  # words
 
 # The first of these with a cue wins: "call if no better" denies nothing, and "no history of" is no history.
 _PRECEDENCE = (
@@ -27,6 +28,7 @@ _PRECEDENCE = (
 )
 _ACTS = (EventKind.PROCEDURE, EventKind.TEST, EventKind.ENCOUNTER)
 _AHEAD = (SectionKind.FOLLOW_UP, SectionKind.INSTRUCTIONS, SectionKind.PENDING_RESULTS)
+_PLAN = re.compile(r"(?i)plans?|recommendations?|recs|orders")
 
 Reasons = dict[Assertion, str]
 
@@ -65,6 +67,7 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
             found.append(Claim(Assertion.HISTORICAL, "it is a reaction to an allergen", reaction=True))
             continue
         cues = scopes.over(event)
+        resolved = "resolved" in cues or _has_ended_too(event, scopes, cues)
         change = _change(changes.over(event)) if changes else None
         reasons = _by_section(sentence, event, change) | _by_cue(cues, change)
         if other:
@@ -73,10 +76,20 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
             _take_answer(reasons, answer)
         elif denial := denial_of_allergies(sentence, event, is_allergen=Assertion.ALLERGY in reasons):
             reasons[Assertion.NEGATED] = f"the note says “{denial}”"
-        else:
+        elif not resolved or Assertion.NEGATED in cues:
             _weigh_denial(reasons, sentence, event, scopes, cues, change)
-        found.append(_strongest(reasons, other, change, resolved="resolved" in cues))
+        found.append(_strongest(reasons, other, change, resolved=resolved))
     return found
+
+
+def _has_ended_too(event: EventWords, scopes: Scopes, cues: dict[str, Trigger]) -> bool:
+    """The encoder reads what is over as denied, so it can tell how far a "resolved" reaches."""
+    is_absent = event.guess.negation >= _DENIED_WITHOUT_A_CUE and Assertion.NEGATED not in cues
+    return (
+        is_absent
+        and event.kind is EventKind.PROBLEM
+        and "resolved" in scopes.between(event.last, event.last + _FAR)
+    )
 
 
 def _change(cues: dict[str, Trigger]) -> DrugChange | None:
@@ -91,8 +104,30 @@ def _by_section(sentence: Sentence, event: EventWords, change: DrugChange | None
         assertion = Assertion.HISTORICAL
     elif section.kind in _AHEAD and not sentence.past_tense:
         is_to_start = change is DrugChange.STARTED and section.kind is SectionKind.FOLLOW_UP
-        assertion = Assertion.PLANNED if event.kind in _ACTS or is_to_start else None
+        is_under_way = sentence.words[max(0, event.first - 1) : event.last] in (
+            ["is", "discharged"],
+            ["being", "discharged"],
+        )
+        assertion = Assertion.PLANNED if (event.kind in _ACTS and not is_under_way) or is_to_start else None
+    elif _is_to_be_done(sentence, event):
+        assertion = Assertion.PLANNED
     return {assertion: f"it stands under “{section.heading}”"} if assertion else {}
+
+
+def _is_to_be_done(sentence: Sentence, event: EventWords) -> bool:
+    """A test or a procedure that stands with no verb and no result under a plan that is only a plan."""
+    if event.kind not in (EventKind.TEST, EventKind.PROCEDURE) or not _PLAN.fullmatch(
+        sentence.section.heading
+    ):
+        return False
+    after = sentence.words[event.last :]
+    is_reported = (
+        any(word.endswith("ed") or word in cue_words("done") for word in after)
+        or sentence.word(event.last)[:1].isdigit()
+    )
+    opens = not any(map(str.isalpha, sentence.words[: max(0, sentence.events[0].first - 2)]))
+    is_told = sentence.narrates or sentence.present_tense or "continue" in sentence.words
+    return opens and not (is_reported or is_told)
 
 
 def _by_cue(cues: dict[str, Trigger], change: DrugChange | None) -> Reasons:
@@ -128,7 +163,7 @@ def _weigh_denial(
     if change in (DrugChange.HELD, DrugChange.STOPPED):
         reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
     elif cue is None:
-        settled = reasons or change or "resolved" in cues or scopes.holds_back(Assertion.NEGATED, event)
+        settled = reasons or change or scopes.holds_back(Assertion.NEGATED, event)
         if denial >= _DENIED_WITHOUT_A_CUE and not settled:
             reasons[Assertion.NEGATED] = "the encoder reads it as denied"
     elif not cue.listed and cue.distance > 0:

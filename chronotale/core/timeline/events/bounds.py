@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chronotale.core.intervals import Interval
-from chronotale.core.mentions import Offset, TimeType
+from chronotale.core.mentions import DrugChange, Offset, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, StayPhase
 from chronotale.core.timeline.events.cues import cue_words
@@ -120,7 +120,9 @@ class Bounds:
         if section.kind in _ON_LEAVING or (section.stage and section.kind in (_K.EXAM, _K.RESULTS)):
             is_a_reason = kind is EventKind.PROBLEM and section.kind is not _K.EXAM
             return None if is_a_reason else self.at_stage("at discharge")
-        if section.kind is _K.ASSESSMENT_PLAN and _is_an_order(occurrence):
+        is_ordered = section.kind in (_K.ASSESSMENT_PLAN, _K.MEDICATIONS) and _is_an_order(occurrence)
+        is_measured_now = section.kind is _K.HOSPITAL_COURSE and occurrence.sentence.present_tense
+        if is_ordered or (is_measured_now and occurrence.result and not occurrence.result.is_former):
             return self.at_stage("at discharge")
         first, last = self._setting.admission, self._setting.discharge
         is_untitled = (
@@ -204,6 +206,8 @@ def _is_an_order(occurrence: Occurrence) -> bool:
     sentence, event = occurrence.sentence, occurrence.event
     if event.kind is not EventKind.MEDICATION or sentence.narrates:
         return False
+    if sentence.section.kind is _K.MEDICATIONS:
+        return occurrence.claim.change is DrugChange.STARTED
     if sentence.section.kind in _CONCLUDED | _ON_LEAVING:
         return bool(occurrence.claim.change) or not any(map(str.isalpha, sentence.words[: event.first]))
     return bool(occurrence.claim.change) and not cue_words("orders").isdisjoint(sentence.words[: event.first])

@@ -200,12 +200,20 @@ def _matches(sentence: Sentence, families: tuple[Family, ...]) -> list[CueMatch]
     for first, last, cues in _cue_matcher(families, "phrases").find(words):
         if taken.isdisjoint(range(first, last)):
             looks_ahead = any(cue.means and cue.looks == "ahead" for cue in cues)
-            heads_a_list = (
-                sentence.word(last) == ":" and looks_ahead and not _follows_an_event(sentence, first)
-            )
-            others.append(CueMatch(first, last, cues, heads_a_list))
-            taken.update([last] * heads_a_list)
+            colon = _colon_of(sentence, first, last) if looks_ahead else None
+            others.append(CueMatch(first, last, cues, heads_a_list=colon is not None))
+            taken.update([] if colon is None else [colon])
     return sorted([*titles, *others], key=lambda hit: hit.first)
+
+
+def _colon_of(sentence: Sentence, first: int, last: int) -> int | None:
+    """The colon with which a cue opens a list, as in "negative for the following:"."""
+    words = sentence.words[last : last + _LONGEST_TITLE + 1]
+    if ":" not in words or _follows_an_event(sentence, first):
+        return None
+    between = words[: words.index(":")]
+    names_nothing = "following" in between or not sentence.events_within(last, last + len(between))
+    return last + len(between) if names_nothing and all(map(str.isalpha, between)) else None
 
 
 def _follows_an_event(sentence: Sentence, at: int) -> bool:

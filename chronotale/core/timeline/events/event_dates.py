@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from chronotale.core.mentions import TimeMention, TimeType
+from chronotale.core.mentions import Span, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline.events.bounds import Bounds, EventTime
@@ -22,6 +22,10 @@ _TOLD_IN_ORDER = (SectionKind.OPENING, SectionKind.PRESENT_ILLNESS, SectionKind.
 _COMPLAINTS = (SectionKind.OPENING, SectionKind.CHIEF_COMPLAINT, SectionKind.PRESENT_ILLNESS)
 _LENGTH = re.compile(r"P(\d+(?:\.\d+)?)([DWMY])")
 _DAYS = {"D": 1, "W": 7, "M": 30.44, "Y": 365.25}
+_COUNTS_FROM = re.compile(r"(?:\S+ )?(?:s / p|status post|post|out from|from|after|following)\b|p\b")
+_POSTOPERATIVE_DAY = re.compile(r"(?i)(?:pod|post-?op\w* day)\W*(\d+)")
+_COUNT_REACH = 14  # words
+_DAY, _LIFETIME = timedelta(days=1), 40_000
 _NEAR = 3  # sentences within which a narrative can be trusted to keep its order
 _NOT_OF_THE_STAY = (Assertion.SOMEONE_ELSE, Assertion.ALLERGY)
 
@@ -36,6 +40,7 @@ class _Dater:
     def __init__(self, setting: Setting, told: Sequence[Occurrence]) -> None:
         self._setting, self._bounds = setting, Bounds(setting, told)
         self._origins = _origins(setting, told)
+        self._operation = _operation(told)
         # The points in time that the narrative passes, in reading order.
         self._points = [link for each in told if (link := each.dating_link) and _moves_the_story(link, each)]
         self._points.sort(key=lambda link: link.time.index)
@@ -43,6 +48,7 @@ class _Dater:
     def time_of(self, occurrence: Occurrence) -> EventTime:
         link, bounds = occurrence.dating_link, self._bounds
         said = (link and self._by_time(link, occurrence)) or self._by_stage(occurrence)
+        said = said or self._as_an_origin(occurrence)
         if said and said.earliest and said.latest:
             return said
         is_vague = link is not None and link.time.mention.type is not TimeType.DURATION
@@ -57,10 +63,13 @@ class _Dater:
             implied = bounds.implied(occurrence)
             in_stay = is_counted and not looks_back and implied.why == "during the stay"
             return _within(said or EventTime(), implied if in_stay else bounds.widest(occurrence))
-        return _within(bounds.implied(occurrence), self._by_narrative(occurrence))
+        implied = _within(bounds.implied(occurrence), bounds.widest(occurrence))
+        return _within(implied, self._by_narrative(occurrence))
 
     def _by_time(self, link: Link, occurrence: Occurrence) -> EventTime | None:
         time, lead = self._on_the_calendar(link.time.mention), link.lead
+        if time.value == "FUTURE_REF" and occurrence.claim.assertion.happened:
+            return None  # "soon" in a story
         if not (time.earliest or time.latest or time.offset):
             return self._up_to_the_visit(time, occurrence)
         if time.type is not TimeType.DURATION:
@@ -86,6 +95,27 @@ class _Dater:
         with suppress(OverflowError):
             start = day.start - timedelta(round(float(length[1]) * _DAYS[length[2]]))
             return EventTime(start, day.end, why=f"for “{time.text}” up to the visit")
+        return None
+
+    def _as_an_origin(self, occurrence: Occurrence) -> EventTime | None:
+        """An operation is dated by what counts from it: "now six weeks post repair", "POD 3 s/p repair"."""
+        sentence, event, written = occurrence.sentence, occurrence.event, self._setting.written
+        if not occurrence.claim.assertion.happened or sentence.past_perfect:
+            return None
+        for time in sentence.times_within(event.first - _COUNT_REACH, event.first)[-1:]:
+            between = sentence.words[time.last - 1 : event.first]
+            offset = time.mention.offset
+            if _COUNTS_FROM.match(" ".join(between)) and "," not in between and not sentence.narrates:
+                days = offset.earliest if offset else _days_after_operation(time.mention)
+                day = written.start if offset and written else time.mention.earliest
+                if day and days and 0 < days < _LIFETIME < day.toordinal():
+                    slack = timedelta(days // 14 + 1 if days >= 14 else 0)  # weeks and months are rounded
+                    start = day - timedelta(days)
+                    return EventTime(
+                        start - slack, start + slack + _DAY, why=f"counted back by “{time.mention.text}”"
+                    )
+        if event.guess.span in self._operation and (day := self._origins.get("operation")):
+            return EventTime(day, day + _DAY, why="counted back from the day of discharge")
         return None
 
     def _on_the_calendar(self, time: TimeMention) -> TimeMention:
@@ -155,6 +185,28 @@ def _origins(setting: Setting, told: Sequence[Occurrence]) -> dict[str, datetime
     return origins
 
 
+def _operation(told: Sequence[Occurrence]) -> set[Span]:
+    """The procedures last said to have been done before the course starts to count post-operative days."""
+    done: list[Occurrence] = []
+    for each in told:
+        offset = each.link.time.mention.offset if each.link else None
+        if offset and offset.origin == "operation":
+            return {one.event.guess.span for one in done if one.sentence is done[-1].sentence}
+        section = each.sentence.section.kind
+        is_done = section is SectionKind.PROCEDURES or (
+            section is SectionKind.HOSPITAL_COURSE
+            and not {"underwent", "performed"}.isdisjoint(each.sentence.words)
+        )
+        if is_done and each.event.kind is EventKind.PROCEDURE and each.claim.assertion is Assertion.PRESENT:
+            done.append(each)
+    return set()
+
+
+def _days_after_operation(time: TimeMention) -> int | None:
+    found = _POSTOPERATIVE_DAY.fullmatch(time.text)
+    return int(found[1]) if found and time.anchor == "operation" else None
+
+
 def _within(inner: EventTime, outer: EventTime) -> EventTime:
     """Both sets of bounds at once, or the first alone where they cannot both hold."""
     earliest = max(filter(None, [inner.earliest, outer.earliest]), default=None)
@@ -186,7 +238,9 @@ def _follows_in_the_story(occurrence: Occurrence, link: Link) -> bool:
     if occurrence.result and occurrence.result.is_former:
         return False
     if link.sentence is sentence:
-        return not cue_words("then").isdisjoint(sentence.words[link.time.last : event.first])
+        between = sentence.words[link.time.last : event.first]
+        goes_on = any(a == "and" and b in ("was", "underwent", "received") for a, b in pairwise(between))
+        return goes_on or not cue_words("then").isdisjoint(between)
     if not cue_words("out_of_order").isdisjoint(sentence.words) or not sentence.narrates:
         return False
     # "She had a splenectomy" may tell of any time, unlike "she was given heparin".

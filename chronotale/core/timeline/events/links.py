@@ -100,12 +100,16 @@ class Linker:
         if "aside" in cues or (follows and others and commas and claim.assertion is Assertion.HISTORICAL):
             return None
         if follows and sentence.words[first:last] == [":"]:
-            return 0  # "Admitted: 3 May  Discharged: 9 May"
+            return -1  # "Admitted: 3 May  Discharged: 9 May"
         cost = last - first + _ACROSS_A_COMMA * commas
         new_clause = "clause" in cues or (bool(others) and "verb" in cues)
         if follows:
             if "break" in cues or new_clause or _heads_a_clause(sentence, time):
                 return cost + 2 * _LOOSE
+        elif (
+            _opens_a_scene(sentence, time) and "break" not in cues and not sentence.times_within(first, last)
+        ):
+            return cost
         elif "break" in cues or _is_the_origin(sentence, event, time):
             return cost + _LOOSE
         elif sentence.events_within(0, time.first) and not _heads_a_clause(sentence, time):
@@ -233,6 +237,14 @@ def _heads_a_clause(sentence: Sentence, time: TimeWords) -> bool:
     before = [word for word in sentence.words[max(0, time.first - 3) : time.first] if word not in _LEADS]
     opens = not before or before[-1] in (";", "and", "but", "then", "however")
     return opens and sentence.word(time.last) not in ("", ".", ")", ";")
+
+
+def _opens_a_scene(sentence: Sentence, time: TimeWords) -> bool:
+    """As in "two weeks ago, when she fell"."""
+    at = time.last + (sentence.word(time.last) == ",")
+    return time.is_a_point and (
+        sentence.word(at) == "when" or sentence.words[at : at + 3] == ["at", "which", "time"]
+    )
 
 
 def _is_the_origin(sentence: Sentence, event: EventWords, time: TimeWords) -> bool:

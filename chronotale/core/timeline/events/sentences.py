@@ -15,9 +15,10 @@ from chronotale.core.text.sections import Section, Segmentation
 _GAP = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n")
 _NEW_PASSAGE = re.compile(r"[ \t\r]*\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|[A-Z][\w /&-]{0,30}:)")
 _PAST_TENSE = frozenset(["was", "were", "had", "showed", "revealed", "underwent", "received", "did"])
+_IRREGULAR = "went|came|fell|took|felt|began|became|saw|got|gave|woke"
 _PAST_VERB = re.compile(
-    r"\b(?:he|she|we|they|i|patient|pt) (?:\w+ly |also |then )?"
-    r"(?:\w+[^e]ed|went|came|fell|took|felt|began|became|saw|got|gave|woke|put|left)\b"
+    rf"\b(?:he|she|we|they|i|patient|pt) (?:\w+ly |also |then )?(?:\w+[^e]ed|{_IRREGULAR}|put|left)\b"
+    rf"|^(?:\w+ly |then )?(?:{_IRREGULAR})\b"
 )
 _PRESENT_TENSE = frozenset(["is", "are", "has", "have", "does", "denies", "takes", "remains", "continues"])
 _PAST_PERFECT = re.compile(

@@ -126,7 +126,12 @@ def _care(
         or (ends_care and _EMERGENCY_HEADING.search(text))
     ):
         return Care.VISIT if admission else Care.ACUTE
-    return Care.STAY if any(section.stage is StayPhase.DISCHARGE for section in sections) else Care.VISIT
+    if any(section.stage is StayPhase.DISCHARGE for section in sections):
+        return Care.STAY
+    admits = any(
+        each.stage is StayPhase.ADMISSION and each.kind is SectionKind.DIAGNOSES for each in sections
+    )
+    return Care.ACUTE if admits and not admission else Care.VISIT
 
 
 def _day(moment: Moment | None) -> Interval | None:

@@ -7,7 +7,7 @@ from chronotale.core.records import Assertion, NoteDates
 from chronotale.core.text.phrases import words_of
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline.events.cues import Family, Scopes, Trigger, cue_words
-from chronotale.core.timeline.events.sentences import Sentence
+from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 _CHILDHOOD = timedelta(days=12 * 365)
 _OLD = r"[- ]?(?:(?:year|yr)[- ]old|y/?o\b|y\.o)"
@@ -54,6 +54,7 @@ class Subjects:
         return [
             _named_by(cue)
             if (cue := scopes.over(event).get(Assertion.SOMEONE_ELSE))
+            and not _only_acts(sentence, event, cue)
             else (by_pronoun if patient is None or event.first < patient else "") or _by_section(sentence)
             for event in sentence.events
         ]
@@ -79,6 +80,20 @@ class Subjects:
         # Where the patient is a "she" as well, only the tale of a pregnancy is surely the mother's.
         of_a_pregnancy = self._is_child and last in ("mother", "mom", "mum") and sentence.past_tense
         return last if pronoun != self._patients_pronoun or of_a_pregnancy else ""
+
+
+def _only_acts(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
+    """A relative who does something other than fall ill, as in "her son dropped her off with a fever"."""
+    at = event.first - cue.distance
+    if cue.who or cue.listed or cue.distance == 0 or sentence.word(at - 1) != cue.words.lower():
+        return False
+    verb = sentence.word(at)
+    is_a_verb = verb.endswith(("ed", "s")) and len(verb) > 3 and not sentence.events_within(at, at + 1)
+    return (
+        is_a_verb
+        and verb not in cue_words("of_oneself")
+        and cue.words.lower() not in ("maternal", "paternal")
+    )
 
 
 def _named_by(cue: Trigger) -> str:

@@ -88,6 +88,8 @@ class Anchors(Calendar):
             case Origin.PRESENTATION:
                 admitted = self._sums_up_a_stay or self.written.origin or Origin.ADMISSION in self.known
                 return self.origin(Origin.ADMISSION) if admitted else self._now()
+            case Origin.DISCHARGE if self._dates.last_discharged and self._looks_back_on_a_stay():
+                return ResolvedTime.of(self._dates.last_discharged, origin.word, "the last discharge")
             case Origin.BIRTH if self._about_a_relative():
                 raise Unresolved("it is a relative's age, not the patient's")
         self.asked.add(origin)
@@ -121,6 +123,11 @@ class Anchors(Calendar):
     @property
     def _in_course(self) -> bool:
         return self.context.section.kind is _K.HOSPITAL_COURSE
+
+    def _looks_back_on_a_stay(self) -> bool:
+        """A clinic note's "two days after discharge" is of a stay that it says nothing more about."""
+        own_stay = self._sums_up_a_stay or self._dates.admitted or Origin.DISCHARGE in self.known
+        return not own_stay and tense_of(self.context) is not Tense.FUTURE
 
     def _now(self) -> ResolvedTime:
         """A summary's history speaks as of admission, and its plan as of discharge."""

@@ -1,5 +1,6 @@
 """Scores a note's times and events."""
 
+from chronotale.core.mentions import Span
 from chronotale.pipelines.evaluation.scoring.alignment import align, shared
 from chronotale.pipelines.evaluation.scoring.tally import Tally
 from chronotale.pipelines.evaluation.scoring.values import agrees
@@ -38,7 +39,10 @@ def score_times(gold: Document, found: Document, tally: Tally) -> None:
 def score_events(gold: Document, found: Document, tally: Tally) -> None:
     """A found event is a false alarm only if the gold marks every event of its kind."""
     counts = tally.counts
-    hits, false_alarms = align(gold.events or (), found.events or ())
+    marked: dict[Span, EventAnnotation] = {}
+    for event in found.events or ():  # an event with several dates or results is marked once
+        marked.setdefault(event.span, event)
+    hits, false_alarms = align(gold.events or (), list(marked.values()))
     for alarm in false_alarms:
         if alarm.kind in gold.event_kinds:
             counts["event"].found += 1
