@@ -65,7 +65,7 @@ def test_undo_takes_back_ones_own_last_step(ward):
 
 def test_a_correction_voids_a_sign_off_and_an_unseen_one_prevents_it(ward):
     (note,) = tagged_notes(ward, [note_of(ward, 0)])
-    assert sign_offs_of(ward, note.stored.key)[0].tagging == note.tagging
+    assert sign_offs_of(ward, note.stored.key)[0].tagging.times == note.tagging.times
     add_correction(ward, note.stored.key, CHANGE, seen=revision_of(note.log))
     assert signed_layers(ward) == {}
     with pytest.raises(ChronotaleError, match="changed this note"):

@@ -21,4 +21,5 @@ def cue(name: str) -> re.Pattern[str]:
     pattern = read_asset("cues")[table][entry]
     for short, words in read_asset("cues")["choices"].items():
         pattern = pattern.replace(f"<{short}>", f"(?:{words})")
-    return re.compile(re.sub(r"\n\s*", "", pattern).replace(" ", r"\s+"), re.IGNORECASE)
+    spaced = re.sub(r"\n\s*", "", pattern).replace(" ?", r"\s*").replace(" ", r"\s+")
+    return re.compile(spaced, re.IGNORECASE)

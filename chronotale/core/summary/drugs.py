@@ -23,17 +23,16 @@ _STATE_AFTER = {
 def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugStatement]]) -> list[DrugList]:
     """Marks as stale each list that repeats an earlier one, though a drug has changed between them."""
     changes = sorted(
-        (each.order, key, each.action)
+        (each.order, key, each.action is Action.STARTED)
         for key, statements in said.items()
         for each in statements
-        if each.action is Action.STARTED or each.action in _STATE_AFTER
-        if not each.in_hospital
-    ) if lists else []
+        if (each.action is Action.STARTED or each.action in _STATE_AFTER) and not each.in_hospital
+    )
     found, seen, at = [], set(), 0
     is_taken: dict[str, bool] = {}
     for each in sorted(lists, key=lambda each: each.order):
         while at < len(changes) and changes[at][0] < each.order:
-            is_taken[changes[at][1]] = changes[at][2] is Action.STARTED
+            is_taken[changes[at][1]] = changes[at][2]
             at += 1
         names_a_stopped_one = any(is_taken.get(key) is False for key in each.keys)
         is_stale = each.step is Step.LIST and (each.keys in seen or names_a_stopped_one)
