@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
+from chronotale.core.encoder.data.word_features import word_features
 from chronotale.core.mentions import Span
 
 Float32Array = NDArray[np.float32]
@@ -22,6 +23,7 @@ OVERLAP = 16  # words that a window sees on either side of those it answers for
 @dataclass(frozen=True, slots=True)
 class Window:
     ids: tuple[int, ...]  # after the tokenizer's [CLS] token, and before its [SEP] if it has one
+    features: tuple[int, ...]  # for each id, its word's `WordFeature`s
     words: Ints  # [words, 2]: offsets in the note
     bounds: Ints  # [words + 1]: word i is ids[bounds[i]:bounds[i + 1]]
     owned: slice  # the words that this window answers for; its neighbours answer for the rest
@@ -67,21 +69,22 @@ def cut_windows(tokenizer: Tokenizer, text: str, sentences: Sequence[Span]) -> l
     # Half a surrogate pair, which JSON can carry, becomes one question mark, so offsets hold.
     text = text.encode(errors="replace").decode()
     return [
-        window
-        for start, end in sentences
-        for window in _sentence_windows(tokenizer.encode(text[start:end]), start)
+        window for start, end in sentences for window in _sentence_windows(tokenizer, text[start:end], start)
     ]
 
 
-def _sentence_windows(encoding: Encoding, offset: int) -> Iterator[Window]:
+def _sentence_windows(tokenizer: Tokenizer, sentence: str, offset: int) -> Iterator[Window]:
+    encoding = tokenizer.encode(sentence)
     ids, word_ids = encoding.ids, encoding.word_ids
     end = len(ids) - (word_ids[-1] is None)
     starts = [i for i in range(1, end) if word_ids[i] != word_ids[i - 1]]
     if not starts:
         return
     bounds = np.array([*starts, end])
-    offsets = np.array(encoding.offsets) + offset
+    offsets = np.array(encoding.offsets)
     words = np.stack([offsets[bounds[:-1], 0], offsets[bounds[1:] - 1, 1]], axis=1)
+    features = [0, *np.repeat(word_features(sentence, words.tolist()), np.diff(bounds)).tolist()]
+    words += offset
 
     done = 0
     while done < len(words):
@@ -90,6 +93,7 @@ def _sentence_windows(encoding: Encoding, offset: int) -> Iterator[Window]:
         until = last if last == len(words) else max(done + 1, last - OVERLAP)
         yield Window(
             ids=(ids[0], *ids[bounds[first] : bounds[last]], *ids[end:]),
+            features=(0, *features[bounds[first] : bounds[last]], *[0] * len(ids[end:])),
             words=words[first:last],
             bounds=bounds[first : last + 1] - bounds[first] + 1,
             owned=slice(done - first, until - first),

@@ -11,7 +11,7 @@ SHIPPED = Path(__file__).parents[3] / "assets" / "encoder" / "model"
 CONFIG, CARD = "encoder.json", "README.md"
 LAYERS, HEADS, CLASSIFIER = "layers.safetensors", "heads.safetensors", "classifier.safetensors"
 FILES = (CONFIG, CARD, LAYERS, HEADS, CLASSIFIER)
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chronotale.core.concepts import vocabulary
 from chronotale.core.encoder.inference.checkpoint import (
     CLASSIFIER,
     HEADS,
@@ -49,8 +50,8 @@ class Encoder:
 
     @property
     def fingerprint(self) -> str:
-        """Changes whenever the weights do."""
-        return checksum(self.weights_sha256.encode(), self.heads.as_bytes())[:16]
+        """Changes whenever the weights do, or the vocabulary in which the words are looked up."""
+        return checksum((self.weights_sha256 + vocabulary.fingerprint()).encode(), self.heads.as_bytes())[:16]
 
     def read(self, notes: Sequence["ParsedNote"]) -> list[Reading]:
         """A note's reading is the same whichever notes come with it. Many at once are faster."""

@@ -14,6 +14,7 @@ from chronotale.core.encoder.inference.features import PhraseStates
 from chronotale.core.mentions import Span
 
 T = TypeVar("T")
+_Inputs = tuple[tuple[int, ...], tuple[int, ...]]  # a window's ids and features
 
 
 class Runtime(Protocol):
@@ -21,7 +22,7 @@ class Runtime(Protocol):
     width: int
     batch: int  # the tokens that it likes to be given at once
 
-    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
+    def run(self, ids: Ints, features: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
         """The last four layers' states [rows, tokens, width], last layer first, and each layer's
         attention [rows, heads, tokens, tokens]."""
 
@@ -93,14 +94,14 @@ def _run(
     runtime: Runtime, windows: Sequence[Window]
 ) -> Iterator[tuple[int, list[Float32Array], list[Float32Array]]]:
     """Each window's index, states and attention, in no set order. Equal windows run once."""
-    by_length: dict[int, dict[tuple[int, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    by_length: dict[int, dict[_Inputs, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, window in enumerate(windows):
-        by_length[len(window.ids)][window.ids].append(index)
+        by_length[len(window.ids)][window.ids, window.features].append(index)
     for length, copies in by_length.items():
         rows, step = list(copies), max(1, runtime.batch // length)
         for first in range(0, len(rows), step):
             batch = rows[first : first + step]
-            states, attention = runtime.run(np.array(batch, np.int64))
-            for row, ids in enumerate(batch):
-                for index in copies[ids]:
+            states, attention = runtime.run(*(np.array(part, np.int64) for part in zip(*batch, strict=True)))
+            for row, inputs in enumerate(batch):
+                for index in copies[inputs]:
                     yield index, [layer[row] for layer in states], [layer[row] for layer in attention]

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from chronotale.core.encoder.data.windows import Float32Array, Ints, Window
+from chronotale.core.encoder.data.word_features import WordFeature
 from chronotale.core.encoder.inference.checkpoint import LAYERS, EncoderConfig, checksum, read_checked
 from chronotale.core.encoder.inference.features import LAST_LAYERS
 from chronotale.core.errors import ChronotaleError
@@ -20,6 +21,33 @@ from chronotale.core.pretrained import load_pretrained
 
 # Of each layer. The keys and the values read what the queries read.
 MEASURED_INPUTS = ("attention.self.query", "attention.output.dense", "intermediate.dense", "output.dense")
+_FEATURES = "features"  # their name in the file of the layers
+
+
+class FeatureEmbeddings(nn.Module):
+    """Takes the place of BERT's segment embeddings, and adds to the first a vector for each word feature.
+
+    The vectors start at zero, where the model is the pretrained one.
+    """
+
+    segment: Tensor
+
+    def __init__(self, segment: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("segment", segment.detach())
+        self.weight = nn.Parameter(torch.zeros(len(WordFeature), len(segment)))
+
+    def forward(self, features: Tensor) -> Tensor:
+        bits = (features[..., None] >> torch.arange(len(self.weight), device=features.device)) & 1
+        return self.segment + bits.to(self.weight.dtype) @ self.weight
+
+    def table(self) -> Tensor:
+        """The embedding of every set of features."""
+        return self.forward(torch.arange(2 ** len(self.weight)))
+
+
+def feature_embeddings(bert: PreTrainedModel) -> FeatureEmbeddings:
+    return cast(FeatureEmbeddings, bert.get_submodule("embeddings.token_type_embeddings"))
 
 
 def best_device() -> str:
@@ -36,6 +64,8 @@ def load_base(name: str) -> tuple[Tokenizer, PreTrainedModel]:
     tokenizer: Tokenizer = wrapper.backend_tokenizer
     tokenizer.no_padding()
     tokenizer.no_truncation()
+    segments = bert.get_parameter("embeddings.token_type_embeddings.weight")
+    bert.set_submodule("embeddings.token_type_embeddings", FeatureEmbeddings(segments[0]))
     return tokenizer, bert
 
 
@@ -79,7 +109,8 @@ def save_network(
         name: [round(float(seen.amin(1).quantile(0.002)), 3), round(float(seen.amax(1).quantile(0.998)), 3)]
         for name, seen in _inputs(bert, names, sample).items()
     }
-    layers = save({name: weights.half().cpu() for name, weights in _layers(bert).state_dict().items()})
+    trained = _layers(bert).state_dict() | {_FEATURES: feature_embeddings(bert).weight.detach()}
+    layers = save({name: weights.half().cpu() for name, weights in trained.items()})
     config = EncoderConfig(
         base=str(Path(base).resolve()) if Path(base).is_dir() else base,
         embeddings_sha256=_embeddings_checksum(bert),
@@ -106,7 +137,10 @@ def load_network(folder: Path) -> tuple[Tokenizer, PreTrainedModel]:
         shorten(tokenizer)
     bert.config.intermediate_size = config.neurons
     bert.encoder = type(bert.encoder)(bert.config)
-    _layers(bert).load_state_dict(load(layers))
+    trained = load(layers)
+    if _FEATURES in trained:  # an encoder of format 1 reads none
+        feature_embeddings(bert).weight.data = trained.pop(_FEATURES).float()
+    _layers(bert).load_state_dict(trained)
     return tokenizer, bert.eval()
 
 
@@ -120,9 +154,13 @@ class TorchRuntime:
         self.width: int = bert.config.hidden_size
 
     @torch.inference_mode()
-    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
-        inputs = torch.from_numpy(ids).to(self._bert.device)
-        result = self._bert(input_ids=inputs, output_hidden_states=True, output_attentions=True)
+    def run(self, ids: Ints, features: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
+        result = self._bert(
+            input_ids=torch.from_numpy(ids).to(self._bert.device),
+            token_type_ids=torch.from_numpy(features).to(self._bert.device),
+            output_hidden_states=True,
+            output_attentions=True,
+        )
         states = result.hidden_states[:0:-1][:LAST_LAYERS]
         return [layer.cpu().numpy() for layer in states], [layer.cpu().numpy() for layer in result.attentions]
 
@@ -150,9 +188,14 @@ def _inputs(bert: PreTrainedModel, names: Sequence[str], sample: Sequence[Window
     """What enters each named module, as [tokens of the sample, width]."""
     seen: dict[str, list[Tensor]] = {name: [] for name in names}
     with _recording(bert, seen):
-        for _, batch in groupby(sorted((window.ids for window in sample), key=len), key=len):
-            bert(input_ids=torch.tensor(list(batch), device=bert.device))
+        for _, batch in groupby(sorted(sample, key=_length), key=_length):
+            inputs = torch.tensor([(window.ids, window.features) for window in batch], device=bert.device)
+            bert(input_ids=inputs[:, 0], token_type_ids=inputs[:, 1])
     return {name: torch.cat(inputs) for name, inputs in seen.items()}
+
+
+def _length(window: Window) -> int:
+    return len(window.ids)
 
 
 @contextmanager

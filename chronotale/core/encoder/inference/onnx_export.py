@@ -18,6 +18,7 @@ from chronotale.core.encoder.inference.checkpoint import EncoderConfig
 from chronotale.core.encoder.inference.features import LAST_LAYERS
 
 RUNTIME = "com.microsoft"  # ONNX Runtime's own operators
+FEATURE_TABLE = "embeddings.feature_embeddings.weight"  # a row for each set of word features
 WEIGHT_STEPS = 63  # seven bits, because processors without VNNI overflow on eight
 
 
@@ -59,13 +60,12 @@ class _Graph:
         scale, shift = self.weights[f"{name}.LayerNorm.weight"], self.weights[f"{name}.LayerNorm.bias"]
         return self.op("LayerNormalization", self.op("Add", x, y), scale, shift, epsilon=self.epsilon)
 
-    def embed(self, ids: str) -> str:
-        words, positions, segments = (
-            self.weights[f"embeddings.{part}_embeddings.weight"]
-            for part in ("word", "position", "token_type")
-        )
-        position_embeddings = self.op("Slice", positions + segments[0], [0], self.op("Shape", ids, start=1))
-        return self.add_and_norm(self.op("Gather", words, ids), position_embeddings, "embeddings")
+    def embed(self, ids: str, features: str) -> str:
+        words = self.op("Gather", self.weights["embeddings.word_embeddings.weight"], ids)
+        described = self.op("Add", words, self.op("Gather", self.weights[FEATURE_TABLE], features))
+        positions = self.weights["embeddings.position_embeddings.weight"]
+        position_embeddings = self.op("Slice", positions, [0], self.op("Shape", ids, start=1))
+        return self.add_and_norm(described, position_embeddings, "embeddings")
 
     def layer(self, x: str, name: str) -> tuple[str, str]:
         """The layer's output, [rows, tokens, width], and its attention, [rows, heads, tokens, tokens]."""
@@ -89,9 +89,10 @@ class _Graph:
 def build_graph(
     weights: Mapping[str, Float32Array], config: EncoderConfig, *, layers: int, heads: int, epsilon: float
 ) -> ModelProto:
-    """From `ids` to the last layers' states, last first, and then each layer's attention."""
+    """From `ids` and `features` to the last layers' states, last first, and then each layer's attention."""
     graph = _Graph(weights, config, heads, epsilon)
-    x, states, attentions = graph.embed("ids"), [], []
+    inputs = ("ids", "features")
+    x, states, attentions = graph.embed(*inputs), [], []
     for layer in range(layers):
         x, attention = graph.layer(x, f"encoder.layer.{layer}")
         states.append(x)
@@ -101,7 +102,7 @@ def build_graph(
         helper.make_graph(
             graph.nodes,
             "encoder",
-            [helper.make_tensor_value_info("ids", TensorProto.INT64, ["rows", "tokens"])],
+            [helper.make_tensor_value_info(name, TensorProto.INT64, ["rows", "tokens"]) for name in inputs],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             graph.constants,
         ),

@@ -17,7 +17,7 @@ from chronotale.core.encoder.inference.checkpoint import EncoderConfig, checksum
 from chronotale.core.encoder.inference.forward_pass import Runtime
 from chronotale.core.errors import ChronotaleError
 
-GRAPH_VERSION = 2  # raise it when graph.py or the tokenizer changes, so that caches are rebuilt
+GRAPH_VERSION = 3  # raise it when onnx_export.py or the tokenizer changes, so that caches are rebuilt
 
 
 def open_runtime(folder: Path, device: str) -> Runtime:
@@ -64,8 +64,8 @@ class OnnxRuntime:
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.tokenizer, self.width = Tokenizer.from_str(metadata["tokenizer"]), int(metadata["width"])
 
-    def run(self, ids: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
-        outputs = self._session.run(None, {"ids": ids})
+    def run(self, ids: Ints, features: Ints) -> tuple[Sequence[Float32Array], Sequence[Float32Array]]:
+        outputs = self._session.run(None, {"ids": ids, "features": features})
         return [out for out in outputs if out.ndim == 3], [out for out in outputs if out.ndim == 4]
 
 
@@ -82,11 +82,12 @@ def _session(model: bytes) -> onnxruntime.InferenceSession:
 
 
 def _build(folder: Path, config: EncoderConfig) -> bytes:
-    from chronotale.core.encoder.inference.network import load_network
-    from chronotale.core.encoder.inference.onnx_export import build_graph
+    from chronotale.core.encoder.inference.network import feature_embeddings, load_network
+    from chronotale.core.encoder.inference.onnx_export import FEATURE_TABLE, build_graph
 
     tokenizer, bert = load_network(folder)
     weights = {name: tensor.numpy() for name, tensor in bert.state_dict().items()}
+    weights[FEATURE_TABLE] = feature_embeddings(bert).table().detach().numpy()
     shape = bert.config
     model = build_graph(
         weights,

@@ -1,4 +1,4 @@
-"""Fine-tunes a BERT's layers, with a linear head for each task. The embeddings stay as they are."""
+"""Fine-tunes a BERT's layers, with a linear head for each task. The words' embeddings stay as they are."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,13 +14,16 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
 from chronotale.core.encoder.data.labelled import LabelledText
-from chronotale.core.encoder.data.tasks import UNKNOWN, HeadTask
+from chronotale.core.encoder.data.tasks import EVENTS, UNKNOWN, HeadTask
 from chronotale.core.encoder.data.windows import Float32Array, Window, cut_windows
+from chronotale.core.encoder.data.word_features import FROM_VOCABULARY
+from chronotale.core.encoder.inference.network import feature_embeddings
 from chronotale.core.progress import Progress, silent
 
 BATCH = 448  # sub-words a step
 WARM_UP = 0.06  # of the steps
 HIDDEN_WORDS = 0.06  # the share of words shown as unknown, so that the context must carry the answer
+UNLISTED = 0.2  # the share of windows read without the vocabulary, which lacks many a name
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,9 @@ class TokenClassifier(nn.Module):
     def forward(self, windows: Sequence[Window], hidden: tuple[int, float] = (0, 0.0)) -> list[Tensor]:
         """Each task's logits, [windows, 1 + words, classes]. `hidden` is an id, and the share shown as it."""
         ids = pad_sequence([torch.tensor(window.ids) for window in windows], batch_first=True)
+        features = pad_sequence([torch.tensor(window.features) for window in windows], batch_first=True)
+        if self.training:
+            features[torch.rand(len(windows)) < UNLISTED] &= ~FROM_VOCABULARY
         lengths = torch.tensor([len(window.ids) for window in windows])
         # pooling[b, w, t] is token t's share in word w.
         pooling = torch.zeros(len(windows), 1 + max(len(window.words) for window in windows), ids.shape[1])
@@ -68,7 +74,9 @@ class TokenClassifier(nn.Module):
             ids[row, 1 : len(word)][(torch.rand(len(sizes)) < hidden[1])[word[1:]]] = hidden[0]
         device = self.bert.device
         mask = torch.arange(ids.shape[1]) < lengths[:, None]
-        states = self.bert(input_ids=ids.to(device), attention_mask=mask.to(device)).last_hidden_state
+        states = self.bert(
+            input_ids=ids.to(device), token_type_ids=features.to(device), attention_mask=mask.to(device)
+        ).last_hidden_state
         words = functional.dropout(pooling.to(device) @ states, 0.1, self.training)
         return [head(words) for head in self.heads]
 
@@ -130,10 +138,13 @@ def fine_tune(
     tagger = TokenClassifier(bert, tasks).to(bert.device)
     bert.requires_grad_(not frozen).get_submodule("embeddings").requires_grad_(False)
     layers = [weights for weights in bert.parameters() if weights.requires_grad]
+    # The paper's stages know no word features.
+    features = feature_embeddings(bert).weight.requires_grad_(EVENTS in tasks and not frozen)
     groups: list[dict[str, Any]] = [
         {"params": [weights for weights in layers if weights.ndim > 1]},
         {"params": [weights for weights in layers if weights.ndim == 1], "weight_decay": 0.0},
         {"params": list(tagger.heads.parameters()), "lr": 10 * rate},
+        {"params": [features], "lr": 2 * rate},
     ]
     optimiser = torch.optim.AdamW(
         groups,

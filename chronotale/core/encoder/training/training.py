@@ -1,7 +1,7 @@
 """Trains an encoder on a corpus and on the model-labelled sentences."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -19,10 +19,12 @@ from chronotale.core.encoder.inference.forward_pass import Runtime, scan_whole
 from chronotale.core.encoder.inference.heads import uncalibrated
 from chronotale.core.encoder.inference.network import best_device, load_base, save_network, shorten, slim
 from chronotale.core.encoder.inference.runtime import open_runtime
+from chronotale.core.encoder.training.augmentation import names_by_kind, restyled, with_other_names
 from chronotale.core.encoder.training.finetuning import TokenClassifier, fine_tune, labelled_windows
 from chronotale.core.encoder.training.grid_search import PhraseExample, check_enough, train_classifier
 from chronotale.core.encoder.training.scoring import Outcomes, calibrate, scan_labelled, score_texts
 from chronotale.core.encoder.training.templates import model_labelled, shipped_checks
+from chronotale.core.encoder.training.whole_names import with_whole_names
 from chronotale.core.encoder_options import ClassifierKind, TrainingConfig, TuningStage
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
@@ -42,8 +44,7 @@ class Tuner:
         self.tokenizer, bert = load_base(config.base)
         self.bert: PreTrainedModel = bert.to(best_device())
         self._progress = progress
-        written = model_labelled()
-        self.epochs = [[*corpus, *islice(written, config.sentences)] for _ in range(config.epochs)]
+        self.epochs = list(islice(_epochs(corpus, config.sentences), config.epochs))
 
     def tune(self, stage: TuningStage) -> TokenClassifier:
         """NONE trains the heads, and leaves the layers as they are."""
@@ -62,6 +63,18 @@ class Tuner:
             frozen=stage is TuningStage.NONE,
             progress=self._progress,
         )
+
+
+def _epochs(corpus: Sequence[LabelledText], sentences: int) -> Iterator[list[LabelledText]]:
+    """The corpus, with some of its names swapped each time, and fresh model-labelled sentences."""
+    chance, written = random.Random(0), model_labelled()
+    corpus = [with_whole_names(text) for text in corpus]
+    names = names_by_kind(corpus)
+    while True:
+        yield [
+            *(with_other_names(text, names, chance) for text in corpus),
+            *(restyled(text, chance) for text in islice(written, sentences)),
+        ]
 
 
 def train(
