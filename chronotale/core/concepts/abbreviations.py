@@ -38,5 +38,7 @@ def _related_words(concept: Concept) -> frozenset[str]:
     """The words of the longer names that hold its name: "relapsing" for multiple sclerosis."""
     own = set(key_words(concept.name))
     rarest = max(own, key=len)
-    keys = (line.partition("\t")[0].split() for line in table(f"{concept.domain}_names").lines if rarest in line)
+    keys = (
+        line.partition("\t")[0].split() for line in table(f"{concept.domain}_names").lines if rarest in line
+    )
     return frozenset(word for key in keys if own.issubset(key) for word in key)

@@ -31,8 +31,12 @@ def site_vocabulary() -> SiteVocabulary:
         lines = Path(path).expanduser().read_text("utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise ChronotaleError(f"Cannot read {path}: {cause}.\n{VARIABLE} must name a CSV file in UTF-8.") from None
-    rows = csv.DictReader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count), restval="", skipinitialspace=True)
+        raise ChronotaleError(
+            f"Cannot read {path}: {cause}.\n{VARIABLE} must name a CSV file in UTF-8."
+        ) from None
+    rows = csv.DictReader(
+        lines, delimiter=max(",;\t", key="".join(lines[:1]).count), restval="", skipinitialspace=True
+    )
     rows.fieldnames = [normalised_name(name) for name in rows.fieldnames or ()]
     if not {"name", "concept"} <= set(rows.fieldnames):
         raise ChronotaleError(f"{path} needs a first row that names the columns name and concept.")

@@ -54,4 +54,6 @@ def fingerprint() -> str:
 
 
 def _concept(id_: str, name: str, domain: str, icd10: str, chronicity: str, broader: str) -> Concept:
-    return Concept(id_, name, Domain(domain), icd10, Chronicity(chronicity), tuple(filter(None, broader.split("|"))))
+    return Concept(
+        id_, name, Domain(domain), icd10, Chronicity(chronicity), tuple(filter(None, broader.split("|")))
+    )

@@ -17,6 +17,10 @@ from chronotale.db.store import Store
 from chronotale.pipelines.common.workers import map_in_order
 
 _NOTES_A_BATCH = 16  # all that a kill can cost
+_OUTDATED_HEADS = (
+    "The learned heads belong to another encoder, so they are not in use. Your corrections are kept. "
+    "Run `chronotale learn` to teach them to this one."
+)
 
 
 @dataclass
@@ -25,11 +29,12 @@ class Extracted:
     times: int = 0
     events: int = 0
     failures: list[str] = field(default_factory=list)
+    caution: str = ""
 
     def __str__(self) -> str:
-        if not (self.notes or self.failures):
-            return "No note is new or out of date."
-        return f"Notes read: {self.notes:,}. Times: {self.times:,}. Events: {self.events:,}."
+        counts = f"Notes read: {self.notes:,}. Times: {self.times:,}. Events: {self.events:,}."
+        outcome = counts if self.notes or self.failures else "No note is new or out of date."
+        return f"{self.caution}\n{outcome}".lstrip()
 
 
 def chosen_settings(store: Store, words: Path | None, day_first: bool | None) -> Settings:
@@ -51,10 +56,12 @@ def extract(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Extracted:
-    reader = _Reader(settings, rules_only, encoder_folder, adopted_heads(store))
+    heads = None if rules_only else adopted_heads(store)
+    outdated = heads is not None and not _fit(heads, encoder_folder)
+    reader = _Reader(settings, rules_only, encoder_folder, None if outdated else heads)
     extractor = register_extractor(store, _tagger(reader).fingerprint, settings.as_json())
     keys = notes_to_extract(store, extractor)
-    total = Extracted()
+    total = Extracted(caution=_OUTDATED_HEADS if outdated else "")
     if not keys:
         return total
     with running(store, "extract", progress) as job:
@@ -72,6 +79,13 @@ def extract(
             ]
             job.progress("Reading notes", total.notes + len(total.failures), len(keys))
     return total
+
+
+def _fit(heads: bytes, encoder_folder: Path | None) -> bool:
+    """An upgrade may bring new layers, which heads that were learned on the old ones cannot read."""
+    from chronotale.core.encoder import Encoder
+
+    return Encoder.can_use(heads, encoder_folder)
 
 
 @dataclass(frozen=True)

@@ -45,4 +45,8 @@ def _senses(rows: list[Row], listed: set[tuple[str, str]]) -> Iterator[tuple[str
     for short, senses in additions("abbreviations").items():
         for sense in senses.split("|"):
             weights[short_form(short), sense.lower()] += 1
-    return ((short, sense, str(max(1, round(1000 * weight)))) for (short, sense), weight in weights.items() if short)
+    return (
+        (short, sense, str(max(1, round(1000 * weight))))
+        for (short, sense), weight in weights.items()
+        if short
+    )

@@ -98,7 +98,9 @@ def _add_classes(part: Part, rows: list[Row]) -> None:
     for key, drugs in sorted(members.items()):
         broader = part.names[key] if key == "insulin" else ids[key]
         for drug in drugs & ingredients.keys() - {broader} if broader in part.concepts else ():
-            part.concepts[drug] = replace(part.concepts[drug], broader=(*part.concepts[drug].broader, broader))
+            part.concepts[drug] = replace(
+                part.concepts[drug], broader=(*part.concepts[drug].broader, broader)
+            )
 
 
 def _class_key(name: str) -> str:

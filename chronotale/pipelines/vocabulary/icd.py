@@ -52,7 +52,9 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
     for row in rows:
         included[row["source_id"].replace(".", ""), row["preferred"]].append(row["name"])
     for code, title in titles("ICD10CM").items():
-        if code[0] < "S" or code.startswith("U"):  # later chapters repeat each title for every side and encounter
+        if code[0] < "S" or code.startswith(
+            "U"
+        ):  # later chapters repeat each title for every side and encounter
             included.setdefault((code, title), [])
     namesakes: dict[str, str] = {}
     named_by: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +80,9 @@ def _add_icd_names(part: Part, rows: list[Row]) -> dict[str, str]:
     for found, codes in named_by.items():
         concept = part.concepts[found]
         fitting = [code for code in codes if code[:3] == concept.icd10[:3]] or codes
-        part.concepts[found] = replace(concept, icd10=min(fitting, key=lambda code: (code[0] in "OP", len(code))))
+        part.concepts[found] = replace(
+            concept, icd10=min(fitting, key=lambda code: (code[0] in "OP", len(code)))
+        )
     return namesakes
 
 
@@ -104,7 +108,11 @@ def _add_ancestors(part: Part, namesakes: dict[str, str]) -> None:
             by_scope[scope].append(concept)
 
     def generality(concept: Concept) -> tuple[int, int, str]:
-        return -len(_scopes(concept.icd10)), len(_scopes(concept.icd10)[0]), f"{len(key_words(concept.name)):02}"
+        return (
+            -len(_scopes(concept.icd10)),
+            len(_scopes(concept.icd10)[0]),
+            f"{len(key_words(concept.name)):02}",
+        )
 
     parents = {}
     for concept in coded:
@@ -133,7 +141,9 @@ def _scopes(code: str) -> list[str]:
     """The starts of the codes that a concept with this code may take in. "Unspecified" stands for its siblings."""
     first, _, last = code.partition("-")
     if last:
-        return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [first]
+        return sorted({each[:3] for each in titles("ICD10CM") if first[:3] <= each[:3] <= last[:3]}) or [
+            first
+        ]
     title = titles("ICD10CM").get(code, "unspecified" if code.endswith("9") else "")
     return [code[:3] if len(code) > 3 and code[3] == "9" and "nspecified" in title else code]
 

@@ -48,6 +48,11 @@ class Encoder:
             classifier = classifier_from(read_checked(folder / CLASSIFIER, config.classifier_sha256))
         return cls(open_runtime(folder, device), loaded, classifier, checksum(config.as_json().encode()))
 
+    @staticmethod
+    def can_use(heads: bytes, folder: Path | None = None) -> bool:
+        """Whether the heads were learned on the shipped encoder's layers, or on those in `folder`."""
+        return Heads.from_bytes(heads).layers_sha256 == EncoderConfig.read(folder or SHIPPED).layers_sha256
+
     @property
     def fingerprint(self) -> str:
         """Changes whenever the weights do, or the vocabulary in which the words are looked up."""

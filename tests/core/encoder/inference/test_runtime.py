@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from chronotale.core.encoder import Encoder
 from chronotale.core.encoder.data.windows import OVERLAP, WINDOW, cut_windows
+from chronotale.core.encoder.data.word_features import WordFeature
 from chronotale.core.encoder.inference.checkpoint import SHIPPED
 from chronotale.core.encoder.inference.network import TorchRuntime, load_network
 from chronotale.core.mentions import Span
@@ -46,8 +47,8 @@ def read(encoder, texts):
 def test_states_and_attention_are_close_to_torchs(int8, fp32, text):
     ours, theirs = (cut_windows(each.runtime.tokenizer, text, [Span(0, len(text))]) for each in (int8, fp32))
     assert [window.ids for window in ours] == [window.ids for window in theirs]
-    ids = np.array([ours[0].ids])
-    (states, attention), (true_states, true_attention) = int8.runtime.run(ids), fp32.runtime.run(ids)
+    inputs = np.array([ours[0].ids]), np.array([ours[0].features])
+    (states, attention), (true_states, true_attention) = (each.runtime.run(*inputs) for each in (int8, fp32))
     assert states and attention
     for layer, truth in zip(states, true_states, strict=True):
         assert np.linalg.norm(layer - truth) / np.linalg.norm(truth) < 0.15
@@ -76,10 +77,11 @@ def test_a_reading_does_not_depend_on_its_batch(int8):
 
 def test_a_rows_states_do_not_depend_on_the_other_rows(int8):
     # Exactly so: ranges measured on the batch, as dynamic quantisation has them, would break this.
-    ids = np.random.default_rng(0).integers(1000, 20_000, (5, 12))
-    together, _ = int8.runtime.run(ids)
+    chance = np.random.default_rng(0)
+    ids, features = chance.integers(1000, 20_000, (5, 12)), chance.integers(0, 2 ** len(WordFeature), (5, 12))
+    together, _ = int8.runtime.run(ids, features)
     for row in range(len(ids)):
-        alone, _ = int8.runtime.run(ids[row : row + 1])
+        alone, _ = int8.runtime.run(ids[row : row + 1], features[row : row + 1])
         np.testing.assert_array_equal(alone[0][0], together[0][row])
 
 
