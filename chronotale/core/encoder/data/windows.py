@@ -42,20 +42,28 @@ class Window:
 class Words:
     """A text's words in order, each with a vector."""
 
+    text: str
     spans: Ints  # [words, 2]
+    features: Ints  # each word's `WordFeature`s
     openers: Ints  # the words that open a sentence
     vectors: Float32Array  # [words, width]
 
     @classmethod
-    def join(cls, windows: Sequence[Window], vectors: Sequence[Float32Array]) -> "Words":
+    def join(cls, text: str, windows: Sequence[Window], vectors: Sequence[Float32Array]) -> "Words":
         """From each window's vectors for the words that it owns."""
         spans = [window.words[window.owned] for window in windows]
+        features = [window.features[at] for window in windows for at in window.bounds[window.owned]]
         firsts = np.cumsum([0, *map(len, spans)])[:-1]
         return cls(
+            text,
             np.concatenate([np.empty((0, 2), np.int64), *spans]),
+            np.array(features, np.int64),
             firsts[np.array([window.opens_sentence for window in windows], bool)],
             np.concatenate(vectors),
         )
+
+    def word(self, index: int) -> str:
+        return self.text[self.spans[index, 0] : self.spans[index, 1]]
 
 
 def covering(words: Ints, span: Span) -> slice:

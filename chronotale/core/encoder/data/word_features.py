@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntFlag, auto
 from functools import lru_cache
+from itertools import pairwise
 
 from chronotale.core.concepts.abbreviations import expansions
 from chronotale.core.concepts.concept import Domain
@@ -36,7 +37,7 @@ _OF_DOMAIN = {Domain.DRUG: int(_F.DRUG), Domain.CONDITION: int(_F.CONDITION)}
 _LONGEST_NAME = 7  # words
 _LONGEST_ABBREVIATION = 6  # letters
 _WORD = re.compile(r"(?i)(?:non-|anti-|post-|pre-|co-)?[^\W_]+(?:['’]s\b)?")
-_WITHIN_A_NAME = re.compile(r"\s?|[-–]")
+_WITHIN_A_NAME = re.compile(r"[- ]?")
 
 
 def word_features(sentence: str, words: Sequence[Sequence[int]]) -> list[int]:
@@ -57,8 +58,9 @@ def _looked_up(sentence: str) -> Iterator[tuple[Span, int]]:
     at = 0
     while at < len(words):
         length, named = _longest_name(sentence, words[at : at + _LONGEST_NAME])
-        for index, word in enumerate(words[at : at + length]):
-            yield Span(*word.span()), _alone(word[0]) | named | (_F.CONTINUES.value if index else 0)
+        yield Span(*words[at].span()), _alone(words[at][0]) | named
+        for previous, word in pairwise(words[at : at + length]):
+            yield Span(previous.end(), word.end()), _alone(word[0]) | named | _F.CONTINUES.value
         at += length
 
 

@@ -68,8 +68,8 @@ def scan(
     nothing = of_words(np.empty((0, runtime.width), np.float32))
     ranges = pairwise(accumulate(map(len, cut), initial=0))
     return [
-        Scan(Words.join(of_text, [nothing, *map(vectors.pop, range(first, last))]), of_phrases)
-        for of_text, (first, last), of_phrases in zip(cut, ranges, found, strict=True)
+        Scan(Words.join(text.text, of_text, [nothing, *map(vectors.pop, range(first, last))]), of_phrases)
+        for text, of_text, (first, last), of_phrases in zip(texts, cut, ranges, found, strict=True)
     ]
 
 

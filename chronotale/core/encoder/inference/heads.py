@@ -1,4 +1,4 @@
-"""The linear heads on each word's hidden state, and the decoding of their logits into predictions."""
+"""The linear heads on each word's hidden state, and their predictions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from safetensors.numpy import load, save
 
 from chronotale.core.encoder.data.tasks import EVENTS, HEADS, KINDS, NEGATION, TIME_TYPES, TYPES
 from chronotale.core.encoder.data.windows import Float32Array, Words
+from chronotale.core.encoder.inference.decoding import event_runs
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, Span, TimeType
 
@@ -17,8 +18,6 @@ COLUMNS = {
     task: slice(end - task.classes, end)
     for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
 }
-EVENT_FLOOR = 0.35  # a word is in an event from this probability up; chosen on the tuning split
-JOINING_ODDS = 0.02  # two events that touch are seldom two, so it takes only these odds to join them
 
 _POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]
 _STRETCH = TYPES.index(TimeType.DURATION)
@@ -64,28 +63,18 @@ class Heads:
 
     def events(self, words: Words, logits: Float32Array) -> Iterator[EventGuess]:
         """The events among a text's words, from their logits."""
-        chances = softmax(logits[:, COLUMNS[EVENTS]])
-        begins, insides = chances[:, 1::2], chances[:, 2::2]
-        inside = chances[:, 0] <= 1 - EVENT_FLOOR
-        continues = inside & (insides.sum(1) > JOINING_ODDS * begins.sum(1))
-        continues[1:] &= inside[:-1]
-        continues[words.openers] = False
-        starts = np.flatnonzero(inside & ~continues)
-        if not len(starts):
-            return
-        # Words outside every event count for nothing in these sums.
-        sizes = np.add.reduceat(inside.astype(np.int64), starts)
-        kinds = np.add.reduceat((begins + insides) * inside[:, None], starts) / sizes[:, None]
-        denial = np.add.reduceat(np.diff(logits[:, COLUMNS[NEGATION]])[:, 0] * inside, starts) / sizes
-        for start, end, kind, confidence, negation in zip(
-            words.spans[starts, 0].tolist(),
-            words.spans[starts + sizes - 1, 1].tolist(),
-            kinds.argmax(1).tolist(),
-            sigmoid(self._calibrated(EVENTS.name, log_odds(kinds.max(1)))).tolist(),
-            sigmoid(self._calibrated(NEGATION.name, denial.astype(np.float32))).tolist(),
+        runs = list(event_runs(words, softmax(logits[:, COLUMNS[EVENTS]])))
+        denials = np.diff(logits[:, COLUMNS[NEGATION]])
+        surest = np.array([kinds.max() for _, kinds in runs])
+        denial = np.array([denials[run].mean() for run, _ in runs])
+        for (run, kinds), confidence, negation in zip(
+            runs,
+            sigmoid(self._calibrated(EVENTS.name, log_odds(surest))).tolist(),
+            sigmoid(self._calibrated(NEGATION.name, denial)).tolist(),
             strict=True,
         ):
-            yield EventGuess(Span(start, end), KINDS[kind], round(confidence, 3), round(negation, 3))
+            span = Span(int(words.spans[run.start, 0]), int(words.spans[run.stop - 1, 1]))
+            yield EventGuess(span, KINDS[kinds.argmax()], round(confidence, 3), round(negation, 3))
 
     def moved(self, columns: slice, change: Float32Array) -> "Heads":
         """The last row of `change` is for the biases."""

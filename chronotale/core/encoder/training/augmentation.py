@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from chronotale.core.encoder.data.labelled import LabelledText
+from chronotale.core.concepts.normalising import key_words
+from chronotale.core.encoder.data.labelled import LabelledEvent, LabelledText
+from chronotale.core.encoder.data.word_features import WordFeature, word_features
 from chronotale.core.mentions import Span
 from chronotale.core.records import EventKind
 
 SWAPPED = 0.3  # the share of a corpus's events that give way to another of their kind
+DECOYS = 0.07  # the share of all events that give way to a word that is none
 _LINE_START = re.compile(r"(?m)^[^\w\n]*(?:\d+[.)] )?[a-z]")
 _FULL_LINE = re.compile(r"(.{45,70}) ")
 
@@ -29,13 +32,40 @@ def with_other_names(
     text: LabelledText, names: Mapping[EventKind, Sequence[str]], chance: random.Random
 ) -> LabelledText:
     """Mention replacement (Dai and Adel 2020)."""
-    marked = [each.span for each in (*text.events, *text.times)]
     swaps = {
         event.span: chance.choice(names[event.kind])
-        for event in text.events
-        if event.kind in names and chance.random() < SWAPPED and sum(map(event.span.overlaps, marked)) == 1
+        for event in _drawn(text, SWAPPED, chance)
+        if event.kind in names
     }
     return _rewritten(text, swaps)
+
+
+def ordinary_words(words: Iterable[str], texts: Iterable[LabelledText]) -> list[str]:
+    """Those that name nothing in the vocabulary, and end no labelled name. Medical ones come thrice."""
+    heads = {
+        key_words(text.text[slice(*event.span)])[-1:] for text in texts for event in text.events if event.kind
+    }
+    ordinary = []
+    for word in sorted(words):
+        if len(word) > 3 and word.isascii() and word.isalpha() and key_words(word) not in heads:
+            [features] = word_features(word, [(0, len(word))])
+            if not features & (WordFeature.DRUG | WordFeature.CONDITION):
+                ordinary += [word] * (3 if features & WordFeature.MEDICAL else 1)
+    return ordinary
+
+
+def with_decoys(text: LabelledText, ordinary: Sequence[str], chance: random.Random) -> LabelledText:
+    """Else whatever stands where events usually do, as after "denies", would be taken for one."""
+    swaps = {event.span: chance.choice(ordinary) for event in _drawn(text, DECOYS, chance) if ordinary}
+    return _rewritten(replace(text, events=tuple(e for e in text.events if e.span not in swaps)), swaps)
+
+
+def _drawn(text: LabelledText, share: float, chance: random.Random) -> Iterator[LabelledEvent]:
+    """Some of the events that have their words to themselves."""
+    marked = [each.span for each in (*text.events, *text.times)]
+    for event in text.events:
+        if event.kind and chance.random() < share and sum(map(event.span.overlaps, marked)) == 1:
+            yield event
 
 
 def _rewritten(text: LabelledText, swaps: Mapping[Span, str]) -> LabelledText:

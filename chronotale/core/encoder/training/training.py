@@ -19,7 +19,13 @@ from chronotale.core.encoder.inference.forward_pass import Runtime, scan_whole
 from chronotale.core.encoder.inference.heads import uncalibrated
 from chronotale.core.encoder.inference.network import best_device, load_base, save_network, shorten, slim
 from chronotale.core.encoder.inference.runtime import open_runtime
-from chronotale.core.encoder.training.augmentation import names_by_kind, restyled, with_other_names
+from chronotale.core.encoder.training.augmentation import (
+    names_by_kind,
+    ordinary_words,
+    restyled,
+    with_decoys,
+    with_other_names,
+)
 from chronotale.core.encoder.training.finetuning import TokenClassifier, fine_tune, labelled_windows
 from chronotale.core.encoder.training.grid_search import PhraseExample, check_enough, train_classifier
 from chronotale.core.encoder.training.scoring import Outcomes, calibrate, scan_labelled, score_texts
@@ -44,7 +50,7 @@ class Tuner:
         self.tokenizer, bert = load_base(config.base)
         self.bert: PreTrainedModel = bert.to(best_device())
         self._progress = progress
-        self.epochs = list(islice(_epochs(corpus, config.sentences), config.epochs))
+        self.epochs = list(islice(_epochs(corpus, config.sentences, self.tokenizer), config.epochs))
 
     def tune(self, stage: TuningStage) -> TokenClassifier:
         """NONE trains the heads, and leaves the layers as they are."""
@@ -65,16 +71,20 @@ class Tuner:
         )
 
 
-def _epochs(corpus: Sequence[LabelledText], sentences: int) -> Iterator[list[LabelledText]]:
+def _epochs(
+    corpus: Sequence[LabelledText], sentences: int, tokenizer: Tokenizer
+) -> Iterator[list[LabelledText]]:
     """The corpus, with some of its names swapped each time, and fresh model-labelled sentences."""
     chance, written = random.Random(0), model_labelled()
     corpus = [with_whole_names(text) for text in corpus]
     names = names_by_kind(corpus)
+    ordinary = ordinary_words(tokenizer.get_vocab(), [*corpus, *islice(model_labelled(), 5 * sentences)])
     while True:
-        yield [
+        texts = [
             *(with_other_names(text, names, chance) for text in corpus),
             *(restyled(text, chance) for text in islice(written, sentences)),
         ]
+        yield [with_decoys(text, ordinary, chance) for text in texts]
 
 
 def train(
