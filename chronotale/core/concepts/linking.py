@@ -1,4 +1,4 @@
-"""From a name to its concept, in steps. The first step that is sure decides, for a wrong link is worse than none."""
+"""From a name to its concept, in steps. The first sure step decides, as a wrong link is worse than none."""
 
 import re
 from collections import Counter
@@ -8,21 +8,40 @@ from itertools import product
 from math import prod
 
 from chronotale.core.concepts.abbreviations import expansions
-from chronotale.core.concepts.concept import Concept, Domain, combined_id
+from chronotale.core.concepts.concept import Chronicity, Concept, Domain, combined_id
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.spelling import completions, near_spellings
+from chronotale.core.concepts.terms import ASIDE, take_terms, word_list
 from chronotale.core.concepts.vocabulary import concept_by_id, concept_by_key, known_words
+from chronotale.core.text.phrases import words_of
 
 # What a name may mean, each with its weight. There are several only where it holds an abbreviation.
 Senses = Counter[Concept]
 
 _LONGEST_NAME = 200  # characters
 _MOST_EXPANSIONS = 64
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_QUALIFIERS = ("sides", "severity", "positions", "course")
 _TOKEN = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:['’]s)?")
-_GRADE = re.compile(r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b")
+_GRADE = re.compile(
+    r"(?i)\b(?:stage|grade|class|nyha|gold) (?:\d|iv|i{1,3}|v)[abc]?\b|\bx ?\d\b|(?<=ckd) ?\d[ab]?\b"
+)
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
+_COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
+# What clinicians leave unsaid, add as a figure, or say with an adjective
+_ELLIPSES = [
+    (re.compile(pattern, re.IGNORECASE), longer)
+    for pattern, longer in {
+        r"['’]s$": " disease",
+        r" (?:of |to |up to )?\d[\d.]*\b.*": "",
+        r"virus$": "virus infection",
+        r"^(high|low) \w+$": r"\g<0> level",
+        r"^(high|low) (\w+)$": r"\1 blood \2 level",
+        r"(?<=[mnd])ic$": "ia",
+        r"(?<=tens)ive$": "ion",
+        r"thyroid$": "thyroidism",
+    }.items()
+]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
 _UNIT = (
     r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
@@ -40,18 +59,39 @@ def senses(name: str, domain: Domain) -> Senses:
     return _drug(name) if domain is Domain.DRUG else _condition(name)
 
 
-def _condition(name: str) -> Senses:
-    plain = _GRADE.sub(" ", _ASIDE.sub(" ", name))
-    for text in dict.fromkeys([name, plain, _TAIL.split(plain)[0]]):
-        if found := _in_steps(text, Domain.CONDITION, ("sides", "severity", "course")):
+@lru_cache(maxsize=1 << 16)
+def general_condition(name: str) -> Concept | None:
+    """What a name is a kind of, by its last words: "viral sinusitis" is a sinusitis.
+
+    The one word of a lasting condition is not enough, since it has other uses, as in "ST depression".
+    """
+    words = key_words(_COMPLEMENT.split(ASIDE.sub(" ", name[:_LONGEST_NAME]))[0])
+    for start in range(len(words)):
+        found = concept_by_key(key_of(words[start:]), Domain.CONDITION)
+        if found and (len(words) - start > 1 or not start or found.chronicity is not Chronicity.LASTING):
             return found
-    return Senses()
+    return None
+
+
+def _condition(name: str) -> Senses:
+    plain = _GRADE.sub(" ", ASIDE.sub(" ", name))
+    head = _TAIL.split(plain)[0]
+    sites, rest = take_terms(words_of(head), "sites")
+    forms = [name, plain, head, *(pattern.sub(longer, head) for pattern, longer in _ELLIPSES)]
+    if sites:
+        forms.append(" ".join([*rest, *("lung" if site == "lobe" else site for site in sites)]))
+    for text in dict.fromkeys(forms):
+        if found := _in_steps(text, Domain.CONDITION, _QUALIFIERS):
+            return found
+    # "Calf cellulitis" is cellulitis, but "toe pain" and "jaw pain" must not meet in "pain".
+    found = _in_steps(" ".join(rest), Domain.CONDITION, _QUALIFIERS) if sites else Senses()
+    return Senses() if any(key_of(each.name) in word_list("vague") for each in found) else found
 
 
 def _drug(name: str) -> Senses:
     if found := concept_by_key(key_of(name), Domain.DRUG):
         return Senses([found])
-    plain = _DILUENT.sub("", _DOSE.sub(" ", _ASIDE.sub(" ", name)))
+    plain = _DILUENT.sub("", _DOSE.sub(" ", ASIDE.sub(" ", name)))
     for text in dict.fromkeys([plain, _BARE_NUMBER.sub(" ", plain)]):
         if single := _one_drug(text):
             return single

@@ -13,10 +13,16 @@ from chronotale.core.times.parser.context import words as word_list
 
 # All three were chosen on the tuning split.
 WORD_FLOOR = 0.35  # a word is in an event from this probability up
-EVENT_FLOOR = 0.6  # and a run of such words is an event if one of them is this likely to be in one
+EVENT_FLOOR = (
+    0.6  # and a run of such words is an event if one of them is this likely, or the vocabulary agrees
+)
 JOINING_ODDS = 0.02  # two events that touch are seldom two, so it takes only these odds to join them
 
 _PROBLEM = KINDS.index(EventKind.PROBLEM)
+_LISTED_AS = {
+    _PROBLEM: WordFeature.CONDITION.value,
+    KINDS.index(EventKind.MEDICATION): WordFeature.DRUG.value,
+}
 _IN_A_CONDITION = (WordFeature.CONDITION | WordFeature.CONTINUES).value
 _PREFIX = re.compile(r"(?i)(?:non[- ]|(?:pre|post|anti|pseudo|hyper|hypo|sub|un)-)")
 
@@ -38,8 +44,12 @@ def event_runs(words: Words, chances: Float32Array) -> Iterator[tuple[slice, Flo
     free = 0
     for start, stop in zip(starts.tolist(), stops[stops.searchsorted(starts, "right")].tolist(), strict=True):
         run = _trimmed(words, start, stop)
-        if in_event[run].max(initial=0) >= EVENT_FLOOR:
-            yield _with_prefix(words, run, free), of_kind[run][inside[run]].mean(0)
+        if not inside[run].any():
+            continue
+        kinds = of_kind[run][inside[run]].mean(0)
+        is_listed = words.features[run.stop - 1] & _LISTED_AS.get(int(kinds.argmax()), 0)
+        if is_listed or in_event[run].max() >= EVENT_FLOOR:
+            yield _with_prefix(words, run, free), kinds
             free = run.stop
 
 
