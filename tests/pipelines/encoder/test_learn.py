@@ -1,13 +1,16 @@
 """`learn`, on a site whose convention is that "in N weeks" is a duration."""
 
+from dataclasses import replace
+
 import pytest
 
 from chronotale.core.corrections import Correction, Field
+from chronotale.core.encoder import Encoder
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import Note
 from chronotale.core.times import Settings
 from chronotale.db.corrections import add_correction
-from chronotale.db.heads import adopted_heads, undo_heads
+from chronotale.db.heads import adopt_heads, adopted_heads, undo_heads
 from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients
@@ -49,3 +52,14 @@ def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
         assert learned.adopted, learned.as_text()
         assert durations(unseen) >= before + len(unseen) / 3
         assert (undo_heads(store), adopted_heads(store), durations(unseen)) == (True, None, before)
+
+
+def test_heads_of_an_earlier_encoder_are_set_aside_with_a_word(tmp_path):
+    earlier = replace(Encoder.load().heads, layers_sha256="00" * 32)
+    with Store.open(tmp_path / "site.db", create=True) as store:
+        load_records(store, "site", [Note(patient_id="1", id="1", text="She has pneumonia.")])
+        adopt_heads(store, earlier.as_bytes(), {})
+        found = extract(store, Settings())
+        assert (found.notes, found.events, found.failures) == (1, 1, [])
+        assert "belong to another encoder" in str(found) and "chronotale learn" in str(found)
+        assert undo_heads(store) and not extract(store, Settings()).caution
