@@ -16,8 +16,9 @@ _LETTERED = re.compile(  # ends in a letter or in minutes, and is neither an ini
     r"(?:\b(?i:vitamin|hepatitis|hep|influenza|type|group|class|grade|stage|factor|troponin) [A-Z]|\d:\d\d)$"
 )
 _AN_INITIAL_THEN_A_SUBJECT = re.compile(r" [A-Z]\.\s+(?:He|She|They|We|It|The|There|This|His|Her|Patient)\b")
+_QUERY = re.compile(r"(?:^|[\r\n:,;-])[ \t]*\?*$")  # the mark goes with what follows: "? appendicitis"
 _ABBREVIATION = re.compile(
-    r"(?:\b[a-z]|\b(?:ext|no|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
+    r"(?:\b[a-z]|\b(?:ext|no|neg|pos|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun))$",
     re.IGNORECASE,
 )
@@ -58,6 +59,8 @@ def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
             )
             if _NEW_ITEM.match(text, end) or (not unfinished and (ended or _COLUMNS.search(text, *line))):
                 yield at
+        elif match["stop"] == "?" and _QUERY.search(text, near, at):
+            continue
         elif _NEVER_LAST.search(text, near, at) and not _LETTERED.search(text, near, at):
             if _AN_INITIAL_THEN_A_SUBJECT.match(text, max(0, at - 2)):
                 yield end

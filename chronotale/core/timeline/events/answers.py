@@ -25,7 +25,7 @@ _IDLE = r"(?:(?:or|and|family|of|this|it|any|by|per|reported|noted|seen|detected
 # The rest of the question, what parts it from its answer, and an answer that nothing follows.
 _QUESTION = r"(?:[^:=|?\t\n.;,]{0,60}?|[^:=|?\n.;]{0,60}?(?=\?))(?:\??[ ]*(?:[:=|?\t]|[ ][-–—]+[ ]|[–—]|[ ][ ]|\.{3,}|->|→)[ \t|]*+(?:A:[ ])?|\?\s*+(?:A:[ ])?)"
 _ANSWER = re.compile(
-    rf"""(?:{_QUESTION}|(?=\ (?:history|hx)\b|\ \()\ \(?){_OF_A_HISTORY}*+(?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
+    rf"""(?:{_QUESTION}|(?=\ (?:history|hx)\b|\ \([^()]{{0,20}}history)\ \(?){_OF_A_HISTORY}*+(?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
         (?:{_OF_A_HISTORY}|{_IDLE})*+(?=[ ]?(?:[.,;|()\t\r\n]|$)|[ ][-–]|(?<=[ ])(?:[ ]|(?-i:[A-Z])[\w ]{{1,30}}[:?]))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -38,6 +38,8 @@ _CHOSEN = {
     "before": re.compile(rf"{_TICKED} ?([yn])", re.IGNORECASE),
     "after": re.compile(rf"\b([yn])(?:es|o)? ?{_TICKED}", re.IGNORECASE),
 }
+_BOX = re.compile(f"{_TICKED}|{_EMPTY}")
+_NEAR = 70  # characters
 _CLOSES = re.compile(r"\s*(?:[,;.]|$)")
 
 
@@ -67,7 +69,7 @@ class Form:
     def _chosen(self, event: EventWords) -> Answer | None:
         """As in "Seizures: ☐ Yes ☑ No", or with the boxes first."""
         text = self._sentence.text
-        choice = self._marks and (
+        choice = _BOX.search(text, max(0, event.guess.span.start - _NEAR), event.guess.span.end + _NEAR) and (
             _CHOICE.match(text, event.guess.span.end)
             or _CHOICE.match(text, self._start, event.guess.span.start)
         )

@@ -112,7 +112,7 @@ class Bounds:
         if (
             arrival
             and arrival.sentence is occurrence.sentence
-            and (occurrence is arrival or kind is EventKind.PROBLEM)
+            and (occurrence is arrival or _is_the_complaint(occurrence, arrival))
         ):
             return self.at_stage("at admission")
         if section.kind is _K.CHIEF_COMPLAINT or section.stage is StayPhase.ADMISSION:
@@ -162,8 +162,7 @@ class Bounds:
                 return True
         arrival = self._arrivals.get(sentence.section.start)
         if arrival and arrival.sentence is sentence and (acute or not sentence.narrates):
-            is_a_complaint = acute and event.kind is EventKind.PROBLEM and event.first > arrival.event.first
-            if occurrence is arrival or is_a_complaint:
+            if occurrence is arrival or (acute and _is_the_complaint(occurrence, arrival)):
                 return True
         if section is _K.CHIEF_COMPLAINT:
             return acute or event.kind is not EventKind.PROBLEM
@@ -199,6 +198,13 @@ def _on(day: Interval, why: str) -> EventTime:
 
 def _head(occurrence: Occurrence) -> str:
     return occurrence.name.rpartition(" ")[2].removesuffix("s")
+
+
+def _is_the_complaint(occurrence: Occurrence, arrival: Occurrence) -> bool:
+    """What she "presented with" was there on the day, unlike what she "presented after"."""
+    between = occurrence.sentence.words[arrival.event.last : occurrence.event.first]
+    follows = occurrence.event.first > arrival.event.first and {"after", "following"}.isdisjoint(between)
+    return follows and occurrence.event.kind is EventKind.PROBLEM
 
 
 def _is_an_order(occurrence: Occurrence) -> bool:
