@@ -42,6 +42,10 @@ class Concept:
         return self.id == other.id or self.id in other.broader
 
     @property
+    def is_a_class(self) -> bool:
+        return self.id.startswith("CLASS:")
+
+    @property
     def comes_in_episodes(self) -> bool:
         """As a passing illness or a symptom does, and a lasting illness or a circumstance does not."""
         return self.chronicity is Chronicity.PASSING or self.icd10.startswith("R")

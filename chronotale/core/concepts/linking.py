@@ -27,6 +27,7 @@ _GRADE = re.compile(
 )
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
+_MEDICAL_WORD = re.compile(r"(?:itis|osis|oma|pathy|emia|idism|cancer|plegia)$")
 _COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
 # What clinicians leave unsaid, add as a figure, or say with an adjective
 _ELLIPSES = [
@@ -63,12 +64,13 @@ def senses(name: str, domain: Domain) -> Senses:
 def general_condition(name: str) -> Concept | None:
     """What a name is a kind of, by its last words: "viral sinusitis" is a sinusitis.
 
-    The one word of a lasting condition is not enough, since it has other uses, as in "ST depression".
+    One everyday word of a lasting condition is not enough, since it has other uses, as in "ST depression".
     """
     words = key_words(_COMPLEMENT.split(ASIDE.sub(" ", name[:_LONGEST_NAME]))[0])
     for start in range(len(words)):
         found = concept_by_key(key_of(words[start:]), Domain.CONDITION)
-        if found and (len(words) - start > 1 or not start or found.chronicity is not Chronicity.LASTING):
+        is_unmistakable = len(words) - start > 1 or not start or _MEDICAL_WORD.search(words[-1])
+        if found and (is_unmistakable or found.chronicity is not Chronicity.LASTING):
             return found
     return None
 

@@ -31,7 +31,7 @@ def courses(items: Iterable[Item]) -> list[Course]:
 def _is_treatment(item: Item) -> bool:
     if item.kind is EventKind.MEDICATION:
         concept = item_concept(item).concept
-        return bool(concept and is_cancer_treatment(concept) and not concept.id.startswith("CLASS:"))
+        return bool(concept and is_cancer_treatment(concept) and not concept.is_a_class)
     return item.kind is EventKind.PROCEDURE and bool(cue("courses.sessions").search(item.label))
 
 

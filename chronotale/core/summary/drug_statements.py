@@ -15,7 +15,7 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.summary.notes import SegmentedNote, stated_time
 from chronotale.core.summary.reasons import reason_for
-from chronotale.core.text.sections import DRUG_LISTS, PAST_HISTORIES, Section, SectionKind, StayPhase
+from chronotale.core.text.sections import DRUG_LISTS, Section, SectionKind, StayPhase
 from chronotale.core.timeline import mention_concept
 
 _K = SectionKind
@@ -114,10 +114,13 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
     section, said = note.section(mention), mention_concept(mention)
     label = mention.label or mention.text
     dose = label.partition(mention.text)[2].strip()
-    is_a_drug = said.concept or mention.corrected or section.kind in DRUG_LISTS or re.search(r"\d", dose)
-    if section.kind in _NO_DRUGS or not is_a_drug or cue("drugs.no_drug").match(label):
+    is_an_item = section.kind in DRUG_LISTS and cue("drugs.item_start").search(note.before(mention))
+    is_a_drug = said.concept or mention.corrected or is_an_item or cue("drugs.directions").search(dose)
+    if section.kind in _NO_DRUGS or not is_a_drug or cue("drugs.no_drug").search(label):
         return None
     step = _step(note, section)
+    if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
+        return None
     if step is not Step.DISCHARGE and cue("drugs.sent_home").search(note.before(mention)):
         step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
     if not (action := _action(note, mention, section, step)):
@@ -136,7 +139,7 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         time=note.time,
         when=when if when != datetime.min else None,
         until=_end_of_course(note, mention, when or note.time),
-        reason=reason_for(note, mention) if action in (Action.HELD, Action.STOPPED) or mention.change else "",
+        reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
     )
 
@@ -167,7 +170,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     before, clause = note.before(mention), _clause(note, mention)
     around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
     if assertion is Assertion.NEGATED:
-        return Action.STOPPED if cue("drugs.not_taking").search(before) else None
+        is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or cue("drugs.not_taking").search(around)
+        return Action.STOPPED if is_struck_off else None
     if not (assertion.happened or assertion is Assertion.PLANNED) or cue("drugs.not_decided").search(before):
         return None
     if change is DrugChange.HELD:
@@ -176,19 +180,24 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
         return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
+    if cue("drugs.completed_after").search(note.quote(clause)):
+        return Action.COMPLETED
+    if cue("drugs.against").search(around):
+        return None
     if section.kind in DRUG_LISTS and step is not Step.CARE:
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
-    if cue("drugs.once").search(around) or section.kind is _K.HOSPITAL_MEDICATIONS:
+    is_for_home = cue("drugs.sent_home").search(before)
+    if (cue("drugs.once").search(around) and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
     if step is Step.HISTORY:
-        return _in_the_history(note, mention, section)
+        return _in_the_history(note, mention)
+    if step is Step.CARE and not (change and (note.is_discharge_summary or note.is_inpatient)):
+        return Action.GIVEN
     if change:
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
-    if step is Step.CARE:
-        return Action.GIVEN
-    if cue("drugs.sent_home").search(before):
+    if is_for_home:
         return Action.STARTED
     if cue("drugs.past_tense").search(before) or assertion is Assertion.HISTORICAL:
         return Action.TAKEN_BEFORE
@@ -196,7 +205,7 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     return Action.CONTINUED if is_ordered or cue("drugs.taking").search(before) else None
 
 
-def _in_the_history(note: SegmentedNote, mention: EventMention, section: Section) -> Action:
+def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
     before = note.before(mention)
     if cue("drugs.formerly").search(before + note.after(mention)):
         return Action.TAKEN_BEFORE
@@ -204,8 +213,7 @@ def _in_the_history(note: SegmentedNote, mention: EventMention, section: Section
         return Action.LISTED
     if mention.change is DrugChange.CONTINUED or (mention.change and not note.sections(*DRUG_LISTS)):
         return Action.LISTED
-    is_a_remark = section.kind in PAST_HISTORIES and cue("drugs.taking").search(before)
-    return Action.LISTED if is_a_remark and not cue("drugs.past_tense").search(before) else Action.TAKEN_BEFORE
+    return Action.TAKEN_BEFORE
 
 
 def _clause(note: SegmentedNote, mention: EventMention) -> Span:

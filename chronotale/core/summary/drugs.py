@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from chronotale.core.concepts.concept import Concept
 from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
 from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
@@ -41,13 +42,24 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
     return found
 
 
-def reconciled(statements: Sequence[DrugStatement], lists: Sequence[DrugList], now: datetime) -> Drug:
+def reconciled(
+    statements: Sequence[DrugStatement], lists: Sequence[DrugList], stays: Sequence[Interval], now: datetime
+) -> Drug:
     """One drug's entry, from all that is said of it."""
+    discharges = {each.evidence.note_id for each in lists if each.step is Step.DISCHARGE}
+    statements = [
+        replace(each, in_hospital=True)
+        if each.step is Step.PLAN
+        and each.evidence.note_id not in discharges
+        and any(each.time in stay for stay in stays)
+        else each
+        for each in statements
+    ]
     fold = _Fold(statements[0])
     stale = {each.evidence.note_id for each in lists if each.is_stale}
     # A list comes after its own items.
     steps: list[DrugStatement | DrugList] = [*statements, *(each for each in lists if not each.is_stale)]
-    for each in sorted(steps, key=lambda each: each.order):
+    for each in sorted(steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)):
         fold.pass_to(each.order[0])
         if isinstance(each, DrugList):
             fold.meet(each)
@@ -92,7 +104,9 @@ class _Fold:
         if self.named.key in listed.keys or self.state not in (DrugState.CURRENT, DrugState.HELD):
             return
         if ends_the_stay and self.state is DrugState.CURRENT and self.before_the_stay is not DrugState.CURRENT:
-            self.state, self.in_hospital = self.before_the_stay or DrugState.INPATIENT, False
+            is_known = listed.is_complete or _is_injected(self.named)
+            self.state = self.before_the_stay or (DrugState.INPATIENT if is_known else DrugState.UNCLEAR)
+            self.in_hospital = False
         elif listed.is_complete and self.state is DrugState.CURRENT and not self._outranks(listed):
             self.state, self.since = DrugState.UNCLEAR, _dated(listed.evidence.time)
             self.reason = "left out of a later list"
@@ -106,7 +120,9 @@ class _Fold:
 
     def age(self, now: datetime) -> None:
         if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
-            is_short = self.named.concept and _is_for_short_courses(self.named.concept)
+            is_short = _is_in(self.named.concept, "short_courses") or (
+                self.in_hospital and self.before_the_stay is not DrugState.CURRENT
+            )
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = _dated(self.evidence[-1].time)
@@ -149,7 +165,7 @@ class _Fold:
             was_taken = self.state is DrugState.CURRENT or (self.state is DrugState.HELD and said.step is Step.CARE)
             goes_on = said.action is Action.CONTINUED and self.state is None and not _is_injected(said)
             self.before_the_stay = DrugState.CURRENT if was_taken or goes_on else self.state
-        if said.in_hospital and _is_injected(said):
+        if said.in_hospital and _is_injected(said) and (self.state or said.step is Step.CARE):
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
@@ -163,7 +179,7 @@ class _Fold:
 
     def _end(self, said: DrugStatement) -> None:
         state = _STATE_AFTER[said.action]
-        if said.step < Step.DISCHARGE and _is_injected(said) and self.state is DrugState.CURRENT:
+        if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
             return  # the end of an infusion is not the end of the tablets
         if said.step is Step.HISTORY and said.when and self.since and said.when < self.since:
             return  # an old stop, told again
@@ -216,10 +232,6 @@ def _is_in(concept: Concept | None, name: str) -> bool:
     return bool(concept and not {concept.id, *concept.broader}.isdisjoint(read_asset("classes")[name]))
 
 
-def _is_for_short_courses(concept: Concept) -> bool:
-    return _is_in(concept, "short_courses")
-
-
 def is_cancer_treatment(concept: Concept | None) -> bool:
     return _is_in(concept, "given_in_cycles")
 
@@ -231,8 +243,21 @@ def without_classes(drugs: Collection[Drug]) -> list[Drug]:
     return [drug for drug in drugs if drug.key not in named]
 
 
-def checked_against(drug: Drug, allergies: Iterable[Allergy]) -> Drug:
-    """Flags a current drug that is, holds, or shares a class with an allergen."""
+def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
+    """Flags a current drug that is, holds, or shares a class with an allergen.
+
+    A drug that only notes name, and none since it became an allergen, was stopped for that.
+    """
+    own_allergy = next((each for each in allergies if each.key == drug.key and each.evidence), None)
+    if own_allergy and drug.evidence and not drug.confirmed_by:
+        reason = f"allergy: {own_allergy.reaction}" if own_allergy.reaction else "allergy"
+        if drug.status is DrugState.STOPPED:
+            return replace(drug, reason=drug.reason or reason)
+        taken = max((step.evidence.time for step in drug.history), default=datetime.min)
+        last = drug.evidence[-1].time if drug.status is DrugState.CURRENT else taken
+        if drug.evidence[-1].note_id and last < own_allergy.evidence[0].time:
+            evidence = (drug.evidence[0], own_allergy.evidence[0])
+            return replace(drug, status=DrugState.STOPPED, since=None, reason=reason, evidence=evidence)
     if drug.status is not DrugState.CURRENT or not drug.concept:
         return drug
     own, flags = {drug.concept.id, *drug.concept.broader}, []

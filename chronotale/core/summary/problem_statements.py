@@ -1,5 +1,6 @@
 """What a note or a code says of each problem."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +15,7 @@ from chronotale.core.records import Assertion, CodedEvent, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.summary.notes import SegmentedNote, stated_time
-from chronotale.core.text.sections import PAST_HISTORIES, Section, SectionKind, StayPhase
+from chronotale.core.text.sections import DRUG_LISTS, PAST_HISTORIES, Section, SectionKind, StayPhase
 from chronotale.core.timeline import event_concept, mention_concept, name_of
 
 _K = SectionKind
@@ -44,24 +45,49 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
     found = []
     for mention in note.events(EventKind.PROBLEM):
         said, label = mention_concept(mention), mention.label or mention.text
-        if not mention.corrected and (is_no_event(label) or cue("problems.none").search(label)):
+        if not mention.corrected and _is_no_problem(note, mention, said):
             continue
         if finding := _finding(note, mention, said):
             found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
     return found
 
 
+def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
+    label = mention.label or mention.text
+    if cue("problems.none").search(label) or cue("problems.modifier").match(note.text, mention.end):
+        return True
+    return is_no_event(label) and not (said.concept and " " in label)
+
+
+def _heads_its_item(note: SegmentedNote, mention: EventMention, section: Section) -> bool:
+    """Whether it opens a line or a numbered item, or is one of a list of diagnoses."""
+    sentence = note.sentence(mention)
+    lead = note.before(mention).removesuffix(_modifiers(mention))
+    if section.kind in (_K.DIAGNOSES, *PAST_HISTORIES):
+        return bool(cue("problems.item_start").fullmatch(re.split(r"[,;]|\band\b", lead)[-1]))
+    above = note.text[max(section.body, sentence.start - 12) : sentence.start]
+    opens_a_line = "\n" in above[len(above.rstrip()) :] or not above.strip() or _is_numbered(note, mention)
+    return bool(opens_a_line and cue("problems.item_start").fullmatch(lead))
+
+
+def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
+    return bool(cue("problems.numbered").match(note.text, note.sentence(mention).start))
+
+
 def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> Finding | None:
     section, before, after = note.section(mention), note.before(mention), note.after(mention)
-    is_assessed = section.kind in _ASSESSMENTS
-    heads_its_item = bool(cue("problems.item_start").fullmatch(before.removesuffix(_modifiers(mention))))
+    is_known = bool(said.concept or said.chronicity or section.kind is _K.DIAGNOSES or _is_numbered(note, mention))
+    heads_its_item = is_known and _heads_its_item(note, mention, section)
+    is_a_bare_list = section.kind in _NARRATIVES and _is_numbered(note, mention) and heads_its_item
+    is_assessed = section.kind in _ASSESSMENTS or (is_a_bare_list and not note.sections(*_ASSESSMENTS))
+    is_assessed |= bool(cue("problems.diagnosis_is").search(before))
     if mention.negated:
         is_ruled_out = cue("problems.ruled_out").search(before + after)
         return Finding.RULED_OUT if is_ruled_out else None
     is_working = mention.assertion is Assertion.POSSIBLE and cue("problems.working").search(before)
     if not (mention.assertion.happened or (is_working and is_assessed)):
         return None
-    if cue("problems.not_had").search(before) or (said.is_vague and not heads_its_item):
+    if cue("problems.not_had").search(before) or (said.is_vague and not (heads_its_item and _is_numbered(note, mention))):
         return None
     is_disease = said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
     if mention.resolved or cue("problems.ended_heading").search(section.heading):
@@ -69,18 +95,20 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_over = cue("problems.over_before").search(before) or cue("problems.over_after").match(after)
     if is_assessed and not _is_superseded(note, section):
         if not (heads_its_item or _is_diagnosed(section, before, said)):
-            return Finding.LISTED if said.chronicity is Chronicity.LASTING and said.concept else None
+            return Finding.LISTED if _is_established(mention, said, before) else None
         is_history = mention.assertion is Assertion.HISTORICAL and said.chronicity is not Chronicity.LASTING
         return Finding.PAST if is_over or is_history else Finding.DIAGNOSED
     if section.kind in PAST_HISTORIES:
         lasts = said.chronicity is Chronicity.LASTING or cue("problems.lasting").search(mention.label)
         if section.kind is _K.PROBLEM_LIST and not is_over and (heads_its_item or is_disease):
             return Finding.LISTED
-        if lasts and not is_over and section.kind is not _K.SURGICAL_HISTORY:
+        if _is_a_habit(said):
+            return None
+        if lasts and not is_over:
             return Finding.LISTED
         return Finding.PAST if is_disease or heads_its_item else None
-    if section.kind in (*_NARRATIVES, *_ASSESSMENTS) and said.concept:
-        if said.chronicity is Chronicity.LASTING and _is_established(mention, before):
+    if section.kind in (*_NARRATIVES, *_ASSESSMENTS, *DRUG_LISTS):
+        if _is_established(mention, said, before):
             return Finding.PAST if is_over else Finding.LISTED
         if said.chronicity is Chronicity.PASSING and cue("problems.diagnosed").search(before):
             is_today = not note.sections(*_ASSESSMENTS) and mention.assertion is Assertion.PRESENT
@@ -106,8 +134,16 @@ def _is_diagnosed(section: Section, before: str, said: QualifiedConcept) -> bool
     return section.kind is _K.DIAGNOSES or bool(cue("problems.diagnosed").search(before))
 
 
-def _is_established(mention: EventMention, before: str) -> bool:
+def _is_established(mention: EventMention, said: QualifiedConcept, before: str) -> bool:
+    """Whether prose tells of a lasting illness as the patient's own."""
+    if said.chronicity is not Chronicity.LASTING or not said.concept or _is_a_habit(said):
+        return False
     return mention.assertion is Assertion.HISTORICAL or bool(cue("problems.established").search(before))
+
+
+def _is_a_habit(said: QualifiedConcept) -> bool:
+    """Smoking is a problem only where an assessment makes it one."""
+    return bool(said.concept and said.concept.icd10.startswith(("F17", "Z72")))
 
 
 def coded_statements(events: Sequence[CodedEvent], now: datetime) -> Iterator[ProblemStatement]:

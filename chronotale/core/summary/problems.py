@@ -12,11 +12,20 @@ from chronotale.core.summary.entries import Problem, ProblemStatus
 from chronotale.core.summary.problem_statements import Finding, ProblemStatement
 
 _PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
+_LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
+_FEWEST_IN_A_REVIEW = 2
+_HISTORY = (Finding.LISTED, Finding.PAST)
 _FADES = timedelta(days=365)  # and one of which we do not know whether it lasts
 _OPEN_PASSES = timedelta(days=365)  # a coded problem list is seldom tidied
 
 
-def problems_of(statements: Sequence[ProblemStatement], now: datetime) -> list[Problem]:
+def review_time(statements: Sequence[ProblemStatement]) -> datetime:
+    """A note's time, if its assessment goes over the patient's problems."""
+    diagnosed = [each for each in statements if each.finding is Finding.DIAGNOSED]
+    return diagnosed[0].evidence.time if len(diagnosed) >= _FEWEST_IN_A_REVIEW else datetime.min
+
+
+def problems_of(statements: Sequence[ProblemStatement], reviewed: datetime, now: datetime) -> list[Problem]:
     """From the statements on one family of concepts. The most specific claim those that may be theirs."""
     groups: list[list[ProblemStatement]] = []
     claimed: dict[object, list[ProblemStatement]] = {}
@@ -26,7 +35,7 @@ def problems_of(statements: Sequence[ProblemStatement], now: datetime) -> list[P
             groups += [] if group else [group]
             claimed[each.said.identity] = group
         group.append(each)
-    return [problem for group in groups if (problem := _folded(group, now))]
+    return [problem for group in groups if (problem := _folded(group, reviewed, now))]
 
 
 def _specificity(statement: ProblemStatement) -> int:
@@ -54,7 +63,7 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     return leader.said.may_be(general) and (lasts or is_close or is_same)
 
 
-def _folded(group: list[ProblemStatement], now: datetime) -> Problem | None:
+def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) -> Problem | None:
     leader, in_order = group[0], sorted(group, key=lambda each: (each.evidence.time, _authority(each)))
     status, decided, open_entries = None, in_order[0], set()
     for each in in_order:
@@ -65,7 +74,7 @@ def _folded(group: list[ProblemStatement], now: datetime) -> Problem | None:
             open_entries.discard(id(coded))
         if finding in (Finding.DIAGNOSED, Finding.OPEN):
             status, decided = ProblemStatus.ACTIVE, each
-        elif finding is Finding.LISTED and (status is None or decided.finding in (Finding.LISTED, Finding.PAST)):
+        elif finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY)):
             status, decided = ProblemStatus.ACTIVE, each
         elif finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader):
             status, decided = ProblemStatus.PAST, each
@@ -75,7 +84,7 @@ def _folded(group: list[ProblemStatement], now: datetime) -> Problem | None:
             status = None if in_order[0].evidence.time + _PASSES > each.evidence.time else status
     if status is None or all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader):
         return None
-    if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, now):
+    if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
         status = ProblemStatus.PAST
     concept, label = leader.said.concept, _label(group)
     return Problem(
@@ -101,16 +110,22 @@ def _ends(resolved: ProblemStatement, leader: ProblemStatement) -> bool:
     return leader.said.chronicity is not Chronicity.LASTING or not cue("problems.episode").search(resolved.label)
 
 
+def _lasts(statement: ProblemStatement) -> bool:
+    return statement.said.chronicity is Chronicity.LASTING or bool(cue("problems.lasting").search(statement.label))
+
+
 def _is_a_disease(statement: ProblemStatement) -> bool:
     return statement.said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
 
 
-def _has_passed(leader: ProblemStatement, decided: ProblemStatement, now: datetime) -> bool:
+def _has_passed(leader: ProblemStatement, decided: ProblemStatement, reviewed: datetime, now: datetime) -> bool:
     chronicity, silence = leader.said.chronicity, now - decided.evidence.time
-    if chronicity is Chronicity.LASTING or cue("problems.lasting").search(leader.label):
+    if _lasts(leader):
         return False
     if decided.finding is Finding.OPEN:
         return chronicity is Chronicity.PASSING and silence > _OPEN_PASSES
+    if chronicity is Chronicity.PASSING and reviewed - decided.evidence.time > _LEFT_OUT:
+        return True
     return silence > (_FADES if chronicity is Chronicity.UNKNOWN else _PASSES)
 
 

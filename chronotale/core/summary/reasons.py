@@ -8,20 +8,28 @@ from chronotale.core.summary.notes import SegmentedNote
 _LONGEST = 70  # characters
 
 
-def reason_for(note: SegmentedNote, mention: EventMention) -> str:
-    after, before = note.after(mention), note.before(mention)
-    for name, words in (("because", after), ("remark", after), ("because_first", before), ("switch", after)):
+def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -> str:
+    if not has_ended:
+        return _stated(note, mention, ["because"]) if mention.change else ""
+    ways = ["because", "remark", "because_first", "comment"]
+    found = _stated(note, mention, ways) or _problem_before(note, mention) or _side_effect(note, mention)
+    return found or _stated(note, mention, ["switch"])
+
+
+def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
+    for name in ways:
+        words = note.before(mention) if name == "because_first" else note.after(mention)
         for found in cue(f"reasons.{name}").finditer(words):
             reason = " ".join(found["reason"].split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
-    return _problem_before(note, mention)
+    return ""
 
 
 def _names_the_drug(note: SegmentedNote, mention: EventMention, words: str) -> bool:
-    """As the brand does in "furosemide (Lasix)"."""
+    """As the brand does in "furosemide (Lasix)", or the next in a list."""
     others = note.events_in(Span(mention.end, note.sentence(mention).end))
-    return any(each.text == words and each.kind is EventKind.MEDICATION for each in others)
+    return any(each.kind is EventKind.MEDICATION and words.startswith(each.text) for each in others)
 
 
 def _problem_before(note: SegmentedNote, mention: EventMention) -> str:
@@ -30,4 +38,18 @@ def _problem_before(note: SegmentedNote, mention: EventMention) -> str:
         is_a_problem = each.kind is EventKind.PROBLEM and each.assertion.happened
         if is_a_problem and cue("reasons.so").search(note.text, each.end, mention.start):
             return each.label
+    return ""
+
+
+def _side_effect(note: SegmentedNote, mention: EventMention) -> str:
+    """What the note elsewhere blames on the drug, as in "a cough from lisinopril"."""
+    for named in note.events(EventKind.MEDICATION):
+        if named.concept != mention.concept or not mention.concept:
+            continue
+        for each in note.events_in(note.sentence(named)):
+            if each.kind is EventKind.PROBLEM and each.assertion.happened:
+                first, second = sorted([each.span, named.span])
+                link = cue("reasons.caused_by" if each.start < named.start else "reasons.caused")
+                if link.fullmatch(note.text[first.end : second.start]):
+                    return each.label
     return ""

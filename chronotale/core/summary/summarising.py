@@ -7,7 +7,7 @@ from datetime import datetime
 from threading import Lock
 from typing import Generic, TypeVar
 
-from chronotale.core.intervals import Moment
+from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import EncounterKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
@@ -72,7 +72,7 @@ class Summariser:
             problems=self._problem_list(said, now),
             operations=histories.operations(items),
             family_history=histories.family_history(items),
-            drugs=self._drug_list(said, now),
+            drugs=self._drug_list(said, stay_list, now),
             allergies=allergy_list,
             no_known_allergies=none_known,
             code_status=safety.latest_code_status([each for one in said for each in one.code_statuses]),
@@ -87,15 +87,17 @@ class Summariser:
         families = defaultdict(list)
         for statement in (each for one in said for each in one.problems):
             families[statement.said.key].append(statement)
-        found = (self._problems.get(key, problems.problems_of, own, now) for key, own in families.items())
+        reviewed = max((problems.review_time(one.problems) for one in said[1:]), default=datetime.min)
+        found = (self._problems.get(key, problems.problems_of, own, reviewed, now) for key, own in families.items())
         return problems.problem_list(problem for family in found for problem in family)
 
-    def _drug_list(self, said: list[_Statements], now: datetime) -> list[Drug]:
+    def _drug_list(self, said: list[_Statements], stay_list: list[Stay], now: datetime) -> list[Drug]:
         by_drug = defaultdict(list)
         for statement in (each for one in said for each in one.drugs):
             by_drug[statement.key].append(statement)
         lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
-        found = [self._drugs.get(key, drugs.reconciled, own, lists, now) for key, own in by_drug.items()]
+        spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
+        found = [self._drugs.get(key, drugs.reconciled, own, lists, spans, now) for key, own in by_drug.items()]
         return courses.ended_by_later_treatment(drugs.without_classes(found))
 
 
