@@ -7,10 +7,12 @@ from chronotale.app.chart.marks import KeyedNote
 from chronotale.app.markup import show, tag
 from chronotale.app.notes.panel import choose, chosen_span, mention_at, show_reading
 from chronotale.app.notes.view import note_view
+from chronotale.app.patient.header import at_a_glance
 from chronotale.app.patient.tables import not_on_the_axis
 from chronotale.app.patient.timeline_view import timeline_view
 from chronotale.app.patient.view import View
 from chronotale.core.records import History, Note, NoteDates, Patient
+from chronotale.core.summary import Summariser
 from chronotale.core.tagging import Tagger
 from chronotale.core.timeline import build_timeline
 from chronotale.core.times import Settings
@@ -46,6 +48,7 @@ def paste_page(store: Store) -> None:
             )
     if view := st.session_state.get("pasted"):
         _, note, tagging = view.notes[0]
+        at_a_glance(view)
         chart, panel = st.columns([3, 2], gap="medium")
         with chart:
             timeline_view(view)
@@ -59,7 +62,9 @@ def paste_page(store: Store) -> None:
 def _read(text: str, dates: NoteDates) -> View:
     note, history = Note(patient_id="", id="note", text=text, dates=dates), History(Patient(id=""), (), ())
     tagging = _tagger().tag(text, dates)
-    return View(history, [KeyedNote(0, note, tagging)], build_timeline(history, [(note, tagging)]))
+    items = build_timeline(history, [(note, tagging)])
+    summary = Summariser(history).summary([(note, tagging)], items)
+    return View(history, [KeyedNote(0, note, tagging)], items, summary, sensitive=True)
 
 
 @st.cache_resource(show_spinner="Loading the encoder…")

@@ -7,9 +7,9 @@ from datetime import datetime
 from chronotale.app.chart.axis import Axis
 from chronotale.app.chart.series import Lane, Series
 from chronotale.core.intervals import Interval
+from chronotale.core.summary import opening_rows
 from chronotale.core.timeline import Item
 
-KEY_ROWS = {Lane.STAYS: 3, Lane.PROBLEMS: 6, Lane.DRUGS: 5, Lane.PROCEDURES: 2, Lane.RESULTS: 3}
 MOST_ROWS_A_LANE = 150
 
 
@@ -30,24 +30,27 @@ class Row:
 
 
 def rows_of(
-    series: Sequence[Series], axis: Axis, window: Interval, unfolded: Collection[str], since: datetime | None
+    series: Sequence[Series],
+    axis: Axis,
+    window: Interval,
+    unfolded: Collection[str],
+    since: datetime | None,
+    *,
+    sensitive: bool = False,
 ) -> list[Row]:
-    """Of the series with a mark in the window, the new ones come first, and then the weightiest."""
+    """Of the series with a mark in the window, the new ones come first, and then the most important."""
     shown = [one for one in series if any(is_within(item, axis, window) for item in reversed(one.items))]
-    lanes = {
-        lane: sorted(
-            (one for one in shown if one.lane is lane), key=lambda s: (not s.is_new(since), -s.weight)
-        )
-        for lane in KEY_ROWS
-    }
-    quotas = _quotas({lane: sum(one.weight > 0 for one in ranked) for lane, ranked in lanes.items()})
+    shown.sort(key=lambda one: not one.is_new(since))
+    opening = set(opening_rows((one.ranked for one in shown), sensitive=sensitive))
     rows = []
-    for lane, ranked in lanes.items():
-        if ranked:
-            can_fold = lane in unfolded and len(ranked) > quotas[lane]
-            own = MOST_ROWS_A_LANE if can_fold else quotas[lane]
-            rows.append(Row(lane, lane.title(), ranked[own:], is_heading=True, can_fold=can_fold))
-            rows += [Row(lane, one.label, [one], is_new=one.is_new(since)) for one in ranked[:own]]
+    for lane in Lane:
+        if in_lane := [one for one in shown if one.lane is lane]:
+            own = [one for one in in_lane if one.ranked in opening]
+            can_fold = lane in unfolded and len(own) < len(in_lane)
+            own = in_lane[:MOST_ROWS_A_LANE] if can_fold else own
+            rest = [one for one in in_lane if one not in own]
+            rows.append(Row(lane, lane.title(), rest, is_heading=True, can_fold=can_fold))
+            rows += [Row(lane, one.label, [one], is_new=one.is_new(since)) for one in own]
     return rows
 
 
@@ -57,14 +60,3 @@ def is_within(item: Item, axis: Axis, window: Interval) -> bool:
     start, end = axis.ends(item)
     start, end = start or end, end or start
     return start is not None and end is not None and start <= window.end and end >= window.start
-
-
-def _quotas(counts: dict[Lane, int]) -> dict[Lane, int]:
-    """Rows that one lane leaves empty go round the others."""
-    quotas = {lane: min(count, KEY_ROWS[lane]) for lane, count in counts.items()}
-    spare = sum(KEY_ROWS.values()) - sum(quotas.values())
-    while spare and (wanting := [lane for lane in quotas if counts[lane] > quotas[lane]][:spare]):
-        for lane in wanting:
-            quotas[lane] += 1
-        spare -= len(wanting)
-    return quotas

@@ -1,8 +1,6 @@
 """Items of one concept as one series, so that 430 dialyses take one row."""
 
-import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -11,8 +9,9 @@ from hashlib import blake2s
 from typing import NamedTuple
 
 from chronotale.app import wording
-from chronotale.core.records import DrugStatus, Encounter, EncounterKind, EventKind
-from chronotale.core.timeline import Basis, Item, Timing, name_of, series_keys
+from chronotale.core.records import EncounterKind, EventKind
+from chronotale.core.summary import RankedSeries
+from chronotale.core.timeline import Basis, Item, item_concept, name_of
 
 
 class Lane(StrEnum):
@@ -32,7 +31,6 @@ LANES = {
     EventKind.TEST: Lane.RESULTS,
     EventKind.OTHER: Lane.RESULTS,
 }
-_ENOUGH_TO_WEIGH = 200  # the latest items of a series
 
 
 class Measure(NamedTuple):
@@ -44,9 +42,20 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    id: str  # for URLs, which should not spell out a diagnosis
-    lane: Lane
-    items: Sequence[Item]
+    ranked: RankedSeries
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.ranked.items
+
+    @property
+    def lane(self) -> Lane:
+        return LANES[self.ranked.key[0]]
+
+    @cached_property
+    def id(self) -> str:
+        """For URLs, which should not spell out a diagnosis."""
+        return _digest(self.ranked.key)
 
     @cached_property
     def name(self) -> str:
@@ -74,25 +83,27 @@ class Series:
         repeats = count > 1 and self.lane in (Lane.STAYS, Lane.PROCEDURES, Lane.RESULTS)
         return wording.shortened(self.name) + f" ({self.unit})" * bool(self.unit) + f" ×{count:,}" * repeats
 
-    @cached_property
-    def weight(self) -> float:
-        """How much the record makes of it, to compare within a lane."""
-        return math.fsum(map(_weight, self.items[-_ENOUGH_TO_WEIGH:]))
-
     def is_new(self, since: datetime | None) -> bool:
         return since is not None and all(is_new(item, since) for item in self.items)
 
 
-def series_of(items: Iterable[Item]) -> list[Series]:
-    """Only what happened to this patient. Each series keeps the order of the items."""
-    groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
-    happened = [item for item in items if item.assertion.happened]
-    for item, key in zip(happened, series_keys(happened), strict=True):
-        groups[(item.kind, _stay_key(item.stay, item.label)) if item.stay else key].append(item)
-    return [
-        Series(blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest(), LANES[key[0]], group)
-        for key, group in groups.items()
-    ]
+def series_by_id(series: Sequence[Series], id_: str) -> Series | None:
+    """Older URLs name a series by the words of its name, and not by its concept."""
+    by_words = (one for one in series if id_ and _id_by_words(one) == id_)
+    return next((one for one in series if one.id == id_), None) or next(by_words, None)
+
+
+def _id_by_words(series: Series) -> str:
+    last = series.items[-1]
+    if last.stay:
+        return _digest((last.kind, (last.stay.kind, wording.brief(last.label))))
+    said = item_concept(last)
+    words = tuple(sorted((said.concept.name if said.concept else said.key).lower().split()))
+    return _digest((last.kind, (words, *said.identity[1:])))
+
+
+def _digest(key: object) -> str:
+    return blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest()
 
 
 def is_new(item: Item, since: datetime) -> bool:
@@ -110,21 +121,3 @@ def side_of_range(result: Measure) -> int:
     """1 above its reference range, -1 below it, else 0."""
     above = result.high is not None and result.value > result.high
     return 1 if above else -1 if result.low is not None and result.value < result.low else 0
-
-
-def _stay_key(stay: Encounter, label: str) -> Hashable:
-    return stay.kind, stay.kind is EncounterKind.OUTPATIENT or wording.brief(label)
-
-
-def _weight(item: Item) -> float:
-    """What a doctor chose to write about, or what is amiss, outweighs what is merely frequent."""
-    if item.stay:
-        return 4 if item.stay.kind in (EncounterKind.INPATIENT, EncounterKind.INTENSIVE_CARE) else 0.5
-    weight = 0.0 if item.kind is EventKind.ENCOUNTER else 0.5 * len(item.sources)
-    if item.timing is Timing.CODED:
-        return weight + sum(5 if event.principal else 1 for event in item.coded)
-    if result := measure_of(item):
-        return weight + (1 if side_of_range(result) else 0.2)
-    if item.status is DrugStatus.INPATIENT_ONLY:
-        return weight + 0.2
-    return weight + (5 if item.status in (DrugStatus.ACTIVE, DrugStatus.HELD) else len(item.coded))

@@ -9,6 +9,7 @@ from chronotale.app.chart.marks import KeyedNote
 from chronotale.app.chart.series import Lane, Series
 from chronotale.core.intervals import Interval
 from chronotale.core.records import EncounterKind
+from chronotale.core.summary import RankedSeries
 from chronotale.core.timeline import Basis
 
 NARROWEST = timedelta(minutes=10)
@@ -17,7 +18,9 @@ _YEAR = 365
 _STAYS_OFFERED = 30
 
 
-def windows_of(series: Sequence[Series], notes: Sequence[KeyedNote], axis: Axis) -> dict[str, Interval]:
+def windows_of(
+    series: Sequence[Series], opening: Sequence[RankedSeries], notes: Sequence[KeyedNote], axis: Axis
+) -> dict[str, Interval]:
     """By name. The first is the one to open on."""
     coded: list[datetime | None] = []
     read: list[datetime | None] = []
@@ -29,8 +32,9 @@ def windows_of(series: Sequence[Series], notes: Sequence[KeyedNote], axis: Axis)
     written = [] if axis.origin else [keyed.note.dates.note_time for keyed in notes]
     written_times = [moment.start for moment in written if moment]
     windows = {}
-    # One childhood illness in a note would squeeze ten years of care into a corner.
-    if any(coded) and (record := around([*coded, *written_times])):
+    # A date that a note gives in passing would squeeze ten years of care into a corner.
+    told = [edge for row in opening for item in row.items for edge in axis.ends(item)]
+    if record := around([*coded, *told, *written_times]):
         windows["Whole record"] = record
     if (everything := around([*coded, *read, *written_times])) and everything not in windows.values():
         windows["All dates"] = everything

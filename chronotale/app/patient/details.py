@@ -4,18 +4,19 @@ from markupsafe import Markup
 
 from chronotale.app import query_params, wording
 from chronotale.app.chart.results import results_figure
-from chronotale.app.chart.series import measure_of, side_of_range
+from chronotale.app.chart.series import measure_of, series_by_id, side_of_range
 from chronotale.app.chart.widget import show_figure
 from chronotale.app.markup import show, table, tag
+from chronotale.app.patient.quotes import quote
 from chronotale.app.patient.view import View
 from chronotale.core.timeline import Item
 
-_LISTED, _SOURCES_QUOTED, _CONTEXT_LETTERS = 8, 3, 70
+_LISTED, _SOURCES_QUOTED = 8, 3
 _SIDES = {1: "high", -1: "low", 0: ""}
 
 
 def details(view: View) -> None:
-    series = next((one for one in view.series if one.id == query_params.text("series")), None)
+    series = series_by_id(view.series, query_params.text("series"))
     if series is None:
         hint = "Drag across the timeline to zoom in. Click “more” to unfold a lane."
         show(tag("h3", "Click a mark or a row's name"), tag("p", hint, class_="quiet"))
@@ -47,20 +48,8 @@ def _about(view: View, item: Item, clicked: bool) -> Markup:
     if item.coded and (code := item.coded[-1].code).code != code.description:
         remarks.append(f"{code.system} {code.code}")
     name = tag("b" if clicked else "span", wording.sentence_case(item.label))
-    return Markup().join(
-        [name, tag("p", ", ".join(filter(None, remarks)), class_="quiet"), *_quotes(view, item)]
+    quotes = (
+        quote(view.note(source.note_id), source.mention.span, source.mention.why)
+        for source in item.sources[-_SOURCES_QUOTED:]
     )
-
-
-def _quotes(view: View, item: Item) -> list[Markup]:
-    notes, quotes = {keyed.note.id: keyed for keyed in view.notes}, []
-    for source in item.sources[-_SOURCES_QUOTED:]:
-        key, note, _ = notes[source.note_id]
-        text, (start, end) = note.text, source.mention.span
-        link = tag(
-            "a", text[start:end], href=query_params.changed(panel="note", note=key, start=start, end=end)
-        )
-        before, after = text[max(0, start - _CONTEXT_LETTERS) : start], text[end : end + _CONTEXT_LETTERS]
-        why = tag("p", f"{wording.note_name(note)}. {source.mention.why}", class_="quiet")
-        quotes.append(tag("blockquote", f"…{before}", link, f"{after}…", why))
-    return quotes
+    return Markup().join([name, tag("p", ", ".join(filter(None, remarks)), class_="quiet"), *quotes])

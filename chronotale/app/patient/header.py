@@ -1,88 +1,83 @@
-"""Who the patient is and what matters most, in a few lines or as a page to print."""
+"""Who the patient is, and the summary in a few lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-import streamlit as st
 from dateutil.relativedelta import relativedelta
 from markupsafe import Markup
 
 from chronotale.app import wording
-from chronotale.app.markup import badge, facts, show, table, tag
+from chronotale.app.markup import badge, facts, show, tag
+from chronotale.app.patient import entries
 from chronotale.app.patient.view import View
 from chronotale.core.intervals import Precision
-from chronotale.core.records import DrugStatus, Encounter, EncounterKind
-from chronotale.core.summary.current import code_status, is_current_problem, may_be_taken
-from chronotale.core.summary.overview import Overview, overview
-from chronotale.core.timeline import Basis, Item
+from chronotale.core.summary import Summary
+from chronotale.core.summary.entries import Drug, DrugState, DueState, Entry, ProblemStatus
 from chronotale.db.patients import StoredPatient
 
+E = TypeVar("E", bound=Entry)
+
 _IN_A_LINE = 6
-_STAYS_PRINTED = 10
+_LETTERS = 38
+_NOT_TAKEN = {DrugState.UNCLEAR: "unclear", DrugState.INPATIENT: "given in hospital or at a visit"}
 
 
 def header(stored: StoredPatient, view: View) -> None:
-    patient = view.history.patient
+    patient, summary = view.history.patient, view.summary
     about = [_age(view), patient.sex, f"born {wording.moment(patient.born)}" if patient.born else None]
     show(
         tag(
             "header",
             tag("h1", wording.patient_name(patient)),
             tag("span", ", ".join(filter(None, about)), title=f"{patient.id} in {stored.source}"),
-            tag("b", f"Died {wording.moment(patient.died)}") if patient.died else None,
+            summary.death
+            and tag("b", entries.link("death", summary.death), " ", wording.moment(summary.died)),
             badge("Synthetic") if patient.synthetic else None,
             badge(f"As known on {wording.day(view.known_on)}") if view.known_on else None,
         )
     )
 
 
-def summary(view: View, *, in_full: bool) -> None:
-    if in_full:
-        _printable(view)
-        return
-    seen, stays = view.overview, _stays(view)
-    drugs = [item for item in seen.drugs if may_be_taken(item, view.now, stays)]
-    problems = [item for item in seen.problems if is_current_problem(item, view.now)]
-    lines: dict[str, object] = {
-        "Allergies": _allergies(view, seen),
-        "Problems": _line(problems) or ("none known to be active" if seen.problems else "none recorded"),
-        "Drugs": _line(drugs) or ("none known to be taken now" if seen.drugs else "none recorded"),
+def at_a_glance(view: View) -> None:
+    summary = view.shown_summary
+    active = [each for each in summary.problems if each.status is ProblemStatus.ACTIVE]
+    due = [each for each in summary.due if each.status is not DueState.DONE]
+    lines = {
+        "Allergies": safety_line(summary),
+        "Problems": _line("problems", active) or _none("known to be active", summary.problems),
+        "Drugs": _drugs(summary.drugs),
+        "Due": _line("due", due, lambda each: "" if each.status is DueState.DUE else each.status, most=4),
+        "Last stay": summary.stays
+        and entries.link("stays", summary.stays[-1]) + f", {entries.stay_time(summary.stays[-1])}",
+        "Not shown": not_shown(view),
     }
-    lines["Last stay"] = stays and f"{_stay_name(view, stays[-1])}, {_stay_time(stays[-1])}"
-    show(tag("div", facts(lines | {"Not shown": _not_shown(view, sensitive=False)}), class_="at-a-glance"))
+    show(tag("div", facts(lines), class_="at-a-glance"))
 
 
-def _printable(view: View) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="no-print"):
-        asked = st.toggle("Include social and sensitive findings")
-        show(tag("span", "Print this page with Ctrl+P.", class_="quiet small"))
-    seen = overview(view.items, sensitive=True) if asked else view.overview
-    stays = (
-        [_stay_time(stay), _stay_name(view, stay, asked)] for stay in _stays(view)[: -_STAYS_PRINTED - 1 : -1]
-    )
-    drugs = [item for item in seen.drugs if item.status is not DrugStatus.INPATIENT_ONLY]
-    sections = {
-        "Problems": (
-            ["Problem", "When", "From"],
-            [[_name(i), i.when, wording.grounds(i)] for i in seen.problems],
-        ),
-        "Drugs": (["Drug", "Status", "When"], [[_name(i), wording.drug_status(i), i.when] for i in drugs]),
-        "Latest stays": (["When", "For"], list(stays)),
-    }
-    known = {"Id": view.history.patient.id, "Allergies": _allergies(view, seen)}
-    known["Not shown"] = _not_shown(view, sensitive=asked)
-    show(
-        facts(known | {"Record up to": view.now.year > 1 and wording.day(view.now)}),
-        *(
-            tag("h2", title) + (table(headings, rows, "small") if rows else tag("p", "None recorded"))
-            for title, (headings, rows) in sections.items()
-        ),
-    )
+def safety_line(summary: Summary) -> Markup:
+    allergies = _line("allergies", summary.allergies, lambda each: each.reaction, most=len(summary.allergies))
+    none = summary.no_known_allergies
+    parts = [
+        tag("span", allergies, class_="allergies")
+        if allergies
+        else entries.link("no_known_allergies", none)
+        if none
+        else "none recorded"
+    ]
+    if status := summary.code_status:
+        since = entries.day(status.evidence[0].time)
+        parts += [
+            tag("span", "Code status", class_="quiet apart"),
+            tag("b", entries.link("code_status", status)),
+        ]
+        parts += [f" ({since})"] * bool(since)
+    return tag("span", *parts)
 
 
-def _not_shown(view: View, *, sensitive: bool) -> str:
+def not_shown(view: View) -> str:
     """So that "none recorded" is never taken for more than it is."""
     counts = {
-        "social or sensitive": 0 if sensitive else view.overview.withheld,
+        "social or sensitive": view.shown_summary.withheld,
         "notes not read yet": view.unread_notes,
         "notes with no date": view.undated_notes,
     }
@@ -90,8 +85,8 @@ def _not_shown(view: View, *, sensitive: bool) -> str:
 
 
 def _age(view: View) -> str | None:
-    patient = view.history.patient
-    then = patient.died.start if patient.died else view.now
+    patient, died = view.history.patient, view.summary.died
+    then = died.start if died else view.now
     if not patient.born or then < patient.born.start:
         return None
     age = relativedelta(then, patient.born.start)
@@ -103,53 +98,32 @@ def _age(view: View) -> str | None:
     return wording.counted(months, "month") if months else wording.counted(age.days, "day")
 
 
-def _allergies(view: View, seen: Overview) -> Markup:
-    names = dict.fromkeys(map(_name, seen.allergies))
-    order = code_status(view.history)
-    status = order and Markup().join(
-        [
-            tag("span", "Code status", class_="quiet apart"),
-            tag("b", order.text),
-            f" ({wording.moment(order.time)})",
-        ]
-    )
+def _drugs(drugs: Sequence[Drug]) -> Markup:
+    """A flagged drug is never among those that the line has no room for."""
+    taken = [each for each in drugs if each.status in (DrugState.CURRENT, DrugState.HELD)]
+    taken.sort(key=lambda each: (not each.flags, each.status is DrugState.CURRENT))
+    line = _line("drugs", taken, lambda each: "held" * (each.status is DrugState.HELD))
+    counts = {words: sum(each.status is state for each in drugs) for state, words in _NOT_TAKEN.items()}
+    others = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     return tag(
-        "span", tag("b", ", ".join(names), class_="alert") if names else "none recorded", status or None
+        "span",
+        line or _none("known to be taken now", drugs),
+        tag("span", f" ({others})" * bool(others), class_="quiet"),
     )
 
 
-def _line(items: Sequence[Item]) -> Markup:
-    def entry(item: Item) -> Markup:
-        status = item.status and tag("span", f" ({wording.drug_status(item)})", class_="quiet")
-        name = wording.shortened(wording.brief(_name(item)), 38)
-        return tag(
-            "span",
-            name,
-            status,
-            class_="read" * (item.basis is Basis.READ),
-            title=f"{item.label}: {item.when}; {wording.grounds(item)}",
-        )
-
-    more = [tag("span", f"{len(items) - _IN_A_LINE:,} more in Summary", class_="quiet")] * (
-        len(items) > _IN_A_LINE
-    )
-    return Markup(" · ").join([*map(entry, items[:_IN_A_LINE]), *more])
+def _none(words: str, others: Sequence[Entry]) -> str:
+    return f"none {words}" if others else "none recorded"
 
 
-def _name(item: Item) -> str:
-    return wording.sentence_case(item.label)
-
-
-def _stays(view: View) -> list[Encounter]:
-    return [stay for stay in view.history.encounters if stay.kind is EncounterKind.INPATIENT]
-
-
-def _stay_name(view: View, stay: Encounter, sensitive: bool = False) -> str:
-    item = next(item for item in reversed(view.items) if item.stay == stay)
-    return "Hospital stay" if item.sensitive and not sensitive else wording.brief(item.label)
-
-
-def _stay_time(stay: Encounter) -> str:
-    return (
-        f"{wording.day(stay.start.start)} to {wording.day(stay.end.start) if stay.end else 'an unknown end'}"
-    )
+def _line(
+    list_name: str, listed: Sequence[E], remark: Callable[[E], str] = lambda _: "", most: int = _IN_A_LINE
+) -> Markup:
+    parts = [
+        entries.link(list_name, each, _LETTERS)
+        + tag("span", f" ({remark(each)})" * bool(remark(each)), class_="quiet")
+        for each in listed[:most]
+    ]
+    if len(listed) > most:
+        parts.append(tag("span", f"{len(listed) - most:,} more in Summary", class_="quiet"))
+    return Markup(" · ").join(parts)

@@ -11,17 +11,20 @@ from chronotale.app.chart.marks import KeyedNote
 from chronotale.app.markup import notice
 from chronotale.app.notes import note_panel
 from chronotale.app.patient.details import details
-from chronotale.app.patient.header import header, summary
+from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.risks import chosen_risk, risk_picker, risks_of, statement
+from chronotale.app.patient.summary_page import summary_page
 from chronotale.app.patient.tables import item_table, not_on_the_axis
 from chronotale.app.patient.timeline_view import timeline_view
 from chronotale.app.patient.view import View
 from chronotale.app.viewing import record_view
+from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.timeline import known_on
 from chronotale.db.jobs import last_ended
 from chronotale.db.patient_search import patient_by_key, record_size
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
+from chronotale.db.verdicts import verdicts_on
 from chronotale.pipelines.notes.timeline import OpenRecord, TaggedNote
 
 _VIEWS = {"timeline": "Timeline", "table": "Table", "summary": "Summary"}
@@ -38,15 +41,20 @@ def patient_page(store: Store) -> None:
     record = _record(store, patient, version)
     notes, day = record.notes(store), query_params.day("known")
     cut = datetime.combine(day, time(23, 59, 59)) if day else None
-    view = _view(record, notes, version, tuple(note.revision for note in notes), cut)
+    revisions, verdicts = tuple(note.revision for note in notes), verdicts_on(store, patient.key)
+    view = _view(record, notes, version, revisions, verdicts, cut, bool(query_params.text("sensitive")))
     with st.container(horizontal=True, vertical_alignment="center", key="patient-bar"):
         header(patient, view)
+        controls.toggle("Sensitive findings", "sensitive")
         _known_on_control(day)
         shown = controls.switch("View", "view", _VIEWS)
-    summary(view, in_full=shown == "summary")
+    if shown == "summary":
+        summary_page(store, patient.key, view)
+        return
+    at_a_glance(view)
     if shown == "table":
         item_table(view)
-    elif shown == "timeline":
+    else:
         known = {keyed.key for keyed in view.notes}
         _timeline_and_panel(store, patient, view, [note for note in notes if note.stored.key in known])
 
@@ -116,7 +124,9 @@ def _view(
     _notes: Sequence[TaggedNote],
     version: object,
     revisions: tuple[int, ...],
+    verdicts: Sequence[Verdict],
     cut: datetime | None,
+    sensitive: bool,
 ) -> View:
     history, notes = _record.history, [KeyedNote(n.stored.key, n.stored.note, n.tagging) for n in _notes]
     if cut:
@@ -125,4 +135,6 @@ def _view(
         notes = [keyed for keyed in notes if keyed.note.id in ids]
     unread = sum(not note.extracted for note in _notes)
     undated = sum(not note.stored.note.dates.note_time for note in _notes) if cut else 0
-    return View(history, notes, _record.items(_notes, cut), cut, unread, undated)
+    items = _record.items(_notes, cut)
+    summary = _record.summary(_notes, items, verdicts, cut)
+    return View(history, notes, items, summary, cut, sensitive, unread, undated)

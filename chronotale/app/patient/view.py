@@ -8,12 +8,13 @@ from functools import cached_property
 from chronotale.app.chart.axis import Axis, axes_for
 from chronotale.app.chart.marks import Chart, KeyedNote, chart_of
 from chronotale.app.chart.rows import rows_of
-from chronotale.app.chart.series import Series, series_of
+from chronotale.app.chart.series import Series
 from chronotale.app.chart.windows import windows_of
 from chronotale.core.intervals import Interval
 from chronotale.core.records import History
-from chronotale.core.summary.overview import Overview, overview
-from chronotale.core.timeline import Item, record_end
+from chronotale.core.summary import Summary, opening_rows, ranked_series, sensitive_entries, without_sensitive
+from chronotale.core.summary.entries import Entry
+from chronotale.core.timeline import Item
 
 _CHARTS_KEPT = 8
 
@@ -23,24 +24,33 @@ class View:
     history: History
     notes: Sequence[KeyedNote]
     items: Sequence[Item]
+    summary: Summary
     known_on: datetime | None = None
+    sensitive: bool = False  # whether social and sensitive findings were asked for
     unread_notes: int = 0
     undated_notes: int = 0  # left out, since nothing shows that they were written by `known_on`
     _windows: dict[Axis, dict[str, Interval]] = field(default_factory=dict)
     _charts: dict[object, Chart] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def now(self) -> datetime:
-        """What "current" counts from."""
-        return self.known_on or record_end(self.history, [(each.note, each.tagging) for each in self.notes])
+        return self.summary.now
 
     @cached_property
-    def overview(self) -> Overview:
-        return overview(self.items)
+    def shown_summary(self) -> Summary:
+        return self.summary if self.sensitive else without_sensitive(self.summary)
+
+    @property
+    def withheld(self) -> list[tuple[str, Entry]]:
+        return [] if self.sensitive else sensitive_entries(self.summary)
 
     @cached_property
     def series(self) -> list[Series]:
-        return series_of(self.items)
+        """The most important first."""
+        return list(map(Series, ranked_series(self.items, self.summary)))
+
+    def note(self, note_id: str) -> KeyedNote:
+        return next(keyed for keyed in self.notes if keyed.note.id == note_id)
 
     @cached_property
     def axes(self) -> list[Axis]:
@@ -63,13 +73,15 @@ class View:
 
     def windows(self, axis: Axis) -> dict[str, Interval]:
         if axis not in self._windows:
-            self._windows[axis] = windows_of(self.series, self.notes, axis)
+            opening = opening_rows((one.ranked for one in self.series), sensitive=self.sensitive)
+            self._windows[axis] = windows_of(self.series, opening, self.notes, axis)
         return self._windows[axis]
 
     def chart(self, axis: Axis, window: Interval, unfolded: frozenset[str], since: datetime | None) -> Chart:
         key = axis, window, unfolded, since
         if not (chart := self._charts.get(key)):
-            chart = chart_of(rows_of(self.series, axis, window, unfolded, since), self.notes, axis, window)
+            rows = rows_of(self.series, axis, window, unfolded, since, sensitive=self.sensitive)
+            chart = chart_of(rows, self.notes, axis, window)
             if len(self._charts) >= _CHARTS_KEPT:
                 self._charts.clear()
             self._charts[key] = chart

@@ -5,7 +5,16 @@ about a concept, and the statements are folded in order of time. Read `entries.p
 """
 
 from chronotale.core.summary.entries import Summary
-from chronotale.core.summary.key_events import opening_rows, ranked_series
-from chronotale.core.summary.summarising import Summariser, without_sensitive
+from chronotale.core.summary.key_events import RankedSeries, opening_rows, ranked_series
+from chronotale.core.summary.sensitive import sensitive_entries, without_sensitive
+from chronotale.core.summary.summarising import Summariser
 
-__all__ = ["Summariser", "Summary", "opening_rows", "ranked_series", "without_sensitive"]
+__all__ = [
+    "RankedSeries",
+    "Summariser",
+    "Summary",
+    "opening_rows",
+    "ranked_series",
+    "sensitive_entries",
+    "without_sensitive",
+]

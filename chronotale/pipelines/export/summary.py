@@ -8,7 +8,8 @@ from pathlib import Path
 
 from chronotale.core.progress import Progress
 from chronotale.core.records import CodedEvent
-from chronotale.core.summary import Summary, opening_rows, ranked_series, without_sensitive
+from chronotale.core.summary import Summary, opening_rows, ranked_series
+from chronotale.core.summary.discharge import changes_at, last_discharge
 from chronotale.core.summary.entries import DrugStep, Due, DueState, Entry, Evidence, Problem
 from chronotale.db.audit import Action, record
 from chronotale.db.patients import StoredPatient, all_patients, find_patient
@@ -59,9 +60,15 @@ def _patient_record(store: Store, person: StoredPatient, cut: datetime | None, s
     return {
         "patient_id": person.patient.id,
         "source": person.source,
-        **summary_record(summary if sensitive else without_sensitive(summary)),
+        **summary_record(summary),
         "events": [
-            {"label": item.label, "kind": item.kind, "earliest": item.earliest, "latest": item.latest, "row": row}
+            {
+                "label": item.label,
+                "kind": item.kind,
+                "earliest": item.earliest,
+                "latest": item.latest,
+                "row": row,
+            }
             for row, series in enumerate(rows)
             for item in series.items
         ],
@@ -70,7 +77,7 @@ def _patient_record(store: Store, person: StoredPatient, cut: datetime | None, s
 
 
 def summary_record(summary: Summary) -> Json:
-    status = summary.code_status
+    status, stay = summary.code_status, last_discharge(summary.stays)
     return {
         "as_of": _known(summary.now),
         "no_known_allergies": bool(summary.no_known_allergies),
@@ -81,12 +88,17 @@ def summary_record(summary: Summary) -> Json:
         **{name: list(map(_entry, getattr(summary, name))) for name in _LISTS},
         "due": [_entry(each) for each in summary.due if each.status is not DueState.DONE],
         "done": [_entry(each) for each in summary.due if each.status is DueState.DONE],
-        "withheld": summary.withheld,
+        "changed_at_discharge": [
+            {"label": drug.label, **_step(step)}
+            for drug, step in (changes_at(stay, summary.drugs) if stay else ())
+        ],
     }
 
 
 def _entry(entry: Entry) -> Json:
-    own = {each.name: getattr(entry, each.name) for each in fields(entry) if each.name not in _NOT_AS_THEY_ARE}
+    own = {
+        each.name: getattr(entry, each.name) for each in fields(entry) if each.name not in _NOT_AS_THEY_ARE
+    }
     if isinstance(entry, Problem | Due):
         own |= {"earliest": entry.when and entry.when.start, "latest": entry.when and entry.when.end}
     if history := getattr(entry, "history", ()):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from chronotale.core.intervals import Moment
-from chronotale.core.summary.overview import overview
 from chronotale.core.times import Settings
 from chronotale.db.loading import load_records
 from chronotale.db.patients import all_patients
@@ -94,7 +93,7 @@ def test_two_falls_stay_two(timeline_of):
 
 def test_rewinding_hides_what_was_not_yet_known(timeline_of):
     def problems(known):
-        return " ".join(item.label for item in overview(timeline_of("ada", known)).problems)
+        return " ".join(item.label for item in timeline_of("ada", known) if item.kind == "problem")
 
     assert ("Type 2" in problems(datetime(2019, 1, 1)), "Type 2" in problems(datetime(2020, 1, 1))) == (
         False,

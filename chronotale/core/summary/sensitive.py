@@ -1,0 +1,28 @@
+"""Social and sensitive entries, which stay out of a header or a printout unless they are asked for."""
+
+from dataclasses import replace
+
+from chronotale.core.summary.entries import Entry, Summary
+from chronotale.core.summary.stays import UNNAMED
+
+_LISTS = ("problems", "operations", "family_history", "drugs", "due", "courses")
+
+
+def sensitive_entries(summary: Summary) -> list[tuple[str, Entry]]:
+    """Each with the name of its list."""
+    return [(name, each) for name in _LISTS for each in getattr(summary, name) if each.sensitive]
+
+
+def without_sensitive(summary: Summary) -> Summary:
+    """An allergy is never withheld, and a stay loses only its name."""
+    kept = {name: [each for each in getattr(summary, name) if not each.sensitive] for name in _LISTS}
+    return replace(
+        summary,
+        stays=[
+            replace(stay, label=UNNAMED, sensitive=False) if stay.sensitive else stay
+            for stay in summary.stays
+        ],
+        struck=[pair for pair in summary.struck if not pair[1].sensitive],
+        withheld=len(sensitive_entries(summary)),
+        **kept,  # type: ignore[arg-type]
+    )
