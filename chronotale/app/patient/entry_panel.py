@@ -1,4 +1,4 @@
-"""The chosen entry of a summary: the words or codes that decided it, and the controls that confirm or strike it."""
+"""The chosen entry of a summary: what decided it, and the controls that confirm or strike it."""
 
 from collections.abc import Iterator
 

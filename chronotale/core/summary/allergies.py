@@ -137,10 +137,8 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
                 evidence=(*(old.evidence[:1] if old else ()), each.evidence),
                 reaction=each.reaction or (old.reaction if old else ""),
             )
-    if not allergies:
-        return [], none_known and Entry(
-            key="none", label="No known allergies", status="", evidence=(none_known,)
-        )
+    if none_known and not allergies:
+        return [], Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
     flag = ("A later note says that there are no known allergies.",)
     return [
         replace(each, flags=flag) if none_known and none_known.time > each.evidence[-1].time else each

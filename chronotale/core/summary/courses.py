@@ -84,7 +84,7 @@ def ended_by_later_treatment(drugs: Sequence[Drug]) -> list[Drug]:
 
     def settled(drug: Drug) -> Drug:
         own = set(drug.key.split("+"))
-        for other in reversed(sorted(ended, key=lambda each: each.evidence[-1].time)):
+        for other in sorted(ended, key=lambda each: each.evidence[-1].time, reverse=True):
             its = set(other.key.split("+"))
             if (own < its or its < own) and other.evidence[-1].time >= drug.evidence[-1].time:
                 reason = other.reason if own < its else f"{other.label} was {other.status}"

@@ -155,6 +155,10 @@ class _Fold:
         is_planned = said and said.evidence.note_id == listed.evidence.note_id and said.step is Step.PLAN
         return bool(is_planned) or is_cancer_treatment(self.named.concept)
 
+    def _is_in_the_same_plan(self, said: DrugStatement) -> bool:
+        last = self.decided
+        return bool(last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN)
+
     def _list(self, said: DrugStatement, is_stale: bool) -> None:
         is_copied = is_stale or not said.dose or said.label in self.listed_as
         self.listed_as.add(said.label)
@@ -162,7 +166,8 @@ class _Fold:
         if self.state in _ENDED and (is_copied or was_ordered):
             self.flag = f"It was {self.state}, but a later note still lists it."
         elif self.state is DrugState.CURRENT and (is_copied or was_ordered):
-            self.evidence.append(said.evidence) if not (is_stale or was_ordered) else None
+            if not (is_stale or was_ordered):
+                self.evidence.append(said.evidence)
         elif self.state is None or not is_stale:
             self._become(DrugState.CURRENT, said)
 
@@ -177,18 +182,8 @@ class _Fold:
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
-        if (
-            said.step is Step.PLAN
-            and self.state in _ENDED
-            and self.decided
-            and said.action is Action.CONTINUED
-        ):
-            if (
-                self.decided.evidence.note_id == said.evidence.note_id
-                and self.decided.step is Step.PLAN
-                and not said.dose
-            ):
-                return  # named again while its stop is explained
+        if self.state in _ENDED and self._is_in_the_same_plan(said) and said.action is Action.CONTINUED and not said.dose:
+            return  # named again while its stop is explained
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
         self.in_hospital, self.has_an_order = said.in_hospital, self.has_an_order or said.is_order

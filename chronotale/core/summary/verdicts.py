@@ -1,4 +1,4 @@
-"""People's word on a summary's entries. It goes by list and concept, so it outlives an import or extraction."""
+"""People's word on a summary's entries. It goes by concept, so it outlives an import or extraction."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -35,7 +35,7 @@ def with_other_names(
     swaps = {
         event.span: chance.choice(names[event.kind])
         for event in _drawn(text, SWAPPED, chance)
-        if event.kind in names
+        if event.kind and event.kind in names
     }
     return _rewritten(text, swaps)
 
@@ -62,7 +62,7 @@ def with_decoys(text: LabelledText, ordinary: Sequence[str], chance: random.Rand
 
 def _drawn(text: LabelledText, share: float, chance: random.Random) -> Iterator[LabelledEvent]:
     """Some of the events that have their words to themselves."""
-    marked = [each.span for each in (*text.events, *text.times)]
+    marked = [event.span for event in text.events] + [time.span for time in text.times]
     for event in text.events:
         if event.kind and chance.random() < share and sum(map(event.span.overlaps, marked)) == 1:
             yield event

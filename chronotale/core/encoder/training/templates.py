@@ -48,7 +48,7 @@ def _slots() -> dict[str, list[str]]:
 
 
 def _listed_names() -> dict[str, list[str]]:
-    """From the vocabulary: drugs that can be prescribed, with their brands, and conditions that have a code."""
+    """From the vocabulary: prescribable drugs with their brands, and conditions that have a code."""
     drugs = table("drug_names").starting_with("")
     concepts = table("concepts").starting_with("")
     return {

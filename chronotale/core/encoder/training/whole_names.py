@@ -24,7 +24,7 @@ _IS_A_VERDICT = re.compile(r"no|not|normal|absent|negative|positive|patient's|\w
 
 
 def with_whole_names(text: LabelledText) -> LabelledText:
-    ends = [0, *(each.span.end for each in (*text.events, *text.times))]
+    ends = [0, *(event.span.end for event in text.events), *(time.span.end for time in text.times)]
     events = []
     for event in text.events:
         start, end = event.span

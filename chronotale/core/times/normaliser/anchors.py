@@ -138,7 +138,7 @@ class Anchors(Calendar):
 
     def _looks_back_on_a_stay(self) -> bool:
         """A clinic note's "two days after discharge" is of a stay that it says nothing more about."""
-        own_stay = self._sums_up_a_stay or self._dates.admitted or Origin.DISCHARGE in self.known
+        own_stay = self.sums_up_a_stay or self._dates.admitted or Origin.DISCHARGE in self.known
         return not own_stay and tense_of(self.context) is not Tense.FUTURE
 
     def _now(self) -> ResolvedTime:
