@@ -115,7 +115,7 @@ def test_assertions(text, words, assertion):
 )
 def test_a_drug_keeps_its_dose_and_its_change(verb, change):
     drug = event(tag(f"{verb} metformin 500 mg twice daily."), "metformin")
-    assert (drug.label, drug.change) == ("metformin 500 mg", change)
+    assert (drug.label, drug.change) == ("metformin 500 mg twice daily", change)
 
 
 def test_a_long_note_is_windowed_and_never_cut():

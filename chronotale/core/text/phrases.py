@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
@@ -11,8 +10,10 @@ from typing import Any, Generic, TypeVar
 ASSETS = files("chronotale") / "assets" / "timeline"
 WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^\w\s]")
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_BRACKETS = str.maketrans("[]", "()")  # round ones mark a choice
 
 T = TypeVar("T")
+Phrase = Sequence["str | tuple[Phrase, ...]"]  # words, and choices among phrases
 
 
 @cache
@@ -41,35 +42,67 @@ def expand(pattern: str, choices: Mapping[str, str]) -> set[str]:
     return phrases
 
 
-@dataclass(slots=True)
+def compiled(pattern: str, choices: Mapping[str, str]) -> Phrase:
+    """A pattern with its choices kept whole, for one that stands for too many phrases to list."""
+    text = pattern.format_map({name: f"({text})" for name, text in choices.items()})
+    # Each open choice holds its options so far, and each option its parts.
+    open_choices: list[list[list[str | tuple[Phrase, ...]]]] = [[[]]]
+    for piece in re.split(r"([()|])", text):
+        if piece == "(":
+            open_choices.append([[]])
+        elif piece == "|":
+            open_choices[-1].append([])
+        elif piece == ")":
+            options = tuple(map(tuple, open_choices.pop()))
+            open_choices[-1][-1].append(options)
+        else:
+            open_choices[-1][-1] += words_of(piece.translate(_BRACKETS))
+    return tuple(open_choices[0][0])
+
+
 class _Node(Generic[T]):
-    following: dict[str, "_Node[T]"] = field(default_factory=dict)
-    values: list[T] = field(default_factory=list)
+    """A node of a trie that grows only where a text leads. It holds the rest of each phrase that fits."""
+
+    def __init__(self, rests: Iterable[tuple[Phrase, T]]) -> None:
+        self.values: list[T] = []
+        self.rests: dict[str, list[tuple[Phrase, T]]] = {}
+        self._following: dict[str, _Node[T]] = {}
+        for phrase, value in rests:
+            self._add(phrase, value)
+
+    def _add(self, phrase: Phrase, value: T) -> None:
+        if not phrase:
+            self.values += [value] * (value not in self.values)
+        elif isinstance(phrase[0], str):
+            self.rests.setdefault(phrase[0], []).append((phrase[1:], value))
+        else:
+            for option in phrase[0]:
+                self._add((*option, *phrase[1:]), value)
+
+    def after(self, word: str) -> "_Node[T]":
+        if word not in self._following:
+            self._following[word] = _Node(self.rests[word])
+        return self._following[word]
 
 
 class PhraseMatcher(Generic[T]):
     """Phrases with their values. Words in `passed_over` may stand inside a phrase."""
 
-    def __init__(self, entries: Iterable[tuple[Sequence[str], T]], passed_over: Collection[str] = ()) -> None:
-        self._root: _Node[T] = _Node()
+    def __init__(self, entries: Iterable[tuple[Phrase, T]], passed_over: Collection[str] = ()) -> None:
+        self._root = _Node(entries)
         self._passed_over = frozenset(passed_over)
-        for words, value in entries:
-            node = self._root
-            for word in words:
-                node = node.following.get(word) or node.following.setdefault(word, _Node())
-            if value not in node.values:
-                node.values.append(value)
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[int, int, list[T]]]:
         """The start, end and values of each phrase, from left to right, with no two overlapping."""
-        free = 0
+        free, first_words = 0, self._root.rests
         for start, word in enumerate(words):
-            if start < free or (node := self._root.following.get(word)) is None:
+            if word not in first_words or start < free:
                 continue
+            node = self._root.after(word)
             end, values, passed = start + 1, node.values, 0
             for at in range(start + 1, len(words)):
-                if following := node.following.get(words[at]):
-                    node = following
+                if words[at] in node.rests:
+                    node = node.after(words[at])
                     if node.values:
                         end, values = at + 1, node.values
                 elif words[at] in self._passed_over and passed < 2:

@@ -10,23 +10,26 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence
 _TICKED = r"(?:[☑☒✓✔✅■●◉⊠]|\[[ ]?[xX*✓✔√Yy][ ]?\]|\([ ]?[xX✓✔√][ ]?\)|_+[xX✓]_+)"
 _EMPTY = r"(?:[☐□○◯⬜❏▢]|\[[ _]{0,3}\]|\([ _]{1,3}\)|(?<!\w)_{2,5}+(?=\s?[A-Za-z]))"
 _MARK = re.compile(
-    rf"""(?P<yes>{_TICKED}|[(\[]\ ?(?:\+{{1,3}}|pos)\ ?[)\]]|(?<![\w/])\+(?:ve\b|(?=[A-Za-z]))|(?<=[a-z])\ ?\+{{1,3}}(?=[,;.]|$)
-        |(?:^|(?<=[,;:]\ ))\+(?=\ ))
-      |(?P<no>{_EMPTY}|[(\[]\ ?(?:[-–−]|neg)\ ?[)\]]|[-–−]ve\b|[Ø∅ø°⊖](?<![\d ]°)(?=\ ?[A-Za-z]{{2}})|\[N\])
-      |(?P<minus>(?:^|(?<=[\s,;:]))[-–−](?=[A-Za-z]))
-      |(?P<dash>(?:^|(?<=[,;:]\ ))[-–−](?=\ )|(?<=[a-z])\ ?[-–−](?=[,;.]|$))""",
+    rf"""(?P<yes>{_TICKED} | [(\[]\ ?(?:\+{{1,3}}|pos)\ ?[)\]] | (?<![\w/])\+(?:ve\b|(?=[A-Za-z]))
+        | (?<=[a-z])\ ?\+{{1,3}}(?=[,;.]|$) | (?:^|(?<=[,;:]\ ))\+(?=\ ))
+      | (?P<no>{_EMPTY} | [(\[]\ ?(?:[-–−]|neg)\ ?[)\]] | [-–−]ve\b | [Ø∅⊖](?=\ ?[A-Za-z]{{2}}) | \[N\])
+      | (?P<minus>(?:^|(?<=[\s,;:]))[-–−](?=[A-Za-z]))
+      | (?P<dash>(?:^|(?<=[,;:]\ ))[-–−](?=\ ) | (?<=[a-z])\ ?[-–−](?=[,;.]|$))""",
     re.VERBOSE,
 )
 _YES = r"(?:yes|y|present|positive|pos|true|reported|endorse[sd]|confirmed|\+)"
 _NO = r"""(?:no|n|none|nil|never|absent|false|denie[sd]|not(?:\ \w+)?|declined|refused|[-–−]
     |(?P<negative>neg(?:ative)?))"""
-_OF_A_HISTORY = r"(?:(?:the|patient|pt|personal|past|prior|previous|known|medical|history|hx|h/o|is|was|has|says|states|reports|answers)\b'?s?\ ?)"
-_IDLE = r"(?:(?:or|and|family|of|this|it|any|by|per|reported|noted|seen|detected|documented|today|for)\b\ ?)"
-# The rest of the question, what parts it from its answer, and an answer that nothing follows.
-_QUESTION = r"(?:[^:=|?\t\n.;,]{0,60}?|[^:=|?\n.;]{0,60}?(?=\?))(?:\??[ ]*(?:[:=|?\t]|[ ][-–—]+[ ]|[–—]|[ ][ ]|\.{3,}|->|→)[ \t|]*+(?:A:[ ])?|\?\s*+(?:A:[ ])?)"
+_BEFORE_AN_ANSWER = r"""(?:(?:the|patient|pt|personal|past|prior|previous|known|medical|history|hx|h/o
+    |is|was|has|says|states|reports|answers)\b'?s?\ ?)"""
+_AFTER_AN_ANSWER = r"(?:(?:or|and|family|of|this|it|any|by|per|reported|noted|seen|detected|today|for)\b\ ?)"
+_REST_OF_QUESTION = r"(?:[^:=|?\t\n.;,]{0,60}? | [^:=|?\n.;]{0,60}?(?=\?))"
+_SEPARATOR = r"(?:\??[ ]?(?:[:=|?\t]|[ ][-–—]+[ ]|[–—]|[ ][ ]|\.{3,}+|->|→)[ \t|:]*+ | \?\s*+)(?:A:[ ])?"
+_END_OF_ANSWER = r"(?=[ ]?(?:[.,;|()\t\r\n]|$) | [ ][-–] | (?<=[ ])(?:[ ]|(?-i:[A-Z])[\w ]{1,30}[:?]))"
 _ANSWER = re.compile(
-    rf"""(?:{_QUESTION}|(?=\ (?:history|hx)\b|\ \([^()]{{0,20}}history)\ \(?){_OF_A_HISTORY}*+(?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
-        (?:{_OF_A_HISTORY}|{_IDLE})*+(?=[ ]?(?:[.,;|()\t\r\n]|$)|[ ][-–]|(?<=[ ])(?:[ ]|(?-i:[A-Z])[\w ]{{1,30}}[:?]))""",
+    rf"""(?:{_REST_OF_QUESTION}{_SEPARATOR} | (?=\ (?:history|hx)\b|\ \([^()]{{0,20}}history)\ \(?)
+    {_BEFORE_AN_ANSWER}*+ (?:(?P<yes>{_YES})|{_NO})(?![\w/])\ ?
+    (?:{_BEFORE_AN_ANSWER}|{_AFTER_AN_ANSWER})*+ {_END_OF_ANSWER}""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CHOICE = re.compile(
@@ -40,6 +43,7 @@ _CHOSEN = {
 }
 _BOX = re.compile(f"{_TICKED}|{_EMPTY}")
 _NEAR = 70  # characters
+_A_SIGN = re.compile(r"[^\w\s,.:;/'%]|[_Ø]")
 _CLOSES = re.compile(r"\s*(?:[,;.]|$)")
 
 
@@ -54,7 +58,7 @@ class Form:
     def __init__(self, sentence: Sentence) -> None:
         self._sentence, self._start = sentence, sentence.spans[0].start
         said = sentence.text[self._start : sentence.spans[-1].end]
-        marks = list(_MARK.finditer(said))
+        marks = list(_MARK.finditer(said)) if _A_SIGN.search(said) else []
         # A dash is a minus only beside other signs, and one that stands apart only beside a plus.
         has_a_plus = any(mark["yes"] for mark in marks)
         marks = [mark for mark in marks if has_a_plus or not mark["dash"]]

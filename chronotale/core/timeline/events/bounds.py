@@ -1,6 +1,5 @@
 """The bounds that a note puts on an event without dating it: by its section, and by the visit or the stay."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +11,8 @@ from chronotale.core.text.sections import DRUG_LISTS, SectionKind, StayPhase
 from chronotale.core.timeline.events.cues import cue_words
 from chronotale.core.timeline.events.occurrences import Occurrence
 from chronotale.core.timeline.events.setting import Care, Setting, is_a_discharge, is_an_arrival
+
+DURING_THE_STAY = "during the stay"
 
 _K = SectionKind
 _BEFORE_THE_STAY = {_K.PAST_HISTORY, _K.SURGICAL_HISTORY, _K.HOME_MEDICATIONS, _K.ADMISSION_MEDICATIONS}
@@ -27,7 +28,6 @@ _ON_LEAVING = {
 }
 _BACKGROUND = {*_BEFORE_THE_STAY, _K.PROBLEM_LIST, _K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.ALLERGIES}
 _OF_THIS_CARE = (Assertion.PRESENT, Assertion.NEGATED, Assertion.POSSIBLE)
-_NEW = re.compile(r"(?i)\b(?:acute|new(?:ly|[- ]onset| diagnos\w+)?|first)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,41 +103,40 @@ class Bounds:
         return not is_older or sentence.section.kind is _K.EXAM
 
     def _in_a_stay(self, occurrence: Occurrence) -> EventTime | None:
-        section, kind = occurrence.sentence.section, occurrence.event.kind
-        if is_a_discharge(occurrence) and section.kind not in _LEAD_UP:
-            return self.at_stage("at discharge")
-        arrival = self._arrivals.get(section.start)
-        if self._precedes_the_arrival(occurrence):
-            return self.at_stage("before admission")
-        if (
-            arrival
-            and arrival.sentence is occurrence.sentence
-            and (occurrence is arrival or _is_the_complaint(occurrence, arrival))
-        ):
-            return self.at_stage("at admission")
-        if section.kind is _K.CHIEF_COMPLAINT or section.stage is StayPhase.ADMISSION:
-            return self.at_stage("at admission")
-        if section.kind in _ON_LEAVING or (section.stage and section.kind in (_K.EXAM, _K.RESULTS)):
-            is_a_reason = kind is EventKind.PROBLEM and section.kind is not _K.EXAM
-            return None if is_a_reason else self.at_stage("at discharge")
-        is_ordered = section.kind in (_K.ASSESSMENT_PLAN, _K.MEDICATIONS) and _is_an_order(occurrence)
-        is_measured_now = section.kind is _K.HOSPITAL_COURSE and occurrence.sentence.present_tense
-        if is_ordered or (is_measured_now and occurrence.result and not occurrence.result.is_former):
-            return self.at_stage("at discharge")
-        first, last = self._setting.admission, self._setting.discharge
-        is_untitled = (
-            section.kind in (_K.OPENING, _K.OTHER)
-            and arrival
-            and arrival.sentence.number < occurrence.sentence.number
+        sentence, first, last = occurrence.sentence, self._setting.admission, self._setting.discharge
+        if stage := self._stage_of(occurrence):
+            return self.at_stage(stage)
+        arrival = self._arrivals.get(sentence.section.start)
+        follows_the_arrival = arrival is not None and arrival.sentence.number < sentence.number
+        is_within = sentence.section.kind in _OBSERVED | _CONCLUDED or (
+            follows_the_arrival and sentence.section.kind in (_K.OPENING, _K.OTHER)
         )
-        if (
-            first
-            and last
-            and first.start < last.end
-            and (section.kind in _OBSERVED | _CONCLUDED or is_untitled)
-        ):
-            return EventTime(first.start, last.end, why="during the stay")
+        if is_within and first and last and first.start < last.end:
+            return EventTime(first.start, last.end, why=DURING_THE_STAY)
         return None
+
+    def _stage_of(self, occurrence: Occurrence) -> str | None:
+        """The end of the stay to which a summary's section or sentence belongs."""
+        section, result = occurrence.sentence.section, occurrence.result
+        if is_a_discharge(occurrence) and section.kind not in _LEAD_UP:
+            return "at discharge"
+        if self._precedes_the_arrival(occurrence):
+            return "before admission"
+        if (
+            self._is_on_arrival(occurrence)
+            or section.kind is _K.CHIEF_COMPLAINT
+            or section.stage is StayPhase.ADMISSION
+        ):
+            return "at admission"
+        if section.kind is _K.HOSPITAL_COURSE:
+            on_leaving = occurrence.sentence.present_tense and result is not None and not result.is_former
+        elif section.kind in _ON_LEAVING:
+            on_leaving = occurrence.event.kind is not EventKind.PROBLEM  # which is only why a drug is taken
+        elif section.kind in (_K.EXAM, _K.RESULTS):
+            on_leaving = section.stage is StayPhase.DISCHARGE
+        else:
+            on_leaving = section.kind in (_K.ASSESSMENT_PLAN, _K.MEDICATIONS) and _is_an_order(occurrence)
+        return "at discharge" if on_leaving else None
 
     def _at_a_visit(self, occurrence: Occurrence) -> EventTime | None:
         written = self._setting.written
@@ -145,39 +144,43 @@ class Bounds:
 
     def _is_of_the_day(self, occurrence: Occurrence) -> bool:
         """What the writer finds, does, denies or orders as they write."""
-        sentence, event, claim = occurrence.sentence, occurrence.event, occurrence.claim
+        sentence, claim, is_a_problem = (
+            occurrence.sentence,
+            occurrence.claim,
+            occurrence.event.kind is EventKind.PROBLEM,
+        )
         section, acute = sentence.section.kind, self._setting.care is Care.ACUTE
-        if section in _OBSERVED or section is _K.REVIEW_OF_SYSTEMS:
+        if section in _OBSERVED or section is _K.REVIEW_OF_SYSTEMS or _is_an_order(occurrence):
             return True
         if section in _CONCLUDED | _ON_LEAVING:
-            if acute or _is_an_order(occurrence):
+            if is_a_problem and claim.assertion.happened:
+                return acute or _is_called_new(occurrence)
+            if acute or claim.change or not cue_words("done").isdisjoint(sentence.words):
                 return True
-            if event.kind is EventKind.PROBLEM and claim.assertion.happened:
-                return bool(
-                    _NEW.search(
-                        sentence.quote(max(0, event.first - 3), min(event.last + 2, len(sentence.words)))
-                    )
-                )
-            if claim.change or not cue_words("done").isdisjoint(sentence.words):
-                return True
-        arrival = self._arrivals.get(sentence.section.start)
-        if arrival and arrival.sentence is sentence and (acute or not sentence.narrates):
-            if occurrence is arrival or (acute and _is_the_complaint(occurrence, arrival)):
-                return True
-        if section is _K.CHIEF_COMPLAINT:
-            return acute or event.kind is not EventKind.PROBLEM
+        if self._is_on_arrival(occurrence) or section is _K.CHIEF_COMPLAINT:
+            return acute or not (is_a_problem or sentence.narrates)
         if sentence.narrates or section in DRUG_LISTS:
             return False
         is_measured = occurrence.result is not None and section is not _K.PRESENT_ILLNESS
-        return is_measured or claim.assertion is not Assertion.PRESENT or _is_an_order(occurrence)
+        return is_measured or claim.assertion is not Assertion.PRESENT
+
+    def _arrival_beside(self, occurrence: Occurrence) -> Occurrence | None:
+        arrival = self._arrivals.get(occurrence.sentence.section.start)
+        return arrival if arrival and arrival.sentence is occurrence.sentence else None
 
     def _precedes_the_arrival(self, occurrence: Occurrence) -> bool:
         """As in "a man with gout, who was admitted"."""
-        arrival = self._arrivals.get(occurrence.sentence.section.start)
-        return bool(
-            arrival
-            and arrival.sentence is occurrence.sentence
-            and occurrence.event.first < arrival.event.first
+        arrival = self._arrival_beside(occurrence)
+        return arrival is not None and occurrence.event.first < arrival.event.first
+
+    def _is_on_arrival(self, occurrence: Occurrence) -> bool:
+        """The arrival, and what she "presented with", but not what she "presented after"."""
+        arrival, event = self._arrival_beside(occurrence), occurrence.event
+        if arrival is None or event.first < arrival.event.first:
+            return False
+        between = occurrence.sentence.words[arrival.event.last : event.first]
+        return occurrence is arrival or (
+            event.kind is EventKind.PROBLEM and {"after", "following"}.isdisjoint(between)
         )
 
     def _is_traced_back(self, occurrence: Occurrence) -> bool:
@@ -200,20 +203,27 @@ def _head(occurrence: Occurrence) -> str:
     return occurrence.name.rpartition(" ")[2].removesuffix("s")
 
 
-def _is_the_complaint(occurrence: Occurrence, arrival: Occurrence) -> bool:
-    """What she "presented with" was there on the day, unlike what she "presented after"."""
-    between = occurrence.sentence.words[arrival.event.last : occurrence.event.first]
-    follows = occurrence.event.first > arrival.event.first and {"after", "following"}.isdisjoint(between)
-    return follows and occurrence.event.kind is EventKind.PROBLEM
+def _is_called_new(occurrence: Occurrence) -> bool:
+    words, event = occurrence.sentence.words, occurrence.event
+    return not cue_words("new").isdisjoint(words[max(0, event.first - 3) : event.last + 2])
 
 
 def _is_an_order(occurrence: Occurrence) -> bool:
-    """ "Start ramipril", or a prescription that opens its sentence in a plan."""
+    """ "Start ramipril", or a prescription in a plan."""
     sentence, event = occurrence.sentence, occurrence.event
     if event.kind is not EventKind.MEDICATION or sentence.narrates:
         return False
     if sentence.section.kind is _K.MEDICATIONS:
         return occurrence.claim.change is DrugChange.STARTED
     if sentence.section.kind in _CONCLUDED | _ON_LEAVING:
-        return bool(occurrence.claim.change) or not any(map(str.isalpha, sentence.words[: event.first]))
+        has_a_dose = sentence.word(event.last)[:1].isdigit() and sentence.word(event.first - 1) not in (
+            "on",
+            "takes",
+            "taking",
+        )
+        return (
+            bool(occurrence.claim.change)
+            or has_a_dose
+            or not any(map(str.isalpha, sentence.words[: event.first]))
+        )
     return bool(occurrence.claim.change) and not cue_words("orders").isdisjoint(sentence.words[: event.first])

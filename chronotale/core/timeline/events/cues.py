@@ -7,13 +7,12 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from chronotale.core.records import EventKind
-from chronotale.core.text.phrases import PhraseMatcher, expand, read_table, words_of
+from chronotale.core.text.phrases import PhraseMatcher, compiled, read_table
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 Family = Literal["assertion", "subject", "mother", "baby", "change", "timing", "sequence"]
 
 _FURTHEST = 40  # words; no cue reaches further, which keeps an endless sentence linear
-_BRACKETS = str.maketrans("[]", "()")
 _BESIDE = 4  # words
 _LONGEST_TITLE = 5  # words
 _BEFORE_AN_ORDER = frozenset(["", ".", ":", ";", ",", "-", "#", "*", "•", ")", "and", "then", "please", "to"])
@@ -71,15 +70,15 @@ def _cue_matcher(families: tuple[Family, ...], key: Literal["phrases", "titles"]
             passive=row.get("passive", False),
             who=row.get("who", ""),
         )
-        for pattern in row.get(key, ()):
-            phrases = sorted(expand(pattern, table["choices"]))
-            entries += [(words_of(phrase.translate(_BRACKETS)), cue) for phrase in phrases]
+        entries += [(compiled(pattern, table["choices"]), cue) for pattern in row.get(key, ())]
     passed_over = cue_words("adverbs") | (cue_words("of_a_relative") if "subject" in families else set())
     return PhraseMatcher(entries, passed_over)
 
 
 def is_title(sentence: Sentence) -> bool:
     """Whether it says nothing but what the list below it holds, as "On hold" does."""
+    if len(sentence.words) > _LONGEST_TITLE:
+        return False
     found = next(_cue_matcher(("assertion", "change"), "titles").find(sentence.words), None)
     return found is not None and found[:2] == (0, len(sentence.words))
 
@@ -117,14 +116,14 @@ class Scopes:
         return {means: cue._replace(distance=_FURTHEST, listed=True) for means, cue in found.items()}
 
     def holds_back(self, means: str, event: EventWords) -> bool:
-        """Whether a meaning is kept from an event by a false friend, or by the end of an earlier cue's scope."""
+        """Whether a false friend, or the end of an earlier cue's scope, keeps a meaning from an event."""
         before, is_ended = bisect_right(self.hits, event.first, key=lambda hit: hit.first), False
         for hit in reversed(self.hits[max(0, before - _FURTHEST) : before]):
             if any(cue.means == means for cue in hit.cues):
                 return is_ended
             if not any(cue.means or cue.ends for cue in hit.cues) and event.first - hit.last <= _BESIDE:
                 return True
-            is_ended = is_ended or any(means in cue.ends for cue in hit.cues)
+            is_ended = is_ended or any(means in cue.ends and event.kind in cue.kinds for cue in hit.cues)
         return False
 
     def between(self, first: int, last: int) -> set[str]:
@@ -162,7 +161,7 @@ class Scopes:
     def _facing(self, hit: CueMatch) -> CueMatch:
         """A phrase that can look either way prefers its object: "held aspirin", "aspirin held"."""
         sentence, cues = self._sentence, hit.cues
-        if hit.heads_a_list:
+        if hit.heads_a_list or not any(cue.means for cue in cues):
             return hit
         if sentence.word(hit.first - 1) not in _BEFORE_AN_ORDER:
             cues = [cue for cue in cues if not cue.opening]
@@ -177,7 +176,7 @@ class Scopes:
                 cues = [other for other in cues if other != cue]
             elif self._events(hit.first - cue.reach, hit.first, cue):
                 cues = [other for other in cues if (other.means, other.looks) != (cue.means, "ahead")]
-        return hit._replace(cues=cues)
+        return hit if cues is hit.cues else hit._replace(cues=cues)
 
     def _events(self, first: int, last: int, cue: Cue) -> list[EventWords]:
         events = (self._sentence.events[index] for index in self._sentence.events_within(first, last))
@@ -187,7 +186,7 @@ class Scopes:
 def _matches(sentence: Sentence, families: tuple[Family, ...]) -> list[CueMatch]:
     """The sentence's cues in order. Those of a heading count only if they are titles."""
     words, titles = sentence.words, []
-    is_all_title = sentence.is_heading or (len(words) <= _LONGEST_TITLE and is_title(sentence))
+    is_all_title = sentence.is_heading or is_title(sentence)
     if is_all_title or ":" in words:
         titles = [
             CueMatch(first, last + (sentence.word(last) == ":"), cues, heads_a_list=True)
@@ -196,6 +195,8 @@ def _matches(sentence: Sentence, families: tuple[Family, ...]) -> list[CueMatch]
         ]
     if is_all_title:
         return titles
+    if ":" not in words:
+        return [CueMatch(*found) for found in _cue_matcher(families, "phrases").find(words)]
     taken, others = {at for title in titles for at in range(title.first, title.last)}, []
     for first, last, cues in _cue_matcher(families, "phrases").find(words):
         if taken.isdisjoint(range(first, last)):

@@ -18,8 +18,8 @@ _DOSE_BEFORE = re.compile(rf"(?<![\w./-])({_AMOUNT})\s(?:of\s)?$", re.IGNORECASE
 _BARE_DOSE = re.compile(rf"\s({NUMBER}(?:/{NUMBER})?)(?=\s)")  # "Lasix 40 daily"
 # One tablet goes without saying.
 _COUNT = re.compile(
-    r"""(?<![\w./-])(?:(?:[2-9]|[01]\.5|1/2|[12]\s?(?:-|to)\s?[2-4]|(?:one\ (?:to|or)\ )?two|three|half(?:\ a)?)
-    \s(?:tab|cap|pill)|(?:\d|[12]-[2-4]|one|two)\s(?:puff|spray|drop)
+    r"""(?<![\w./-])(?:(?:[2-9]|[01]\.5|1/2|[12]\s?(?:-|to)\s?[2-4]|(?:one\ (?:to|or)\ )?two|three
+    |half(?:\ a)?)\s(?:tab|cap|pill)|(?:\d|[12]-[2-4]|one|two)\s(?:puff|spray|drop)
     |(?<=tablets\ )(?:two|three|[23])(?=\ (?:by|po|p\.o)\b))\w*""",
     re.IGNORECASE | re.VERBOSE,
 )

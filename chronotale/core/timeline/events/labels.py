@@ -17,18 +17,16 @@ _ARTICLES = frozenset(["the", "his", "her", "their", "a", "an"])
 _ADJECTIVE = re.compile(
     r"[a-z]{3,}(?:ial|ical|eal|nal|ral|tal|[^n]ic|enic|onic|ary|ory|ous|ular|oid|rile|ized|ised)"
 )
-# What the words of a site list do not cover: a vertebra, an ordinal, and "acute on chronic".
+_GRADED = rf"(?i:(?:{'|'.join(sorted(cue_words('graded')))})\ (?:\d|[iv]{{1,3}})[a-c]?)"
+# What a list of words cannot cover: a vertebra, an ordinal, a stage, and shorthand for a side or a lobe.
 _PRECEDING = re.compile(
-    rf"""(?<![\w/.-])(?:[CTLS]\d\d?(?:[-/][CTLS]?\d\d?)?|\d\d?(?:st|nd|rd|th)|[Nn]on|[Bb]/[Ll]|[Bb]ilat|[LR][UML][LQE]
-    |(?i:(?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|acute[- ]on))[ -]$""",
+    rf"""(?<![\w/.-])(?:[CTLS]\d\d?(?:[-/][CTLS]?\d\d?)? | \d\d?(?:st|nd|rd|th) | {_GRADED}
+    | (?i:non|b/l|bilat|acute[- ]on) | [LR][UML][LQE])[ -]$""",
     re.VERBOSE,
 )
-_GRADE = re.compile(
-    rf"""(?i:,?\ (?:{"|".join(cue_words("graded"))})\ (?:\d|[iv]{{1,3}})[a-c]?|\ \d[ab])\b(?![/.-]\d)""",
-    re.VERBOSE,
-)
+_GRADE = re.compile(rf"(?:,? {_GRADED}| \d[ab])\b(?![/.-]\d)")
 _SIDE = re.compile(
-    r"(?<![\w/.-])(?<!\d )\(?(?:(?P<left>L|Lt)|(?P<right>R|Rt)|(?P<bilateral>[Bb]/[Ll]))\)?\.?(?=[ -][A-Za-z]{2})"
+    r"(?<![\w/.-])(?<!\d )\(?(?:(?P<left>Lt?)|(?P<right>Rt?)|(?P<bilateral>[Bb]/[Ll]))\)?(?=[ -][A-Za-z]{2})"
 )
 _NO_SIDE = re.compile(r"[LR]-(?!sided)|R wave")  # as in "L-dopa"
 
@@ -41,6 +39,8 @@ class Name(NamedTuple):
 
 def names(sentence: Sentence) -> list[Name]:
     """A name for each of the sentence's events."""
+    if not sentence.events:
+        return []
     sites = {
         at
         for start, end, _ in term_matcher("sites", "sides").find(sentence.words)
@@ -127,7 +127,7 @@ def _describes(sentence: Sentence, at: int, sites: set[int]) -> bool:
     word = sentence.words[at]
     if at in sites or word in word_list("qualifiers"):
         return True
-    return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective") | cue_words("function")
+    return bool(_ADJECTIVE.fullmatch(word)) and word not in word_list("no_adjective")
 
 
 def _is_hyphen(sentence: Sentence, at: int) -> bool:

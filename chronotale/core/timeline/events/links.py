@@ -97,7 +97,8 @@ class Linker:
         first, last = (event.last, time.first) if follows else (min(time.last, event.first), event.first)
         cues, others = scopes.between(first, last), sentence.events_within(first, last)
         commas = sentence.commas(first, last)
-        if "aside" in cues or (follows and others and commas and claim.assertion is Assertion.HISTORICAL):
+        is_next_item = follows and others and commas and not _elaborates(sentence, event)
+        if "aside" in cues or (is_next_item and claim.assertion is Assertion.HISTORICAL):
             return None
         if follows and sentence.words[first:last] == [":"]:
             return -1  # "Admitted: 3 May  Discharged: 9 May"
@@ -137,9 +138,9 @@ class Linker:
     def _carried(self, sentence: Sentence, claim: Claim) -> Link | None:
         if claim.assertion in _OUTSIDE_THE_NARRATIVE:
             return None
-        if claim.assertion is not Assertion.HISTORICAL and claim.assertion not in _AHEAD:
-            if entry := _date_of_its_entry(sentence, self._line):
-                return entry
+        entry = _date_of_its_entry(sentence, self._line)
+        if entry and claim.assertion not in (Assertion.HISTORICAL, *_AHEAD):
+            return entry
         if (passage := self._passage) is None:
             return None
         if sentence.present_tense or (claim.assertion in _AHEAD and not sentence.past_tense):
@@ -239,6 +240,17 @@ def _heads_a_clause(sentence: Sentence, time: TimeWords) -> bool:
     return opens and sentence.word(time.last) not in ("", ".", ")", ";")
 
 
+def _elaborates(sentence: Sentence, event: EventWords) -> bool:
+    """Whether more about the event follows its comma, as in "lymphoma, found on a scan in 2019"."""
+    word = sentence.word(event.last + 1)
+    is_a_link = word in ("on", "by", "with", "found") or word.endswith("ed")
+    return (
+        sentence.word(event.last) == ","
+        and is_a_link
+        and not sentence.events_within(event.last, event.last + 2)
+    )
+
+
 def _opens_a_scene(sentence: Sentence, time: TimeWords) -> bool:
     """As in "two weeks ago, when she fell"."""
     at = time.last + (sentence.word(time.last) == ",")
@@ -268,7 +280,7 @@ def _measures_another(sentence: Sentence, event: EventWords, between: range, tim
 
 
 def _as_a_date(sentence: Sentence, time: TimeWords) -> TimeWords:
-    """The date in "a week later (3 March)" and in "for a week from 3 March", which is the surer of the two."""
+    """The date in "a week later (3 March)" and in "for a week from 3 March" is the surer of the two."""
     for other in sentence.times_within(time.last + 1, time.last + 5):
         before, after = sentence.word(other.first - 1), sentence.word(other.last)
         if time.is_a_point and (before, after) == ("(", ")") and other.mention.anchor == "calendar":

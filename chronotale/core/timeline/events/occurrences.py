@@ -43,14 +43,15 @@ def occurrences(
     """In the order in which the note names them."""
     stages = {means: cue for means, cue in timing.over(event).items() if _is_a_stage(means)}
     stage = min(stages, key=lambda means: stages[means].distance, default=None)
-    once = Occurrence(sentence, event, claim, name.text, link, stage)
     found = results(sentence, name) if event.kind is EventKind.TEST else []
     if found:
-        each = list(_with_results(once, found, timing))
+        each = list(_with_results(Occurrence(sentence, event, claim, name.text, link, stage), found, timing))
     else:
         is_given = event.kind is EventKind.MEDICATION and claim.assertion is not Assertion.ALLERGY
         label = f"{name.text} {directions(sentence, name) if is_given else ''}".rstrip()
-        each = [replace(once, label=label, link=one) for one in _listed(link, event, sentence)]
+        each = [
+            Occurrence(sentence, event, claim, label, one, stage) for one in _listed(link, event, sentence)
+        ]
     if claim.remark and not (claim.remark == "allergy" and _SAYS_ALLERGY.search(name.text)):
         return [replace(one, label=f"{one.label} ({claim.remark})") for one in each]
     return each

@@ -6,7 +6,7 @@ from dataclasses import replace
 from chronotale.core.mentions import EventGuess, EventMention, Span, TimeMention
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.text.sections import Segmentation
-from chronotale.core.timeline.events.assertions import Claim, claims
+from chronotale.core.timeline.events.assertions import claims
 from chronotale.core.timeline.events.bounds import EventTime
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.event_dates import event_times
@@ -59,12 +59,7 @@ def _occurrences(
             if span in chosen_times:  # it stands for all the listed dates, or for the first result's
                 chosen = replace(each[0], link=_link_to(chosen_times[span], sentences))
                 each = [chosen, *(other for other in each[1:] if other.result)]
-            for one in each:
-                yield (
-                    one
-                    if span in assertions
-                    else replace(one, claim=_in_the_light_of(claim, one.link, dates))
-                )
+            yield from each if span in assertions else (_in_the_light_of_its_time(one, dates) for one in each)
 
 
 def _mention(occurrence: Occurrence, when: EventTime) -> EventMention:
@@ -96,13 +91,14 @@ def _link_to(span: Span | None, sentences: Sequence[Sentence]) -> Link | None:
     return next((link for link in links if span and link.time.mention.span.overlaps(span)), None)
 
 
-def _in_the_light_of(claim: Claim, link: Link | None, dates: NoteDates) -> Claim:
+def _in_the_light_of_its_time(occurrence: Occurrence, dates: NoteDates) -> Occurrence:
     """ "Clinic in two weeks" has not happened, and what was done today is no history."""
-    if not (claim.assertion.happened and link and link.dates_it) or link.is_an_end:
-        return claim
+    claim, link = occurrence.claim, occurrence.dating_link
+    if not (claim.assertion.happened and link) or link.is_an_end:
+        return occurrence
     time, written = link.time.mention, dates.note_time
     if is_ahead(link.time, dates) and not link.sentence.past_tense:
-        return replace(claim, assertion=Assertion.PLANNED, reason=f"“{time.text}” is after the note")
-    if written and time.earliest and time.earliest.date() == written.start.date() and time.anchor == "note":
-        return replace(claim, assertion=Assertion.PRESENT, reason="")
-    return claim
+        claim = replace(claim, assertion=Assertion.PLANNED, reason=f"“{time.text}” is after the note")
+    elif written and time.earliest and time.earliest.date() == written.start.date() and time.anchor == "note":
+        claim = replace(claim, assertion=Assertion.PRESENT, reason="")
+    return replace(occurrence, claim=claim)

@@ -19,8 +19,9 @@ _UNIT = r"""%|°\s?[CF]?|degrees(?:\s(?:fahrenheit|celsius|[CF]\b))?|(?-i:[CF])\
     |(?:(?:mc|[mnpµμuk])?(?:g|mol|eq|i?u|osm)|units?|cm|mm|ml|fl|bpm|kpa|pounds|lbs?|sec(?:onds)?|ms)(?![a-z])
      (?:\s?/\s?(?:kg|m2|m²|g|mol|mmol|24\s?h|[mdµμu]?l|h|hr|min|day)(?![a-z]))*"""
 _RESULT = re.compile(
-    rf"""(?P<limit>(?:[<>≤≥]=?|(?:less|greater|more)\ than|below|above)\s?)?
-    (?P<number>[-−]?{NUMBER})(?P<second>\s?/\s?{NUMBER}|[-–:]{NUMBER}|\+)?(?![\d/]\d|\.\d|-[a-z]{{2}})
+    rf"""(?P<origin>(?<=from\ ))?(?P<limit>(?:[<>≤≥]=?|(?:less|greater|more)\ than|below|above)\s?)?
+    (?P<number>[-−]?{NUMBER})(?P<second>\s?/\s?{NUMBER}|[-–:]{NUMBER}|\+|(?(origin)(?!)|\ to\ {NUMBER}))?
+    (?![\d/]\d|\.\d|-[a-z]{{2}})
     (?:\s?\(?(?-i:[HL]{{1,2}}|\*)\)?(?=\s+[a-z]+/))?(?:[\s|]*(?P<unit>{_UNIT}))?""",
     re.IGNORECASE | re.VERBOSE,
 )

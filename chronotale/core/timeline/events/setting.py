@@ -19,14 +19,14 @@ _SUMMARY = re.compile(r"(?i)\b(?:e?discharge|death|transfer) (?:summary|note|let
 _EMERGENCY = r"(?:(?-i:E[DR]|A&E)\b|emergency (?:room|department|center)|urgent care)"
 _EMERGENCY_HEADING = re.compile(rf"(?i)\b{_EMERGENCY}")
 _ACUTE_TITLE = re.compile(
-    rf"(?im)\b(?:{_EMERGENCY} (?:\w+ )?(?:note|visit|report)\s*$|history (?:and|&) physical|H&P|admission note)"
+    rf"(?im)\b(?:{_EMERGENCY} (?:\w+ )?(?:note|visit|report)\s*$|history (?:and|&) physical|admission note)"
 )
 _ACUTE = re.compile(
-    rf"""\b(?:(?:presents|comes|arrives|is\ brought|presenting)\ (?:\w+\ ){{0,2}}(?:to|in|into|at)\ (?:the\ |our\ )?{_EMERGENCY}
-    | (?:here\ in|in\ our)\ (?:the\ )?{_EMERGENCY} | (?:will\ be|is\ being|is)\ admitted | admit\ (?:\w+\ ){{0,2}}(?:to|for)
-    | triage[d ] | (?:seen|presented|brought|came)\ (?:\w+\ ){{0,3}}{_EMERGENCY}\ (?:today|tonight|this)
-    | (?:technique|comparison|pre-?operative\ diagnos[ie]s)\ ?:)""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"(?i)\b(?:(?:presents|comes|arrives|is brought|presenting) (?:\w+ ){{1,4}}{_EMERGENCY}"
+    rf"|(?:here in(?: the)?|in our) {_EMERGENCY}|{_EMERGENCY} (?:tonight|this (?:morning|afternoon|evening))"
+    rf"|(?:presented|brought|came) (?:\w+ ){{1,3}}{_EMERGENCY} today"
+    r"|(?:will be|is being|is) admitted|admit (?:\w+ ){0,2}(?:to|for)\b"
+    r"|(?:technique|comparison|pre-?operative diagnos[ie]s) ?:)"
 )
 _ARRIVAL = re.compile(
     r"(?:re - |re)?admi(?:tted|ssion|t)\b|hospitali[sz]ed|present(?:s|ed|ing)|arriv|brought|comes"
@@ -44,8 +44,8 @@ class Care(Enum):
 class Setting:
     care: Care
     written: Interval | None
-    admission: Interval | None  # in a visit's note, these two may be of the stay before it
-    discharge: Interval | None
+    admission: Interval | None
+    discharge: Interval | None  # in a visit's note, that of the stay before it
     has_a_course: bool
 
     @property
@@ -59,7 +59,7 @@ class Setting:
 
 
 def setting_of(segmentation: Segmentation, dates: NoteDates, told: Sequence[Occurrence]) -> Setting:
-    """Where a stay's days are not given, its summary may tell them. Failing that, it ends on the note's day."""
+    """A summary may tell the days of its stay. Failing that, the stay ends on the note's day."""
     written, admission, discharge = (
         _day(each) for each in (dates.note_time, dates.admitted, dates.discharged)
     )

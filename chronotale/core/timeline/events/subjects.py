@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from chronotale.core.records import Assertion, NoteDates
+from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.text.phrases import words_of
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline.events.cues import Family, Scopes, Trigger, cue_words
@@ -14,8 +14,8 @@ _OLD = r"[- ]?(?:(?:year|yr)[- ]old|y/?o\b|y\.o)"
 # The first of these in a note tells whom it is about.
 _PATIENT = re.compile(
     rf"""\b(?:(?P<adult>(?:1[3-9]|[2-9]\d){_OLD}|G\d+\ ?P\d|gravida|primi\w+|multip(?:ara|arous)|post-?partum
-        |delivery\ (?:note|summary)|(?:she|patient|pt)\ (?:\w+ly\ )?(?:delivered|gave\ birth)|(?:delivered|delivery\ of)\ an?\b
-        |her\ (?:baby|infant|newborn))
+        |delivery\ (?:note|summary)|(?:she|patient|pt)\ (?:\w+ly\ )?(?:delivered|gave\ birth)
+        |(?:delivered|delivery\ of)\ an?\b|her\ (?:baby|infant|newborn))
       | (?P<child>(?:\d|1[0-2]){_OLD}|\w+[- ](?:hour|day|week|month)[- ]old|newborn|neonat\w+|infant|baby|nicu
         |born\ (?:at|to|by|via)|birth\ history|maternal\ (?:history|labs)|(?:mother|mom)\ is\ an?\ \d))""",
     re.VERBOSE | re.IGNORECASE,
@@ -85,10 +85,13 @@ class Subjects:
 def _only_acts(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
     """A relative who does something other than fall ill, as in "her son dropped her off with a fever"."""
     at = event.first - cue.distance
-    if cue.who or cue.listed or cue.distance == 0 or sentence.word(at - 1) != cue.words.lower():
+    if cue.who or cue.listed or sentence.word(at - 1) != cue.words.lower():
         return False
     verb = sentence.word(at)
-    is_a_verb = verb.endswith(("ed", "s")) and len(verb) > 3 and not sentence.events_within(at, at + 1)
+    is_named = any(
+        sentence.events[i].kind is not EventKind.ENCOUNTER for i in sentence.events_within(at, at + 1)
+    )
+    is_a_verb = verb.endswith(("ed", "s")) and len(verb) > 3 and not is_named
     return (
         is_a_verb
         and verb not in cue_words("of_oneself")

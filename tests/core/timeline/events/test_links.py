@@ -16,6 +16,7 @@ from chronotale.core.timeline.events.assertions import claims
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.links import Linker
 from chronotale.core.timeline.events.sentences import sentences_with_mentions
+from chronotale.core.timeline.events.subjects import Subjects
 from chronotale.core.times import Settings, parse, resolve
 
 MARK = re.compile(r"\{(?:(\w+): )?([^{}]+?)(?: ([→~] [^{}]+))?\}")
@@ -88,11 +89,13 @@ def links(marked):
     for mark in MARK.finditer(marked):
         start = len(MARK.sub(r"\2", marked[: mark.start()]))
         guesses.append(EventGuess(Span(start, start + len(mark[2])), EventKind(mark[1] or "problem"), 1.0))
-    note, linker = parse(text, Settings()), Linker(DATES)
+    note, linker, subjects = parse(text, Settings()), Linker(DATES), Subjects(text, DATES)
     return [
         link
         for sentence in sentences_with_mentions(note.segmentation, guesses, resolve(note, DATES, Settings()))
-        for link in linker.links(sentence, claims(sentence), Scopes(sentence, "timing"))
+        for link in linker.links(
+            sentence, claims(sentence, subjects.others(sentence)), Scopes(sentence, "timing")
+        )
     ]
 
 
