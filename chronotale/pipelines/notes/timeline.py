@@ -1,4 +1,4 @@
-"""Reads a patient's notes and timeline from the database, with people's corrections applied."""
+"""Reads a patient's notes, timeline and summary from the database, with people's corrections applied."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,11 @@ from functools import lru_cache
 from chronotale.core.corrections import corrected_dates
 from chronotale.core.mentions import Tagging
 from chronotale.core.records import History
+from chronotale.core.summary import Summariser, Summary
+from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.tagging import interpret
 from chronotale.core.timeline import Item, Timeline
-from chronotale.core.times import Settings, parse
+from chronotale.core.times import Settings, parse, stated_dates
 from chronotale.db.corrections import SHARED_LAYER, LoggedCorrection, corrections_of, in_force, revision_of
 from chronotale.db.extractions import Extraction, extractions_of
 from chronotale.db.notes import StoredNote, patient_notes
@@ -22,7 +24,7 @@ _CUTS_KEPT = 3
 
 @dataclass(frozen=True, slots=True)
 class TaggedNote:
-    stored: StoredNote  # with its dates as corrected
+    stored: StoredNote  # with its dates as corrected, and its header's time if it came with none
     tagging: Tagging
     log: Sequence[LoggedCorrection]
     extracted: bool
@@ -49,6 +51,7 @@ class OpenRecord:
         self._extractions = extractions_of(store, [stored.key for stored in self._stored])
         self._tagged: dict[int, TaggedNote] = {}
         self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
+        self._summariser = lru_cache(_CUTS_KEPT)(lambda cut: Summariser(self.history, cut))
 
     def notes(self, store: Store) -> list[TaggedNote]:
         logs, found = corrections_of(store, self._stored), []
@@ -61,6 +64,16 @@ class OpenRecord:
 
     def items(self, notes: Sequence[TaggedNote], as_known_on: datetime | None = None) -> list[Item]:
         return self._timeline(as_known_on).items([(note.stored.note, note.tagging) for note in notes])
+
+    def summary(
+        self,
+        notes: Sequence[TaggedNote],
+        items: Sequence[Item],
+        verdicts: Sequence[Verdict],
+        as_known_on: datetime | None = None,
+    ) -> Summary:
+        read = [(note.stored.note, note.tagging) for note in notes if note.extracted]
+        return self._summariser(as_known_on).summary(read, items, verdicts)
 
 
 def patient_timeline(
@@ -84,9 +97,12 @@ def tagged_notes(store: Store, notes: Sequence[StoredNote], layer: str = SHARED_
 def _tagged(stored: StoredNote, extraction: Extraction | None, log: list[LoggedCorrection]) -> TaggedNote:
     if extraction is None:
         return TaggedNote(stored, Tagging(), log, extracted=False)
-    tagging, note = extraction.tagging, stored.note
-    if corrections := in_force(log):
+    tagging, note, corrections = extraction.tagging, stored.note, in_force(log)
+    if corrections or not note.dates.note_time:
         settings = Settings.from_json(dict(extraction.settings))
-        tagging = interpret(parse(note.text, settings), note.dates, extraction.reading, settings, corrections)
-        stored = replace(stored, note=replace(note, dates=corrected_dates(note.dates, corrections)))
+        parsed, dates = parse(note.text, settings), corrected_dates(note.dates, corrections)
+        if corrections:
+            tagging = interpret(parsed, note.dates, extraction.reading, settings, corrections)
+        dates = replace(dates, note_time=dates.note_time or stated_dates(parsed, dates).note_time)
+        stored = replace(stored, note=replace(note, dates=dates))
     return TaggedNote(stored, tagging, log, extracted=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from math import isclose
 from typing import Self
 
-from chronotale.core.concepts.terms import Concept, concept_of
+from chronotale.core.concepts.qualified import QualifiedConcept, qualified
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, Offset
 from chronotale.core.records import Assertion, CodedEvent, DrugStatus, EventKind
@@ -16,11 +16,11 @@ from chronotale.core.timeline.patient.note_mentions import NoteMention, is_timel
 
 @dataclass(slots=True)
 class Cluster:
-    concept: Concept  # with all that its mentions say of site, side and figures
+    concept: QualifiedConcept  # with all that its mentions say of site, side and figures
     coded: Item | None = None
     date: Interval | None = None  # the most exact that a note gives
     mentions: list[NoteMention] = field(default_factory=list)
-    occasions: set[str] = field(default_factory=set)
+    encounters: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
 
     @classmethod
@@ -29,11 +29,11 @@ class Cluster:
         if item.coded and item.coded[0].value is not None:
             concept = replace(concept, figures=(item.coded[0].value,))
         elif item.kind is EventKind.MEDICATION:
-            concept = replace(concept, figures=concept_of(item.label).figures)
+            concept = replace(concept, figures=qualified(item.label, None, None).figures)
         return cls(concept, item)
 
     def takes(self, note_mention: NoteMention) -> bool:
-        """A coded cluster is only asked if it lies in the time that the mention is sought in."""
+        """A coded cluster is only asked if it lies in the mention's window."""
         mention = note_mention.mention
         if not self.concept.may_be(note_mention.concept) or not self._same_figures(note_mention):
             return False
@@ -48,25 +48,23 @@ class Cluster:
         return self._same_drug_event(note_mention)
 
     def rank(self, note_mention: NoteMention) -> tuple[bool, bool, bool, bool, datetime]:
-        """The highest of the clusters that take a mention gets it: in the end, the latest before it."""
+        """A mention joins the highest of the clusters that take it. Ties go to the latest before it."""
         began = self.date.start if self.date else (self.coded and self.coded.earliest) or datetime.min
         to_the_hour = note_mention.date is not None and began in note_mention.date
         return (
             self.coded is not None,
             to_the_hour,
-            note_mention.occasion in self.occasions,
+            note_mention.encounter in self.encounters,
             began <= note_mention.written,
             began,
         )
 
     def add(self, note_mention: NoteMention) -> None:
-        mine, its = self.concept, note_mention.concept
-        if its is not mine:
-            sites, sides = mine.sites | its.sites, mine.sides | its.sides
-            self.concept = Concept(mine.name, mine.chronicity, sites, sides, mine.figures or its.figures)
+        if note_mention.concept is not self.concept:
+            self.concept = self.concept.together_with(note_mention.concept)
         self.date = self.date or note_mention.date
         self.mentions.append(note_mention)
-        self.occasions.add(note_mention.occasion)
+        self.encounters.add(note_mention.encounter)
         self.notes.add(note_mention.source.note_id)
 
     def _same_figures(self, note_mention: NoteMention) -> bool:
@@ -85,7 +83,7 @@ class Cluster:
         if first.mention.change is note_mention.mention.change:
             return self._same_episode(note_mention)
         started = first.mention.change is DrugChange.STARTED
-        return started and note_mention.is_listed and note_mention.occasion in self.occasions
+        return started and note_mention.is_listed and note_mention.encounter in self.encounters
 
     def _same_episode(self, note_mention: NoteMention) -> bool:
         mention, first = note_mention.mention, self.mentions[0].mention if self.mentions else None
@@ -103,9 +101,9 @@ class Cluster:
             mention.assertion is Assertion.HISTORICAL,
             first.assertion is Assertion.HISTORICAL,
         )
-        if note_mention.occasion in self.occasions:  # a past pneumonia is not the one that brought them in
+        if note_mention.encounter in self.encounters:  # a past pneumonia is not the one that brought them in
             return past == first_is_past
-        return past or (self.date is not None and self.date.overlaps(note_mention.sought))
+        return past or (self.date is not None and self.date.overlaps(note_mention.window))
 
 
 def _meet(one: Offset, other: Offset) -> bool:
@@ -114,11 +112,11 @@ def _meet(one: Offset, other: Offset) -> bool:
 
 def _agrees_with(order: CodedEvent, note_mention: NoteMention) -> bool:
     """A note joins an order only where it says the same of it."""
-    change, sought = note_mention.mention.change, note_mention.sought
+    change, window = note_mention.mention.change, note_mention.window
     if (order.status is DrugStatus.HELD) != (change is DrugChange.HELD):
         return False
     if change is DrugChange.STOPPED:
-        return order.end is not None and whole_days(order.end.start, order.end.end).overlaps(sought)
+        return order.end is not None and whole_days(order.end.start, order.end.end).overlaps(window)
     if change is DrugChange.STARTED:
-        return order.time is not None and whole_days(order.time.start, order.time.end).overlaps(sought)
+        return order.time is not None and whole_days(order.time.start, order.time.end).overlaps(window)
     return True

@@ -1,13 +1,13 @@
 """What context adds to a tree: a tense, an anchor, and whether a length locates a time or measures one."""
 
+import re
 from dataclasses import replace
 
-from chronotale.core.mentions import Span
 from chronotale.core.text.sections import SectionKind
+from chronotale.core.times.parser.bare_lengths import read_length
 from chronotale.core.times.parser.context import Context, words
-from chronotale.core.times.parser.tense import tense_of
+from chronotale.core.times.parser.tense import tense_of, tense_of_date
 from chronotale.core.times.scate.operators import (
-    NOW,
     UNSAID,
     After,
     Age,
@@ -16,6 +16,7 @@ from chronotale.core.times.scate.operators import (
     Nearest,
     Next,
     Nth,
+    NthFromEnd,
     Origin,
     Shift,
     Step,
@@ -23,15 +24,28 @@ from chronotale.core.times.scate.operators import (
     This,
     TwoDigitYear,
 )
-from chronotale.core.times.scate.periods import CalendarInterval, Frequency, Length, Node, Part, Period, Word
+from chronotale.core.times.scate.periods import (
+    CalendarInterval,
+    Frequency,
+    Length,
+    Node,
+    Number,
+    Part,
+    Period,
+    Word,
+)
 from chronotale.core.times.scate.resolved_times import Unit
 from chronotale.core.times.scate.trees import grain_of, mapped, origin_of
 
+_SIGNED_DAY = re.compile(r"\b(?:day|d) ?\+ ?\d|\bday -\d", re.IGNORECASE)
 _YEARS_AHEAD = {Tense.PAST: 1, Tense.UNKNOWN: 5, Tense.FUTURE: 20}
 
 
-def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
-    """The tree as its context has it, and whether DATE against DURATION was ambiguous."""
+def disambiguate(tree: Node, context: Context, *, dated: bool = False) -> tuple[Node, bool]:
+    """The tree as its context has it, and whether DATE against DURATION was ambiguous.
+
+    `dated` says that the sentence has already named a point in time.
+    """
     if isinstance(tree, Frequency):
         return tree, False
     tense = tense_of(context)
@@ -41,14 +55,19 @@ def disambiguate(tree: Node, context: Context) -> tuple[Node, bool]:
         case Age():
             return tree, False
         case Length():
-            return _length(tree, tense, context), True
+            return read_length(tree, tense, context)
+        case This(of=CalendarInterval(unit=Unit.YEAR) as year) if _is_told_by_its_end(context):
+            return Period(year.span, year.unit, modifier=year.modifier), False
+        case Shift() if origin_of(tree) is Origin.EVENT and _measures_a_gap(context, dated):
+            return as_stretch(tree), False
         case Shift() if origin_of(tree) is not Origin.LIFE and not context.text[-1].isdigit():
             certain = context.said.endswith("ago")
             return tree if certain or not _is_stretch(context) else as_stretch(tree), not certain
         case Step(of=CalendarInterval() as unit):
             return replace(tree, of=period_or_calendar(unit, context)), unit.unit > Unit.DAY
         case Step(of=Length()) | Nth(of=Length()):
-            return tree, True
+            is_subject = not context.before and context.precedes("is are was were has have will")
+            return tree, not (is_subject or isinstance(tree, NthFromEnd))
     return tree, False
 
 
@@ -63,24 +82,19 @@ def period_or_calendar(of: CalendarInterval, context: Context) -> Period | Calen
     return Period(of.span, of.unit) if throughout or within or past or of.unit < Unit.DAY else of
 
 
+def _is_told_by_its_end(context: Context) -> bool:
+    """ "The year ended June 30" is no year of the calendar."""
+    return context.precedes("ended ending") and context.follows("for in during of")
+
+
 def as_stretch(shift: Shift) -> Step:
     return (Next if shift.sign > 0 else Last)(shift.span, shift.interval, shift.of)
-
-
-def cue(context: Context) -> Span:
-    """The word before the phrase, which is SCATE's operator in "in six months"."""
-    end = context.span.start - (len(context.left) - len(context.left.rstrip()))
-    return Span(max(0, end - len(context.previous)), end)
-
-
-def is_gestation(length: Length, context: Context) -> bool:
-    return length.periods[0][1].of is Unit.WEEK and context.near("Pregnancy", 8, 4)
 
 
 def _tensed(node: Node, tense: Tense, context: Context) -> Node:
     match node:
         case Nearest():
-            return replace(node, tense=_tense_of_a_date(node, tense, context))
+            return replace(node, tense=tense_of_date(node.part, context))
         case TwoDigitYear():
             born = context.follows("dob born birth birthdate", 3) or "d.o.b" in context.left[-12:].lower()
             return replace(node, years_ahead=0 if born else _YEARS_AHEAD[tense])
@@ -92,18 +106,6 @@ def _tensed(node: Node, tense: Tense, context: Context) -> Node:
     return node
 
 
-def _tense_of_a_date(node: Nearest, tense: Tense, context: Context) -> Tense:
-    """In "we will review the March 5 scan" or "Friday's scan", the verb is not the date's."""
-    if tense is not Tense.FUTURE or node.part.cycle <= Unit.DAY:
-        return tense
-    names_a_thing = (
-        context.follows("the") and context.next.isalpha() and not context.precedes("Function Preposition")
-    )
-    if context.next.endswith("ed") and not context.precedes("Will NotDone"):
-        return Tense.PAST
-    return Tense.UNKNOWN if names_a_thing or context.right[:2] in ("'s", "’s") else tense
-
-
 def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
     """Choose the anchor where the words alone leave two."""
     in_the_course = tense is Tense.PAST and context.section.kind is SectionKind.HOSPITAL_COURSE
@@ -111,6 +113,10 @@ def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
         return This(tree.span, Anchor(UNSAID, Origin.NARRATIVE), Period(tree.span, None))
     if not (isinstance(tree, Shift | Step | Nth) and isinstance(tree.interval, Anchor)):
         return tree
+    if context.said in ("day 0", "d0", "day zero") and _is_among_signed_days(context):
+        return After(
+            tree.span, Anchor(UNSAID, Origin.TRANSPLANT), Period(tree.span, Unit.DAY, Number(tree.span, 0))
+        )
     origin = tree.interval.origin
     if context.said.endswith(("before", "after")):
         if _names_an_event(context):
@@ -127,6 +133,11 @@ def _anchored(tree: Node, tense: Tense, context: Context) -> Node:
     return tree if origin is tree.interval.origin else replace(tree, interval=Anchor(UNSAID, origin))
 
 
+def _is_among_signed_days(context: Context) -> bool:
+    start, end = context.span
+    return bool(_SIGNED_DAY.search(context.segmentation.text, max(0, start - 1000), end + 1000))
+
+
 def _names_an_event(context: Context) -> bool:
     """True of "it began two days after he fell", but not of "Two days after he was well again"."""
     if context.precedes("he she they"):
@@ -134,65 +145,10 @@ def _names_an_event(context: Context) -> bool:
     return context.next.isalpha() and not context.precedes("Subject Preposition Conjunction that this was is")
 
 
-def _length(length: Length, tense: Tense, context: Context) -> Node:
-    if _is_rate(context):
-        return Frequency(length.span, length)
-    if not length.counted:
-        return length
-    if context.follows("in") and not context.precedes("of duration") and not _is_elapsed(tense, context):
-        return After(cue(context), NOW, length)
-    if context.follows("after") and not context.precedes("of"):
-        return After(cue(context), Anchor(UNSAID, Origin.NARRATIVE), length)
-    if (context.follows("at by") or _names_a_visit(context)) and not is_gestation(length, context):
-        return After(cue(context), Anchor(UNSAID, Origin.START), length)
-    if tense is not Tense.PAST and _books_a_visit(context):
-        return After(cue(context), NOW, length)
-    return length
-
-
-def _is_rate(context: Context) -> bool:
-    """True of "two packs a day", and not of "for a day"."""
-    if not context.said.startswith(("a ", "an ")) or context.said.count(" ") > 1:
-        return False
-    return _follows_a_count(context) and not context.follows("Throughout Function than about")
-
-
-def _follows_a_count(context: Context, skip: int = 0) -> bool:
-    """Whether a number and what it counts come just before."""
-    counted, *numbers = context.before[skip : skip + 4] or [""]
-    return counted.isalpha() and any(word[0].isdigit() or word in words("Amount a") for word in numbers)
-
-
-def _is_elapsed(tense: Tense, context: Context) -> bool:
-    """A stretch in "resolved in two days" and "no seizure in a year", and a point in "return in two days"."""
-    if context.follows("if", 10):
-        return False
-    if (
-        context.near("Habit", 6, 2)
-        or context.follows("Resolves", 4)
-        or context.follows("max maximum exceed", 7)
-    ):
-        return True
-    if tense is Tense.FUTURE or context.follows("Visit", 5):
-        return False
-    plural = context.before[1:] and context.before[1].endswith("s")
-    return tense is Tense.PAST or context.follows("Never", 7) or bool(plural and _follows_a_count(context, 1))
-
-
-def _names_a_visit(context: Context) -> bool:
-    """As in "the 3-month follow-up"."""
-    visit = context.precedes("follow followup f/u visit checkup mark", 2)
-    if context.follows("at", 4):
-        return visit
-    return visit and not context.said.endswith("s") and not context.follows("Throughout after in of", 3)
-
-
-def _books_a_visit(context: Context) -> bool:
-    """As in "RTC 2 weeks" and "Follow-up: Dr. Roe, 2 weeks"."""
-    if context.labelled("Visit") or (context.labelled("up") and context.follows("follow", 4)):
-        return not context.follows("of")
-    listed = not context.before or context.follows(", : -")
-    return listed and context.section.kind is SectionKind.FOLLOW_UP and not context.precedes("of course")
+def _measures_a_gap(context: Context, dated: bool) -> bool:
+    """In "she came on Friday, two months after her fall", the day is given and the months are the gap."""
+    afterthought = dated and context.follows(",") and not context.precedes(",", 40)
+    return (afterthought and not context.said.startswith("the")) or context.follows("comes", 2)
 
 
 def _is_stretch(context: Context) -> bool:

@@ -5,9 +5,11 @@ import re
 from chronotale.core.times.parser.context import Context
 from chronotale.core.times.parser.false_friends.base import false_friend
 from chronotale.core.times.parser.tense import tense_of
-from chronotale.core.times.scate.operators import Age, Shift, Tense
+from chronotale.core.times.scate.operators import Age, Origin, Shift, Tense
 from chronotale.core.times.scate.periods import Frequency, Length, Node
+from chronotale.core.times.scate.trees import origin_of
 
+_A_CYCLE_DAY = re.compile(r"\bC\d+ ?D\d+(?:,| and| &|, and| ?D\d+)* $")
 _AN_AGE = re.compile(r"[ -]*(?:olds?|older|younger|of age|young|(?:fe)?male|girl|boy|man|woman)\b")
 
 
@@ -15,6 +17,8 @@ _AN_AGE = re.compile(r"[ -]*(?:olds?|older|younger|of age|young|(?:fe)?male|girl
 @false_friend(r"(?:two|three)[ -]quarters", "quarters|seconds")
 def not_a_unit(context: Context, tree: Node) -> bool:
     """As in "a second dose", "a minute amount" and "a quarter of the lung"."""
+    if context.said in ("every quarter", "each quarter"):
+        return context.precedes("of hour -")
     return not context.follows("Throughout in after") or context.precedes_noun or context.precedes("of -")
 
 
@@ -48,7 +52,7 @@ def not_a_letter_unit(context: Context, tree: Node) -> bool:
         return True
     if context.follows("room bed floor ward unit figure fig table walked walks walk walking", 2):
         return True
-    if context.follows("Throughout after in") or context.precedes("course history hx"):
+    if context.follows("Throughout after in Visit") or context.precedes("course history hx"):
         return False
     return bool(re.fullmatch(r"[234]-?[dD]|.*[DHWYyMm°]\.?", context.text))
 
@@ -64,11 +68,17 @@ def heart_rate(context: Context, tree: Node) -> bool:
 )
 def not_a_count_of_days(context: Context, tree: Node) -> bool:
     """As in "vitamin D-3" and "D5 half normal"."""
+    if context.follows("vitamin vit"):
+        return True
+    if origin_of(tree) in (Origin.CYCLE, Origin.TRANSPLANT) or _A_CYCLE_DAY.search(context.left):
+        return False
+    if "/" in context.text or context.precedes("="):
+        return context.precedes("ns saline")
     countable = context.said.startswith(("days", "weeks", "d ")) and ":" not in context.text
     return not (countable and context.follows("on from between at during by"))
 
 
-@false_friend(r"(?:day|week|month) (?:\d.*|[a-z]+)")
+@false_friend(r"(?:day|week|month) (?:[-+]? ?\d.*|[a-z]+)")
 def schedule_then_number(context: Context, tree: Node) -> bool:
     """As in "twice a day 2 puffs"."""
     return context.follows("a per each every / one")
@@ -105,10 +115,16 @@ def part_of_an_age(context: Context, tree: Node) -> bool:
 @false_friend(r"(?:minutes|hours|days|nights|weeks|months|years|decades|centuries|[a-z]{2,4}s)\.?")
 def bare_plural(context: Context, tree: Node) -> bool:
     """A stretch in "for years" and "after weeks of pain", and none in "visiting hours"."""
+    if context.said == "nights" and not context.follows("for"):
+        return isinstance(tree, Length)
     if context.follows("the"):
         return isinstance(tree, Length) and not context.follows("over in through", 2)
-    return isinstance(tree, Length) and not context.follows(
-        "Throughout in after follows last take took takes"
+    if context.precedes("of") and not context.precedes("age life operation service education school the", 2):
+        return bool(context.before) and not (
+            context.follows("Spent and despite") or context.previous.endswith("ed")
+        )
+    return isinstance(tree, Length) and not (
+        context.follows("Spent") or context.before[:2] == ["of", "matter"]
     )
 
 
@@ -127,3 +143,33 @@ def back_pain(context: Context, tree: Node) -> bool:
 def stretch_then_preposition(context: Context, tree: Node) -> bool:
     """In "the last 2 months following an injury", the months belong to "last"."""
     return isinstance(tree, Shift) and context.follows("last past next first")
+
+
+@false_friend(r".* an? (?:day|week|month|year)")
+def count_then_offset(context: Context, tree: Node) -> bool:
+    """As in "up from seven a year ago"."""
+    return isinstance(tree, Frequency) and context.precedes("ago earlier later")
+
+
+@false_friend(r"nights .*")
+def nights_of_a_weekday(context: Context, tree: Node) -> bool:
+    """As in "on Tuesday nights from March 30"."""
+    return context.follows("Weekday")
+
+
+@false_friend(r"(?:day|week|month) of .*")
+def end_of_a_length(context: Context, tree: Node) -> bool:
+    """In "within 1 week of discharge", the week belongs to the 1."""
+    return context.previous.isdigit() or context.follows("a Amount")
+
+
+@false_friend(r"\d\d? ?\+ ?\d")
+def sum_not_gestation(context: Context, tree: Node) -> bool:
+    """Weeks and days in "GA 28+3", and not in "Gleason 4+3"."""
+    return not context.near("Pregnancy", 4, 2) or context.labelled("Score")
+
+
+@false_friend(r"\d.* thereafter")
+def end_of_a_schedule(context: Context, tree: Node) -> bool:
+    """As in "then q. 6 h. thereafter"."""
+    return context.labelled("q every")

@@ -1,0 +1,269 @@
+"""Drug reconciliation: the latest complete list decides, and later statements amend it."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from chronotale.core.concepts.concept import Concept
+from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.intervals import Interval
+from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
+from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
+
+_UNHEARD_OF = timedelta(days=550)  # a drug that only notes name is unclear after this silence
+_SHORT_COURSE = timedelta(days=42)  # and an antibiotic with no length after this
+_ENDED = (DrugState.HELD, DrugState.STOPPED, DrugState.COMPLETED)
+_STATE_AFTER = {
+    Action.HELD: DrugState.HELD,
+    Action.STOPPED: DrugState.STOPPED,
+    Action.COMPLETED: DrugState.COMPLETED,
+}
+
+
+def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugStatement]]) -> list[DrugList]:
+    """Marks as stale each list that repeats an earlier one, though a drug has changed between them."""
+    changes = sorted(
+        (each.order, key, each.action is Action.STARTED)
+        for key, statements in said.items()
+        for each in statements
+        if (each.action is Action.STARTED or each.action in _STATE_AFTER) and not each.in_hospital
+    )
+    found, seen, at = [], set(), 0
+    is_taken: dict[str, bool] = {}
+    for each in sorted(lists, key=lambda each: each.order):
+        while at < len(changes) and changes[at][0] < each.order:
+            is_taken[changes[at][1]] = changes[at][2]
+            at += 1
+        names_a_stopped_one = any(is_taken.get(key) is False for key in each.keys)
+        is_stale = each.step is Step.LIST and (each.keys in seen or names_a_stopped_one)
+        found.append(replace(each, is_stale=each.is_stale or is_stale))
+        seen.add(each.keys)
+    return found
+
+
+def reconciled(
+    statements: Sequence[DrugStatement], lists: Sequence[DrugList], stays: Sequence[Interval], now: datetime
+) -> Drug:
+    """One drug's entry, from all that is said of it."""
+    discharges = {each.evidence.note_id for each in lists if each.step is Step.DISCHARGE}
+    statements = [
+        replace(each, in_hospital=True)
+        if each.step is Step.PLAN
+        and each.evidence.note_id not in discharges
+        and any(each.time in stay for stay in stays)
+        else each
+        for each in statements
+    ]
+    fold = _Fold(statements[0])
+    stale = {each.evidence.note_id for each in lists if each.is_stale}
+    # A list comes after its own items.
+    steps: list[DrugStatement | DrugList] = [*statements, *(each for each in lists if not each.is_stale)]
+    for each in sorted(steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)):
+        fold.pass_to(each.order[0])
+        if isinstance(each, DrugList):
+            fold.meet(each)
+        else:
+            fold.take(each, is_stale=each.step is Step.LIST and each.evidence.note_id in stale)
+    fold.pass_to(now)
+    fold.age(now)
+    return fold.entry()
+
+
+@dataclass
+class _Fold:
+    named: DrugStatement  # the statement that gives its label
+    state: DrugState | None = None
+    decided: DrugStatement | None = None
+    evidence: list[Evidence] = field(default_factory=list)
+    history: list[DrugStep] = field(default_factory=list)
+    listed_as: set[str] = field(default_factory=set)
+    since: datetime | None = None
+    until: datetime | None = None
+    reason: str = ""
+    flag: str = ""
+    before_the_stay: DrugState | None = None
+    in_hospital: bool = False
+    has_an_order: bool = False  # that stands
+
+    def take(self, said: DrugStatement, *, is_stale: bool) -> None:
+        if said.action is Action.LISTED:
+            self._list(said, is_stale)
+        elif said.action in _STATE_AFTER:
+            self._end(said)
+        elif said.action in (Action.STARTED, Action.CONTINUED):
+            self._start(said)
+        elif said.action is Action.GIVEN and self.state in (None, DrugState.INPATIENT):
+            self._become(DrugState.INPATIENT, said)
+        elif self.state is None or (said.is_order and said.action is Action.TAKEN_BEFORE):
+            self._become(DrugState.UNCLEAR, said)
+            self.until = said.until
+
+    def meet(self, listed: DrugList) -> None:
+        ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
+        if self.named.key in listed.keys or self.state not in (DrugState.CURRENT, DrugState.HELD):
+            return
+        if ends_the_stay and self.state is DrugState.CURRENT and self.before_the_stay is not DrugState.CURRENT:
+            is_known = listed.is_complete or _is_injected(self.named)
+            self.state = self.before_the_stay or (DrugState.INPATIENT if is_known else DrugState.UNCLEAR)
+            self.in_hospital = False
+        elif listed.is_complete and self.state is DrugState.CURRENT and not self._outranks(listed):
+            self.state, self.since = DrugState.UNCLEAR, _dated(listed.evidence.time)
+            self.reason = "left out of a later list"
+            self.flag = "An order for it stands, but a later list leaves it out." * self.has_an_order
+            self.evidence.append(listed.evidence)
+
+    def pass_to(self, time: datetime) -> None:
+        if self.until and self.until < time and self.state in (DrugState.CURRENT, DrugState.UNCLEAR):
+            self.history.append(DrugStep("completed", self.until, self.evidence[-1]))
+            self.state, self.since, self.until, self.reason = DrugState.COMPLETED, self.until, None, ""
+
+    def age(self, now: datetime) -> None:
+        if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
+            is_short = _is_in(self.named.concept, "short_courses") or (
+                self.in_hospital and self.before_the_stay is not DrugState.CURRENT
+            )
+            if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
+                self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
+                self.since = _dated(self.evidence[-1].time)
+
+    def entry(self) -> Drug:
+        named = self.named
+        return Drug(
+            key=named.key,
+            label=named.label,
+            concept=named.concept,
+            status=self.state or DrugState.UNCLEAR,
+            evidence=tuple(dict.fromkeys(self.evidence[:1] + self.evidence[-1:])) or (named.evidence,),
+            since=self.since,
+            until=self.until,
+            reason=self.reason,
+            history=tuple(self.history),
+            flags=(self.flag,) if self.flag else (),
+            sensitive=is_sensitive(f"{named.label} {named.concept.name if named.concept else ''}"),
+        )
+
+    def _outranks(self, listed: DrugList) -> bool:
+        """What a note's own plan starts need not be in its list, nor what is given in cycles."""
+        said = self.decided
+        is_planned = said and said.evidence.note_id == listed.evidence.note_id and said.step is Step.PLAN
+        return bool(is_planned) or is_cancer_treatment(self.named.concept)
+
+    def _list(self, said: DrugStatement, is_stale: bool) -> None:
+        is_copied = is_stale or not said.dose or said.label in self.listed_as
+        self.listed_as.add(said.label)
+        was_ordered = self.decided and self.decided.is_order
+        if self.state in _ENDED and (is_copied or was_ordered):
+            self.flag = f"It was {self.state}, but a later note still lists it."
+        elif self.state is DrugState.CURRENT and (is_copied or was_ordered):
+            self.evidence.append(said.evidence) if not (is_stale or was_ordered) else None
+        elif self.state is None or not is_stale:
+            self._become(DrugState.CURRENT, said)
+
+    def _start(self, said: DrugStatement) -> None:
+        if said.in_hospital and not self.in_hospital:
+            was_taken = self.state is DrugState.CURRENT or (self.state is DrugState.HELD and said.step is Step.CARE)
+            goes_on = said.action is Action.CONTINUED and self.state is None and not _is_injected(said)
+            self.before_the_stay = DrugState.CURRENT if was_taken or goes_on else self.state
+        if said.in_hospital and _is_injected(said) and (self.state or said.step is Step.CARE):
+            if self.state is None:
+                self._become(DrugState.INPATIENT, said)
+            return
+        if said.step is Step.PLAN and self.state in _ENDED and self.decided and said.action is Action.CONTINUED:
+            if self.decided.evidence.note_id == said.evidence.note_id and self.decided.step is Step.PLAN and not said.dose:
+                return  # named again while its stop is explained
+        disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
+        self._become(DrugState.CURRENT, said)
+        self.in_hospital, self.has_an_order = said.in_hospital, self.has_an_order or said.is_order
+        self.flag = "A note has it as taken, though its order has ended." * bool(disagrees)
+
+    def _end(self, said: DrugStatement) -> None:
+        state = _STATE_AFTER[said.action]
+        if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
+            return  # the end of an infusion is not the end of the tablets
+        if said.step is Step.HISTORY and said.when and self.since and said.when < self.since:
+            return  # an old stop, told again
+        reason = self.reason if self.state in _ENDED else ""
+        self._become(state, said)
+        self.reason = said.reason or reason
+        self.flag = f"A note has it as {state}, but an order for it stands." * (
+            self.has_an_order and not said.is_order
+        )
+        self.has_an_order &= not said.is_order
+        self.in_hospital = False
+
+    def _become(self, state: DrugState, said: DrugStatement) -> None:
+        is_new_dose = state is DrugState.CURRENT and _figures(said) not in ((), _figures(self.named))
+        if state is not self.state:
+            self.since, self.reason, self.until, self.flag = said.when, "", None, ""
+            action = _step_name(state, said, resumes=self.state is DrugState.HELD)
+            self.history.append(DrugStep(action, said.when, said.evidence, said.dose, said.reason))
+        elif is_new_dose and _figures(self.named):
+            self.history.append(DrugStep("changed", said.when, said.evidence, said.dose, said.reason))
+        elif said.reason and self.history and not self.history[-1].reason and state in _ENDED:
+            self.history[-1] = replace(self.history[-1], reason=said.reason)
+        if said.is_order or is_new_dose or self.state in (None, DrugState.INPATIENT, DrugState.UNCLEAR):
+            self.named = said
+        if state is DrugState.CURRENT and (said.until or said.step > Step.LIST):
+            self.until = said.until or (self.until if said.action is Action.CONTINUED else None)
+        self.state, self.decided = state, said
+        self.evidence.append(said.evidence)
+
+
+def _step_name(state: DrugState, said: DrugStatement, *, resumes: bool) -> str:
+    if state is DrugState.CURRENT:
+        return "resumed" if resumes else "started" if said.action is Action.STARTED else "listed"
+    return {DrugState.INPATIENT: "given", DrugState.UNCLEAR: "recorded"}.get(state, state.value)
+
+
+def _figures(said: DrugStatement) -> tuple[str, ...]:
+    return tuple(cue("drugs.dose").findall(said.label.lower()))
+
+
+def _dated(time: datetime) -> datetime | None:
+    return None if time == datetime.min else time
+
+
+def _is_injected(said: DrugStatement) -> bool:
+    return not said.is_order and bool(cue("drugs.injected").search(said.label))
+
+
+def _is_in(concept: Concept | None, name: str) -> bool:
+    return bool(concept and not {concept.id, *concept.broader}.isdisjoint(read_asset("classes")[name]))
+
+
+def is_cancer_treatment(concept: Concept | None) -> bool:
+    return _is_in(concept, "given_in_cycles")
+
+
+def without_classes(drugs: Collection[Drug]) -> list[Drug]:
+    """ "Antibiotics" is no further drug where the record says which."""
+    named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}
+    named |= {id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")}
+    return [drug for drug in drugs if drug.key not in named]
+
+
+def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
+    """Flags a current drug that is, holds, or shares a class with an allergen.
+
+    A drug that only notes name, and none since it became an allergen, was stopped for that.
+    """
+    own_allergy = next((each for each in allergies if each.key == drug.key and each.evidence), None)
+    if own_allergy and drug.evidence and not drug.confirmed_by:
+        reason = f"allergy: {own_allergy.reaction}" if own_allergy.reaction else "allergy"
+        if drug.status is DrugState.STOPPED:
+            return replace(drug, reason=drug.reason or reason)
+        taken = max((step.evidence.time for step in drug.history), default=datetime.min)
+        last = drug.evidence[-1].time if drug.status is DrugState.CURRENT else taken
+        if drug.evidence[-1].note_id and last < own_allergy.evidence[0].time:
+            evidence = (drug.evidence[0], own_allergy.evidence[0])
+            return replace(drug, status=DrugState.STOPPED, since=None, reason=reason, evidence=evidence)
+    if drug.status is not DrugState.CURRENT or not drug.concept:
+        return drug
+    own, flags = {drug.concept.id, *drug.concept.broader}, []
+    for allergy in allergies:
+        if allergen := allergy.concept:
+            classes = set(allergen.broader).intersection(read_asset("classes")["cross_reacting"])
+            if not own.isdisjoint({allergen.id, *allergen.id.split("+"), *classes}):
+                flags.append(f"The patient has an allergy to {allergy.label}.")
+    return replace(drug, flags=(*flags, *drug.flags)) if flags else drug

@@ -1,0 +1,99 @@
+"""A tagged note, with the sections, sentences and kind of care that its statements depend on."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TypeVar
+
+from chronotale.core.intervals import Interval
+from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
+from chronotale.core.records import EventKind, Note
+from chronotale.core.summary.cues import cue
+from chronotale.core.summary.entries import Evidence
+from chronotale.core.text.sections import Section, SectionKind, StayPhase, segment
+
+M = TypeVar("M", bound=Mention)
+
+DAY = timedelta(days=1)
+_TITLE = 300  # characters
+
+
+class SegmentedNote:
+    def __init__(self, note: Note, tagging: Tagging) -> None:
+        self.note, self.tagging, self.text = note, tagging, note.text
+        self.segmentation = segment(note.text)
+        # A note with no date overrides no other.
+        self.time = note.dates.note_time.known if note.dates.note_time else datetime.min
+
+    @cached_property
+    def title(self) -> str:
+        return f"{self.note.title or ''}\n{self.text.lstrip()[:_TITLE]}"
+
+    @cached_property
+    def is_discharge_summary(self) -> bool:
+        return bool(cue("notes.discharge_summary").search(self.title)) or any(
+            section.kind is SectionKind.DISCHARGE_MEDICATIONS
+            or (section.kind is SectionKind.DIAGNOSES and section.stage is StayPhase.DISCHARGE)
+            or (section.kind is SectionKind.HOSPITAL_COURSE and "hospital" in section.heading.lower())
+            for section in self.segmentation.sections
+        )
+
+    @cached_property
+    def is_inpatient(self) -> bool:
+        """Whether it was written during a stay, before its end."""
+        dates = self.note.dates
+        if self.is_discharge_summary or dates.discharged:
+            return False
+        return bool(
+            dates.admitted or cue("notes.inpatient").search(self.title) or cue("notes.admit").search(self.text)
+        )
+
+    def events(self, *kinds: EventKind) -> Iterator[EventMention]:
+        return (event for event in self.tagging.events if event.kind in kinds)
+
+    def sections(self, *kinds: SectionKind) -> list[Section]:
+        return [section for section in self.segmentation.sections if section.kind in kinds]
+
+    def section(self, mention: Mention | Span) -> Section:
+        return self.segmentation.section_at(mention.start)
+
+    def sentence(self, mention: Mention | Span) -> Span:
+        return self.segmentation.sentence_at(mention.start)
+
+    def sentences(self, section: Section) -> list[Span]:
+        """Those after its heading."""
+        sentences = self.segmentation.sentences
+        return sentences[bisect_left(sentences, (section.body,)) : bisect_left(sentences, (section.end,))]
+
+    def quote(self, span: Span) -> str:
+        return " ".join(self.text[span.start : span.end].split())
+
+    def before(self, mention: Mention | Span) -> str:
+        """The words of its sentence before it."""
+        return self.text[self.sentence(mention).start : mention.start]
+
+    def after(self, mention: Mention | Span) -> str:
+        return self.text[mention.end : self.sentence(mention).end]
+
+    def events_in(self, span: Span) -> Sequence[EventMention]:
+        return _within(self.tagging.events, span)
+
+    def times_in(self, span: Span) -> Sequence[TimeMention]:
+        return _within(self.tagging.times, span)
+
+    def evidence(self, mention: Mention | Span) -> Evidence:
+        corrected = isinstance(mention, Mention) and mention.corrected
+        return Evidence(self.time, self.note.id, Span(mention.start, mention.end), corrected=corrected)
+
+
+def stated_time(mention: EventMention) -> Interval | None:
+    """When it happened, if a phrase of the note says so."""
+    if mention.time is None or not (mention.earliest and mention.latest):
+        return None
+    return Interval(mention.earliest, mention.latest)
+
+
+def _within(mentions: Sequence[M], span: Span) -> Sequence[M]:
+    first, last = (bisect_left(mentions, at, key=lambda mention: mention.start) for at in span)
+    return mentions[first:last]
