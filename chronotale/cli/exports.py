@@ -11,11 +11,15 @@ from chronotale.core.progress import silent
 from chronotale.pipelines.common.format_names import Format, TimelineFormat
 
 commands = typer.Typer()
-export = typer.Typer(help="Write a timeline, summaries, the cohort or annotations to files.", no_args_is_help=True)
+export = typer.Typer(
+    help="Write a timeline, summaries, the cohort or annotations to files.", no_args_is_help=True
+)
 commands.add_typer(export, name="export")
 
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Look only in this source.")]
-AsKnownOn = Annotated[str | None, typer.Option(metavar="T", help="Leave out what became known after this time.")]
+AsKnownOn = Annotated[
+    str | None, typer.Option(metavar="T", help="Leave out what became known after this time.")
+]
 
 
 @export.command()

@@ -15,7 +15,9 @@ def add_verdict(store: Store, patient_key: int, verdict: Verdict) -> None:
     row = {name: getattr(verdict, name) for name in ("list", "judgement", "label", "status")}
     with store.writing(Role.ANNOTATOR) as connection:
         connection.execute(
-            verdicts.insert().values(patient_key=patient_key, concept=verdict.key, who=store.user, at=utc_now(), **row)
+            verdicts.insert().values(
+                patient_key=patient_key, concept=verdict.key, who=store.user, at=utc_now(), **row
+            )
         )
         record_within(connection, store.user, Action.CHANGED, [patient_key], "summary")
 

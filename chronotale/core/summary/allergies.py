@@ -55,7 +55,12 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
                 reaction = cue("allergies.reaction").match(note.after(span))
                 key = qualified(found[0], None, None).key
                 yield AllergyStatement(
-                    Said.ALLERGIC, note.evidence(span), key, found[0], None, reaction["reaction"] if reaction else ""
+                    Said.ALLERGIC,
+                    note.evidence(span),
+                    key,
+                    found[0],
+                    None,
+                    reaction["reaction"] if reaction else "",
                 )
 
 
@@ -79,7 +84,9 @@ def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
 def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:
     meant = mention_concept(replace(mention, label=mention.text))
     key = meant.concept.id if meant.concept else meant.key
-    return AllergyStatement(said, note.evidence(mention), key, mention.text, meant.concept, _reaction(note, mention))
+    return AllergyStatement(
+        said, note.evidence(mention), key, mention.text, meant.concept, _reaction(note, mention)
+    )
 
 
 def _reaction(note: SegmentedNote, mention: EventMention) -> str:
@@ -102,7 +109,9 @@ def coded_allergies(events: Sequence[CodedEvent], now: datetime) -> Iterator[All
         elif event.assertion is Assertion.ALLERGY:
             meant = event_concept(event)
             key = meant.concept.id if meant.concept else meant.key
-            yield (said := AllergyStatement(Said.ALLERGIC, evidence, key, name, meant.concept, event.text or ""))
+            yield (
+                said := AllergyStatement(Said.ALLERGIC, evidence, key, name, meant.concept, event.text or "")
+            )
             if event.end and event.end.known <= now:
                 yield replace(said, said=Said.REMOVED, evidence=Evidence(event.end.known, coded=event))
 
@@ -129,7 +138,9 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
                 reaction=each.reaction or (old.reaction if old else ""),
             )
     if not allergies:
-        return [], none_known and Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
+        return [], none_known and Entry(
+            key="none", label="No known allergies", status="", evidence=(none_known,)
+        )
     flag = ("A later note says that there are no known allergies.",)
     return [
         replace(each, flags=flag) if none_known and none_known.time > each.evidence[-1].time else each

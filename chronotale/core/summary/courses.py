@@ -24,7 +24,9 @@ def courses(items: Iterable[Item]) -> list[Course]:
     for item in items:
         if item.assertion.happened and item.timing in (Timing.AT, Timing.LASTED) and _is_treatment(item):
             doses[item_concept(item).identity[0]].append(item)
-    found = sorted((course for key, own in doses.items() for course in _runs(key, own)), key=lambda c: c.start)
+    found = sorted(
+        (course for key, own in doses.items() for course in _runs(key, own)), key=lambda c: c.start
+    )
     return _in_lines(found)
 
 

@@ -126,7 +126,9 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
     if not (action := _action(note, mention, section, step)):
         return None
     stated = stated_time(mention)
-    is_past = stated and stated.start < note.time and note.tagging.times[mention.time or 0].type is not TimeType.SET
+    is_past = (
+        stated and stated.start < note.time and note.tagging.times[mention.time or 0].type is not TimeType.SET
+    )
     when = stated.start if stated and is_past else note.time if step >= Step.PLAN else None
     return DrugStatement(
         key=said.concept.id if said.concept else said.key,
@@ -149,7 +151,9 @@ def _step(note: SegmentedNote, section: Section) -> Step:
     if kind in (_K.DISCHARGE_MEDICATIONS, _K.STOPPED_MEDICATIONS):
         return Step.DISCHARGE
     if kind is _K.MEDICATIONS:  # such a list holds after whatever stands before it
-        before = note.sections(_K.HOSPITAL_COURSE, _K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS)
+        before = note.sections(
+            _K.HOSPITAL_COURSE, _K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS
+        )
         follows_care = any(each.start < section.start for each in before)
         is_alone = note.is_discharge_summary and not note.sections(
             _K.DISCHARGE_MEDICATIONS, _K.HOSPITAL_COURSE
@@ -235,7 +239,11 @@ def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) 
         if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
             return time.latest
         is_its_length = cue("drugs.length").search(words + time.text[:2]) or time.start < mention.start
-        if time.type is TimeType.DURATION and is_its_length and (length := _LENGTH.fullmatch(time.value or "")):
+        if (
+            time.type is TimeType.DURATION
+            and is_its_length
+            and (length := _LENGTH.fullmatch(time.value or ""))
+        ):
             is_so_far = cue("drugs.so_far").search(note.before(time))
             if not is_so_far and start != datetime.min and int(length[1]) < 1000:
                 return start + relativedelta(**{_UNITS[length[2]]: int(length[1])})  # type: ignore[arg-type]

@@ -59,7 +59,9 @@ def reconciled(
     stale = {each.evidence.note_id for each in lists if each.is_stale}
     # A list comes after its own items.
     steps: list[DrugStatement | DrugList] = [*statements, *(each for each in lists if not each.is_stale)]
-    for each in sorted(steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)):
+    for each in sorted(
+        steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)
+    ):
         fold.pass_to(each.order[0])
         if isinstance(each, DrugList):
             fold.meet(each)
@@ -103,7 +105,11 @@ class _Fold:
         ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
         if self.named.key in listed.keys or self.state not in (DrugState.CURRENT, DrugState.HELD):
             return
-        if ends_the_stay and self.state is DrugState.CURRENT and self.before_the_stay is not DrugState.CURRENT:
+        if (
+            ends_the_stay
+            and self.state is DrugState.CURRENT
+            and self.before_the_stay is not DrugState.CURRENT
+        ):
             is_known = listed.is_complete or _is_injected(self.named)
             self.state = self.before_the_stay or (DrugState.INPATIENT if is_known else DrugState.UNCLEAR)
             self.in_hospital = False
@@ -162,15 +168,26 @@ class _Fold:
 
     def _start(self, said: DrugStatement) -> None:
         if said.in_hospital and not self.in_hospital:
-            was_taken = self.state is DrugState.CURRENT or (self.state is DrugState.HELD and said.step is Step.CARE)
+            was_taken = self.state is DrugState.CURRENT or (
+                self.state is DrugState.HELD and said.step is Step.CARE
+            )
             goes_on = said.action is Action.CONTINUED and self.state is None and not _is_injected(said)
             self.before_the_stay = DrugState.CURRENT if was_taken or goes_on else self.state
         if said.in_hospital and _is_injected(said) and (self.state or said.step is Step.CARE):
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
-        if said.step is Step.PLAN and self.state in _ENDED and self.decided and said.action is Action.CONTINUED:
-            if self.decided.evidence.note_id == said.evidence.note_id and self.decided.step is Step.PLAN and not said.dose:
+        if (
+            said.step is Step.PLAN
+            and self.state in _ENDED
+            and self.decided
+            and said.action is Action.CONTINUED
+        ):
+            if (
+                self.decided.evidence.note_id == said.evidence.note_id
+                and self.decided.step is Step.PLAN
+                and not said.dose
+            ):
                 return  # named again while its stop is explained
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
@@ -239,7 +256,9 @@ def is_cancer_treatment(concept: Concept | None) -> bool:
 def without_classes(drugs: Collection[Drug]) -> list[Drug]:
     """ "Antibiotics" is no further drug where the record says which."""
     named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}
-    named |= {id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")}
+    named |= {
+        id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")
+    }
     return [drug for drug in drugs if drug.key not in named]
 
 

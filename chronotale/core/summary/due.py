@@ -91,7 +91,9 @@ def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None
     return bool(in_a_plan and is_ordered and is_open)
 
 
-def _visits(note: SegmentedNote, sentence: Span, state: DueState | None, section: SectionKind) -> Iterator[Plan]:
+def _visits(
+    note: SegmentedNote, sentence: Span, state: DueState | None, section: SectionKind
+) -> Iterator[Plan]:
     text = note.text[sentence.start : sentence.end]
     asked = cue("due.visit").search(text)
     if cue("due.only_if").search(text) or cue("due.visited").search(text):
@@ -156,7 +158,10 @@ def due_list(
     latest: dict[tuple[str, frozenset[str]], list[Plan]] = {}
     for plan in sorted(planned, key=lambda plan: plan.evidence.time):
         is_over = plan.in_hospital and any(plan.evidence.time < end for end in discharges)
-        if not is_over and now - max(plan.evidence.time, plan.when.end if plan.when else datetime.min) < _LAPSES:
+        if (
+            not is_over
+            and now - max(plan.evidence.time, plan.when.end if plan.when else datetime.min) < _LAPSES
+        ):
             same = (key for key in latest if key[0] == plan.key and (not key[1] or not plan.sites))
             latest.setdefault(next(same, (plan.key, plan.sites)), []).append(plan)
     wanted, done = {key for key, _ in latest}, dict[str, list[Item]]()
@@ -164,7 +169,8 @@ def due_list(
         if item.kind in _ACTS and item.assertion.happened and (key := item_concept(item).key) in wanted:
             done.setdefault(key, []).append(item)
     found = [
-        _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now) for (key, _), own in latest.items()
+        _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
+        for (key, _), own in latest.items()
     ]
     return sorted(found, key=_urgency)
 
@@ -172,7 +178,9 @@ def due_list(
 def _done(plan: Plan, items: Iterable[Item], visits: Iterable[Evidence]) -> Evidence | None:
     """A test done well before it was due is another one."""
     planned = plan.evidence.time
-    soonest = planned + (plan.when.start - planned) / 2 if plan.when and plan.when.start > planned else planned
+    soonest = (
+        planned + (plan.when.start - planned) / 2 if plan.when and plan.when.start > planned else planned
+    )
     if plan.is_a_visit:
         return next((each for each in visits if each.time > max(soonest, planned + DAY / 2)), None)
     for item in items:

@@ -44,7 +44,9 @@ def ranked_series(items: Iterable[Item], summary: Summary) -> list[Series]:
         groups[key].append(item)
     weights = _weights(summary)
     found = (
-        Series(key, own, _importance(own[-_LATEST_WEIGHED:], weights), any(item.sensitive for item in own[:50]))
+        Series(
+            key, own, _importance(own[-_LATEST_WEIGHED:], weights), any(item.sensitive for item in own[:50])
+        )
         for key, own in groups.items()
     )
     return sorted(found, key=lambda series: -series.importance)
@@ -57,7 +59,12 @@ def opening_rows(ranked: Iterable[Series], *, sensitive: bool = False) -> list[S
         kind = series.key[0]
         has_room = len(rows) < _ROWS and counts[kind] < _MOST_OF_A_KIND.get(kind, _MOST_OF_ANOTHER_KIND)
         is_placed = any(item.earliest or item.latest or item.offset for item in series.items)
-        if has_room and is_placed and series.importance >= _WORTH_TELLING and (sensitive or not series.sensitive):
+        if (
+            has_room
+            and is_placed
+            and series.importance >= _WORTH_TELLING
+            and (sensitive or not series.sensitive)
+        ):
             rows.append(series)
             counts[kind] += 1
     return rows
@@ -82,10 +89,14 @@ def _items_of(summary: Summary) -> Iterator[Item]:
 def _item(entry: Entry, label: str, timing: Timing, start: datetime, end: datetime) -> Item:
     evidence, kind = entry.evidence[0], EventKind.ENCOUNTER
     assert evidence.span and evidence.note_id
-    mention = EventMention(start=evidence.span.start, end=evidence.span.end, text=label, label=label, kind=kind)
+    mention = EventMention(
+        start=evidence.span.start, end=evidence.span.end, text=label, label=label, kind=kind
+    )
     written = None if evidence.time == datetime.min else Moment.of(evidence.time.date())
     source = NoteSource(evidence.note_id, written, mention)
-    return Item(kind, label, Assertion.PRESENT, timing, start, end, sensitive=entry.sensitive, sources=(source,))
+    return Item(
+        kind, label, Assertion.PRESENT, timing, start, end, sensitive=entry.sensitive, sources=(source,)
+    )
 
 
 def _weights(summary: Summary) -> dict[str, float]:
@@ -114,7 +125,9 @@ def _importance(items: Sequence[Item], weights: dict[str, float]) -> float:
     said = item_concept(last)
     if cue("key_events.background").search(last.label) or (said.is_vague and not last.coded):
         return 0
-    in_summary = weights.get(said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0)
+    in_summary = weights.get(
+        said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0
+    )
     is_principal = any(event.principal for item in items for event in item.coded)
     return (
         _by_kind(last, items)
@@ -129,7 +142,11 @@ def _by_kind(last: Item, items: Sequence[Item]) -> float:
     concept, is_grave = item_concept(last).concept, bool(cue("key_events.grave").search(last.label))
     match last.kind:
         case EventKind.ENCOUNTER:
-            return 8 if cue("key_events.stay").match(last.label) else 1 * bool(cue("key_events.care").search(last.label))
+            return (
+                8
+                if cue("key_events.stay").match(last.label)
+                else 1 * bool(cue("key_events.care").search(last.label))
+            )
         case EventKind.PROBLEM:
             return 1.5 * is_grave + 0.5 * bool(concept) + 0.2 * gravity(concept)
         case EventKind.MEDICATION:
@@ -138,7 +155,9 @@ def _by_kind(last: Item, items: Sequence[Item]) -> float:
         case EventKind.PROCEDURE:
             return 4.5 if is_operation(last) else 3.5 if is_grave else 1
     abnormal = sum(map(_is_abnormal, items))
-    return 2.5 * is_grave + 0.5 * (last.value is None and not last.coded) + min(2.5, 1.2 * log10(1 + abnormal))
+    return (
+        2.5 * is_grave + 0.5 * (last.value is None and not last.coded) + min(2.5, 1.2 * log10(1 + abnormal))
+    )
 
 
 def _is_abnormal(item: Item) -> bool:
@@ -155,4 +174,6 @@ def _is_dated_by_a_note(item: Item) -> bool:
     if not (item.sources and item.earliest and item.latest) or item.value is not None:
         return False
     is_stated = any(source.mention.time is not None for source in item.sources)
-    return is_stated or (item.latest - item.earliest <= _NARROW and bool(item.change or item.kind is EventKind.PROCEDURE))
+    return is_stated or (
+        item.latest - item.earliest <= _NARROW and bool(item.change or item.kind is EventKind.PROCEDURE)
+    )

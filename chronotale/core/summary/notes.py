@@ -46,7 +46,9 @@ class SegmentedNote:
         if self.is_discharge_summary or dates.discharged:
             return False
         return bool(
-            dates.admitted or cue("notes.inpatient").search(self.title) or cue("notes.admit").search(self.text)
+            dates.admitted
+            or cue("notes.inpatient").search(self.title)
+            or cue("notes.admit").search(self.text)
         )
 
     def events(self, *kinds: EventKind) -> Iterator[EventMention]:

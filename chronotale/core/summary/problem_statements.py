@@ -20,7 +20,14 @@ from chronotale.core.timeline import event_concept, mention_concept, name_of
 
 _K = SectionKind
 _ASSESSMENTS = (_K.DIAGNOSES, _K.ASSESSMENT_PLAN)
-_NARRATIVES = (_K.OPENING, _K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, _K.HOSPITAL_COURSE, _K.DISPOSITION, _K.OTHER)
+_NARRATIVES = (
+    _K.OPENING,
+    _K.CHIEF_COMPLAINT,
+    _K.PRESENT_ILLNESS,
+    _K.HOSPITAL_COURSE,
+    _K.DISPOSITION,
+    _K.OTHER,
+)
 
 
 class Finding(Enum):
@@ -76,7 +83,9 @@ def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
 
 def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> Finding | None:
     section, before, after = note.section(mention), note.before(mention), note.after(mention)
-    is_known = bool(said.concept or said.chronicity or section.kind is _K.DIAGNOSES or _is_numbered(note, mention))
+    is_known = bool(
+        said.concept or said.chronicity or section.kind is _K.DIAGNOSES or _is_numbered(note, mention)
+    )
     heads_its_item = is_known and _heads_its_item(note, mention, section)
     is_a_bare_list = section.kind in _NARRATIVES and _is_numbered(note, mention) and heads_its_item
     is_assessed = section.kind in _ASSESSMENTS or (is_a_bare_list and not note.sections(*_ASSESSMENTS))
@@ -87,7 +96,9 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_working = mention.assertion is Assertion.POSSIBLE and cue("problems.working").search(before)
     if not (mention.assertion.happened or (is_working and is_assessed)):
         return None
-    if cue("problems.not_had").search(before) or (said.is_vague and not (heads_its_item and _is_numbered(note, mention))):
+    if cue("problems.not_had").search(before) or (
+        said.is_vague and not (heads_its_item and _is_numbered(note, mention))
+    ):
         return None
     is_disease = said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
     if mention.resolved or cue("problems.ended_heading").search(section.heading):
@@ -169,6 +180,10 @@ def _coded_finding(event: CodedEvent, said: QualifiedConcept, name: str) -> Find
         return None
     if is_icd and is_circumstance.match(code) and not event.principal:
         return None
-    if not is_icd and cue("problems.coded_finding").search(name) and said.chronicity is not Chronicity.LASTING:
+    if (
+        not is_icd
+        and cue("problems.coded_finding").search(name)
+        and said.chronicity is not Chronicity.LASTING
+    ):
         return None
     return Finding.DIAGNOSED if event.billing else Finding.OPEN

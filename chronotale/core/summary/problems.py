@@ -74,7 +74,9 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
             open_entries.discard(id(coded))
         if finding in (Finding.DIAGNOSED, Finding.OPEN):
             status, decided = ProblemStatus.ACTIVE, each
-        elif finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY)):
+        elif finding is Finding.LISTED and (
+            status is None or (_lasts(leader) and decided.finding in _HISTORY)
+        ):
             status, decided = ProblemStatus.ACTIVE, each
         elif finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader):
             status, decided = ProblemStatus.PAST, each
@@ -82,7 +84,11 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
             status, decided = ProblemStatus.PAST, each
         elif finding is Finding.RULED_OUT and each.said.concept == leader.said.concept and not open_entries:
             status = None if in_order[0].evidence.time + _PASSES > each.evidence.time else status
-    if status is None or all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader):
+    if (
+        status is None
+        or all(each.finding is Finding.RESOLVED for each in group)
+        and not _is_a_disease(leader)
+    ):
         return None
     if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
         status = ProblemStatus.PAST
@@ -93,32 +99,45 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
         concept=concept,
         status=status,
         evidence=tuple(dict.fromkeys([in_order[0].evidence, decided.evidence])),
-        when=next((each.when for each in in_order if each.when and each.finding is not Finding.RESOLVED), None),
+        when=next(
+            (each.when for each in in_order if each.when and each.finding is not Finding.RESOLVED), None
+        ),
         sensitive=is_sensitive(f"{label} {concept.name if concept else ''}"),
     )
 
 
 def _authority(statement: ProblemStatement) -> int:
     """Within one note, that it has resolved is the last word."""
-    return [Finding.RULED_OUT, Finding.PAST, Finding.LISTED, Finding.DIAGNOSED, Finding.OPEN, Finding.RESOLVED].index(
-        statement.finding
-    )
+    return [
+        Finding.RULED_OUT,
+        Finding.PAST,
+        Finding.LISTED,
+        Finding.DIAGNOSED,
+        Finding.OPEN,
+        Finding.RESOLVED,
+    ].index(statement.finding)
 
 
 def _ends(resolved: ProblemStatement, leader: ProblemStatement) -> bool:
     """The end of an exacerbation is not the end of the illness."""
-    return leader.said.chronicity is not Chronicity.LASTING or not cue("problems.episode").search(resolved.label)
+    return leader.said.chronicity is not Chronicity.LASTING or not cue("problems.episode").search(
+        resolved.label
+    )
 
 
 def _lasts(statement: ProblemStatement) -> bool:
-    return statement.said.chronicity is Chronicity.LASTING or bool(cue("problems.lasting").search(statement.label))
+    return statement.said.chronicity is Chronicity.LASTING or bool(
+        cue("problems.lasting").search(statement.label)
+    )
 
 
 def _is_a_disease(statement: ProblemStatement) -> bool:
     return statement.said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
 
 
-def _has_passed(leader: ProblemStatement, decided: ProblemStatement, reviewed: datetime, now: datetime) -> bool:
+def _has_passed(
+    leader: ProblemStatement, decided: ProblemStatement, reviewed: datetime, now: datetime
+) -> bool:
     chronicity, silence = leader.said.chronicity, now - decided.evidence.time
     if _lasts(leader):
         return False
@@ -164,4 +183,6 @@ def gravity(concept: Concept | None) -> int:
     lineage = (concept, *map(concept_by_id, concept.broader)) if concept else ()
     code = next((each.icd10 for each in lineage if each and each.icd10), "")
     weights = read_asset("problems")["gravity"].items()
-    return max((int(weight) for weight, starts in weights if code.startswith(tuple(starts.split()))), default=0)
+    return max(
+        (int(weight) for weight, starts in weights if code.startswith(tuple(starts.split()))), default=0
+    )

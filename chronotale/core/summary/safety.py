@@ -18,7 +18,9 @@ _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
 
 def code_statuses(note: SegmentedNote) -> Iterator[Entry]:
-    sentences = dict.fromkeys(note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text))
+    sentences = dict.fromkeys(
+        note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text)
+    )
     for sentence in sentences:
         if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (
             label := _code_status(note.quote(sentence))
@@ -32,7 +34,11 @@ def _code_status(words: str) -> str:
     words = cue("safety.former").sub(" ", words)
     limits = [name for key, name in _LIMITS.items() if cue(f"safety.{key}").search(words)]
     if limits:
-        return "/".join(limits).replace("/comfort", ", comfort").replace("comfort", "Comfort", limits[0] == "comfort care")
+        return (
+            "/".join(limits)
+            .replace("/comfort", ", comfort")
+            .replace("comfort", "Comfort", limits[0] == "comfort care")
+        )
     return "Full code" if cue("safety.full").search(words) else ""
 
 
@@ -58,7 +64,10 @@ def latest_code_status(statuses: Sequence[Entry]) -> Entry | None:
         if first.evidence[0].time == last.evidence[0].time and len(first.label) > len(last.label):
             last = first
     return Entry(
-        key=last.key, label=last.label, status="", evidence=tuple(dict.fromkeys(first.evidence + last.evidence))
+        key=last.key,
+        label=last.label,
+        status="",
+        evidence=tuple(dict.fromkeys(first.evidence + last.evidence)),
     )
 
 

@@ -97,4 +97,6 @@ def _meet(old: Stay, new: Stay) -> bool:
     if not (new.end and (old.start or old.end)):
         return False
     old_start = old.start or old.end - DAY if old.end else old.start
-    return bool(old_start and old_start < new.end and (new.start or new.end - DAY) < (old.end or old_start + DAY))
+    return bool(
+        old_start and old_start < new.end and (new.start or new.end - DAY) < (old.end or old_start + DAY)
+    )

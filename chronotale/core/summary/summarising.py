@@ -88,7 +88,9 @@ class Summariser:
         for statement in (each for one in said for each in one.problems):
             families[statement.said.key].append(statement)
         reviewed = max((problems.review_time(one.problems) for one in said[1:]), default=datetime.min)
-        found = (self._problems.get(key, problems.problems_of, own, reviewed, now) for key, own in families.items())
+        found = (
+            self._problems.get(key, problems.problems_of, own, reviewed, now) for key, own in families.items()
+        )
         return problems.problem_list(problem for family in found for problem in family)
 
     def _drug_list(self, said: list[_Statements], stay_list: list[Stay], now: datetime) -> list[Drug]:
@@ -97,7 +99,9 @@ class Summariser:
             by_drug[statement.key].append(statement)
         lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
         spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
-        found = [self._drugs.get(key, drugs.reconciled, own, lists, spans, now) for key, own in by_drug.items()]
+        found = [
+            self._drugs.get(key, drugs.reconciled, own, lists, spans, now) for key, own in by_drug.items()
+        ]
         return courses.ended_by_later_treatment(drugs.without_classes(found))
 
 
@@ -135,7 +139,10 @@ def _note_statements(note: Note, tagging: Tagging) -> _Statements:
         list(allergies.allergy_statements(read)),
         list(safety.code_statuses(read)),
         safety.noted_death(read),
-        [(service, read.evidence(read.sentence(Span(0, 0)))) for service in sorted(due.visits_shown_by(read))],
+        [
+            (service, read.evidence(read.sentence(Span(0, 0))))
+            for service in sorted(due.visits_shown_by(read))
+        ],
         list(drug_lists(read, of_drugs)),
         list(due.plans(read)),
         stays.noted_stay(read),
@@ -154,7 +161,8 @@ def _cross_checked(summary: Summary) -> Summary:
     found = (checked(drug, summary.allergies) for drug in summary.drugs)
     order = list(DrugState)
     return replace(
-        summary, drugs=sorted(found, key=lambda drug: (order.index(DrugState(drug.status)), drug.label.lower()))
+        summary,
+        drugs=sorted(found, key=lambda drug: (order.index(DrugState(drug.status)), drug.label.lower())),
     )
 
 

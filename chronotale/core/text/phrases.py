@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 ASSETS = files("chronotale") / "assets" / "timeline"
 WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^\w\s]")
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_MOST_PASSED_OVER = 2  # words in one phrase
 _BRACKETS = str.maketrans("[]", "()")  # round ones mark a choice
 
 T = TypeVar("T")
@@ -29,9 +30,13 @@ def words_of(text: str) -> list[str]:
     return [plain(word) for word in WORD.findall(text)]
 
 
+def _with_choices(pattern: str, choices: Mapping[str, str]) -> str:
+    return pattern.format_map({name: f"({text})" for name, text in choices.items()})
+
+
 def expand(pattern: str, choices: Mapping[str, str]) -> set[str]:
     """All that a pattern stands for: "(was|) held" is "was held" and "held"."""
-    waiting, phrases = {pattern.format_map({name: f"({text})" for name, text in choices.items()})}, set()
+    waiting, phrases = {_with_choices(pattern, choices)}, set()
     while waiting:
         phrase = waiting.pop()
         if choice := _CHOICE.search(phrase):
@@ -44,7 +49,7 @@ def expand(pattern: str, choices: Mapping[str, str]) -> set[str]:
 
 def compiled(pattern: str, choices: Mapping[str, str]) -> Phrase:
     """A pattern with its choices kept whole, for one that stands for too many phrases to list."""
-    text = pattern.format_map({name: f"({text})" for name, text in choices.items()})
+    text = _with_choices(pattern, choices)
     # Each open choice holds its options so far, and each option its parts.
     open_choices: list[list[list[str | tuple[Phrase, ...]]]] = [[[]]]
     for piece in re.split(r"([()|])", text):
@@ -98,17 +103,18 @@ class PhraseMatcher(Generic[T]):
         for start, word in enumerate(words):
             if word not in first_words or start < free:
                 continue
-            node = self._root.after(word)
-            end, values, passed = start + 1, node.values, 0
-            for at in range(start + 1, len(words)):
-                if words[at] in node.rests:
-                    node = node.after(words[at])
-                    if node.values:
-                        end, values = at + 1, node.values
-                elif words[at] in self._passed_over and passed < 2:
-                    passed += 1
-                else:
-                    break
+            end, values = self._longest(self._root.after(word), words, start + 1, _MOST_PASSED_OVER)
             if values:
                 free = end
                 yield start, end, values
+
+    def _longest(self, node: _Node[T], words: Sequence[str], at: int, spare: int) -> tuple[int, list[T]]:
+        """A word that one phrase passes over may be part of another, as "yet" is, so both ways are tried."""
+        found = [(at, node.values)]
+        for following in range(at, min(at + spare + 1, len(words))):
+            word = words[following]
+            if word in node.rests:
+                found.append(self._longest(node.after(word), words, following + 1, spare - (following - at)))
+            if word not in self._passed_over:
+                break
+        return max(found, key=lambda each: each[0] if each[1] else -1)

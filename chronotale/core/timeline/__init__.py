@@ -5,7 +5,13 @@ In `events`, `describe_events` turns the encoder's predictions into dated events
 """
 
 from chronotale.core.timeline.events.pipeline import describe_events
-from chronotale.core.timeline.patient.as_of import TaggedNotes, history_known_on, known_on, notes_known_on, record_end
+from chronotale.core.timeline.patient.as_of import (
+    TaggedNotes,
+    history_known_on,
+    known_on,
+    notes_known_on,
+    record_end,
+)
 from chronotale.core.timeline.patient.building import Timeline, build_timeline
 from chronotale.core.timeline.patient.coded import event_concept, name_of
 from chronotale.core.timeline.patient.items import Basis, Item, NoteSource, Timing
@@ -18,7 +24,10 @@ __all__ = [
     "NoteSource",
     "TaggedNotes",
     "Timeline",
-"event_concept","history_known_on","notes_known_on","mention_concept",
+    "event_concept",
+    "history_known_on",
+    "notes_known_on",
+    "mention_concept",
     "Timing",
     "build_timeline",
     "describe_events",

@@ -61,7 +61,13 @@ def _patient_record(store: Store, person: StoredPatient, cut: datetime | None, s
         "source": person.source,
         **summary_record(summary if sensitive else without_sensitive(summary)),
         "events": [
-            {"label": item.label, "kind": item.kind, "earliest": item.earliest, "latest": item.latest, "row": row}
+            {
+                "label": item.label,
+                "kind": item.kind,
+                "earliest": item.earliest,
+                "latest": item.latest,
+                "row": row,
+            }
             for row, series in enumerate(rows)
             for item in series.items
         ],
@@ -86,7 +92,9 @@ def summary_record(summary: Summary) -> Json:
 
 
 def _entry(entry: Entry) -> Json:
-    own = {each.name: getattr(entry, each.name) for each in fields(entry) if each.name not in _NOT_AS_THEY_ARE}
+    own = {
+        each.name: getattr(entry, each.name) for each in fields(entry) if each.name not in _NOT_AS_THEY_ARE
+    }
     if isinstance(entry, Problem | Due):
         own |= {"earliest": entry.when and entry.when.start, "latest": entry.when and entry.when.end}
     if history := getattr(entry, "history", ()):

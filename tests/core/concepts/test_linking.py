@@ -77,7 +77,9 @@ def test_names_of_one_thing_meet_and_no_others(domain, lines):
     assert len(set.union(*found.values())) == len(found)
 
 
-@pytest.mark.parametrize("name", ["Aetna", "spleen swelling", "DD", "b", "", "a" * 5000], ids=lambda name: name[:9])
+@pytest.mark.parametrize(
+    "name", ["Aetna", "spleen swelling", "DD", "b", "", "a" * 5000], ids=lambda name: name[:9]
+)
 def test_what_is_not_sure_has_no_concept(name):
     assert concepts_named(name) == []
 

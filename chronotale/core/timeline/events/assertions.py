@@ -8,6 +8,7 @@ from chronotale.core.records import Assertion, EventKind
 from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
 from chronotale.core.timeline.events.allergies import denial_of_allergies, is_listed_as_allergen, is_reaction
 from chronotale.core.timeline.events.answers import Answer, Form
+from chronotale.core.timeline.events.changes import drug_changes
 from chronotale.core.timeline.events.cues import Scopes, Trigger, cue_words
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
@@ -56,10 +57,10 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
     if not sentence.events:
         return []
     scopes, form = Scopes(sentence, "assertion"), Form(sentence)
-    has_drug = any(event.kind is EventKind.MEDICATION for event in sentence.events)
-    changes = Scopes(sentence, "change") if has_drug else None
     found: list[Claim] = []
-    for index, (event, other) in enumerate(zip(sentence.events, others, strict=True)):
+    for index, (event, other, change) in enumerate(
+        zip(sentence.events, others, drug_changes(sentence), strict=True)
+    ):
         last = found[-1] if found else Claim(Assertion.PRESENT)
         if (last.assertion is Assertion.ALLERGY or last.reaction) and is_reaction(
             sentence, sentence.events[index - 1], event, after_another=last.reaction
@@ -68,7 +69,6 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
             continue
         cues = scopes.over(event)
         resolved = "resolved" in cues or _has_ended_too(event, scopes, cues)
-        change = _change(changes.over(event)) if changes else None
         reasons = _by_section(sentence, event, change) | _by_cue(cues, change)
         if other:
             reasons[Assertion.SOMEONE_ELSE] = f"it is told of “{other}”"
@@ -90,10 +90,6 @@ def _has_ended_too(event: EventWords, scopes: Scopes, cues: dict[str, Trigger]) 
         and event.kind is EventKind.PROBLEM
         and "resolved" in scopes.between(event.last, event.last + _FAR)
     )
-
-
-def _change(cues: dict[str, Trigger]) -> DrugChange | None:
-    return DrugChange(min(cues, key=lambda means: cues[means].distance)) if cues else None
 
 
 def _by_section(sentence: Sentence, event: EventWords, change: DrugChange | None) -> Reasons:

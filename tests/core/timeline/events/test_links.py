@@ -1,17 +1,11 @@
 """Passages with each event's link marked inline. All are model-labelled.
 
 `{event → time}` is dated by that time. `{event ~ time}` is only told under it, and is not dated by it.
-`{event}` has no link. An event is a problem unless its kind comes first, as in `{test: CT → Monday}`.
-The marks give the events, so no encoder takes part.
+`{event}` has no link.
 """
-
-import re
 
 import pytest
 
-from chronotale.core.intervals import Moment
-from chronotale.core.mentions import EventGuess, Span
-from chronotale.core.records import EventKind, NoteDates
 from chronotale.core.timeline.events.assertions import claims
 from chronotale.core.timeline.events.cues import Scopes
 from chronotale.core.timeline.events.links import Linker
@@ -19,8 +13,6 @@ from chronotale.core.timeline.events.sentences import sentences_with_mentions
 from chronotale.core.timeline.events.subjects import Subjects
 from chronotale.core.times import Settings, parse, resolve
 
-MARK = re.compile(r"\{(?:(\w+): )?([^{}]+?)(?: ([→~] [^{}]+))?\}")
-DATES = NoteDates(note_time=Moment.parse("2024-03-13"))
 FELL = "On 2 March she had a {fall → 2 March}."
 
 PASSAGES = [
@@ -76,6 +68,9 @@ PASSAGES = [
     FELL + " She swims every day. She had {hip pain ~ 2 March}.",
     FELL + " She rested." * 4 + " She stood for ten minutes. She had {hip pain ~ 2 March}.",
     # What ends it
+    FELL + " She has {asthma}.",
+    FELL + " We will get an {test: MRI}.",
+    FELL + " On admission she had a {fever}.",
     FELL + "\n\nShe has {asthma}.",
     FELL + "\n- {Asthma}",
     FELL + "\nMedications:\n{medication: Aspirin}",
@@ -84,15 +79,13 @@ PASSAGES = [
 ]
 
 
-def links(marked):
-    text, guesses = MARK.sub(r"\2", marked), []
-    for mark in MARK.finditer(marked):
-        start = len(MARK.sub(r"\2", marked[: mark.start()]))
-        guesses.append(EventGuess(Span(start, start + len(mark[2])), EventKind(mark[1] or "problem"), 1.0))
-    note, linker, subjects = parse(text, Settings()), Linker(DATES), Subjects(text, DATES)
+def links(passage):
+    note, dates = parse(passage.text, Settings()), passage.dates
+    linker, subjects = Linker(dates), Subjects(passage.text, dates)
+    sentences = sentences_with_mentions(note.segmentation, passage.guesses, resolve(note, dates, Settings()))
     return [
         link
-        for sentence in sentences_with_mentions(note.segmentation, guesses, resolve(note, DATES, Settings()))
+        for sentence in sentences
         for link in linker.links(
             sentence, claims(sentence, subjects.others(sentence)), Scopes(sentence, "timing")
         )
@@ -100,11 +93,12 @@ def links(marked):
 
 
 @pytest.mark.parametrize("marked", PASSAGES)
-def test_passage(marked):
+def test_passage(passage, marked):
+    read = passage(marked)
     found = [
-        f"{'→' if link.dates_it else '~'} {link.time.mention.text}" if link else "" for link in links(marked)
+        f"{'→' if link.dates_it else '~'} {link.time.mention.text}" if link else "" for link in links(read)
     ]
-    assert found == [answer for _, _, answer in MARK.findall(marked)]
+    assert found == read.answers
 
 
 @pytest.mark.parametrize(
@@ -116,6 +110,6 @@ def test_passage(marked):
         ("She took {medication: warfarin} through the 2nd of March.", "through", True),
     ],
 )
-def test_the_word_that_brings_a_time_in(marked, lead, is_an_end):
-    [link] = links(marked)
+def test_the_word_that_brings_a_time_in(passage, marked, lead, is_an_end):
+    [link] = links(passage(marked))
     assert (link.lead, link.is_an_end) == (lead, is_an_end)
