@@ -102,7 +102,7 @@ class Form:
             if event.kind is EventKind.TEST:
                 return None  # the sign is its result
         elif index and not (self._marks_follow or _CLOSES.match(self._said, self._marks[index - 1].end())):
-            mark = self._marks[index - 1]
+            mark = None if ";" in self._said[self._marks[index - 1].end() : start] else self._marks[index - 1]
         else:
             mark = None
         return Answer(bool(mark["yes"]), mark[0].strip()) if mark else None

@@ -15,6 +15,7 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence
 # The probability of denial at which the encoder needs no cue, and the one under which it overrules a far cue.
 _DENIED_WITHOUT_A_CUE = 0.9
 _DOUBTS_A_FAR_CUE = 0.05
+_CORRECTED = "a person said so"
 _NEAR, _FAR = 3, 20  # words
 
 # The first of these with a cue wins: "call if no better" denies nothing, and "no history of" is no history.
@@ -43,13 +44,17 @@ class Claim:
     reaction: bool = False  # a reaction to the allergen before it
     resolved: bool = False
 
+    @property
+    def is_corrected(self) -> bool:
+        return self.reason == _CORRECTED
+
     def corrected_to(self, assertion: Assertion | None) -> "Claim":
         if assertion is None:
             return self
         if assertion is self.assertion:
-            return replace(self, reason="a person said so")
+            return replace(self, reason=_CORRECTED)
         change = None if assertion in (Assertion.NEGATED, Assertion.ALLERGY) else self.change
-        return Claim(assertion, "a person said so", change, resolved=self.resolved and assertion.happened)
+        return Claim(assertion, _CORRECTED, change, resolved=self.resolved and assertion.happened)
 
 
 def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
@@ -132,6 +137,8 @@ def _by_cue(cues: dict[str, Trigger], change: DrugChange | None) -> Reasons:
         for means, cue in cues.items()
         if means in _PRECEDENCE
     }
+    if "offered" in cues and Assertion.NEGATED not in cues:
+        reasons.setdefault(Assertion.CONDITIONAL, f"the note says “{cues['offered'].words}”")
     if change is DrugChange.CONTINUED:
         reasons.pop(Assertion.PLANNED, None)  # what will be continued is being taken
     return reasons
@@ -154,18 +161,29 @@ def _weigh_denial(
     cues: dict[str, Trigger],
     change: DrugChange | None,
 ) -> None:
-    """The encoder may overrule a far cue, and may deny what stands in a sentence with no cue at all."""
+    """The encoder may overrule a far cue, and may deny what no cue reaches."""
     denial, cue = event.guess.negation, cues.get(Assertion.NEGATED)
     if change in (DrugChange.HELD, DrugChange.STOPPED):
         reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
     elif cue is None:
         settled = reasons or change or scopes.holds_back(Assertion.NEGATED, event)
-        if denial >= _DENIED_WITHOUT_A_CUE and not settled:
+        can_deny = not cue_words("denying").isdisjoint(sentence.words)
+        if denial >= _DENIED_WITHOUT_A_CUE and can_deny and not settled:
             reasons[Assertion.NEGATED] = "the encoder reads it as denied"
+    elif _is_part_of_its_name(sentence, event, cue):
+        del reasons[Assertion.NEGATED]
     elif not cue.listed and cue.distance > 0:
         doubted = cue.distance > _NEAR and 0 < denial < _DOUBTS_A_FAR_CUE  # 0 is no opinion
         if doubted or _is_a_finding_of_its_own(sentence, event, cue) or _is_nearer(cues.get("resolved"), cue):
             del reasons[Assertion.NEGATED]
+
+
+def _is_part_of_its_name(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
+    """ "Non-tender" is a denial, but "non-obstructive coronary disease" and "lack of sleep" are problems."""
+    said = cue.words.lower()
+    if said in ("non", "non-"):
+        return sum(word.isalpha() and word != "non" for word in sentence.words[event.first : event.last]) > 1
+    return said in ("lack of", "absence of") and sentence.words[event.first] in ("lack", "absence")
 
 
 def _is_nearer(cue: Trigger | None, other: Trigger) -> bool:

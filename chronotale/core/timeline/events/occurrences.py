@@ -45,6 +45,8 @@ def occurrences(
     stage = min(stages, key=lambda means: stages[means].distance, default=None)
     found = results(sentence, name) if event.kind is EventKind.TEST else []
     if found:
+        if claim.assertion is Assertion.NEGATED and found[0].value is not None and not claim.is_corrected:
+            claim = Claim(Assertion.PRESENT)  # "no anaemia (Hb 14)": a test with a value was done
         each = list(_with_results(Occurrence(sentence, event, claim, name.text, link, stage), found, timing))
     else:
         is_given = event.kind is EventKind.MEDICATION and claim.assertion is not Assertion.ALLERGY
