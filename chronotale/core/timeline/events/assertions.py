@@ -8,12 +8,14 @@ from chronotale.core.records import Assertion, EventKind
 from chronotale.core.text.sections import PAST_HISTORIES, SectionKind
 from chronotale.core.timeline.events.allergies import denial_of_allergies, is_listed_as_allergen, is_reaction
 from chronotale.core.timeline.events.answers import Answer, Form
+from chronotale.core.timeline.events.changes import drug_changes
 from chronotale.core.timeline.events.cues import Scopes, Trigger, cue_words
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 # The probability of denial at which the encoder needs no cue, and the one under which it overrules a far cue.
 _DENIED_WITHOUT_A_CUE = 0.9
 _DOUBTS_A_FAR_CUE = 0.05
+_CORRECTED = "a person said so"
 _NEAR, _FAR = 3, 20  # words
 
 # The first of these with a cue wins: "call if no better" denies nothing, and "no history of" is no history.
@@ -42,13 +44,17 @@ class Claim:
     reaction: bool = False  # a reaction to the allergen before it
     resolved: bool = False
 
+    @property
+    def is_corrected(self) -> bool:
+        return self.reason == _CORRECTED
+
     def corrected_to(self, assertion: Assertion | None) -> "Claim":
         if assertion is None:
             return self
         if assertion is self.assertion:
-            return replace(self, reason="a person said so")
+            return replace(self, reason=_CORRECTED)
         change = None if assertion in (Assertion.NEGATED, Assertion.ALLERGY) else self.change
-        return Claim(assertion, "a person said so", change, resolved=self.resolved and assertion.happened)
+        return Claim(assertion, _CORRECTED, change, resolved=self.resolved and assertion.happened)
 
 
 def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
@@ -56,10 +62,10 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
     if not sentence.events:
         return []
     scopes, form = Scopes(sentence, "assertion"), Form(sentence)
-    has_drug = any(event.kind is EventKind.MEDICATION for event in sentence.events)
-    changes = Scopes(sentence, "change") if has_drug else None
     found: list[Claim] = []
-    for index, (event, other) in enumerate(zip(sentence.events, others, strict=True)):
+    for index, (event, other, change) in enumerate(
+        zip(sentence.events, others, drug_changes(sentence), strict=True)
+    ):
         last = found[-1] if found else Claim(Assertion.PRESENT)
         if (last.assertion is Assertion.ALLERGY or last.reaction) and is_reaction(
             sentence, sentence.events[index - 1], event, after_another=last.reaction
@@ -68,7 +74,6 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
             continue
         cues = scopes.over(event)
         resolved = "resolved" in cues or _has_ended_too(event, scopes, cues)
-        change = _change(changes.over(event)) if changes else None
         reasons = _by_section(sentence, event, change) | _by_cue(cues, change)
         if other:
             reasons[Assertion.SOMEONE_ELSE] = f"it is told of “{other}”"
@@ -90,10 +95,6 @@ def _has_ended_too(event: EventWords, scopes: Scopes, cues: dict[str, Trigger]) 
         and event.kind is EventKind.PROBLEM
         and "resolved" in scopes.between(event.last, event.last + _FAR)
     )
-
-
-def _change(cues: dict[str, Trigger]) -> DrugChange | None:
-    return DrugChange(min(cues, key=lambda means: cues[means].distance)) if cues else None
 
 
 def _by_section(sentence: Sentence, event: EventWords, change: DrugChange | None) -> Reasons:
@@ -136,6 +137,8 @@ def _by_cue(cues: dict[str, Trigger], change: DrugChange | None) -> Reasons:
         for means, cue in cues.items()
         if means in _PRECEDENCE
     }
+    if "offered" in cues and Assertion.NEGATED not in cues:
+        reasons.setdefault(Assertion.CONDITIONAL, f"the note says “{cues['offered'].words}”")
     if change is DrugChange.CONTINUED:
         reasons.pop(Assertion.PLANNED, None)  # what will be continued is being taken
     return reasons
@@ -158,18 +161,29 @@ def _weigh_denial(
     cues: dict[str, Trigger],
     change: DrugChange | None,
 ) -> None:
-    """The encoder may overrule a far cue, and may deny what stands in a sentence with no cue at all."""
+    """The encoder may overrule a far cue, and may deny what no cue reaches."""
     denial, cue = event.guess.negation, cues.get(Assertion.NEGATED)
     if change in (DrugChange.HELD, DrugChange.STOPPED):
         reasons.pop(Assertion.NEGATED, None)  # a drug that was stopped was taken
     elif cue is None:
         settled = reasons or change or scopes.holds_back(Assertion.NEGATED, event)
-        if denial >= _DENIED_WITHOUT_A_CUE and not settled:
+        can_deny = not cue_words("denying").isdisjoint(sentence.words)
+        if denial >= _DENIED_WITHOUT_A_CUE and can_deny and not settled:
             reasons[Assertion.NEGATED] = "the encoder reads it as denied"
+    elif _is_part_of_its_name(sentence, event, cue):
+        del reasons[Assertion.NEGATED]
     elif not cue.listed and cue.distance > 0:
         doubted = cue.distance > _NEAR and 0 < denial < _DOUBTS_A_FAR_CUE  # 0 is no opinion
         if doubted or _is_a_finding_of_its_own(sentence, event, cue) or _is_nearer(cues.get("resolved"), cue):
             del reasons[Assertion.NEGATED]
+
+
+def _is_part_of_its_name(sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
+    """ "Non-tender" is a denial, but "non-obstructive coronary disease" and "lack of sleep" are problems."""
+    said = cue.words.lower()
+    if said in ("non", "non-"):
+        return sum(word.isalpha() and word != "non" for word in sentence.words[event.first : event.last]) > 1
+    return said in ("lack of", "absence of") and sentence.words[event.first] in ("lack", "absence")
 
 
 def _is_nearer(cue: Trigger | None, other: Trigger) -> bool:
