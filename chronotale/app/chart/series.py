@@ -59,6 +59,8 @@ class Series:
 
     @cached_property
     def name(self) -> str:
+        if self.ranked.name:
+            return wording.sentence_case(self.ranked.name)
         last = next((item for item in reversed(self.items) if item.basis is Basis.CODED), None)
         if last is None:
             if self.is_measured:
@@ -80,7 +82,9 @@ class Series:
     def label(self) -> str:
         """A diagnosis that is billed again has not happened again, so it is not counted."""
         count = len(self.items)
-        repeats = count > 1 and self.lane in (Lane.STAYS, Lane.PROCEDURES, Lane.RESULTS)
+        repeats = (
+            count > 1 and not self.ranked.name and self.lane in (Lane.STAYS, Lane.PROCEDURES, Lane.RESULTS)
+        )
         return wording.shortened(self.name) + f" ({self.unit})" * bool(self.unit) + f" ×{count:,}" * repeats
 
     def is_new(self, since: datetime | None) -> bool:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from chronotale.app import query_params, wording
 from chronotale.app.markup import badge, tag
+from chronotale.core.intervals import Interval
 from chronotale.core.summary.entries import Drug, DrugState, DrugStep, Due, Entry, Problem, Stay
 from chronotale.core.timeline import Basis
 
@@ -53,11 +54,7 @@ def drug_status(drug: Drug) -> str:
     status = DrugState(drug.status)
     words = [_DRUG_STATES.get(status, status.value)]
     if drug.since and status is not DrugState.INPATIENT:
-        words.append(
-            f"since {day(drug.since)}"
-            if status in (DrugState.CURRENT, DrugState.UNCLEAR)
-            else day(drug.since)
-        )
+        words.append("since " * (status in (DrugState.CURRENT, DrugState.UNCLEAR)) + days(drug.since))
     if drug.until and status is DrugState.CURRENT:
         words.append(f"until {day(drug.until - _TICK)}")
     return " ".join(words) + f": {drug.reason}" * bool(drug.reason)
@@ -68,7 +65,13 @@ def step(each: DrugStep) -> str:
 
 
 def when(entry: Problem | Due) -> str:
-    return wording.stretch(entry.when.start, entry.when.end) if entry.when else ""
+    return days(entry.when)
+
+
+def days(interval: Interval | None) -> str:
+    if interval and interval.end - interval.start < timedelta(days=1):
+        return wording.day(interval.start)
+    return wording.stretch(interval.start, interval.end) if interval else ""
 
 
 def stay_time(stay: Stay) -> str:

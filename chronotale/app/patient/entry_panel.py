@@ -75,7 +75,7 @@ def _evidence(view: View, entry: Entry) -> Iterator[Markup]:
     yield tag("h4", "Decided by") + _grounds(view, entry.evidence[-1])
     if isinstance(entry, Drug) and len(entry.history) > 1:
         rows = (
-            [entries.day(step.time), tag("span", entries.step(step), _grounds(view, step.evidence))]
+            [entries.days(step.when), tag("span", entries.step(step), _grounds(view, step.evidence))]
             for step in entry.history[: -_STEPS_SHOWN - 1 : -1]
         )
         yield tag("h4", "History") + table(["When", "What"], rows, "small")

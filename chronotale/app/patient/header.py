@@ -65,7 +65,7 @@ def safety_line(summary: Summary) -> Markup:
         else "none recorded"
     ]
     if status := summary.code_status:
-        since = entries.day(status.evidence[0].time)
+        since = entries.days(status.since)
         parts += [
             tag("span", "Code status", class_="quiet apart"),
             tag("b", entries.link("code_status", status)),

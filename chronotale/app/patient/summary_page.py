@@ -115,7 +115,9 @@ def _ended(summary: Summary) -> list[Drug]:
     ended = _having(summary.drugs, DrugState.STOPPED, DrugState.COMPLETED)
     return sorted(
         ended,
-        key=lambda each: each.since or (each.evidence[-1].time if each.evidence else summary.now),
+        key=lambda each: (
+            each.since.start if each.since else each.evidence[-1].time if each.evidence else summary.now
+        ),
         reverse=True,
     )
 

@@ -12,7 +12,7 @@ from chronotale.app.chart.series import Series
 from chronotale.app.chart.windows import windows_of
 from chronotale.core.intervals import Interval
 from chronotale.core.records import History
-from chronotale.core.summary import Summary, opening_rows, ranked_series, sensitive_entries, without_sensitive
+from chronotale.core.summary import Summary, opening_rows, sensitive_entries, without_sensitive
 from chronotale.core.summary.entries import Entry
 from chronotale.core.timeline import Item
 
@@ -47,7 +47,7 @@ class View:
     @cached_property
     def series(self) -> list[Series]:
         """The most important first."""
-        return list(map(Series, ranked_series(self.items, self.summary)))
+        return list(map(Series, self.summary.series))
 
     def note(self, note_id: str) -> KeyedNote:
         return next(keyed for keyed in self.notes if keyed.note.id == note_id)
@@ -73,7 +73,7 @@ class View:
 
     def windows(self, axis: Axis) -> dict[str, Interval]:
         if axis not in self._windows:
-            opening = opening_rows((one.ranked for one in self.series), sensitive=self.sensitive)
+            opening = opening_rows(self.summary.series, sensitive=self.sensitive)
             self._windows[axis] = windows_of(self.series, opening, self.notes, axis)
         return self._windows[axis]
 

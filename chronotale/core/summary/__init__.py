@@ -4,8 +4,8 @@ A patient's coded record and tagged notes go in, and a `Summary` comes out. Each
 about a concept, and the statements are folded in order of time. Read `entries.py`, then `summarising.py`.
 """
 
-from chronotale.core.summary.entries import Summary
-from chronotale.core.summary.key_events import RankedSeries, opening_rows, ranked_series
+from chronotale.core.summary.entries import RankedSeries, Summary
+from chronotale.core.summary.key_events import opening_rows
 from chronotale.core.summary.sensitive import sensitive_entries, without_sensitive
 from chronotale.core.summary.summarising import Summariser
 
@@ -14,7 +14,6 @@ __all__ = [
     "Summariser",
     "Summary",
     "opening_rows",
-    "ranked_series",
     "sensitive_entries",
     "without_sensitive",
 ]

@@ -1,6 +1,7 @@
 """How the last stay in hospital changed what the patient takes at home."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from chronotale.core.summary.entries import Drug, DrugState, DrugStep, Stay
@@ -28,11 +29,11 @@ def changes_at(stay: Stay, drugs: Iterable[Drug]) -> list[tuple[Drug, DrugStep]]
         if last.action in ("stopped", "held") and was_taken:
             found.append((drug, last))
         elif last.action in _TAKEN and not was_taken:
-            found.append((drug, DrugStep("started", last.time, last.evidence, last.dose, last.reason)))
+            found.append((drug, replace(last, action="started")))
         elif last.action == "changed":
             found.append((drug, last))
     return sorted(found, key=lambda change: change[1].action, reverse=True)
 
 
 def _time(step: DrugStep) -> datetime:
-    return step.time or step.evidence.time
+    return step.when.start if step.when else step.evidence.time

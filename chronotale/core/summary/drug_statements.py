@@ -9,11 +9,12 @@ from enum import Enum, IntEnum, auto
 from dateutil.relativedelta import relativedelta
 
 from chronotale.core.concepts.concept import Concept
+from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
-from chronotale.core.summary.notes import SegmentedNote, stated_time
+from chronotale.core.summary.notes import DAY, SegmentedNote, stated_time
 from chronotale.core.summary.reasons import reason_for
 from chronotale.core.text.sections import DRUG_LISTS, Section, SectionKind, StayPhase
 from chronotale.core.timeline import mention_concept
@@ -38,6 +39,9 @@ class Action(Enum):
     TAKEN_BEFORE = auto()  # with no word on whether it still is
 
 
+_ENDS = (Action.HELD, Action.STOPPED, Action.COMPLETED)
+
+
 class Step(IntEnum):
     """The order of a note's parts in time, whatever their order on the page."""
 
@@ -58,7 +62,7 @@ class DrugStatement:
     step: Step
     evidence: Evidence
     time: datetime  # when it was said, or when an order took effect
-    when: datetime | None = None  # when it was done, if that is known
+    when: Interval | None = None  # when it was done, if that is known
     until: datetime | None = None
     reason: str = ""
     in_hospital: bool = False  # it holds only until the discharge
@@ -125,11 +129,7 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
     if not (action := _action(note, mention, section, step)):
         return None
-    stated = stated_time(mention)
-    is_past = (
-        stated and stated.start < note.time and note.tagging.times[mention.time or 0].type is not TimeType.SET
-    )
-    when = stated.start if stated and is_past else note.time if step >= Step.PLAN else None
+    when = _when(note, mention, step, action)
     return DrugStatement(
         key=said.concept.id if said.concept else said.key,
         concept=said.concept,
@@ -139,11 +139,29 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         step=step,
         evidence=note.evidence(mention),
         time=note.time,
-        when=when if when != datetime.min else None,
-        until=_end_of_course(note, mention, when or note.time),
+        when=when,
+        until=_end_of_course(note, mention, when.start if when else note.time),
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
     )
+
+
+def _when(note: SegmentedNote, mention: EventMention, step: Step, action: Action) -> Interval | None:
+    """When the action was taken. That a note lists a drug does not say when it was started."""
+    stated, time = stated_time(mention), None if mention.time is None else note.tagging.times[mention.time]
+    if stated and time and stated.start < note.time:
+        if time.type in (TimeType.DATE, TimeType.TIME) and time.earliest and time.latest:
+            return Interval(time.earliest, time.latest)
+        if time.type is TimeType.DURATION and action not in _ENDS and step < Step.PLAN:
+            # "For two years" is no exact count of days.
+            return Interval(
+                stated.start, stated.start + max(DAY, (stated.end - stated.start).days // 4 * DAY)
+            )
+    if action is Action.LISTED or (action is Action.CONTINUED and mention.change is not DrugChange.CHANGED):
+        return None
+    if step >= Step.PLAN:
+        return note.day
+    return Interval(mention.earliest, mention.latest) if mention.earliest and mention.latest else None
 
 
 def _step(note: SegmentedNote, section: Section) -> Step:

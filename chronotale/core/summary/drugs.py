@@ -10,6 +10,7 @@ from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
 from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
+from chronotale.core.summary.notes import day_of
 
 _UNHEARD_OF = timedelta(days=550)  # a drug that only notes name is unclear after this silence
 _SHORT_COURSE = timedelta(days=42)  # and an antibiotic with no length after this
@@ -80,7 +81,7 @@ class _Fold:
     evidence: list[Evidence] = field(default_factory=list)
     history: list[DrugStep] = field(default_factory=list)
     listed_as: set[str] = field(default_factory=set)
-    since: datetime | None = None
+    since: Interval | None = None
     until: datetime | None = None
     reason: str = ""
     flag: str = ""
@@ -114,15 +115,16 @@ class _Fold:
             self.state = self.before_the_stay or (DrugState.INPATIENT if is_known else DrugState.UNCLEAR)
             self.in_hospital = False
         elif listed.is_complete and self.state is DrugState.CURRENT and not self._outranks(listed):
-            self.state, self.since = DrugState.UNCLEAR, _dated(listed.evidence.time)
+            self.state, self.since = DrugState.UNCLEAR, day_of(listed.evidence.time)
             self.reason = "left out of a later list"
             self.flag = "An order for it stands, but a later list leaves it out." * self.has_an_order
             self.evidence.append(listed.evidence)
 
     def pass_to(self, time: datetime) -> None:
         if self.until and self.until < time and self.state in (DrugState.CURRENT, DrugState.UNCLEAR):
-            self.history.append(DrugStep("completed", self.until, self.evidence[-1]))
-            self.state, self.since, self.until, self.reason = DrugState.COMPLETED, self.until, None, ""
+            self.since = day_of(self.until - timedelta(seconds=1))
+            self.history.append(DrugStep("completed", self.since, self.evidence[-1]))
+            self.state, self.until, self.reason = DrugState.COMPLETED, None, ""
 
     def age(self, now: datetime) -> None:
         if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
@@ -131,7 +133,7 @@ class _Fold:
             )
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
-                self.since = _dated(self.evidence[-1].time)
+                self.since = day_of(self.evidence[-1].time)
 
     def entry(self) -> Drug:
         named = self.named
@@ -157,7 +159,9 @@ class _Fold:
 
     def _is_in_the_same_plan(self, said: DrugStatement) -> bool:
         last = self.decided
-        return bool(last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN)
+        return bool(
+            last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN
+        )
 
     def _list(self, said: DrugStatement, is_stale: bool) -> None:
         is_copied = is_stale or not said.dose or said.label in self.listed_as
@@ -182,7 +186,12 @@ class _Fold:
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
-        if self.state in _ENDED and self._is_in_the_same_plan(said) and said.action is Action.CONTINUED and not said.dose:
+        if (
+            self.state in _ENDED
+            and self._is_in_the_same_plan(said)
+            and said.action is Action.CONTINUED
+            and not said.dose
+        ):
             return  # named again while its stop is explained
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
@@ -193,7 +202,7 @@ class _Fold:
         state = _STATE_AFTER[said.action]
         if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
             return  # the end of an infusion is not the end of the tablets
-        if said.step is Step.HISTORY and said.when and self.since and said.when < self.since:
+        if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
             return  # an old stop, told again
         reason = self.reason if self.state in _ENDED else ""
         self._become(state, said)
@@ -209,9 +218,20 @@ class _Fold:
         if state is not self.state:
             self.since, self.reason, self.until, self.flag = said.when, "", None, ""
             action = _step_name(state, said, resumes=self.state is DrugState.HELD)
-            self.history.append(DrugStep(action, said.when, said.evidence, said.dose, said.reason))
+            self.history.append(
+                DrugStep(action, said.when, said.evidence, said.label, said.dose, said.reason)
+            )
         elif is_new_dose and _figures(self.named):
-            self.history.append(DrugStep("changed", said.when, said.evidence, said.dose, said.reason))
+            self.history.append(
+                DrugStep(
+                    "changed",
+                    said.when or day_of(said.time),
+                    said.evidence,
+                    said.label,
+                    said.dose,
+                    said.reason,
+                )
+            )
         elif said.reason and self.history and not self.history[-1].reason and state in _ENDED:
             self.history[-1] = replace(self.history[-1], reason=said.reason)
         if said.is_order or is_new_dose or self.state in (None, DrugState.INPATIENT, DrugState.UNCLEAR):
@@ -230,10 +250,6 @@ def _step_name(state: DrugState, said: DrugStatement, *, resumes: bool) -> str:
 
 def _figures(said: DrugStatement) -> tuple[str, ...]:
     return tuple(cue("drugs.dose").findall(said.label.lower()))
-
-
-def _dated(time: datetime) -> datetime | None:
-    return None if time == datetime.min else time
 
 
 def _is_injected(said: DrugStatement) -> bool:

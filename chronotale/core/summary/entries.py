@@ -1,6 +1,6 @@
 """The types of a summary. Each entry keeps the evidence that decided it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -8,8 +8,8 @@ from enum import StrEnum
 from chronotale.core.concepts.concept import Concept
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span
-from chronotale.core.records import CodedEvent, Encounter
-from chronotale.core.timeline import Basis
+from chronotale.core.records import CodedEvent, Encounter, EventKind
+from chronotale.core.timeline import Basis, Item
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,15 +71,16 @@ class DrugStep:
     """A start, a change of dose, a hold or a stop."""
 
     action: str
-    time: datetime | None
+    when: Interval | None
     evidence: Evidence
+    label: str = ""  # the drug, as it was then named and dosed
     dose: str = ""
     reason: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Drug(Entry):
-    since: datetime | None = None  # when it came to have its status
+    since: Interval | None = None  # when it came to have its status
     until: datetime | None = None  # the end of a course that has a length
     reason: str = ""  # for that status
     history: tuple[DrugStep, ...] = ()
@@ -88,6 +89,11 @@ class Drug(Entry):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Allergy(Entry):
     reaction: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodeStatus(Entry):
+    since: Interval | None
 
 
 class DueState(StrEnum):
@@ -120,6 +126,17 @@ class Course(Entry):
     line: int | None = None  # of cancer treatment
 
 
+@dataclass(frozen=True, eq=False)
+class RankedSeries:
+    """The timeline's items of one concept, or of one stay."""
+
+    key: tuple[EventKind, Hashable]
+    items: Sequence[Item]
+    importance: float
+    sensitive: bool
+    name: str = ""  # where no one item gives it
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
     """An empty list means that nothing is recorded, and not that there is nothing."""
@@ -131,11 +148,12 @@ class Summary:
     drugs: Sequence[Drug] = ()  # in the order of `DrugState`
     allergies: Sequence[Allergy] = ()
     no_known_allergies: Entry | None = None
-    code_status: Entry | None = None
+    code_status: CodeStatus | None = None
     death: Entry | None = None
     died: Moment | None = None
     stays: Sequence[Stay] = ()
     due: Sequence[Due] = ()  # the most pressing first, and the done ones last
     courses: Sequence[Course] = ()
     struck: Sequence[tuple[str, Entry]] = ()  # what a person took out, with the name of its list
+    series: Sequence[RankedSeries] = ()  # all that happened to the patient, the most important first
     withheld: int = 0  # social or sensitive entries that are left out

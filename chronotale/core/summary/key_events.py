@@ -1,101 +1,118 @@
 """The timeline's opening rows: what a colleague would tell first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from math import log10
 
-from chronotale.core.intervals import Moment
-from chronotale.core.mentions import DrugChange, EventMention
-from chronotale.core.records import Assertion, EncounterKind, EventKind
+from chronotale.core.mentions import DrugChange
+from chronotale.core.records import EncounterKind, EventKind
+from chronotale.core.summary import noted_items
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drugs import is_cancer_treatment
-from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, Summary
+from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, RankedSeries, Stay, Summary
 from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
-from chronotale.core.summary.stays import UNNAMED
-from chronotale.core.timeline import Item, NoteSource, Timing, item_concept, series_keys
+from chronotale.core.summary.safety import FULL_CODE
+from chronotale.core.text.sections import SectionKind, Segmentation
+from chronotale.core.timeline import Item, item_concept, series_keys
 
-_ROWS = 20  # with the lanes' headings, 25
-_MOST_OF_A_KIND = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 9, EventKind.MEDICATION: 8}
-_MOST_OF_ANOTHER_KIND = 5
-_WORTH_TELLING = 2
+_ROWS = 25
+# Each kind has its share before any has more.
+_SHARES = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 8, EventKind.MEDICATION: 6}
+_SHARE_OF_ANOTHER_KIND = 3
+_WORTH_TELLING = 1.5
 _LATEST_WEIGHED = 200  # items of a series
 _NARROW = timedelta(days=32)
-_DRUG_WEIGHTS = {DrugState.CURRENT: 2.5, DrugState.HELD: 4, DrugState.STOPPED: 2, DrugState.COMPLETED: 1.5}
+_STAY_WEIGHTS = {EncounterKind.INPATIENT: 9, EncounterKind.INTENSIVE_CARE: 8, EncounterKind.EMERGENCY: 5}
+_DRUG_WEIGHTS = {DrugState.CURRENT: 2, DrugState.HELD: 3, DrugState.STOPPED: 1.5, DrugState.COMPLETED: 0.8}
+_STRUCK = -100
+_OBSERVATIONS = {SectionKind.EXAM, SectionKind.REVIEW_OF_SYSTEMS}
 
 
-@dataclass(frozen=True, eq=False)
-class RankedSeries:
-    """The items of one concept."""
-
-    key: tuple[EventKind, Hashable]
-    items: Sequence[Item]
-    importance: float
-    sensitive: bool
-
-
-def ranked_series(items: Iterable[Item], summary: Summary) -> list[RankedSeries]:
-    """Of what happened to this patient, the most important first."""
-    happened = [*(item for item in items if item.assertion.happened), *_items_of(summary)]
+def ranked_series(
+    items: Sequence[Item],
+    summary: Summary,
+    emergency_visits: Sequence[Stay],
+    notes: Mapping[str, Segmentation],
+) -> list[RankedSeries]:
+    happened = [item for item in items if item.assertion.happened]
+    happened += noted_items.drug_items(summary.drugs, items)
     groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
     for item, key in zip(happened, series_keys(happened), strict=True):
         groups[key].append(item)
     weights = _weights(summary)
-    found = (
-        RankedSeries(
-            key, own, _importance(own[-_LATEST_WEIGHED:], weights), any(item.sensitive for item in own[:50])
-        )
-        for key, own in groups.items()
-    )
+    found = list(_noted_series(summary, emergency_visits, items))
+    for key, own in groups.items():
+        if key[0] is EventKind.MEDICATION:
+            own.sort(key=lambda item: item.earliest or item.latest or datetime.min)
+        latest = own[-_LATEST_WEIGHED:]
+        importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
+        found.append(RankedSeries(key, own, importance, any(item.sensitive for item in latest)))
     return sorted(found, key=lambda series: -series.importance)
 
 
 def opening_rows(ranked: Iterable[RankedSeries], *, sensitive: bool = False) -> list[RankedSeries]:
-    rows: list[RankedSeries] = []
+    worthy = [
+        series
+        for series in ranked
+        if series.importance >= _WORTH_TELLING and (sensitive or not series.sensitive)
+        if any(item.earliest or item.latest or item.offset for item in series.items)
+    ]
     counts: Counter[EventKind] = Counter()
-    for series in ranked:
+    within, beyond = list[RankedSeries](), list[RankedSeries]()
+    for series in worthy:
         kind = series.key[0]
-        has_room = len(rows) < _ROWS and counts[kind] < _MOST_OF_A_KIND.get(kind, _MOST_OF_ANOTHER_KIND)
-        is_placed = any(item.earliest or item.latest or item.offset for item in series.items)
-        if (
-            has_room
-            and is_placed
-            and series.importance >= _WORTH_TELLING
-            and (sensitive or not series.sensitive)
-        ):
-            rows.append(series)
-            counts[kind] += 1
-    return rows
+        counts[kind] += 1
+        (within if counts[kind] <= _SHARES.get(kind, _SHARE_OF_ANOTHER_KIND) else beyond).append(series)
+    chosen = set((within + beyond)[:_ROWS])
+    return [series for series in worthy if series in chosen]
 
 
-def _items_of(summary: Summary) -> Iterator[Item]:
-    """What only the summary has read from the notes."""
-    for stay in summary.stays:
-        if stay.evidence[-1].note_id and stay.end:
-            label = UNNAMED if stay.label == UNNAMED else f"Admitted: {stay.label}"
-            if stay.start:
-                yield _item(stay, label, Timing.LASTED, stay.start, stay.end)
-            else:
-                label = label.replace("Admitted", "Discharged") if label != UNNAMED else "Discharged"
-                yield _item(stay, label, Timing.AT, stay.end - timedelta(days=1), stay.end)
-    if (status := summary.code_status) and status.label != "Full code" and status.evidence[0].note_id:
-        if (time := status.evidence[0].time) != datetime.min:
-            day = Moment.of(time.date())
-            yield _item(status, f"Code status: {status.label}", Timing.AT, day.start, day.end)
+def _noted_series(
+    summary: Summary, emergency_visits: Sequence[Stay], items: Sequence[Item]
+) -> Iterator[RankedSeries]:
+    kind = EventKind.ENCOUNTER
+    for stay in reversed(summary.stays):
+        if stay.evidence[-1].note_id and (own := list(noted_items.stay_items(stay))):
+            weight = _STAY_WEIGHTS[EncounterKind.INPATIENT]
+            yield RankedSeries((kind, ("stay", stay.key)), own, weight, stay.sensitive, stay.label)
+    coded = [
+        item.earliest.date()
+        for item in items
+        if item.stay and item.stay.kind in _STAY_WEIGHTS and item.earliest
+    ]
+    for sensitive in (False, True):
+        visits = (
+            each
+            for each in emergency_visits
+            if each.sensitive is sensitive and each.start and each.start.date() not in coded
+        )
+        if own := list(map(noted_items.emergency_item, visits)):
+            weight, name = _STAY_WEIGHTS[EncounterKind.EMERGENCY], "Emergency visits" * (len(own) > 1)
+            yield RankedSeries((kind, ("emergency", sensitive)), own, weight, sensitive, name)
+    if (status := summary.code_status) and status.label != FULL_CODE and status.evidence[0].note_id:
+        item = noted_items.code_status_item(status)
+        yield RankedSeries(
+            (kind, "code status"), [item], _STAY_WEIGHTS[EncounterKind.INPATIENT], sensitive=False
+        )
 
 
-def _item(entry: Entry, label: str, timing: Timing, start: datetime, end: datetime) -> Item:
-    evidence, kind = entry.evidence[0], EventKind.ENCOUNTER
-    assert evidence.span and evidence.note_id
-    mention = EventMention(
-        start=evidence.span.start, end=evidence.span.end, text=label, label=label, kind=kind
-    )
-    written = None if evidence.time == datetime.min else Moment.of(evidence.time.date())
-    source = NoteSource(evidence.note_id, written, mention)
-    return Item(
-        kind, label, Assertion.PRESENT, timing, start, end, sensitive=entry.sensitive, sources=(source,)
+def _repeats_a_stay(items: Sequence[Item], stays: Sequence[Stay]) -> bool:
+    """Whether these are a note's "admitted" or "discharged", and each is of a stay that has its own row."""
+    if (
+        items[-1].kind is not EventKind.ENCOUNTER
+        or items[-1].stay
+        or not cue("key_events.stay").match(items[-1].label)
+    ):
+        return False
+    return all(
+        any(
+            (stay.start or datetime.min) < (item.latest or datetime.max)
+            and (item.earliest or datetime.min) < (stay.end or datetime.max)
+            for stay in stays
+        )
+        for item in items
     )
 
 
@@ -104,11 +121,11 @@ def _weights(summary: Summary) -> dict[str, float]:
     weights: dict[str, float] = {}
     for problem in reversed(summary.problems):
         is_active = problem.status is ProblemStatus.ACTIVE
-        weights[_concept_key(problem)] = (2.5 if is_active else 1.5) + 0.6 * gravity(problem.concept)
+        weights[_concept_key(problem)] = (2 if is_active else 1.5) + 0.5 * gravity(problem.concept)
     for drug in summary.drugs:
         has_a_reason = drug.reason and drug.status in (DrugState.STOPPED, DrugState.HELD)
-        weights[drug.key] = _DRUG_WEIGHTS.get(DrugState(drug.status), 0) + bool(has_a_reason)
-    weights |= {_concept_key(entry): -100 for name, entry in summary.struck if name != "due"}
+        weights[drug.key] = _DRUG_WEIGHTS.get(DrugState(drug.status), 0) + 0.7 * bool(has_a_reason)
+    weights |= {_concept_key(entry): _STRUCK for name, entry in summary.struck if name != "due"}
     return weights
 
 
@@ -116,25 +133,30 @@ def _concept_key(entry: Entry) -> str:
     return entry.concept.id if entry.concept else entry.key
 
 
-def _importance(items: Sequence[Item], weights: dict[str, float]) -> float:
+def _importance(
+    items: Sequence[Item], weights: Mapping[str, float], notes: Mapping[str, Segmentation]
+) -> float:
     last = items[-1]
     if last.stay:
-        return {EncounterKind.INPATIENT: 9, EncounterKind.INTENSIVE_CARE: 8, EncounterKind.EMERGENCY: 5}.get(
-            last.stay.kind, _WORTH_TELLING
-        )
-    said = item_concept(last)
-    if cue("key_events.background").search(last.label) or (said.is_vague and not last.coded):
+        return _STAY_WEIGHTS.get(last.stay.kind, _WORTH_TELLING)
+    said, is_coded = item_concept(last), any(item.coded for item in items)
+    sources = [source for item in items for source in item.sources]
+    sections = {
+        notes[each.note_id].section_at(each.mention.start).kind
+        for each in sources[-20:]
+        if each.note_id in notes
+    }
+    is_an_observation = not is_coded and sections <= _OBSERVATIONS
+    is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
+    if is_an_observation or is_vague or cue("key_events.background").search(last.label):
         return 0
-    in_summary = weights.get(
-        said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0
-    )
-    is_principal = any(event.principal for item in items for event in item.coded)
     return (
         _by_kind(last, items)
-        + in_summary
-        + 3 * is_principal
-        + 1.5 * any(map(_is_dated_by_a_note, items))
-        + 0.5 * log10(1 + sum(len(item.sources) for item in items) + min(len(items), 10))
+        + weights.get(said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0)
+        + 3 * any(event.principal for item in items for event in item.coded)
+        + 1.5 * (SectionKind.CHIEF_COMPLAINT in sections)
+        + (0 if is_coded else max(map(_by_date, items)))
+        + 0.5 * log10(1 + len(sources) + min(len(items), 10))
     )
 
 
@@ -142,22 +164,22 @@ def _by_kind(last: Item, items: Sequence[Item]) -> float:
     concept, is_grave = item_concept(last).concept, bool(cue("key_events.grave").search(last.label))
     match last.kind:
         case EventKind.ENCOUNTER:
-            return (
-                8
-                if cue("key_events.stay").match(last.label)
-                else 1 * bool(cue("key_events.care").search(last.label))
-            )
+            return 1.5 if cue("key_events.care").search(last.label) else -1.5
         case EventKind.PROBLEM:
-            return 1.5 * is_grave + 0.5 * bool(concept) + 0.2 * gravity(concept)
+            return 2 * is_grave + 0.4 * bool(concept) + 0.2 * gravity(concept)
         case EventKind.MEDICATION:
             has_changed = any(item.change in (DrugChange.STARTED, DrugChange.STOPPED) for item in items)
-            return 4 * is_cancer_treatment(concept) + 0.8 * has_changed
+            return (
+                3 * is_cancer_treatment(concept)
+                + 0.8 * has_changed
+                + 0.4 * bool(concept)
+                - 0.4 * bool(last.coded)
+            )
         case EventKind.PROCEDURE:
-            return 4.5 if is_operation(last) else 3.5 if is_grave else 1
-    abnormal = sum(map(_is_abnormal, items))
-    return (
-        2.5 * is_grave + 0.5 * (last.value is None and not last.coded) + min(2.5, 1.2 * log10(1 + abnormal))
-    )
+            return 4 if is_operation(last) else 3.5 if is_grave else 0.7
+    if is_grave or cue("key_events.study").search(last.label):
+        return 2.5 if is_grave else 0.7
+    return min(2.5, 1.2 * log10(1 + sum(map(_is_abnormal, items)))) - (not last.coded)
 
 
 def _is_abnormal(item: Item) -> bool:
@@ -169,11 +191,10 @@ def _is_abnormal(item: Item) -> bool:
     )
 
 
-def _is_dated_by_a_note(item: Item) -> bool:
-    """A writer gives a date to what matters. Every result has one."""
-    if not (item.sources and item.earliest and item.latest) or item.value is not None:
-        return False
-    is_stated = any(source.mention.time is not None for source in item.sources)
-    return is_stated or (
-        item.latest - item.earliest <= _NARROW and bool(item.change or item.kind is EventKind.PROCEDURE)
-    )
+def _by_date(item: Item) -> float:
+    """A writer gives a date to what matters, and what has none says little on a timeline."""
+    if not (item.earliest and item.latest):
+        return 0 if item.offset or item.earliest else -1
+    if any(source.mention.time is not None for source in item.sources):
+        return 2
+    return 1 if item.latest - item.earliest <= _NARROW else 0

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TypeVar
 
-from chronotale.core.intervals import Interval
+from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
 from chronotale.core.records import EventKind, Note
 from chronotale.core.summary.cues import cue
@@ -25,6 +25,13 @@ class SegmentedNote:
         self.segmentation = segment(note.text)
         # A note with no date overrides no other.
         self.time = note.dates.note_time.known if note.dates.note_time else datetime.min
+
+    @cached_property
+    def day(self) -> Interval | None:
+        """When its plan took effect, which for a summary is the day of discharge."""
+        dates = self.note.dates
+        moment = (self.is_discharge_summary and dates.discharged) or dates.note_time
+        return moment and (day_of(moment.start) if moment.has_clock else moment.interval)
 
     @cached_property
     def title(self) -> str:
@@ -87,6 +94,10 @@ class SegmentedNote:
     def evidence(self, mention: Mention | Span) -> Evidence:
         corrected = isinstance(mention, Mention) and mention.corrected
         return Evidence(self.time, self.note.id, Span(mention.start, mention.end), corrected=corrected)
+
+
+def day_of(time: datetime) -> Interval | None:
+    return None if time == datetime.min else Moment.of(time.date()).interval
 
 
 def stated_time(mention: EventMention) -> Interval | None:

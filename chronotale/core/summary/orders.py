@@ -43,7 +43,9 @@ def _statements(key: str, orders: list[CodedEvent], now: datetime) -> Iterator[D
             # The end of a hold does not say what followed it.
             action = Action.TAKEN_BEFORE if order.status is DrugStatus.HELD else Action.STOPPED
             evidence = Evidence(order.end.known, coded=order)
-            end = replace(start, action=action, evidence=evidence, time=order.end.known, when=order.end.start)
+            end = replace(
+                start, action=action, evidence=evidence, time=order.end.known, when=order.end.interval
+            )
             ending = end if not ending or ending.time < end.time else ending
         elif start.action in (Action.STARTED, Action.HELD):
             ending, is_standing = None, True
@@ -71,6 +73,6 @@ def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
         step=Step.DISCHARGE,
         evidence=Evidence(known, coded=order),
         time=known,
-        when=order.time.start if order.time and action is not Action.STOPPED else None,
+        when=order.time.interval if order.time and action is not Action.STOPPED else None,
         is_order=True,
     )

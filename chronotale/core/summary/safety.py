@@ -1,23 +1,25 @@
 """Code status and death."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
-from chronotale.core.intervals import Moment
+from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, TimeType
 from chronotale.core.records import CODE_STATUS, CodedEvent, History
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.entries import Entry, Evidence
-from chronotale.core.summary.notes import DAY, SegmentedNote
+from chronotale.core.summary.entries import CodeStatus, Entry, Evidence
+from chronotale.core.summary.notes import DAY, SegmentedNote, day_of
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import name_of
 
+FULL_CODE = "Full code"
 _OF_OTHERS = (SectionKind.FAMILY_HISTORY, SectionKind.SOCIAL_HISTORY)
 # In the order in which they are named.
 _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
 
-def code_statuses(note: SegmentedNote) -> Iterator[Entry]:
+def code_statuses(note: SegmentedNote) -> Iterator[CodeStatus]:
     sentences = dict.fromkeys(
         note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text)
     )
@@ -25,7 +27,7 @@ def code_statuses(note: SegmentedNote) -> Iterator[Entry]:
         if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (
             label := _code_status(note.quote(sentence))
         ):
-            yield Entry(key="code status", label=label, status="", evidence=(note.evidence(sentence),))
+            yield _entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time))
 
 
 def _code_status(words: str) -> str:
@@ -39,10 +41,10 @@ def _code_status(words: str) -> str:
             .replace("/comfort", ", comfort")
             .replace("comfort", "Comfort", limits[0] == "comfort care")
         )
-    return "Full code" if cue("safety.full").search(words) else ""
+    return FULL_CODE if cue("safety.full").search(words) else ""
 
 
-def coded_code_statuses(events: Sequence[CodedEvent]) -> Iterator[Entry]:
+def coded_code_statuses(events: Sequence[CodedEvent]) -> Iterator[CodeStatus]:
     for event in events:
         if event.assertion.happened and (
             event.code.system == CODE_STATUS or event.code.code in ("Z66", "V4986", "304253006")
@@ -50,25 +52,39 @@ def coded_code_statuses(events: Sequence[CodedEvent]) -> Iterator[Entry]:
             words = event.text or name_of(event.code)
             evidence = Evidence(event.known or datetime.min, coded=event)
             if label := _code_status(words):
-                yield Entry(key="code status", label=label, status="", evidence=(evidence,))
+                yield _entry(label, evidence, event.time.interval if event.time else None)
 
 
-def latest_code_status(statuses: Sequence[Entry]) -> Entry | None:
+def _entry(label: str, evidence: Evidence, since: Interval | None) -> CodeStatus:
+    return CodeStatus(key="code status", label=label, status="", evidence=(evidence,), since=since)
+
+
+def _day_in(note: SegmentedNote, sentence: Span) -> Interval | None:
+    """The last day that it names, if that is not still to come."""
+    days = (
+        day_of(time.earliest)
+        for time in reversed(note.times_in(sentence))
+        if time.type in (TimeType.DATE, TimeType.TIME) and time.earliest and time.latest
+        if time.latest - time.earliest <= DAY and (time.earliest <= note.time or note.time == datetime.min)
+    )
+    return next(days, None)
+
+
+def latest_code_status(statuses: Sequence[CodeStatus]) -> CodeStatus | None:
     """Its first evidence is where the present status began. Within a note, a limit outranks "full code"."""
-    in_order = sorted(statuses, key=lambda each: (each.evidence[0].time, each.label != "Full code"))
+    in_order = sorted(statuses, key=lambda each: (each.evidence[0].time, each.label != FULL_CODE))
     if not in_order:
         return None
-    first = last = in_order.pop()
-    while in_order and (in_order[-1].label == "Full code") == (last.label == "Full code"):
-        first = in_order.pop()
-        if first.evidence[0].time == last.evidence[0].time and len(first.label) > len(last.label):
-            last = first
-    return Entry(
-        key=last.key,
-        label=last.label,
-        status="",
-        evidence=tuple(dict.fromkeys(first.evidence + last.evidence)),
-    )
+    run = [in_order.pop()]
+    while in_order and (in_order[-1].label == FULL_CODE) == (run[0].label == FULL_CODE):
+        run.append(in_order.pop())
+    last = max(run, key=lambda each: (each.evidence[0].time, len(each.label)))
+    # "DNR" is no start of a later "DNR, comfort care".
+    same = [
+        each for each in run if each.label == last.label or each.evidence[0].time == last.evidence[0].time
+    ]
+    first = min(same, key=lambda each: each.since.start if each.since else datetime.max)
+    return replace(last, evidence=tuple(dict.fromkeys(first.evidence + last.evidence)), since=first.since)
 
 
 def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:
@@ -76,10 +92,9 @@ def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:
         span = Span(*found.span())
         if note.section(span).kind in _OF_OTHERS or cue("safety.not_the_patient").search(note.before(span)):
             continue
-        times = (each for each in note.times_in(note.sentence(span)) if each.type is not TimeType.DURATION)
-        days = [t.earliest for t in times if t.earliest and t.latest and t.latest - t.earliest <= DAY]
+        day = _day_in(note, note.sentence(span))
         entry = Entry(key="death", label="Died", status="", evidence=(note.evidence(span),))
-        return entry, Moment.of(days[-1].date()) if days else None
+        return entry, day and Moment.of(day.start.date())
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.intervals import Interval
 from chronotale.core.mentions import EventMention, Span, TimeType
 from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary.cues import cue
@@ -13,31 +14,51 @@ from chronotale.core.summary.notes import DAY, SegmentedNote
 from chronotale.core.text.sections import SectionKind, StayPhase
 from chronotale.core.timeline import Item
 
+_K = SectionKind
 UNNAMED = "Hospital stay"
 
 
 def noted_stay(note: SegmentedNote) -> Stay | None:
+    """From its discharge summary, or with no end from the note that admits the patient."""
     if not note.is_discharge_summary:
-        return None
-    dates, diagnosis = note.note.dates, _main_diagnosis(note)
+        admits = cue("notes.admit").search(note.text) or cue("notes.admission").search(note.title)
+        day = note.note.dates.admitted or note.day
+        return _stay(note, day.start, None) if admits and day and note.is_inpatient else None
+    dates = note.note.dates
     start = dates.admitted.start if dates.admitted else _day(note, "admission")
     last = dates.discharged.start if dates.discharged else _day(note, "discharge")
     last = last or (dates.note_time.start if dates.note_time else None)
     end = datetime.combine(last, datetime.min.time()) + DAY if last else None
+    return _stay(note, start if not (start and end) or start < end else None, end)
+
+
+def emergency_visit(note: SegmentedNote) -> Stay | None:
+    is_one = not note.is_discharge_summary and (
+        cue("notes.emergency_title").search(note.title) or cue("notes.emergency").search(note.text)
+    )
+    return _stay(note, note.day.start, note.day.end) if is_one and note.day else None
+
+
+def _stay(note: SegmentedNote, start: datetime | None, end: datetime | None) -> Stay:
+    diagnosis = _main_diagnosis(note)
     label = diagnosis.label if diagnosis else UNNAMED
     return Stay(
         key=note.note.id,
         label=label,
         status="",
         evidence=(note.evidence(diagnosis or note.sentence(Span(0, 0))),),
-        start=start if not (start and end) or start < end else None,
+        start=start,
         end=end,
         sensitive=is_sensitive(label),
     )
 
 
 def _main_diagnosis(note: SegmentedNote) -> EventMention | None:
-    kinds = (SectionKind.DIAGNOSES, SectionKind.PROBLEM_LIST, SectionKind.CHIEF_COMPLAINT)
+    kinds = (
+        _K.DIAGNOSES,
+        _K.PROBLEM_LIST if note.is_discharge_summary else _K.ASSESSMENT_PLAN,
+        _K.CHIEF_COMPLAINT,
+    )
     sections = sorted(
         note.sections(*kinds),
         key=lambda each: (each.stage is StayPhase.ADMISSION, kinds.index(each.kind)),
@@ -64,7 +85,7 @@ def _day(note: SegmentedNote, end_of_stay: str) -> datetime | None:
 def stay_list(items: Iterable[Item], noted: Iterable[Stay]) -> list[Stay]:
     """In order of time. A summary joins the stay that it overlaps, and names it if no code does."""
     stays = [_coded_stay(item) for item in items if item.stay and item.stay.kind is EncounterKind.INPATIENT]
-    for new in noted:
+    for new in sorted(noted, key=lambda stay: not stay.end):
         if (at := next((at for at, old in enumerate(stays) if _meet(old, new)), None)) is None:
             stays.append(new)
             continue
@@ -94,9 +115,11 @@ def _coded_stay(item: Item) -> Stay:
 
 
 def _meet(old: Stay, new: Stay) -> bool:
-    if not (new.end and (old.start or old.end)):
-        return False
-    old_start = old.start or old.end - DAY if old.end else old.start
-    return bool(
-        old_start and old_start < new.end and (new.start or new.end - DAY) < (old.end or old_start + DAY)
-    )
+    """A patient may be admitted late at night, and come to the ward the next day."""
+    spans = [
+        Interval(stay.start or stay.end - DAY, stay.end)
+        if stay.end
+        else stay.start and Interval(stay.start, stay.start + 2 * DAY)
+        for stay in (old, new)
+    ]
+    return bool(spans[0] and spans[1] and spans[0].overlaps(spans[1]))

@@ -12,11 +12,23 @@ from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import EncounterKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
 from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements
-from chronotale.core.summary.entries import Allergy, Drug, DrugState, Entry, Evidence, Problem, Stay, Summary
+from chronotale.core.summary.entries import (
+    Allergy,
+    CodeStatus,
+    Drug,
+    DrugState,
+    Entry,
+    Evidence,
+    Problem,
+    Stay,
+    Summary,
+)
+from chronotale.core.summary.key_events import ranked_series
 from chronotale.core.summary.notes import SegmentedNote
 from chronotale.core.summary.orders import order_statements
 from chronotale.core.summary.problem_statements import ProblemStatement, coded_statements, problem_statements
 from chronotale.core.summary.verdicts import Verdict, with_verdicts
+from chronotale.core.text.sections import Segmentation
 from chronotale.core.timeline import Item, TaggedNotes, history_known_on, notes_known_on, record_end
 
 T = TypeVar("T")
@@ -29,12 +41,14 @@ class _Statements:
     problems: Sequence[ProblemStatement]
     drugs: Sequence[DrugStatement]
     allergies: Sequence[allergies.AllergyStatement]
-    code_statuses: Sequence[Entry]
+    code_statuses: Sequence[CodeStatus]
     death: tuple[Entry, Moment | None] | None
     visits: Sequence[tuple[str, Evidence]]  # with the service that saw the patient
     drug_lists: Sequence[DrugList] = ()
     plans: Sequence[due.Plan] = ()
     stay: Stay | None = None
+    emergency_visit: Stay | None = None
+    segmentation: Segmentation | None = None
 
 
 class Summariser:
@@ -55,8 +69,14 @@ class Summariser:
         with self._lock:
             said = [self._coded.get("", _coded_statements, self._history, now)]
             said += [self._notes.get(note.id, _note_statements, note, tagging) for note, tagging in notes]
-            summary = with_verdicts(self._fold(said, items, now), verdicts)
-        return _cross_checked(summary)
+            summary = _cross_checked(with_verdicts(self._fold(said, items, now), verdicts))
+        sections = {
+            note.id: one.segmentation
+            for (note, _), one in zip(notes, said[1:], strict=True)
+            if one.segmentation
+        }
+        visits = [one.emergency_visit for one in said if one.emergency_visit]
+        return replace(summary, series=ranked_series(items, summary, visits, sections))
 
     def _fold(self, said: list[_Statements], items: Sequence[Item], now: datetime) -> Summary:
         allergy_list, none_known = allergies.allergy_list(each for one in said for each in one.allergies)
@@ -133,6 +153,8 @@ def _note_statements(note: Note, tagging: Tagging) -> _Statements:
         list(drug_lists(read, of_drugs)),
         list(due.plans(read)),
         stays.noted_stay(read),
+        stays.emergency_visit(read),
+        read.segmentation,
     )
 
 
@@ -141,7 +163,7 @@ def _cross_checked(summary: Summary) -> Summary:
 
     def checked(drug: Drug, allergy_list: Sequence[Allergy]) -> Drug:
         if summary.death and drug.status in (DrugState.CURRENT, DrugState.HELD):
-            since = summary.died.start if summary.died else None
+            since = summary.died.interval if summary.died else None
             return replace(drug, status=DrugState.STOPPED, since=since, reason="death", flags=())
         return drugs.checked_against(drug, allergy_list)
 

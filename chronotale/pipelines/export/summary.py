@@ -6,11 +6,12 @@ from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 
+from chronotale.core.intervals import Interval
 from chronotale.core.progress import Progress
 from chronotale.core.records import CodedEvent
-from chronotale.core.summary import Summary, opening_rows, ranked_series
+from chronotale.core.summary import Summary, opening_rows
 from chronotale.core.summary.discharge import changes_at, last_discharge
-from chronotale.core.summary.entries import DrugStep, Due, DueState, Entry, Evidence, Problem
+from chronotale.core.summary.entries import Drug, DrugStep, Due, DueState, Entry, Evidence, Problem
 from chronotale.db.audit import Action, record
 from chronotale.db.patients import StoredPatient, all_patients, find_patient
 from chronotale.db.store import Store
@@ -21,7 +22,7 @@ from chronotale.pipelines.formats.output import text_output
 from chronotale.pipelines.notes.timeline import OpenRecord
 
 _LISTS = ("allergies", "problems", "operations", "family_history", "drugs", "stays", "courses")
-_NOT_AS_THEY_ARE = ("key", "concept", "evidence", "when", "history")
+_NOT_AS_THEY_ARE = ("key", "concept", "evidence", "when", "since", "history")
 
 
 def export_summaries(
@@ -56,7 +57,7 @@ def _patient_record(store: Store, person: StoredPatient, cut: datetime | None, s
     notes = opened.notes(store)
     items = opened.items(notes, cut)
     summary = opened.summary(notes, items, verdicts_on(store, person.key), cut)
-    rows = opening_rows(ranked_series(items, summary), sensitive=sensitive)
+    rows = opening_rows(summary.series, sensitive=sensitive)
     return {
         "patient_id": person.patient.id,
         "source": person.source,
@@ -82,7 +83,7 @@ def summary_record(summary: Summary) -> Json:
         "as_of": _known(summary.now),
         "no_known_allergies": bool(summary.no_known_allergies),
         "code_status": status and status.label,
-        "code_status_since": status and _known(status.evidence[0].time),
+        "code_status_since": status and status.since and status.since.start,
         "died": bool(summary.death),
         "died_on": summary.died and str(summary.died),
         **{name: list(map(_entry, getattr(summary, name))) for name in _LISTS},
@@ -100,16 +101,20 @@ def _entry(entry: Entry) -> Json:
         each.name: getattr(entry, each.name) for each in fields(entry) if each.name not in _NOT_AS_THEY_ARE
     }
     if isinstance(entry, Problem | Due):
-        own |= {"earliest": entry.when and entry.when.start, "latest": entry.when and entry.when.end}
-    if history := getattr(entry, "history", ()):
-        own["history"] = list(map(_step, history))
+        own |= _bounds(entry.when)
+    elif isinstance(entry, Drug):
+        own |= {"since": entry.since and _bounds(entry.since), "history": list(map(_step, entry.history))}
     evidence = list(map(_evidence, entry.evidence))
     return own | {"concept": entry.concept and entry.concept.id, "basis": entry.basis, "evidence": evidence}
 
 
 def _step(step: DrugStep) -> Json:
-    said = {name: getattr(step, name) for name in ("action", "time", "dose", "reason")}
-    return said | {"evidence": _evidence(step.evidence)}
+    said = {name: getattr(step, name) for name in ("action", "dose", "reason")}
+    return said | _bounds(step.when) | {"evidence": _evidence(step.evidence)}
+
+
+def _bounds(when: Interval | None) -> Json:
+    return {"earliest": when and when.start, "latest": when and when.end}
 
 
 def _evidence(evidence: Evidence) -> Json:
