@@ -157,7 +157,7 @@ def _when(note: SegmentedNote, mention: EventMention, step: Step, action: Action
             return Interval(
                 stated.start, stated.start + max(DAY, (stated.end - stated.start).days // 4 * DAY)
             )
-    if action is Action.LISTED or (action is Action.CONTINUED and mention.change is not DrugChange.CHANGED):
+    if action in (Action.LISTED, Action.CONTINUED):
         return None
     if step >= Step.PLAN:
         return note.day

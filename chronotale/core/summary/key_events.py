@@ -14,7 +14,7 @@ from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, Ran
 from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
 from chronotale.core.summary.safety import FULL_CODE
-from chronotale.core.text.sections import SectionKind, Segmentation
+from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
 from chronotale.core.timeline import Item, item_concept, series_keys
 
 _ROWS = 25
@@ -27,6 +27,7 @@ _NARROW = timedelta(days=32)
 _STAY_WEIGHTS = {EncounterKind.INPATIENT: 9, EncounterKind.INTENSIVE_CARE: 8, EncounterKind.EMERGENCY: 5}
 _DRUG_WEIGHTS = {DrugState.CURRENT: 2, DrugState.HELD: 3, DrugState.STOPPED: 1.5, DrugState.COMPLETED: 0.8}
 _STRUCK = -100
+_LISTS = DRUG_LISTS - {SectionKind.HOSPITAL_MEDICATIONS}
 _OBSERVATIONS = {SectionKind.EXAM, SectionKind.REVIEW_OF_SYSTEMS}
 
 
@@ -150,13 +151,29 @@ def _importance(
     is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
     if is_an_observation or is_vague or cue("key_events.background").search(last.label):
         return 0
+    in_summary = weights.get(
+        said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0
+    )
+    if (
+        last.kind is EventKind.MEDICATION
+        and not is_coded
+        and all(map(_only_goes_on, items))
+        and sections <= _LISTS
+    ):
+        return min(in_summary, 1)  # the header has it, and nothing happened to it
     return (
         _by_kind(last, items)
-        + weights.get(said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0)
+        + in_summary
         + 3 * any(event.principal for item in items for event in item.coded)
         + 1.5 * (SectionKind.CHIEF_COMPLAINT in sections)
         + (0 if is_coded else max(map(_by_date, items)))
         + 0.5 * log10(1 + len(sources) + min(len(items), 10))
+    )
+
+
+def _only_goes_on(drug: Item) -> bool:
+    return drug.change in (None, DrugChange.CONTINUED) and all(
+        each.mention.time is None for each in drug.sources
     )
 
 

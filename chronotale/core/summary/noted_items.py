@@ -14,7 +14,7 @@ from chronotale.core.timeline import Item, NoteSource, Timing
 _CHANGES = {
     "started": DrugChange.STARTED,
     "resumed": DrugChange.STARTED,
-    "changed": DrugChange.CHANGED,
+    "changed": DrugChange.CONTINUED,
     "held": DrugChange.HELD,
     "stopped": DrugChange.STOPPED,
 }
@@ -33,7 +33,7 @@ def stay_items(stay: Stay) -> Iterator[Item]:
 
 def emergency_item(visit: Stay) -> Item:
     named = "" if visit.label == UNNAMED else f": {visit.label}"
-    return _item(visit, f"Emergency visit{named}", visit.start and day_of(visit.start))
+    return _item(visit, f"Emergency visit{named}", day_of(visit.start or datetime.min))
 
 
 def code_status_item(status: CodeStatus) -> Item:
@@ -53,7 +53,9 @@ def drug_items(drugs: Sequence[Drug], items: Sequence[Item]) -> Iterator[Item]:
             evidence = step.evidence
             is_new = evidence.span and (evidence.note_id, evidence.span.start) not in told
             if is_new and step.when and step.action in _CHANGES:
-                source = _source(evidence, step.label, EventKind.MEDICATION, drug.concept and drug.concept.id)
+                source = _source(
+                    evidence, step.label, EventKind.MEDICATION, drug.concept.id if drug.concept else None
+                )
                 yield Item(
                     EventKind.MEDICATION,
                     step.label,

@@ -31,7 +31,9 @@ class SegmentedNote:
         """When its plan took effect, which for a summary is the day of discharge."""
         dates = self.note.dates
         moment = (self.is_discharge_summary and dates.discharged) or dates.note_time
-        return moment and (day_of(moment.start) if moment.has_clock else moment.interval)
+        if moment is None:
+            return None
+        return day_of(moment.start) if moment.has_clock else moment.interval
 
     @cached_property
     def title(self) -> str:

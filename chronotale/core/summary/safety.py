@@ -94,7 +94,7 @@ def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:
             continue
         day = _day_in(note, note.sentence(span))
         entry = Entry(key="death", label="Died", status="", evidence=(note.evidence(span),))
-        return entry, day and Moment.of(day.start.date())
+        return entry, Moment.of(day.start.date()) if day else None
     return None
 
 
