@@ -1,0 +1,35 @@
+import pytest
+
+from tests.core.summary.records import summary_of
+
+PLANNED = "2024-01-10", "PLAN: Repeat chest CT in 3 months."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("PLAN: Repeat chest CT in 3 months.", {"Repeat chest CT": "due"}),
+        ("PLAN: Follow up with cardiology in 2 weeks.", {"Cardiology follow-up": "due"}),
+        ("PLAN: Refer to nephrology.", {"Nephrology referral": "due"}),
+        ("Blood cultures are pending.", {"Blood cultures": "pending"}),
+        ("PLAN: She declined colonoscopy.", {}),
+        ("PLAN: Return to the clinic if the fever comes back.", {}),
+        ("PLAN: The chest CT showed no nodule.", {}),
+    ],
+)
+def test_what_is_due(text, expected):
+    assert {each.label: each.status for each in summary_of(text).due} == expected
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (("2024-02-01", "She feels well."), "due"),
+        (("2024-08-01", "She feels well."), "overdue"),
+        (("2024-08-01", "A chest CT on 4/12/2024 showed a stable nodule."), "done"),
+        (("2024-08-01", "A head CT on 4/12/2024 showed no bleed."), "overdue"),
+    ],
+)
+def test_a_later_record_shows_whether_it_was_done(later, expected):
+    (due,) = summary_of(PLANNED, later).due
+    assert (due.status, due.when.start.month) == (expected, 4)

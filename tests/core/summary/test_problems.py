@@ -1,0 +1,77 @@
+import pytest
+
+from chronotale.core.records import Assertion
+from tests.core.summary.records import coded, summary_of
+
+
+def active(summary):
+    return [each.label.lower() for each in summary.problems if each.status == "active"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("PAST MEDICAL HISTORY: Hypothyroidism, sarcoidosis.", ["hypothyroidism", "sarcoidosis"]),
+        ("ASSESSMENT:\n1. Cellulitis\n2. Diabetes screening", ["cellulitis"]),
+        ("ASSESSMENT: Pulmonary embolism was ruled out.", []),
+        ("ASSESSMENT:\n1. Pneumonia, resolved.", []),
+        ("HPI: She has a cough and a headache.\nEXAM: Mild edema.", []),
+        ("FAMILY HISTORY: Mother had breast cancer.", []),
+        ("PLAN: Heparin to prevent deep vein thrombosis.", []),
+        (
+            "PAST MEDICAL HISTORY: Diabetes, prediabetes.\nASSESSMENT:\n1. Type 2 diabetes",
+            ["type 2 diabetes"],
+        ),
+        ("PAST MEDICAL HISTORY: Pneumonia in 2015, asthma.", ["asthma"]),
+    ],
+)
+def test_what_is_an_active_problem(text, expected):
+    assert sorted(active(summary_of(text))) == expected
+
+
+def test_the_gravest_comes_first():
+    text = "PROBLEM LIST:\n1. Acne\n2. Hypertension\n3. Acute myeloid leukemia\n4. Heart failure"
+    assert active(summary_of(text)) == ["acute myeloid leukemia", "heart failure", "hypertension", "acne"]
+
+
+def test_a_problem_keeps_its_first_and_last_evidence():
+    notes = [(day, "ASSESSMENT:\n1. Asthma") for day in ("2020-01-05", "2021-01-05", "2022-01-05")]
+    (problem,) = summary_of(*notes).problems
+    assert [each.time.year for each in problem.evidence] == [2020, 2022]
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "day", "more", "expected"),
+    [
+        ("J189", "Pneumonia", "2024-03-01", {"billing": True}, ["active"]),
+        ("J189", "Pneumonia", "2023-03-01", {"billing": True}, ["past"]),
+        ("I10", "Essential hypertension", "2015-03-01", {"billing": True}, ["active"]),
+        ("I10", "Essential hypertension", "2015-03-01", {"end": "2020-01-01"}, ["past"]),
+        ("R059", "Cough", "2024-03-01", {"billing": True}, []),
+        ("Z131", "Encounter for screening for diabetes mellitus", "2024-03-01", {"billing": True}, []),
+        (
+            "Z833",
+            "Family history of diabetes mellitus",
+            "2024-03-01",
+            {"assertion": Assertion.SOMEONE_ELSE},
+            [],
+        ),
+    ],
+)
+def test_what_a_code_says(code, name, day, more, expected):
+    summary = summary_of(coded("problem", "ICD10CM", code, name, day, **more), known_on="2024-03-13")
+    assert [each.status for each in summary.problems] == expected
+
+
+def test_operations_and_the_family_stand_apart():
+    summary = summary_of(
+        "PAST SURGICAL HISTORY: Appendectomy in 1998.\nFAMILY HISTORY: Father had colon cancer."
+    )
+    assert [(each.label, each.when.start.year) for each in summary.operations] == [("Appendectomy", 1998)]
+    assert ["colon cancer" in each.label for each in summary.family_history] == [True]
+    assert summary.problems == []
+
+
+def test_a_later_note_is_unknown_on_an_earlier_day():
+    notes = ("2020-01-05", "ASSESSMENT:\n1. Prediabetes"), ("2022-01-05", "ASSESSMENT:\n1. Type 2 diabetes")
+    assert active(summary_of(*notes, known_on="2020-02-01")) == ["prediabetes"]

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.core.summary.records import statuses, summary_of
+
+
+@pytest.mark.parametrize(
+    ("text", "allergies", "none_known"),
+    [
+        ("ALLERGIES: Penicillin (hives), latex.", {"Penicillin": "hives", "latex": ""}, False),
+        ("She is allergic to codeine, which causes vomiting.", {"codeine": "vomiting"}, False),
+        ("Allergy: codeine. Started amoxicillin today.", {"codeine": ""}, False),
+        ("ALLERGIES: NKDA.", {}, True),
+        ("ALLERGIES: None.", {}, True),
+        ("ALLERGIES: Unable to obtain.", {}, False),
+        ("She takes aspirin.", {}, False),
+    ],
+)
+def test_allergies(text, allergies, none_known):
+    summary = summary_of(text)
+    assert {each.label: each.reaction for each in summary.allergies} == allergies
+    assert bool(summary.no_known_allergies) is none_known
+
+
+def test_a_template_that_says_none_removes_no_allergy():
+    summary = summary_of(("2023-01-05", "ALLERGIES: Penicillin."), "ALLERGIES: No known drug allergies.")
+    assert ([len(each.flags) for each in summary.allergies], summary.no_known_allergies) == ([1], None)
+
+
+def test_an_allergy_that_was_removed_stays_so():
+    listed, removed = "ALLERGIES: Penicillin.", "PLAN: Penicillin allergy removed after a negative challenge."
+    assert summary_of(("2023-01-05", listed), ("2023-06-05", removed), listed).allergies == []
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "since"),
+    [
+        ("CODE STATUS: Full code.", "Full code", "2024-03-13"),
+        ("She was made DNR/DNI on 3/10/2024.", "DNR/DNI", "2024-03-10"),
+        ("Code status was changed from full code to DNR.", "DNR", "2024-03-13"),
+        ("He revoked his DNR and is now full code.", "Full code", "2024-03-13"),
+        ("We will discuss whether she wants to be DNR.", None, None),
+        ("Her mother was DNR.", None, None),
+    ],
+)
+def test_code_status(text, label, since):
+    status = summary_of(text).code_status
+    assert (status and status.label, status and str(status.since.start.date())) == (label, since)
+
+
+@pytest.mark.parametrize(
+    ("text", "died"),
+    [
+        ("The patient expired at 4:10 on 3/12/2024.", True),
+        ("Her husband died last year.", False),
+        ("Her prescription expired.", False),
+    ],
+)
+def test_death_ends_every_drug(text, died):
+    summary = summary_of(("2024-01-05", "PLAN: Start digoxin 125 mcg daily."), text)
+    assert (bool(summary.death), statuses(summary.drugs)) == (
+        died,
+        {"digoxin": "stopped" if died else "current"},
+    )
