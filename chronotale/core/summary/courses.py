@@ -18,14 +18,16 @@ _ONE_REGIMEN = timedelta(days=28)  # drugs that start within this time are one l
 _FEWEST_SESSIONS = 3
 
 
-def courses(items: Iterable[Item]) -> list[Course]:
+def courses(series: Iterable[Sequence[Item]]) -> list[Course]:
     """In order of time."""
     doses: dict[str, list[Item]] = defaultdict(list)
-    for item in items:
-        if item.assertion.happened and item.timing in (Timing.AT, Timing.LASTED) and _is_treatment(item):
-            doses[item_concept(item).identity[0]].append(item)
+    for own in series:
+        if _is_treatment(own[-1]):
+            doses[item_concept(own[-1]).identity[0]] += (
+                i for i in own if i.timing in (Timing.AT, Timing.LASTED)
+            )
     found = sorted(
-        (course for key, own in doses.items() for course in _runs(key, own)), key=lambda c: c.start
+        (course for key, own in doses.items() if own for course in _runs(key, own)), key=lambda c: c.start
     )
     return _in_lines(found)
 

@@ -149,7 +149,7 @@ def visits_shown_by(note: SegmentedNote) -> set[str]:
 
 def due_list(
     planned: Iterable[Plan],
-    items: Sequence[Item],
+    series: Iterable[Sequence[Item]],
     visits: Mapping[str, Sequence[Evidence]],
     discharges: Sequence[datetime],
     now: datetime,
@@ -165,9 +165,9 @@ def due_list(
             same = (key for key in latest if key[0] == plan.key and (not key[1] or not plan.sites))
             latest.setdefault(next(same, (plan.key, plan.sites)), []).append(plan)
     wanted, done = {key for key, _ in latest}, dict[str, list[Item]]()
-    for item in items if latest else ():
-        if item.kind in _ACTS and item.assertion.happened and (key := item_concept(item).key) in wanted:
-            done.setdefault(key, []).append(item)
+    for own in series:
+        if own[-1].kind in _ACTS and (key := item_concept(own[-1]).key) in wanted:
+            done.setdefault(key, []).extend(own)
     found = [
         _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
         for (key, _), own in latest.items()

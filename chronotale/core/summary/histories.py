@@ -29,7 +29,8 @@ def operations(items: Iterable[Item]) -> list[Problem]:
 
 
 def family_history(items: Iterable[Item]) -> list[Problem]:
-    found = (i for i in items if i.assertion is Assertion.SOMEONE_ELSE and i.kind is EventKind.PROBLEM)
+    others = Assertion.SOMEONE_ELSE
+    found = (item for item in items if item.assertion is others and item.kind is EventKind.PROBLEM)
     return list({item.label.lower(): _entry(item) for item in found}.values())
 
 

@@ -1,7 +1,7 @@
 """The timeline's opening rows: what a colleague would tell first."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from math import log10
 
@@ -15,14 +15,14 @@ from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
 from chronotale.core.summary.safety import FULL_CODE
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
-from chronotale.core.timeline import Item, item_concept, series_keys
+from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, item_concept, of_kind
 
 _ROWS = 25
 # Each kind has its share before any has more.
 _SHARES = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 8, EventKind.MEDICATION: 6}
 _SHARE_OF_ANOTHER_KIND = 3
 _WORTH_TELLING = 1.5
-_LATEST_WEIGHED = 200  # items of a series
+_LATEST_WEIGHED = 60  # items of a series
 _NARROW = timedelta(days=32)
 _STAY_WEIGHTS = {EncounterKind.INPATIENT: 9, EncounterKind.INTENSIVE_CARE: 8, EncounterKind.EMERGENCY: 5}
 _DRUG_WEIGHTS = {DrugState.CURRENT: 2, DrugState.HELD: 3, DrugState.STOPPED: 1.5, DrugState.COMPLETED: 0.8}
@@ -32,24 +32,23 @@ _OBSERVATIONS = {SectionKind.EXAM, SectionKind.REVIEW_OF_SYSTEMS}
 
 
 def ranked_series(
-    items: Sequence[Item],
+    series: Mapping[SeriesKey, Sequence[Item]],
     summary: Summary,
     emergency_visits: Sequence[Stay],
     notes: Mapping[str, Segmentation],
 ) -> list[RankedSeries]:
-    happened = [item for item in items if item.assertion.happened]
-    happened += noted_items.drug_items(summary.drugs, items)
-    groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
-    for item, key in zip(happened, series_keys(happened), strict=True):
-        groups[key].append(item)
+    groups = dict(series)
+    drugs = of_kind(series, EventKind.MEDICATION)
+    for key, own in SeriesIndex().series(noted_items.drug_items(summary.drugs, drugs)).items():
+        groups[key] = sorted(
+            [*groups.get(key, ()), *own], key=lambda item: item.earliest or item.latest or datetime.max
+        )
     weights = _weights(summary)
-    found = list(_noted_series(summary, emergency_visits, items))
-    for key, own in groups.items():
-        if key[0] is EventKind.MEDICATION:
-            own.sort(key=lambda item: item.earliest or item.latest or datetime.min)
-        latest = own[-_LATEST_WEIGHED:]
+    found = list(_noted_series(summary, emergency_visits, of_kind(series, EventKind.ENCOUNTER)))
+    for key, items in groups.items():
+        latest = items[-_LATEST_WEIGHED:]
         importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
-        found.append(RankedSeries(key, own, importance, any(item.sensitive for item in latest)))
+        found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest)))
     return sorted(found, key=lambda series: -series.importance)
 
 

@@ -45,7 +45,7 @@ def drug_items(drugs: Sequence[Drug], items: Sequence[Item]) -> Iterator[Item]:
     told = {
         (source.note_id, source.mention.start)
         for item in items
-        if item.sources and item.kind is EventKind.MEDICATION and item.assertion.happened and item.earliest
+        if item.sources and item.earliest
         for source in item.sources
     }
     for drug in drugs:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, Tagging
-from chronotale.core.records import EncounterKind, History, Note
+from chronotale.core.records import Assertion, EncounterKind, EventKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
 from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements
 from chronotale.core.summary.entries import (
@@ -29,9 +29,20 @@ from chronotale.core.summary.orders import order_statements
 from chronotale.core.summary.problem_statements import ProblemStatement, coded_statements, problem_statements
 from chronotale.core.summary.verdicts import Verdict, with_verdicts
 from chronotale.core.text.sections import Segmentation
-from chronotale.core.timeline import Item, TaggedNotes, history_known_on, notes_known_on, record_end
+from chronotale.core.timeline import (
+    Item,
+    SeriesIndex,
+    SeriesKey,
+    TaggedNotes,
+    history_known_on,
+    notes_known_on,
+    of_kind,
+    record_end,
+)
 
 T = TypeVar("T")
+
+_HAPPENED = [each for each in Assertion if each.happened]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +67,9 @@ class Summariser:
         self._as_known_on = as_known_on
         self._history = history_known_on(history, as_known_on) if as_known_on else history
         self._coded_until = max(record_end(self._history, ()), history.patient.followed_until or datetime.min)
-        self._lock = Lock()
+        self._lock, self._index = Lock(), SeriesIndex()
         self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
+        self._lists = _Memo[list[DrugList]]()
         self._problems, self._drugs = _Memo[list[Problem]](), _Memo[Drug]()
 
     def summary(self, notes: TaggedNotes, items: Sequence[Item], verdicts: Iterable[Verdict] = ()) -> Summary:
@@ -69,19 +81,24 @@ class Summariser:
         with self._lock:
             said = [self._coded.get("", _coded_statements, self._history, now)]
             said += [self._notes.get(note.id, _note_statements, note, tagging) for note, tagging in notes]
-            summary = _cross_checked(with_verdicts(self._fold(said, items, now), verdicts))
+            series = self._index.series(item for item in items if item.assertion in _HAPPENED)
+            summary = self._fold(said, series, now)
+        summary = replace(summary, family_history=histories.family_history(items))
+        summary = _cross_checked(with_verdicts(summary, verdicts))
         sections = {
             note.id: one.segmentation
             for (note, _), one in zip(notes, said[1:], strict=True)
             if one.segmentation
         }
         visits = [one.emergency_visit for one in said if one.emergency_visit]
-        return replace(summary, series=ranked_series(items, summary, visits, sections))
+        return replace(summary, series=ranked_series(series, summary, visits, sections))
 
-    def _fold(self, said: list[_Statements], items: Sequence[Item], now: datetime) -> Summary:
+    def _fold(self, said: list[_Statements], series: dict[SeriesKey, list[Item]], now: datetime) -> Summary:
         allergy_list, none_known = allergies.allergy_list(each for one in said for each in one.allergies)
         death, died = next((one.death for one in said if one.death), (None, None))
-        stay_list = stays.stay_list(items, (one.stay for one in said if one.stay))
+        stay_list = stays.stay_list(
+            of_kind(series, EventKind.ENCOUNTER), (one.stay for one in said if one.stay)
+        )
         visits = defaultdict(list)
         for service, evidence in (visit for one in said for visit in one.visits):
             visits[service].append(evidence)
@@ -90,8 +107,7 @@ class Summariser:
         return Summary(
             now=now,
             problems=self._problem_list(said, now),
-            operations=histories.operations(items),
-            family_history=histories.family_history(items),
+            operations=histories.operations(of_kind(series, EventKind.PROCEDURE)),
             drugs=self._drug_list(said, stay_list, now),
             allergies=allergy_list,
             no_known_allergies=none_known,
@@ -99,8 +115,8 @@ class Summariser:
             death=death,
             died=died,
             stays=stay_list,
-            due=due.due_list(planned, items, visits, discharges, now),
-            courses=courses.courses(items),
+            due=due.due_list(planned, series.values(), visits, discharges, now),
+            courses=courses.courses(series.values()),
         )
 
     def _problem_list(self, said: list[_Statements], now: datetime) -> list[Problem]:
@@ -118,6 +134,7 @@ class Summariser:
         for statement in (each for one in said for each in one.drugs):
             by_drug[statement.key].append(statement)
         lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
+        lists = self._lists.get("", list, lists)  # the same list as before is quick to compare
         spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
         found = [
             self._drugs.get(key, drugs.reconciled, own, lists, spans, now) for key, own in by_drug.items()

@@ -16,12 +16,14 @@ from chronotale.core.timeline.patient.building import Timeline, build_timeline
 from chronotale.core.timeline.patient.coded import event_concept, name_of
 from chronotale.core.timeline.patient.items import Basis, Item, NoteSource, Timing
 from chronotale.core.timeline.patient.note_mentions import mention_concept
-from chronotale.core.timeline.patient.series import item_concept, series_keys
+from chronotale.core.timeline.patient.series import SeriesIndex, SeriesKey, item_concept, of_kind
 
 __all__ = [
     "Basis",
     "Item",
     "NoteSource",
+    "SeriesIndex",
+    "SeriesKey",
     "TaggedNotes",
     "Timeline",
     "Timing",
@@ -34,6 +36,6 @@ __all__ = [
     "mention_concept",
     "name_of",
     "notes_known_on",
+    "of_kind",
     "record_end",
-    "series_keys",
 ]

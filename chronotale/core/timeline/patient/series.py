@@ -1,7 +1,9 @@
 """Groups a timeline's items by concept, so that 430 dialyses are one series."""
 
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import datetime
 
 from chronotale.core.concepts.qualified import QualifiedConcept
 from chronotale.core.records import EncounterKind, EventKind
@@ -21,24 +23,49 @@ def item_concept(item: Item) -> QualifiedConcept:
     return mention_concept(next(each for each in mentions if (each.label or each.text) == item.label))
 
 
-def series_keys(items: Iterable[Item]) -> list[SeriesKey]:
-    """For each item, a key that it shares with the others of its series.
+class SeriesIndex:
+    """For one coded record. It remembers each fact's series, so that asking again is quick."""
 
-    Coded results go by their code and unit, since glucose in blood and in urine must not share a plot.
-    A result from a note joins the coded ones of its name.
-    """
-    items = list(items)
-    keys = list(map(_own_key, items))
-    coded: dict[Hashable, dict[SeriesKey, list[Item]]] = defaultdict(lambda: defaultdict(list))
-    for item, key in zip(items, keys, strict=True):
-        if item.coded and item.value is not None:
-            coded[coded_concept(item).identity][key].append(item)
-    for at, item in enumerate(items):
-        if not item.coded and item.value is not None:
-            namesakes = coded[item_concept(item).identity]
-            fitting = [key for key, results in namesakes.items() if _fits(item, results)]
-            keys[at] = max(fitting, key=lambda key: len(namesakes[key]), default=keys[at])
-    return keys
+    def __init__(self) -> None:
+        self._numbers: dict[SeriesKey, int] = {}
+        self._by_fact: dict[int, int] = {}  # by `id`, as a fact is slow to hash
+
+    def series(self, items: Iterable[Item]) -> dict[SeriesKey, list[Item]]:
+        """Each keeps the order of the items.
+
+        Coded results go by their code and unit, since glucose in blood and in urine must not share a plot.
+        A result from a note joins the coded ones of its name.
+        """
+        by_number: dict[int, list[Item]] = defaultdict(list)
+        for item in items:
+            number = self._by_fact.get(id(item.coded[0])) if item.coded else None
+            by_number[self._number(item) if number is None else number].append(item)
+        found = {key: by_number[number] for key, number in self._numbers.items() if number in by_number}
+        return _with_noted_results(found)
+
+    def _number(self, item: Item) -> int:
+        number = self._numbers.setdefault(_own_key(item), len(self._numbers))
+        if item.coded:
+            self._by_fact[id(item.coded[0])] = number
+        return number
+
+
+def of_kind(series: Mapping[SeriesKey, Sequence[Item]], kind: EventKind) -> list[Item]:
+    return [item for key, own in series.items() if key[0] is kind for item in own]
+
+
+def _with_noted_results(series: dict[SeriesKey, list[Item]]) -> dict[SeriesKey, list[Item]]:
+    coded: dict[Hashable, list[list[Item]]] = defaultdict(list)
+    for own in series.values():
+        if own[-1].coded and own[-1].value is not None:
+            coded[coded_concept(own[-1]).identity].append(own)
+    for own in [own for key, own in series.items() if key[0] in _RESULTS and not own[0].coded]:
+        for item in [item for item in own if item.value is not None]:
+            fitting = (results for results in coded[item_concept(item).identity] if _fits(item, results))
+            if results := max(fitting, key=len, default=None):
+                own.remove(item)
+                insort(results, item, key=lambda each: each.earliest or each.latest or datetime.max)
+    return {key: own for key, own in series.items() if own}
 
 
 def _own_key(item: Item) -> SeriesKey:
@@ -53,7 +80,7 @@ def _own_key(item: Item) -> SeriesKey:
 
 def _fits(result: Item, coded: list[Item]) -> bool:
     if result.unit:
-        return _plain(result.unit) == _plain(coded[0].unit or "")
+        return _plain(result.unit) == _plain(next(filter(None, (item.unit for item in coded)), ""))
     values = [item.value or 0 for item in coded[-50:]]
     return min(values) / _FURTHEST <= (result.value or 0) <= max(values) * _FURTHEST
 

@@ -6,7 +6,7 @@ from chronotale import tag
 from chronotale.core.intervals import Moment
 from chronotale.core.mentions import EventMention, Tagging
 from chronotale.core.records import Code, CodedEvent, EventKind, History, Note, NoteDates, Patient
-from chronotale.core.timeline import build_timeline, series_keys
+from chronotale.core.timeline import SeriesIndex, build_timeline
 
 DAY = Moment.parse("2024-03-13")
 
@@ -55,4 +55,4 @@ def test_a_result_from_a_note_is_plotted_with_the_coded_ones(unit, series):
     )
     note = Note(patient_id="p", id="1", text="Cr 2.1", dates=NoteDates(note_time=DAY))
     found = build_timeline(History(Patient(id="p"), (), (earlier,)), [(note, Tagging(events=(mention,)))])
-    assert (len(found), len(set(series_keys(found)))) == (2, series)
+    assert (len(found), len(SeriesIndex().series(found))) == (2, series)
