@@ -100,6 +100,10 @@ class Linker:
         is_next_item = follows and others and commas and not _elaborates(sentence, event)
         if "aside" in cues or (is_next_item and claim.assertion is Assertion.HISTORICAL):
             return None
+        if claim.assertion is Assertion.ALLERGY and "and" in sentence.words[first:last] and not others:
+            return None  # "came on Monday and reported an allergy to latex"
+        if _is_brief(time) and (others or commas or "break" in cues):
+            return None  # "a 6-minute walk" is the length of one thing
         if follows and sentence.words[first:last] == [":"]:
             return -1  # "Admitted: 3 May  Discharged: 9 May"
         cost = last - first + _ACROSS_A_COMMA * commas
@@ -225,8 +229,11 @@ def _echoes(time: TimeWords, earlier: TimeWords) -> bool:
 def _is_a_detail(sentence: Sentence, time: TimeWords) -> bool:
     """As in "a 6-minute walk test" and "(given on day 1)", which do not advance the narrative time."""
     before = sentence.words[: time.first]
-    is_brief = time.mention.type is TimeType.DURATION and bool(_MINUTES.fullmatch(time.mention.value or ""))
-    return is_brief or sum(map(before.count, "([")) > sum(map(before.count, ")]"))
+    return _is_brief(time) or sum(map(before.count, "([")) > sum(map(before.count, ")]"))
+
+
+def _is_brief(time: TimeWords) -> bool:
+    return time.mention.type is TimeType.DURATION and bool(_MINUTES.fullmatch(time.mention.value or ""))
 
 
 def _is_resolved(time: TimeWords) -> bool:

@@ -13,7 +13,8 @@ from chronotale.core.text.phrases import WORD, plain
 from chronotale.core.text.sections import Section, Segmentation
 
 _GAP = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n")
-_NEW_PASSAGE = re.compile(r"[ \t\r]*\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|[A-Z][\w /&-]{0,30}:)")
+_LABEL = r"[A-Z](?:(?! (?:was|were|showed|revealed)\b)[\w /&-]){0,30}:"  # not "Her signs were as follows:"
+_NEW_PASSAGE = re.compile(rf"[ \t\r]*\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|{_LABEL})")
 _PAST_TENSE = frozenset(["was", "were", "had", "showed", "revealed", "underwent", "received", "did"])
 _IRREGULAR = "went|came|fell|took|felt|began|became|saw|got|gave|woke"
 _PAST_VERB = re.compile(

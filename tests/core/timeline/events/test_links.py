@@ -67,6 +67,9 @@ PASSAGES = [
     FELL + " She sees us next week. She had {hip pain ~ 2 March}.",
     FELL + " She swims every day. She had {hip pain ~ 2 March}.",
     FELL + " She rested." * 4 + " She stood for ten minutes. She had {hip pain ~ 2 March}.",
+    FELL + "\nHer signs were as follows: {tachycardia ~ 2 March}.",
+    FELL + " She had {hip pain ~ 2 March}, and could not finish a 6-minute {test: walk → 6-minute}.",
+    "She came on 2 March and reported an allergy to {drug: latex}. She had a {fever ~ 2 March}.",
     # What ends it
     FELL + " She has {asthma}.",
     FELL + " We will get an {test: MRI}.",
