@@ -53,7 +53,9 @@ def summary(
     patient: Annotated[str | None, typer.Option(metavar="ID", help="Only this patient.")] = None,
     source: Source = None,
     as_known_on: AsKnownOn = None,
-    sensitive: Annotated[bool, typer.Option(help="Include social and sensitive findings.")] = True,
+    sensitive: Annotated[
+        bool, typer.Option("--sensitive", help="Let social and sensitive findings be key events.")
+    ] = False,
 ) -> None:
     """Write each patient's problems, drugs, allergies, what is due and key events, as JSON Lines.
 

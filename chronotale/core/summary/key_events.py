@@ -27,7 +27,7 @@ _DRUG_WEIGHTS = {DrugState.CURRENT: 2.5, DrugState.HELD: 4, DrugState.STOPPED: 2
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class RankedSeries:
     """The items of one concept."""
 
     key: tuple[EventKind, Hashable]
@@ -36,7 +36,7 @@ class Series:
     sensitive: bool
 
 
-def ranked_series(items: Iterable[Item], summary: Summary) -> list[Series]:
+def ranked_series(items: Iterable[Item], summary: Summary) -> list[RankedSeries]:
     """Of what happened to this patient, the most important first."""
     happened = [*(item for item in items if item.assertion.happened), *_items_of(summary)]
     groups: dict[tuple[EventKind, Hashable], list[Item]] = defaultdict(list)
@@ -44,7 +44,7 @@ def ranked_series(items: Iterable[Item], summary: Summary) -> list[Series]:
         groups[key].append(item)
     weights = _weights(summary)
     found = (
-        Series(
+        RankedSeries(
             key, own, _importance(own[-_LATEST_WEIGHED:], weights), any(item.sensitive for item in own[:50])
         )
         for key, own in groups.items()
@@ -52,8 +52,8 @@ def ranked_series(items: Iterable[Item], summary: Summary) -> list[Series]:
     return sorted(found, key=lambda series: -series.importance)
 
 
-def opening_rows(ranked: Iterable[Series], *, sensitive: bool = False) -> list[Series]:
-    rows: list[Series] = []
+def opening_rows(ranked: Iterable[RankedSeries], *, sensitive: bool = False) -> list[RankedSeries]:
+    rows: list[RankedSeries] = []
     counts: Counter[EventKind] = Counter()
     for series in ranked:
         kind = series.key[0]

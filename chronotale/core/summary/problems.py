@@ -72,22 +72,18 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
             open_entries.add(id(coded))
         elif finding is Finding.RESOLVED and coded:
             open_entries.discard(id(coded))
-        if finding in (Finding.DIAGNOSED, Finding.OPEN):
-            status, decided = ProblemStatus.ACTIVE, each
-        elif finding is Finding.LISTED and (
-            status is None or (_lasts(leader) and decided.finding in _HISTORY)
+        if finding in (Finding.DIAGNOSED, Finding.OPEN) or (
+            finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY))
         ):
             status, decided = ProblemStatus.ACTIVE, each
-        elif finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader):
-            status, decided = ProblemStatus.PAST, each
-        elif finding is Finding.PAST and status is None:
+        elif (finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader)) or (
+            finding is Finding.PAST and status is None
+        ):
             status, decided = ProblemStatus.PAST, each
         elif finding is Finding.RULED_OUT and each.said.concept == leader.said.concept and not open_entries:
             status = None if in_order[0].evidence.time + _PASSES > each.evidence.time else status
-    if (
-        status is None
-        or all(each.finding is Finding.RESOLVED for each in group)
-        and not _is_a_disease(leader)
+    if status is None or (
+        all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader)
     ):
         return None
     if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
