@@ -210,7 +210,7 @@ def _matches(sentence: Sentence, families: tuple[Family, ...]) -> list[CueMatch]
 def _colon_of(sentence: Sentence, first: int, last: int) -> int | None:
     """The colon with which a cue opens a list, as in "negative for the following:"."""
     words = sentence.words[last : last + _LONGEST_TITLE + 1]
-    is_an_answer = sentence.words[first - 1 : last] == [":", "none"]  # "Complications: none  Diagnosis:"
+    is_an_answer = sentence.words[first:last] == ["none"]  # "Complications: none  Diagnosis:"
     if ":" not in words or is_an_answer or _follows_an_event(sentence, first):
         return None
     between = words[: words.index(":")]

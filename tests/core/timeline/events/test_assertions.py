@@ -101,7 +101,7 @@ def test_passage(passage, marked):
     ],
 )
 def test_what_resolved_did_happen(passage, marked):
-    passage(marked).check(lambda event: assertion(event) or ("ended" if event.resolved else ""))
+    passage(marked).check(lambda event: "denied" if event.negated else "ended" if event.resolved else "")
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_what_resolved_did_happen(passage, marked):
         ("She did have {diarrhea}.", 0.99),
         ("The {rash} resolved.", 0.99),
         ("{drug: Aspirin} was stopped, and not for the first time.", 0.99),
-        ("No sign on any of the three films near her old {fracture}.", 0.01),
+        ("No sign on any of the three films near her healing {fracture}.", 0.01),
         ("No {fracture → negated}.", 0.01),
     ],
 )
