@@ -157,7 +157,9 @@ class _Fold:
 
     def _is_in_the_same_plan(self, said: DrugStatement) -> bool:
         last = self.decided
-        return bool(last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN)
+        return bool(
+            last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN
+        )
 
     def _list(self, said: DrugStatement, is_stale: bool) -> None:
         is_copied = is_stale or not said.dose or said.label in self.listed_as
@@ -182,7 +184,12 @@ class _Fold:
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
-        if self.state in _ENDED and self._is_in_the_same_plan(said) and said.action is Action.CONTINUED and not said.dose:
+        if (
+            self.state in _ENDED
+            and self._is_in_the_same_plan(said)
+            and said.action is Action.CONTINUED
+            and not said.dose
+        ):
             return  # named again while its stop is explained
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)

@@ -24,7 +24,7 @@ def find_lead_ins(sentences: Iterable[Sentence]) -> None:
 
 
 def _leads_in(sentence: Sentence) -> bool:
-    if sentence.is_heading or sentence.words[-1] == ":":
+    if sentence.is_heading or sentence.words[-1] in cue_words("leading_in"):
         return True
     return sentence.starts_a_line and (is_title(sentence) or _is_a_row_of_dates(sentence))
 
