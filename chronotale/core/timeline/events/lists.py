@@ -1,13 +1,13 @@
-"""Finds the lists in a note, and the lead-in of each: a heading, a title, or a line that ends in a colon."""
+"""Finds the lists in a note, and the lead-in of each: a heading, a title, or a line that is left open."""
 
 import re
 from collections.abc import Iterable
 
 from chronotale.core.timeline.events.cues import cue_words, is_title
-from chronotale.core.timeline.events.sentences import Sentence
+from chronotale.core.timeline.events.sentences import LABEL, Sentence
 
 _BULLET = re.compile(r"[-*•·–▪◦#>]|\(?(?:\d\d?|[a-z])[.)]\s")
-_LABEL = re.compile(r"[A-Z][\w /&-]{0,30}:")
+_LABEL = re.compile(LABEL)
 
 
 def find_lead_ins(sentences: Iterable[Sentence]) -> None:

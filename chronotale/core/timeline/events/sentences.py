@@ -12,9 +12,10 @@ from chronotale.core.records import EventKind
 from chronotale.core.text.phrases import WORD, plain
 from chronotale.core.text.sections import Section, Segmentation
 
+LABEL = r"[A-Z](?:(?! (?:was|were|showed|revealed)\b)[\w /&-]){0,30}:"  # not "Her signs were as follows:"
+
 _GAP = re.compile(r"\S[ \t\r]*\n[ \t\r]*\n")
-_LABEL = r"[A-Z](?:(?! (?:was|were|showed|revealed)\b)[\w /&-]){0,30}:"  # not "Her signs were as follows:"
-_NEW_PASSAGE = re.compile(rf"[ \t\r]*\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|{_LABEL})")
+_NEW_PASSAGE = re.compile(rf"[ \t\r]*\n[ \t\r]*(?:\n|[-*•#]|\d\d?[.)]\s|{LABEL})")
 _PAST_TENSE = frozenset(["was", "were", "had", "showed", "revealed", "underwent", "received", "did"])
 _IRREGULAR = "went|came|fell|took|felt|began|became|saw|got|gave|woke"
 _PAST_VERB = re.compile(
