@@ -9,6 +9,7 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 _REACH = 12  # words from the verb of a switch to its "to", and back to its subject
 _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
+_BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
@@ -36,10 +37,9 @@ def _switches(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
         pivot = next((at for at in pivots if _drugs_after(sentence, at)), pivots[0] if pivots else None)
         if pivot is None:
             continue
-        old, new = (
-            _drugs(sentence, verb + 1, pivot) or _subject(sentence, verb),
-            _drugs_after(sentence, pivot),
-        )
+        old, new = _drugs(sentence, verb + 1, pivot), _drugs_after(sentence, pivot)
+        if not old and pivot - verb <= _BEFORE_A_PIVOT:
+            old = _subject(sentence, verb)
         if word.startswith("substitut") and sentence.word(pivot) == "for":
             old, new = new, old
         if _is_the_same_drug(sentence, old, new, pivot):
@@ -68,7 +68,9 @@ def _drugs_after(sentence: Sentence, pivot: int) -> list[EventWords]:
 def _subject(sentence: Sentence, verb: int) -> list[EventWords]:
     """The drugs of "A and B were changed", but not those of "she takes A and was changed"."""
     drugs = _drugs(sentence, verb - _REACH, verb)
-    if not drugs or not cue_words("other_subject").isdisjoint(sentence.words[drugs[-1].last : verb]):
+    between = sentence.words[drugs[-1].last : verb] if drugs else []
+    is_referred_to = not {"this", "it", "which"}.isdisjoint(between[-3:])
+    if not drugs or not (is_referred_to or cue_words("other_subject").isdisjoint(between)):
         return []
     first = len(drugs) - 1
     while first and _are_joined(sentence, drugs[first - 1], drugs[first]):
@@ -87,6 +89,10 @@ def _is_the_same_drug(sentence: Sentence, old: list[EventWords], new: list[Event
             {sentence.quote(d.first, d.last).lower() for d in each} for each in (old, new)
         )
         return old_names == new_names
-    following = sentence.word(pivot + 1)
-    is_a_frequency = bool(sentence.times_within(pivot + 1, pivot + 3))
-    return is_a_frequency or following[:1].isdigit() or following in cue_words("routes") | {"prn", "as"}
+    following, dotted = (
+        sentence.word(pivot + 1),
+        sentence.word(pivot + 1) + sentence.word(pivot + 3),
+    )  # "p.o."
+    is_a_route = not cue_words("routes").isdisjoint([following, dotted])
+    is_a_frequency = bool(sentence.times_within(pivot + 1, pivot + 3)) or following in ("prn", "as")
+    return is_a_route or is_a_frequency or following[:1].isdigit()

@@ -44,10 +44,14 @@ PASSAGES = [
     "She takes {drug: aspirin} and was switched to {drug: apixaban → started}.",
     "{drug: Simvastatin → stopped} was changed to something stronger.",
     "Switch {drug: heparin → stopped} to {drug: apixaban → started} and continue {drug: aspirin → continued}.",
+    "She had cramps on {drug: simvastatin → stopped} and this was changed to {drug: pravastatin → started}.",
+    "Prescribed {drug: esomeprazole → started} to replace her {drug: omeprazole → stopped}.",
     # The same drug, given otherwise
     "{drug: Metoprolol → continued} was changed to 50 mg.",
     "Change {drug: gabapentin → continued} to twice daily.",
     "IV {drug: furosemide → continued} was switched to oral {drug: furosemide → continued}.",
+    "His {drug: antibiotics → continued} were transitioned to p.o. today.",
+    "The {drug: tacrolimus} dose was changed twice, and he is now fit to go.",
     "No change to {drug: levothyroxine}.",
     "We did not switch {drug: warfarin} to {drug: apixaban}.",
 ]
