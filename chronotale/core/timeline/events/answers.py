@@ -8,7 +8,7 @@ from chronotale.core.records import EventKind
 from chronotale.core.timeline.events.sentences import EventWords, Sentence
 
 _TICKED = r"(?:[☑☒✓✔✅■●◉⊠]|\[[ ]?[xX*✓✔√Yy][ ]?\]|\([ ]?[xX✓✔√][ ]?\)|_+[xX✓]_+)"
-_EMPTY = r"(?:[☐□○◯⬜❏▢]|\[[ _]{0,3}\]|\([ _]{1,3}\)|(?<!\w)_{2,5}+(?=\s?[A-Za-z]))"
+_EMPTY = r"(?:[☐□○◯⬜❏❐❑❒▢◻◽]|\[[ _]{0,3}\]|\([ _]{1,3}\)|(?<!\w)_{2,5}+(?=\s?[A-Za-z]))"
 _MARK = re.compile(
     rf"""(?P<yes>{_TICKED} | [(\[]\ ?(?:\+{{1,3}}|pos)\ ?[)\]] | (?<![\w/])\+(?:ve\b|(?=[A-Za-z]))
         | (?<=[a-z])\ ?\+{{1,3}}(?=[,;.]|$) | (?:^|(?<=[,;:]\ ))\+(?=\ ))
