@@ -29,6 +29,7 @@ DENIALS = [
     "We will not be starting {drug: antibiotics → negated}.",
     "The {procedure: biopsy → negated} did not go ahead.",
     "No {fracture → negated} seen, {swelling} of the ankle.",
+    "She had no side effects such as {nausea → negated}.",
     "No {vomiting → negated}, just {nausea}.",
     "Alert, no {distress → negated}, {jaundiced}.",
     "No {mass → negated} on {test: CT}.",
