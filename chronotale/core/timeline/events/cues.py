@@ -126,6 +126,12 @@ class Scopes:
             is_ended = is_ended or any(means in cue.ends and event.kind in cue.kinds for cue in hit.cues)
         return False
 
+    def around(self, event: EventWords) -> set[str]:
+        """The meanings of the cue that the event is a word of, as "admission" is of "on admission"."""
+        before = bisect_right(self.hits, event.first, key=lambda hit: hit.first)
+        hits = self.hits[max(0, before - 1) : before]
+        return {cue.means for hit in hits if event.last <= hit.last for cue in hit.cues}
+
     def between(self, first: int, last: int) -> set[str]:
         """The meanings of the cues that start among these words."""
         start = bisect_left(self.hits, max(first, last - _FURTHEST), key=lambda hit: hit.first)

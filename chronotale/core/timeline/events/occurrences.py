@@ -15,6 +15,7 @@ from chronotale.core.timeline.events.sentences import EventWords, Sentence, Time
 
 _JOINS_DATES = re.compile(r"(?:,|and|&|, and)(?: again)?(?: on| in)?")
 _AFTER_A_LIST = frozenset(["", ".", ",", ";", ")", "(", "and", "with", "without", "for", "at", "but"])
+_BESIDE_A_DATE = frozenset(["on", "in", "at", "upon", "the", ",", ":", "("])
 _SAYS_ALLERGY = re.compile(r"(?i)allerg|^nk|^none")
 
 
@@ -43,6 +44,10 @@ def occurrences(
     """In the order in which the note names them."""
     stages = {means: cue for means, cue in timing.over(event).items() if _is_a_stage(means)}
     stage = min(stages, key=lambda means: stages[means].distance, default=None)
+    if own := min(filter(_is_a_stage, timing.around(event)), default=None):
+        # In "2.1 on admission and 1.3 today", today is not the day of the admission.
+        stage = f"at {own.split()[1]}"
+        link = link and replace(link, dates_it=link.dates_it and _stands_beside(link, sentence, event))
     found = results(sentence, name) if event.kind is EventKind.TEST else []
     if found:
         if claim.assertion is Assertion.NEGATED and found[0].value is not None and not claim.is_corrected:
@@ -61,6 +66,11 @@ def occurrences(
 
 def _is_a_stage(means: str) -> bool:
     return means.endswith(("admission", "discharge"))
+
+
+def _stands_beside(link: Link, sentence: Sentence, event: EventWords) -> bool:
+    between = sentence.words[min(event.last, link.time.last) : max(event.first, link.time.first)]
+    return link.sentence is sentence and _BESIDE_A_DATE.issuperset(between)
 
 
 def _with_results(once: Occurrence, found: list[Result], timing: Scopes) -> Iterator[Occurrence]:

@@ -87,6 +87,8 @@ ALLERGIES = [
     "Allergies: {drug: penicillin → allergy} ({hives → historical}), {drug: codeine → allergy}",
     "Allergies: {drug: penicillin → allergy}\nMeds: {drug: metformin}",
     "She is allergic to {drug: morphine → allergy} and takes {drug: tramadol}.",
+    "{Penicillin allergy → allergy}, gets {hives → historical}.",
+    "She has {seasonal allergies}.",
     "Allergies: {NKDA → negated}",
 ]
 

@@ -33,6 +33,8 @@ IN_A_STAY = [
     + COURSE
     + "Quiet.\nDischarge Medications:\n{drug: Aspirin → 13 Mar}",
     COURSE + "On admission she had a {fever → 4 Mar}. At discharge she had a {cough → 13 Mar}.",
+    COURSE + "Sodium was 121 on {encounter: admission → 4 Mar} and 135 today.",
+    COURSE + "She was well at {encounter: discharge → 12 Mar} on 12 March.",
     # The day that the narrative has reached, and the events before and after
     COURSE + "On 6 March she had a {fever → 6 Mar}. She was then given {drug: cefepime → 6 Mar … 13 Mar}.",
     COURSE + "On 6 March she had a {fever → 6 Mar}. She was given {drug: cefepime → 6 Mar … 9 Mar}. "
