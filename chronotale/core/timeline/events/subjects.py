@@ -54,10 +54,18 @@ class Subjects:
         return [
             _named_by(cue)
             if (cue := scopes.over(event).get(Assertion.SOMEONE_ELSE))
-            and not _only_acts(sentence, event, cue)
+            and (self._owns_it(sentence, event, cue) or not _only_acts(sentence, event, cue))
             else (by_pronoun if patient is None or event.first < patient else "") or _by_section(sentence)
             for event in sentence.events
         ]
+
+    def _owns_it(self, sentence: Sentence, event: EventWords, cue: Trigger) -> bool:
+        """ "Her husband stopped his warfarin", where the patient is no "he"."""
+        pronoun, relatives = {"his": ("he", "men"), "her": ("she", "women")}.get(
+            sentence.word(event.first - 1), (None, "")
+        )
+        is_anothers = pronoun is not None and self._patients_pronoun not in (pronoun, None)
+        return is_anothers and cue.words.lower() in cue_words(relatives)
 
     def _teller_of_own_illness(self, sentence: Sentence) -> str:
         """ "Her husband says that he had shingles", where the patient is no "he"."""

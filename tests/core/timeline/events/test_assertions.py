@@ -76,6 +76,8 @@ OTHER_PEOPLE = [
     "Mother reports that he has had {fever}.",
     "Wife has been noticing {snoring}.",
     "Her son dropped her off with a {fever}.",
+    "Her husband stopped his {drug: warfarin → someone_else}.",
+    "His father stopped his {drug: methylphenidate}.",
     # A mother and her baby
     "Infant born to a mother with {preeclampsia → someone_else}. The baby had {jaundice}.",
     "2-day-old boy. Pregnancy was complicated by {diabetes → someone_else}. He has {hypoglycemia}.",
