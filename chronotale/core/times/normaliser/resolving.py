@@ -1,26 +1,26 @@
 """Resolves phrases to values, in reading order. It is pure and cheap, so it is rerun after a correction."""
 
-import re
 from contextlib import suppress
 from itertools import groupby, pairwise
 
 from chronotale.core.mentions import Span, TimeMention
 from chronotale.core.records import NoteDates
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
+from chronotale.core.times.normaliser.counts import Counts
 from chronotale.core.times.normaliser.header_dates import stated_dates
-from chronotale.core.times.normaliser.milestones import Milestones, counted_days, is_tied, is_today
+from chronotale.core.times.normaliser.milestones import Milestones, counted_days, is_tied
 from chronotale.core.times.normaliser.overrides import NO_OVERRIDES, Overrides
 from chronotale.core.times.normaliser.values import evaluate
 from chronotale.core.times.parser.context import Context
+from chronotale.core.times.parser.date_lists import LIST_GAP
 from chronotale.core.times.parser.parsing import DEFAULTS, ParsedNote, Phrase
 from chronotale.core.times.parser.settings import Settings
 from chronotale.core.times.scate.operators import IntervalNode, Nearest, Origin, Tense
 from chronotale.core.times.scate.periods import CalendarField
-from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
+from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, Unresolved
 from chronotale.core.times.scate.trees import POINTS, grain_of, origin_of
 
-_LIST_GAP = re.compile(r"\s*(?:,|,?\s*(?:and|or|&)|(?P<range>to|through|thru|until|till|[-–]))\s*(?:on\s+)?")
-_LONGEST_LIST = 7
+_LONGEST_LIST = 24
 
 
 def resolve(
@@ -28,27 +28,28 @@ def resolve(
 ) -> list[TimeMention]:
     """One mention for each phrase. The settings have done their work in `parse`, and change nothing here."""
     dates = stated_dates(note, dates)
-    resolver = _Resolver(note, dates, {}, overrides)
+    resolver = _Resolver(note, dates, overrides)
     mentions = resolver.read()
     if resolver.learned_late:  # such as the date of an operation that is given below its post-operative days
-        mentions = _Resolver(note, dates, resolver.milestones.first, overrides).read()
+        mentions = _Resolver(note, dates, overrides, resolver).read()
     return mentions
 
 
 class _Resolver:
     def __init__(
-        self, note: ParsedNote, dates: NoteDates, learned: dict[Origin, ResolvedTime], overrides: Overrides
+        self, note: ParsedNote, dates: NoteDates, overrides: Overrides, earlier: "_Resolver | None" = None
     ) -> None:
         self._note, self._text, self._overrides = note, note.segmentation.text, overrides
         self._resolved_by_span: dict[Span, NarrativeTime] = {}
-        self._anchors = Anchors(note, dates, learned)
+        self._anchors = Anchors(note, dates, earlier.milestones.learned if earlier else {})
         self._unanswered: set[Origin] = set()
         self._read_to = 0
-        self.milestones = Milestones(self._anchors)
+        self.milestones: Milestones = Milestones(self._anchors)
+        self.counts: Counts = Counts(self._anchors, self._glance, earlier.counts.learned if earlier else {})
 
     @property
     def learned_late(self) -> bool:
-        return not self._unanswered.isdisjoint(self.milestones.first)
+        return self.counts.learned_late or not self._unanswered.isdisjoint(self.milestones.learned)
 
     def read(self) -> list[TimeMention]:
         sentences = groupby(
@@ -65,10 +66,13 @@ class _Resolver:
             self._read_to = anchors.context.sentence.end
         for index, phrase in enumerate(phrases):
             anchors.neighbour = None
-            self._tie(phrases, index)
+            start = None
+            with suppress(*OFF_THE_CALENDAR):
+                self._tie(phrases, index)
+                start = self.counts.start(phrases, index, self._reach(phrase))
             anchors.neighbour = self._neighbour(phrases, index)
             context = self._reach(phrase)
-            anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span)
+            anchors.chosen = self._overrides.anchor_of(phrase.span, anchors, self._resolved_by_span) or start
             mention, resolved = self._overrides.laid_over(*evaluate(phrase, anchors))
             anchors.chosen = None
             if resolved and self._overrides.anchors:
@@ -105,7 +109,7 @@ class _Resolver:
         ):
             return None
         for left, right in pairwise(phrases[index : index + _LONGEST_LIST]):
-            if right.type not in POINTS or not _LIST_GAP.fullmatch(self._text, left.end, right.start):
+            if right.type not in POINTS or not LIST_GAP.fullmatch(self._text, left.end, right.start):
                 break
             fuller = not isinstance(right.tree, Nearest) or right.tree.part.cycle > tree.part.cycle
             if fuller and origin_of(right.tree) is None and grain_of(right.tree) < tree.part.cycle:
@@ -116,14 +120,14 @@ class _Resolver:
             and narrative[-1].span == phrases[index - 1].span
             and not narrative[-1].resolved.origin
         ):
-            gap = _LIST_GAP.fullmatch(self._text, narrative[-1].span.end, phrase.start)
+            gap = LIST_GAP.fullmatch(self._text, narrative[-1].span.end, phrase.start)
             if gap and narrative[-1].resolved.grain < tree.part.cycle:
                 return narrative[-1], Tense.FUTURE if gap["range"] else Tense.ONWARD
         return None
 
     def _tie(self, phrases: list[Phrase], index: int) -> None:
         """The note says where a count starts, as in "05-23 (day of life 18)"."""
-        phrase, anchors = phrases[index], self._anchors
+        phrase = phrases[index]
         if not (counted := counted_days(phrase.tree)):
             return
         context = self._reach(phrase)
@@ -136,6 +140,4 @@ class _Resolver:
             ):
                 self.milestones.tie(*counted, narrative_time.resolved, context.text)
                 return
-        unknown = counted[0] not in anchors.known and counted[0] is not Origin.LIFE
-        if unknown and anchors.written.anchor == "note" and is_today(context):
-            self.milestones.tie(*counted, anchors.written, context.text)
+        self.milestones.read_counted(*counted, context)

@@ -4,7 +4,7 @@ import re
 
 from chronotale.core.times.parser.context import Context, words
 from chronotale.core.times.parser.false_friends.base import false_friend
-from chronotale.core.times.scate.periods import CalendarField, Node, Part
+from chronotale.core.times.scate.periods import Node, Part
 
 _SURNAME = re.compile(r" [A-Z][a-z]")
 
@@ -61,15 +61,6 @@ def not_a_season(context: Context, tree: Node) -> bool:
     )
 
 
-@false_friend(r"the (?:\w+[ -])?(?:first|second|third|\w+th|\d+(?:st|nd|rd))")
-def rank_not_day(context: Context, tree: Node) -> bool:
-    """A day in "on the 13th", but not in "on the 5th rib" or "on the 10th and 50th centiles"."""
-    if not isinstance(tree, Part) or tree.field is not CalendarField.DAY:
-        return False
-    ranked = context.precedes("rib ribs digits toes fingers centiles percentiles floors", 5)
-    return not context.follows("OnDay") or context.precedes_noun or context.precedes("- of") or ranked
-
-
 @false_friend(r"(?:hd|pod|dol) ?\d.*")
 def dialysis_not_day(context: Context, tree: Node) -> bool:
     """As in "on HD 3 times a week"."""
@@ -124,6 +115,8 @@ def all_the_time(context: Context, tree: Node) -> bool:
 
 @false_friend("the (?:past|future)")
 def the_past_history(context: Context, tree: Node) -> bool:
+    if context.said == "the future":
+        return context.precedes_noun or context.precedes("of")
     return not context.follows("in for into") or context.precedes("medical surgical history")
 
 
@@ -135,7 +128,8 @@ def days_of_the_week(context: Context, tree: Node) -> bool:
 
 
 @false_friend(
-    r"(?:the )?(?:night|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise|[ap]\.?m\.?)"
+    r"(?:the )?(?:night|noc|morning|evening|afternoon|dawn|daytime|night-?time|dusk|sunset|sunrise)",
+    r"(?:the )?[ap]\.?m\.?",
 )
 def not_a_time_of_day(context: Context, tree: Node) -> bool:
     """As in "night sweats", "AM labs" and "I am"."""
@@ -149,3 +143,56 @@ def not_a_time_of_day(context: Context, tree: Node) -> bool:
 @false_friend("overnight")
 def an_overnight_stay(context: Context, tree: Node) -> bool:
     return context.follows("an the")
+
+
+@false_friend(r"the (?:\w+[ -])?\w+ties")
+def reading_not_decade(context: Context, tree: Node) -> bool:
+    """As in "heart rate in the nineties"."""
+    return context.near("Vital", 10, 3)
+
+
+@false_friend("the latest period")
+def menstrual_period(context: Context, tree: Node) -> bool:
+    return not context.follows("in for during") and not context.precedes("includes included")
+
+
+@false_friend("mn")
+def minnesota(context: Context, tree: Node) -> bool:
+    return not context.follows("after at @ past") or context.precedes_noun
+
+
+@false_friend(r"cycles? .*", r"c ?\d+ ?[-/]? ?d ?\d+")
+def not_a_treatment_cycle(context: Context, tree: Node) -> bool:
+    """As in "menstrual cycle 28 days", "each cycle 2 vials" and the disc at C7-D1."""
+    if not context.said.startswith("cycle"):
+        spine = re.fullmatch(r"c ?7\W*d ?1", context.said) and context.near("Spine", 6, 4)
+        return bool(spine) or context.follows("vitamin vit")
+    if "/" in context.text and context.follows("last next previous"):
+        return True  # "last cycle 2/10" gives a day
+    measured = context.precedes("days day d weeks week wks") and not context.said.startswith("cycle day")
+    ridden = context.precedes("to or") and context.precedes("miles km minutes", 3)
+    return measured or ridden or context.follows("Cyclic each every per a")
+
+
+@false_friend(r"t ?\+ ?\d+")
+def not_a_transplant_day(context: Context, tree: Node) -> bool:
+    """As in "T+15 min"."""
+    return context.precedes("min mins minutes h hr hrs hours")
+
+
+@false_friend(r"[a-z]+")
+def recited(context: Context, tree: Node) -> bool:
+    """A test of attention has the patient say the months: "December, November, October"."""
+    return isinstance(tree, Part) and context.follows("Recital", 45) and context.near(",", 1, 1)
+
+
+@false_friend("summer|winter|night")
+def kind_of_thing(context: Context, tree: Node) -> bool:
+    """As in "summer school" and "winter coat"."""
+    return context.precedes("school college classes camp job coat clothes vomiting")
+
+
+@false_friend(r"recent (?:[a-z]+day|morning|afternoon|evening|night)")
+def one_of_several(context: Context, tree: Node) -> bool:
+    """ "A recent afternoon" need not be the last one."""
+    return context.follows("a one")

@@ -1,0 +1,242 @@
+"""What one note says of each drug, and which of its lists are complete."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, IntEnum, auto
+
+from dateutil.relativedelta import relativedelta
+
+from chronotale.core.concepts.concept import Concept
+from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
+from chronotale.core.records import Assertion, EventKind
+from chronotale.core.summary.cues import cue
+from chronotale.core.summary.entries import Evidence
+from chronotale.core.summary.notes import SegmentedNote, stated_time
+from chronotale.core.summary.reasons import reason_for
+from chronotale.core.text.sections import DRUG_LISTS, Section, SectionKind, StayPhase
+from chronotale.core.timeline import mention_concept
+
+_K = SectionKind
+_PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.DIAGNOSES)
+_OF_THE_VISIT = (_K.HOSPITAL_COURSE, _K.HOSPITAL_MEDICATIONS, _K.PROCEDURES, _K.EXAM, _K.RESULTS)
+_NO_DRUGS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.ALLERGIES)
+_LENGTH = re.compile(r"P(\d+)([DWM])")
+_UNITS = {"D": "days", "W": "weeks", "M": "months"}
+_FEWEST_IN_A_COMPLETE_LIST = 2
+
+
+class Action(Enum):
+    LISTED = auto()  # said to be taken, in words that may be copied from an older note
+    STARTED = auto()
+    CONTINUED = auto()
+    HELD = auto()
+    STOPPED = auto()
+    COMPLETED = auto()
+    GIVEN = auto()  # during a stay or a visit
+    TAKEN_BEFORE = auto()  # with no word on whether it still is
+
+
+class Step(IntEnum):
+    """The order of a note's parts in time, whatever their order on the page."""
+
+    LIST = 0
+    HISTORY = 1
+    CARE = 2
+    PLAN = 3
+    DISCHARGE = 4
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DrugStatement:
+    key: str
+    concept: Concept | None
+    label: str
+    dose: str
+    action: Action
+    step: Step
+    evidence: Evidence
+    time: datetime  # when it was said, or when an order took effect
+    when: datetime | None = None  # when it was done, if that is known
+    until: datetime | None = None
+    reason: str = ""
+    in_hospital: bool = False  # it holds only until the discharge
+    is_order: bool = False
+
+    @property
+    def order(self) -> tuple[datetime, Step]:
+        return self.time, self.step
+
+
+@dataclass(frozen=True, slots=True)
+class DrugList:
+    """All that the patient takes at one time. It is empty at a discharge that gives no list."""
+
+    keys: frozenset[str]
+    step: Step
+    evidence: Evidence
+    is_complete: bool = True
+    is_stale: bool = False  # as the note itself says
+
+    @property
+    def order(self) -> tuple[datetime, Step]:
+        return self.evidence.time, self.step
+
+
+def drug_statements(note: SegmentedNote) -> list[DrugStatement]:
+    found = (_statement(note, mention) for mention in note.events(EventKind.MEDICATION))
+    return [statement for statement in found if statement]
+
+
+def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator[DrugList]:
+    for step in (Step.LIST, Step.DISCHARGE):
+        sections = [each for each in note.sections(*DRUG_LISTS) if _step(note, each) is step]
+        if not sections:
+            continue
+        listed = [each for each in statements if each.step is step]
+        words = " ".join(note.text[each.start : each.end] for each in sections)
+        is_complete = not cue("drugs.partial_list").search(words) and any(
+            cue("drugs.whole_list").search(each.heading) and not cue("drugs.changes").search(each.heading)
+            for each in sections
+        )
+        is_complete &= sum(each.action not in (Action.STOPPED, Action.HELD) for each in listed) >= (
+            _FEWEST_IN_A_COMPLETE_LIST
+        )
+        evidence = note.evidence(Span(sections[0].start, sections[0].body))
+        is_stale = step is Step.LIST and bool(cue("drugs.stale").search(note.text))
+        yield DrugList(frozenset(each.key for each in listed), step, evidence, is_complete, is_stale)
+    if note.is_discharge_summary:
+        yield DrugList(frozenset(), Step.DISCHARGE, note.evidence(Span(0, 0)), is_complete=False)
+
+
+def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | None:
+    section, said = note.section(mention), mention_concept(mention)
+    label = mention.label or mention.text
+    dose = label.partition(mention.text)[2].strip()
+    is_an_item = section.kind in DRUG_LISTS and cue("drugs.item_start").search(note.before(mention))
+    is_a_drug = said.concept or mention.corrected or is_an_item or cue("drugs.directions").search(dose)
+    if section.kind in _NO_DRUGS or not is_a_drug or cue("drugs.no_drug").search(label):
+        return None
+    step = _step(note, section)
+    if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
+        return None
+    if step is not Step.DISCHARGE and cue("drugs.sent_home").search(note.before(mention)):
+        step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
+    if not (action := _action(note, mention, section, step)):
+        return None
+    stated = stated_time(mention)
+    is_past = stated and stated.start < note.time and note.tagging.times[mention.time or 0].type is not TimeType.SET
+    when = stated.start if stated and is_past else note.time if step >= Step.PLAN else None
+    return DrugStatement(
+        key=said.concept.id if said.concept else said.key,
+        concept=said.concept,
+        label=label,
+        dose=dose,
+        action=action,
+        step=step,
+        evidence=note.evidence(mention),
+        time=note.time,
+        when=when if when != datetime.min else None,
+        until=_end_of_course(note, mention, when or note.time),
+        reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
+        in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
+    )
+
+
+def _step(note: SegmentedNote, section: Section) -> Step:
+    kind = section.kind
+    if kind in (_K.DISCHARGE_MEDICATIONS, _K.STOPPED_MEDICATIONS):
+        return Step.DISCHARGE
+    if kind is _K.MEDICATIONS:  # such a list holds after whatever stands before it
+        before = note.sections(_K.HOSPITAL_COURSE, _K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS)
+        follows_care = any(each.start < section.start for each in before)
+        is_alone = note.is_discharge_summary and not note.sections(
+            _K.DISCHARGE_MEDICATIONS, _K.HOSPITAL_COURSE
+        )
+        return Step.DISCHARGE if follows_care or is_alone else Step.LIST
+    if kind in (_K.HOME_MEDICATIONS, _K.ADMISSION_MEDICATIONS):
+        return Step.LIST
+    if kind in _PLANS or section.stage is StayPhase.DISCHARGE:
+        return Step.PLAN
+    if kind in _OF_THE_VISIT:
+        return Step.CARE
+    if kind is _K.OTHER or (kind is _K.OPENING and not note.sections(*_PLANS)):
+        return Step.CARE if note.is_discharge_summary else Step.PLAN
+    return Step.HISTORY
+
+
+def _action(note: SegmentedNote, mention: EventMention, section: Section, step: Step) -> Action | None:
+    before, clause = note.before(mention), _clause(note, mention)
+    around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
+    if assertion is Assertion.NEGATED:
+        is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or cue("drugs.not_taking").search(around)
+        return Action.STOPPED if is_struck_off else None
+    if not (assertion.happened or assertion is Assertion.PLANNED) or cue("drugs.not_decided").search(before):
+        return None
+    if change is DrugChange.HELD:
+        return Action.HELD
+    if change is DrugChange.STOPPED or (section.kind is _K.STOPPED_MEDICATIONS and not change):
+        if cue("drugs.put_off").search(around):
+            return Action.CONTINUED
+        return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
+    if cue("drugs.completed_after").search(note.quote(clause)):
+        return Action.COMPLETED
+    if cue("drugs.against").search(around):
+        return None
+    if section.kind in DRUG_LISTS and step is not Step.CARE:
+        if step is Step.LIST:
+            return Action.LISTED
+        return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
+    is_for_home = cue("drugs.sent_home").search(before)
+    if (cue("drugs.once").search(around) and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
+        return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
+    if step is Step.HISTORY:
+        return _in_the_history(note, mention)
+    if step is Step.CARE and not (change and (note.is_discharge_summary or note.is_inpatient)):
+        return Action.GIVEN
+    if change:
+        return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
+    if is_for_home:
+        return Action.STARTED
+    if cue("drugs.past_tense").search(before) or assertion is Assertion.HISTORICAL:
+        return Action.TAKEN_BEFORE
+    is_ordered = mention.label != mention.text or cue("drugs.ordered").search(before)
+    return Action.CONTINUED if is_ordered or cue("drugs.taking").search(before) else None
+
+
+def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
+    before = note.before(mention)
+    if cue("drugs.formerly").search(before + note.after(mention)):
+        return Action.TAKEN_BEFORE
+    if cue("drugs.taking").search(before) and not cue("drugs.past_tense").search(before):
+        return Action.LISTED
+    if mention.change is DrugChange.CONTINUED or (mention.change and not note.sections(*DRUG_LISTS)):
+        return Action.LISTED
+    return Action.TAKEN_BEFORE
+
+
+def _clause(note: SegmentedNote, mention: EventMention) -> Span:
+    """From a drug's name up to the next drug's."""
+    rest = Span(mention.end, note.sentence(mention).end)
+    others = (
+        each.start
+        for each in note.events_in(rest)
+        if each.kind is EventKind.MEDICATION and (each.concept is None or each.concept != mention.concept)
+    )
+    return Span(mention.end, next(others, rest.end))
+
+
+def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) -> datetime | None:
+    clause = _clause(note, mention)
+    lead = Span(max(note.sentence(mention).start, mention.start - 24), mention.start)
+    for time in reversed([*note.times_in(lead), *note.times_in(clause)]):
+        words = note.text[max(0, time.start - 24) : time.start]
+        if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
+            return time.latest
+        is_its_length = cue("drugs.length").search(words + time.text[:2]) or time.start < mention.start
+        if time.type is TimeType.DURATION and is_its_length and (length := _LENGTH.fullmatch(time.value or "")):
+            is_so_far = cue("drugs.so_far").search(note.before(time))
+            if not is_so_far and start != datetime.min and int(length[1]) < 1000:
+                return start + relativedelta(**{_UNITS[length[2]]: int(length[1])})  # type: ignore[arg-type]
+    return None

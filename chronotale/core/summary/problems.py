@@ -1,0 +1,167 @@
+"""The problem list: each problem's status, with the general taken in by the specific, the gravest first."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from chronotale.core.concepts.concept import Chronicity, Concept
+from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.concepts.vocabulary import concept_by_id
+from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.entries import Problem, ProblemStatus
+from chronotale.core.summary.problem_statements import Finding, ProblemStatement
+
+_PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
+_LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
+_FEWEST_IN_A_REVIEW = 2
+_HISTORY = (Finding.LISTED, Finding.PAST)
+_FADES = timedelta(days=365)  # and one of which we do not know whether it lasts
+_OPEN_PASSES = timedelta(days=365)  # a coded problem list is seldom tidied
+
+
+def review_time(statements: Sequence[ProblemStatement]) -> datetime:
+    """A note's time, if its assessment goes over the patient's problems."""
+    diagnosed = [each for each in statements if each.finding is Finding.DIAGNOSED]
+    return diagnosed[0].evidence.time if len(diagnosed) >= _FEWEST_IN_A_REVIEW else datetime.min
+
+
+def problems_of(statements: Sequence[ProblemStatement], reviewed: datetime, now: datetime) -> list[Problem]:
+    """From the statements on one family of concepts. The most specific claim those that may be theirs."""
+    groups: list[list[ProblemStatement]] = []
+    claimed: dict[object, list[ProblemStatement]] = {}
+    for each in sorted(statements, key=lambda each: (-_specificity(each), datetime.max - each.evidence.time)):
+        if not (group := claimed.get(each.said.identity)):
+            group = next((group for group in groups if _is_one_problem(group[0], each)), None) or []
+            groups += [] if group else [group]
+            claimed[each.said.identity] = group
+        group.append(each)
+    return [problem for group in groups if (problem := _folded(group, reviewed, now))]
+
+
+def _specificity(statement: ProblemStatement) -> int:
+    """Stages are alike, so that the latest leads. Only what was affirmed can lead at all."""
+    said = statement.said
+    if statement.finding is Finding.RULED_OUT:
+        return -1
+    if _is_staged(statement):
+        return 100
+    return len(said.concept.broader if said.concept else ()) + len(said.sites) + len(said.sides)
+
+
+def _is_staged(statement: ProblemStatement) -> bool:
+    return bool(statement.said.concept and cue("problems.staged").search(statement.label))
+
+
+def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
+    if _is_staged(leader) and _is_staged(other):
+        return True
+    general = replace(other.said, is_vague=leader.said.is_vague)
+    # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
+    lasts = leader.said.chronicity is Chronicity.LASTING
+    is_close = abs(leader.evidence.time - other.evidence.time) < _PASSES
+    is_same = leader.said.concept == other.said.concept
+    return leader.said.may_be(general) and (lasts or is_close or is_same)
+
+
+def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) -> Problem | None:
+    leader, in_order = group[0], sorted(group, key=lambda each: (each.evidence.time, _authority(each)))
+    status, decided, open_entries = None, in_order[0], set()
+    for each in in_order:
+        finding, coded = each.finding, each.evidence.coded
+        if finding is Finding.OPEN:
+            open_entries.add(id(coded))
+        elif finding is Finding.RESOLVED and coded:
+            open_entries.discard(id(coded))
+        if finding in (Finding.DIAGNOSED, Finding.OPEN):
+            status, decided = ProblemStatus.ACTIVE, each
+        elif finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY)):
+            status, decided = ProblemStatus.ACTIVE, each
+        elif finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader):
+            status, decided = ProblemStatus.PAST, each
+        elif finding is Finding.PAST and status is None:
+            status, decided = ProblemStatus.PAST, each
+        elif finding is Finding.RULED_OUT and each.said.concept == leader.said.concept and not open_entries:
+            status = None if in_order[0].evidence.time + _PASSES > each.evidence.time else status
+    if status is None or all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader):
+        return None
+    if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
+        status = ProblemStatus.PAST
+    concept, label = leader.said.concept, _label(group)
+    return Problem(
+        key=" ".join([leader.said.identity[0], *leader.said.identity[1], *leader.said.identity[2]]),
+        label=label,
+        concept=concept,
+        status=status,
+        evidence=tuple(dict.fromkeys([in_order[0].evidence, decided.evidence])),
+        when=next((each.when for each in in_order if each.when and each.finding is not Finding.RESOLVED), None),
+        sensitive=is_sensitive(f"{label} {concept.name if concept else ''}"),
+    )
+
+
+def _authority(statement: ProblemStatement) -> int:
+    """Within one note, that it has resolved is the last word."""
+    return [Finding.RULED_OUT, Finding.PAST, Finding.LISTED, Finding.DIAGNOSED, Finding.OPEN, Finding.RESOLVED].index(
+        statement.finding
+    )
+
+
+def _ends(resolved: ProblemStatement, leader: ProblemStatement) -> bool:
+    """The end of an exacerbation is not the end of the illness."""
+    return leader.said.chronicity is not Chronicity.LASTING or not cue("problems.episode").search(resolved.label)
+
+
+def _lasts(statement: ProblemStatement) -> bool:
+    return statement.said.chronicity is Chronicity.LASTING or bool(cue("problems.lasting").search(statement.label))
+
+
+def _is_a_disease(statement: ProblemStatement) -> bool:
+    return statement.said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
+
+
+def _has_passed(leader: ProblemStatement, decided: ProblemStatement, reviewed: datetime, now: datetime) -> bool:
+    chronicity, silence = leader.said.chronicity, now - decided.evidence.time
+    if _lasts(leader):
+        return False
+    if decided.finding is Finding.OPEN:
+        return chronicity is Chronicity.PASSING and silence > _OPEN_PASSES
+    if chronicity is Chronicity.PASSING and reviewed - decided.evidence.time > _LEFT_OUT:
+        return True
+    return silence > (_FADES if chronicity is Chronicity.UNKNOWN else _PASSES)
+
+
+def _label(group: list[ProblemStatement]) -> str:
+    """The latest of the most specific names, and one without "acute" for an illness that lasts."""
+    alike = [each for each in group if each.said.identity == group[0].said.identity]
+    plain = [each for each in alike if not cue("problems.episode").search(each.label)]
+    written_out = [each for each in plain if not each.label.isupper() or len(each.label) > 5]
+    lasts = group[0].said.chronicity is Chronicity.LASTING
+    return ((written_out or plain if lasts and not _is_staged(group[0]) else []) or alike)[0].label
+
+
+def problem_list(problems: Iterable[Problem]) -> list[Problem]:
+    """A problem makes its forerunner past, as diabetes does prediabetes."""
+    problems = list(problems)
+    codes = [each.concept.icd10 for each in problems if each.concept and each.status is ProblemStatus.ACTIVE]
+    outgrown = tuple(
+        before
+        for before, after in read_asset("problems")["forerunners"].items()
+        if any(code.startswith(tuple(after.split())) for code in codes)
+    )
+    kept = (each for each in problems if not (each.concept and each.concept.icd10.startswith(outgrown)))
+    return sorted(
+        kept,
+        key=lambda each: (
+            each.status is ProblemStatus.PAST,
+            -gravity(each.concept),
+            datetime.max - each.evidence[-1].time,
+            each.label,
+        ),
+    )
+
+
+def gravity(concept: Concept | None) -> int:
+    """From 0 to 6, by its ICD-10-CM code or that of its nearest ancestor."""
+    lineage = (concept, *map(concept_by_id, concept.broader)) if concept else ()
+    code = next((each.icd10 for each in lineage if each and each.icd10), "")
+    weights = read_asset("problems")["gravity"].items()
+    return max((int(weight) for weight, starts in weights if code.startswith(tuple(starts.split()))), default=0)
