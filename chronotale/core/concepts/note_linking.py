@@ -16,6 +16,7 @@ from chronotale.core.records import EventKind
 _DEFINED = re.compile(r"\(([A-Za-z]?[A-Z][A-Za-z]*[A-Z]\d?)s?\)")
 _SHORT_FORM = re.compile(r"(?<![\w(])(\w+?)s?\b")
 _INITIALS = re.compile(r"\b[A-Z]{2,4}\b")
+_ROLE = re.compile(r"(?i)\s+(?:allerg(?:y|ies)|intolerance|(?:hyper)?sensitivity|prophylaxis|ppx|therapy)$")
 _CONTEXT = 120  # characters on each side
 _SHORTEST_SURE_NAME = 5  # shorter ones are often abbreviations or common words
 
@@ -60,16 +61,25 @@ def senses_of(event: EventMention, long_forms: Mapping[str, str] | None = None) 
     if not (domain := domain_of(event.kind, event.assertion)):
         return Senses()
     names = [event.label or event.text, *([event.text] if domain is Domain.DRUG else [])]
+    if domain is Domain.DRUG:
+        names.append(without_role(event.text))
     if long_forms:
         names = [_SHORT_FORM.sub(lambda word: long_forms.get(word[1], word[0]), name) for name in names]
     return next(filter(None, (senses(name, domain) for name in names)), Senses())
 
 
+def without_role(name: str) -> str:
+    """The drug of "penicillin allergy" or "cipro prophylaxis"."""
+    return _ROLE.sub("", name)
+
+
 def kind_by_vocabulary(name: str, kind: EventKind) -> EventKind:
     """The encoder's kind, unless the name is only that of a drug, or only that of a coded disease."""
-    if len(name) < _SHORTEST_SURE_NAME or kind in (EventKind.TEST, EventKind.ENCOUNTER):
+    if len(name) < _SHORTEST_SURE_NAME or kind is EventKind.ENCOUNTER:
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
+    if kind is EventKind.TEST:  # a drug's level is a test, but a regimen has none
+        return EventKind.MEDICATION if drug and "+" in drug.id and name.isupper() else kind
     # A class or a brand tells a drug from "oxygen" or "thyroid". "Cocaine" is a problem.
     is_drug = drug and (drug.broader or key_of(drug.name) != key_of(name)) and not is_sensitive(name)
     if is_drug and not condition:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.lookup import concepts_named
+from chronotale.core.concepts.note_linking import without_role
 from chronotale.core.concepts.qualified import qualified
 from chronotale.core.mentions import EventMention, Span
 from chronotale.core.records import Assertion, CodedEvent, EventKind
@@ -73,7 +74,9 @@ def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
 
 
 def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
-    if mention.kind is not EventKind.MEDICATION and not mention.concept:
+    if not (
+        mention.kind is EventKind.MEDICATION or mention.concept or mention.assertion is Assertion.ALLERGY
+    ):
         return False
     return bool(
         cue("allergies.removed_after").match(note.after(mention))
@@ -82,11 +85,10 @@ def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
 
 
 def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:
-    meant = mention_concept(replace(mention, label=mention.text))
+    name = without_role(mention.text)
+    meant = mention_concept(replace(mention, label=name))
     key = meant.concept.id if meant.concept else meant.key
-    return AllergyStatement(
-        said, note.evidence(mention), key, mention.text, meant.concept, _reaction(note, mention)
-    )
+    return AllergyStatement(said, note.evidence(mention), key, name, meant.concept, _reaction(note, mention))
 
 
 def _reaction(note: SegmentedNote, mention: EventMention) -> str:

@@ -8,7 +8,9 @@ from enum import Enum, IntEnum, auto
 
 from dateutil.relativedelta import relativedelta
 
-from chronotale.core.concepts.concept import Concept
+from chronotale.core.concepts.concept import Concept, Domain
+from chronotale.core.concepts.normalising import key_of, key_words
+from chronotale.core.concepts.vocabulary import known_words
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
@@ -131,7 +133,7 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         return None
     when = _when(note, mention, step, action)
     return DrugStatement(
-        key=said.concept.id if said.concept else said.key,
+        key=said.concept.id if said.concept else _unlinked_key(mention.text),
         concept=said.concept,
         label=label,
         dose=dose,
@@ -144,6 +146,15 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
     )
+
+
+def _unlinked_key(name: str) -> str:
+    """A brand that the vocabulary lacks is known by its first word, as "Clenil Modulite" is."""
+    first, _, _ = name.partition(" ")
+    is_a_brand = first.istitle() and not any(
+        known_words(each).issuperset(key_words(first)) for each in Domain
+    )
+    return key_of(first if is_a_brand else name)
 
 
 def _when(note: SegmentedNote, mention: EventMention, step: Step, action: Action) -> Interval | None:
@@ -207,6 +218,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     if cue("drugs.against").search(around):
         return None
     if section.kind in DRUG_LISTS and step is not Step.CARE:
+        if cue("drugs.not_taking").search(note.quote(clause)):
+            return Action.STOPPED
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
@@ -256,7 +269,9 @@ def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) 
         words = note.text[max(0, time.start - 24) : time.start]
         if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
             return time.latest
-        is_its_length = cue("drugs.length").search(words + time.text[:2]) or time.start < mention.start
+        is_its_length = (
+            cue("drugs.length").search(words + time.text[:2].strip()) or time.start < mention.start
+        )
         if (
             time.type is TimeType.DURATION
             and is_its_length

@@ -87,6 +87,7 @@ class _Fold:
     flag: str = ""
     before_the_stay: DrugState | None = None
     in_hospital: bool = False
+    left_out_by: str | None = None  # the latest note whose complete list lacks it
     has_an_order: bool = False  # that stands
 
     def take(self, said: DrugStatement, *, is_stale: bool) -> None:
@@ -104,7 +105,11 @@ class _Fold:
 
     def meet(self, listed: DrugList) -> None:
         ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
-        if self.named.key in listed.keys or self.state not in (DrugState.CURRENT, DrugState.HELD):
+        if self.named.key in listed.keys or (self.in_hospital and not ends_the_stay):
+            return
+        if listed.is_complete:
+            self.left_out_by = listed.evidence.note_id
+        if self.state not in (DrugState.CURRENT, DrugState.HELD):
             return
         if (
             ends_the_stay
@@ -193,6 +198,8 @@ class _Fold:
             and not said.dose
         ):
             return  # named again while its stop is explained
+        if said.step is Step.DISCHARGE and not said.is_order and self.left_out_by == said.evidence.note_id:
+            said = replace(said, action=Action.STARTED, when=said.when or day_of(said.time))
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
         self.in_hospital, self.has_an_order = said.in_hospital, self.has_an_order or said.is_order

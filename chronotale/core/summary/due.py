@@ -66,7 +66,7 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
         if cue("due.routine").search(label) or not _is_to_do(note, mention, state, in_a_plan):
             continue
         said = qualified(label, None, None)
-        again = cue("due.again").search(note.before(mention))
+        again = cue("due.again").search(note.before(mention).removesuffix(label.partition(mention.text)[0]))
         yield Plan(
             said.key,
             f"{again[1]} {label}" if again else label,
@@ -116,7 +116,12 @@ def _visits(
         )
     when = _when(note, Span(sentence.start, sentence.start), sentence)
     is_alone = not any(each.kind in _ACTS for each in note.events_in(sentence))
-    if asked and not services and is_alone and (when or cue("due.named").search(text)):
+    if services or not is_alone:
+        return
+    if referred := cue("due.referred_for").search(text):
+        key = qualified(referred["what"], None, None).key
+        yield Plan(key, " ".join(referred[0].split()), state or DueState.DUE, note.evidence(sentence), when)
+    elif asked and (when or cue("due.named").search(text)):
         label = " ".join(text[asked.start() :].split()).rstrip(".")
         label = label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
         yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)

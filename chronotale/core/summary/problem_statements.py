@@ -106,7 +106,9 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_over = cue("problems.over_before").search(before) or cue("problems.over_after").match(after)
     if is_assessed and not _is_superseded(note, section):
         if not (heads_its_item or _is_diagnosed(section, before, said)):
-            return Finding.LISTED if _is_established(mention, said, before) else None
+            if not _is_established(mention, said, before):
+                return None
+            return Finding.PAST if is_over else Finding.LISTED
         is_history = mention.assertion is Assertion.HISTORICAL and said.chronicity is not Chronicity.LASTING
         return Finding.PAST if is_over or is_history else Finding.DIAGNOSED
     if section.kind in PAST_HISTORIES:

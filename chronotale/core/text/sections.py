@@ -4,7 +4,7 @@ import re
 import tomllib
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -131,6 +131,7 @@ _LABELS = re.compile(r"all|problem|comment|report|pending|ddx|differential.*")
 _BY_PROBLEM = (_K.ASSESSMENT_PLAN, _K.HOSPITAL_COURSE, _K.PROBLEM_LIST)
 _SOAP = {"S": _K.PRESENT_ILLNESS, "O": _K.EXAM, "A": _K.ASSESSMENT_PLAN, "P": _K.ASSESSMENT_PLAN}
 _OBJECTIVE = re.compile(r"(?m)^[ \t]{0,8}O:")  # without it, "A:" is an answer
+_LINE_THEN_PROSE = re.compile(r"[ \t]*+\w[^\r\n]*+\r?\n[ \t]*+\r?\n\s*+(?=[A-Z](?:\w*+ ){6})")
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
 _AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs"}
@@ -202,6 +203,15 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
     if len(opened) > 1 and opened[1].start == 0:
         del opened[0]
     ends = [section.start for section in opened[1:]] + [len(text)]
-    return [
+    closed = (
         Section(s.start, end, s.heading, s.kind, s.body, s.stage) for s, end in zip(opened, ends, strict=True)
-    ]
+    )
+    return [part for section in closed for part in _apart_from_prose(text, section)]
+
+
+def _apart_from_prose(text: str, section: Section) -> list[Section]:
+    """In a letter, the paragraph after a line of allergies has no heading to end them."""
+    found = section.kind is _K.ALLERGIES and _LINE_THEN_PROSE.match(text, section.body, section.end)
+    if not found:
+        return [section]
+    return [replace(section, end=found.end()), Section(found.end(), section.end, "", _K.OTHER, found.end())]

@@ -103,7 +103,7 @@ def test_a_start_is_no_more_exact_than_the_note(text, since):
     ],
 )
 def test_an_order_is_current_only_if_its_source_says_so(status, end, expected):
-    summary = summary_of(order("Warfarin", "2024-01-10", status, end), known_on="2024-03-13")
+    summary = summary_of(order("Warfarin", "2024-01-10", status, end), "Seen today.")
     assert statuses(summary.drugs) == {"warfarin": expected}
 
 

@@ -11,6 +11,7 @@ _REACH = 12  # words from the verb of a switch to its "to", and back to its subj
 _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
+_STOPPED = frozenset(["stopped", "discontinued", "quit"])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
 
@@ -19,8 +20,17 @@ def drug_changes(sentence: Sentence) -> list[DrugChange | None]:
     drugs = [event for event in sentence.events if event.kind is EventKind.MEDICATION]
     if not drugs:
         return [None] * len(sentence.events)
-    scopes, switched = Scopes(sentence, "change"), dict(_switches(sentence))
+    scopes = Scopes(sentence, "change")
+    switched = dict([*_stopped_by_pronoun(sentence), *_switches(sentence)])
     return [switched.get(event) or _nearest(scopes, event) for event in sentence.events]
+
+
+def _stopped_by_pronoun(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
+    """As in "she tried montelukast, but stopped it"."""
+    for at, word in enumerate(sentence.words):
+        if word in _STOPPED and sentence.word(at + 1 + (sentence.word(at + 1) == "taking")) in ("it", "this"):
+            is_denied = not {"not", "never", "n't", "if"}.isdisjoint(sentence.words[max(0, at - 3) : at])
+            yield from ((drug, DrugChange.STOPPED) for drug in _drugs(sentence, 0, at)[-1:] if not is_denied)
 
 
 def _nearest(scopes: Scopes, event: EventWords) -> DrugChange | None:

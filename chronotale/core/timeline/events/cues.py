@@ -173,7 +173,8 @@ class Scopes:
             cues = [cue for cue in cues if not cue.opening]
         if sentence.word(hit.last) not in _AFTER_AN_ANSWER or sentence.word(hit.first - 1) == ",":
             cues = [cue for cue in cues if not cue.closing]
-        if sentence.word(hit.first - 1) in cue_words("function"):
+        opens_a_name = any(event.first == hit.first and event.last > hit.last for event in sentence.events)
+        if opens_a_name or sentence.word(hit.first - 1) in cue_words("function"):  # "reduced kidney function"
             cues = [cue for cue in cues if not cue.passive]
         ahead = {cue.means for cue in cues if cue.looks == "ahead"}
         for cue in [cue for cue in cues if cue.looks == "back" and cue.means in ahead]:

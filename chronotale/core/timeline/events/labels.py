@@ -163,6 +163,8 @@ def _end_of_site(sentence: Sentence, kind: EventKind, last: int, sites: set[int]
     lead = sentence.word(last)
     if lead == "bilaterally":
         return last + 1
+    if kind is EventKind.TEST and last in sites - taken and sentence.quote(last - 1, last).isupper():
+        return next(at for at in count(last) if at not in sites - taken)  # "MRI brain"
     if lead in (",", "(", "-") and kind is not EventKind.TEST:
         end = next(at for at in count(last + 1) if not _is_of_a_site(sentence, at, sites - taken))
         closed = sentence.word(end) in ("", ".", ",", ";", ")") and not sites.isdisjoint(range(last + 1, end))

@@ -5,6 +5,10 @@ PASSAGES = [
     "Start {drug: ramipril → started}, continue {drug: aspirin → continued}, hold {drug: metformin → held}.",
     "{drug: Warfarin → held} held, {drug: heparin → started} started.",
     "Do not stop {drug: clopidogrel → continued}.",
+    "Plan:\n- Discontinue {drug: nifedipine → stopped} because of flushing.",
+    "The doctor replies: Stop {drug: labetalol → stopped}.",
+    "{drug: Montelukast → stopped} was tried, but his mother stopped it after ten days.",
+    "Discontinued:\n{drug: metformin → stopped} ({test: reduced kidney function})",
     # Everyday words for stopping
     "The {drug: heparin → stopped} drip was turned off at noon.",
     "We turned the {drug: propofol → stopped} off.",
