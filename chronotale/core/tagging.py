@@ -13,6 +13,7 @@ from chronotale.core.corrections import NO_LINK, Correction, Field, corrected_da
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
+from chronotale.core.text.sections import DRUG_LISTS
 from chronotale.core.timeline import describe_events
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
 from chronotale.core.times.normaliser.overrides import Overrides
@@ -122,9 +123,7 @@ def _events(
 ) -> list[EventMention]:
     text = note.segmentation.text
     guesses = {
-        guess.span: replace(guess, kind=kind_by_vocabulary(text[slice(*guess.span)], guess.kind))
-        for guess in reading.events
-        if not _is_furniture(guess, note, times)
+        guess.span: _checked(guess, note) for guess in reading.events if not _is_furniture(guess, note, times)
     }
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():
@@ -150,6 +149,12 @@ def _events(
     ]
     touched = {*kinds, *assertions, *links, *concepts}
     return [replace(event, corrected=True) if event.span in touched else event for event in events]
+
+
+def _checked(guess: EventGuess, note: ParsedNote) -> EventGuess:
+    name = note.segmentation.text[slice(*guess.span)]
+    is_listed = note.segmentation.section_at(guess.span.start).kind in DRUG_LISTS
+    return replace(guess, kind=kind_by_vocabulary(name, guess.kind, among_drugs=is_listed))
 
 
 def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention]) -> bool:

@@ -52,7 +52,8 @@ def linked_by_record(tagging: Tagging, named: Collection[str]) -> Tagging:
 
 
 def _open_senses(event: EventMention) -> Senses:
-    is_open = not (event.concept or event.corrected) and _INITIALS.search(event.text)
+    is_short = len(event.text) < _SHORTEST_SURE_NAME or _INITIALS.search(event.text)
+    is_open = is_short and not (event.concept or event.corrected)
     return found if is_open and len(found := senses_of(event)) > 1 else Senses()
 
 
@@ -73,13 +74,14 @@ def without_role(name: str) -> str:
     return _ROLE.sub("", name)
 
 
-def kind_by_vocabulary(name: str, kind: EventKind) -> EventKind:
+def kind_by_vocabulary(name: str, kind: EventKind, *, among_drugs: bool = False) -> EventKind:
     """The encoder's kind, unless the name is only that of a drug, or only that of a coded disease."""
     if len(name) < _SHORTEST_SURE_NAME or kind is EventKind.ENCOUNTER:
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
     if kind is EventKind.TEST:  # a drug's level is a test, but a regimen has none
-        return EventKind.MEDICATION if drug and "+" in drug.id and name.isupper() else kind
+        is_given = drug and (among_drugs or "+" in drug.id)
+        return EventKind.MEDICATION if is_given else kind
     # A class or a brand tells a drug from "oxygen" or "thyroid". "Cocaine" is a problem.
     is_drug = drug and (drug.broader or key_of(drug.name) != key_of(name)) and not is_sensitive(name)
     if is_drug and not condition:

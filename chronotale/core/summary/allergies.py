@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import Enum, auto
 
 from chronotale.core.concepts.concept import Concept, Domain
+from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.lookup import concepts_named
 from chronotale.core.concepts.note_linking import without_role
 from chronotale.core.concepts.qualified import qualified
@@ -16,6 +17,8 @@ from chronotale.core.summary.entries import Allergy, Entry, Evidence
 from chronotale.core.summary.notes import SegmentedNote
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import event_concept, mention_concept, name_of
+
+_TOLD_WITHIN = 250  # characters
 
 
 class Said(Enum):
@@ -42,6 +45,7 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         elif _is_allergen(note, mention):
             named.append(mention.span)
             yield _statement(Said.ALLERGIC, note, mention)
+    yield from _struck_entries(note)
     for found in cue("allergies.none_known").finditer(note.text):
         if not cue("allergies.other").match(note.after(span := Span(*found.span()))):
             yield AllergyStatement(Said.NONE_KNOWN, note.evidence(span))
@@ -65,11 +69,23 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
                 )
 
 
+def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
+    """A note names "the penicillin label", tells how it was tested, and then says that it was removed."""
+    for found in cue("allergies.struck").finditer(note.text):
+        start = max(note.text.rfind("\n\n", 0, found.start()), found.start() - _TOLD_WITHIN, 0)
+        for entry in list(cue("allergies.entry").finditer(note.text, start, found.end()))[::-1]:
+            if concept := next(iter(senses(entry["name"], Domain.DRUG)), None):
+                yield AllergyStatement(Said.REMOVED, note.evidence(Span(*entry.span("name"))), concept.id)
+                break
+
+
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):
         return True
+    if cue("allergies.told").search(note.before(mention)):
+        return False
     return not any(each.domain is Domain.CONDITION for each in concepts_named(mention.text))  # a reaction
 
 

@@ -213,13 +213,16 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
         return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
+    if cue("drugs.given_up").search(note.quote(clause)):
+        return Action.STOPPED
     if cue("drugs.completed_after").search(note.quote(clause)):
         return Action.COMPLETED
-    if cue("drugs.against").search(around):
+    is_listed = section.kind in DRUG_LISTS
+    if cue("drugs.only_an_option").match(note.quote(clause)) or cue("drugs.against").search(
+        note.quote(clause) if is_listed else around
+    ):
         return None
-    if section.kind in DRUG_LISTS and step is not Step.CARE:
-        if cue("drugs.not_taking").search(note.quote(clause)):
-            return Action.STOPPED
+    if is_listed and step is not Step.CARE:
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED

@@ -136,6 +136,7 @@ class _Fold:
             is_short = _is_in(self.named.concept, "short_courses") or (
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
+            is_short |= _is_in(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
@@ -155,6 +156,10 @@ class _Fold:
             flags=(self.flag,) if self.flag else (),
             sensitive=is_sensitive(f"{named.label} {named.concept.name if named.concept else ''}"),
         )
+
+    def _was_started_as_needed(self) -> bool:
+        is_new = self.decided and self.decided.action is Action.STARTED
+        return bool(is_new and cue("drugs.as_needed").search(self.named.label))
 
     def _outranks(self, listed: DrugList) -> bool:
         """What a note's own plan starts need not be in its list, nor what is given in cycles."""

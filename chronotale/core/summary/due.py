@@ -84,7 +84,7 @@ def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None
         return False
     if state and not cue("due.reported").match(after):
         return True
-    if mention.assertion is Assertion.PLANNED:
+    if mention.assertion is Assertion.PLANNED or cue("due.ordered_today").search(before):
         return True
     is_ordered = cue("due.ordered").search(before) or cue("due.ordered_after").match(after)
     is_open = mention.assertion is Assertion.PRESENT and not cue("due.was_done").search(before + "|" + after)

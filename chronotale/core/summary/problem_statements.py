@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
-from chronotale.core.concepts.concept import Chronicity
-from chronotale.core.concepts.qualified import QualifiedConcept
-from chronotale.core.concepts.terms import is_no_event
+from chronotale.core.concepts.concept import Chronicity, Domain
+from chronotale.core.concepts.linking import senses
+from chronotale.core.concepts.qualified import QualifiedConcept, qualified
+from chronotale.core.concepts.terms import is_no_event, take_terms
 from chronotale.core.intervals import Interval
-from chronotale.core.mentions import EventMention
+from chronotale.core.mentions import EventMention, Span
 from chronotale.core.records import Assertion, CodedEvent, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
@@ -56,13 +57,34 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
             continue
         if finding := _finding(note, mention, said):
             found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
-    return found
+    return [*found, *_transplants(note)]
+
+
+def _transplants(note: SegmentedNote) -> Iterator[ProblemStatement]:
+    """The one operation that a patient goes on having."""
+    for mention in note.events(EventKind.PROCEDURE):
+        named, section = cue("problems.transplant").search(mention.label), note.section(mention)
+        is_a_diagnosis = section.kind in (*_ASSESSMENTS, *PAST_HISTORIES)
+        if (
+            named
+            and is_a_diagnosis
+            and mention.assertion.happened
+            and _heads_its_item(note, mention, section)
+        ):
+            concept = next(iter(senses(f"{named[0]} status", Domain.CONDITION)), None)
+            said = replace(qualified(named[0], concept, Domain.CONDITION), chronicity=Chronicity.LASTING)
+            yield ProblemStatement(said, mention.label, Finding.LISTED, note.evidence(mention))
 
 
 def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
     label = mention.label or mention.text
     if cue("problems.none").search(label) or cue("problems.modifier").match(note.text, mention.end):
         return True
+    if not (said.concept or said.chronicity) and all(
+        take_terms([word], "sites", "sides")[0]
+        for word in (label.lower().split()[0], label.lower().split()[-1])
+    ):
+        return True  # only a site: "right great toe"
     return is_no_event(label) and not (said.concept and " " in label)
 
 
@@ -72,9 +94,18 @@ def _heads_its_item(note: SegmentedNote, mention: EventMention, section: Section
     lead = note.before(mention).removesuffix(_modifiers(mention))
     if section.kind in (_K.DIAGNOSES, *PAST_HISTORIES):
         return bool(cue("problems.item_start").fullmatch(re.split(r"[,;]|\band\b", lead)[-1]))
+    earlier = note.events_in(Span(sentence.start, mention.start))
+    if earlier and earlier[-1].kind is EventKind.PROBLEM and _lasts_and_follows(note, earlier[-1], mention):
+        return _heads_its_item(note, earlier[-1], section)
     above = note.text[max(section.body, sentence.start - 12) : sentence.start]
     opens_a_line = "\n" in above[len(above.rstrip()) :] or not above.strip() or _is_numbered(note, mention)
     return bool(opens_a_line and cue("problems.item_start").fullmatch(lead))
+
+
+def _lasts_and_follows(note: SegmentedNote, first: EventMention, second: EventMention) -> bool:
+    """As in "7. Gout, hyperlipidemia"."""
+    is_beside = note.text[first.end : second.start].strip() in (",", "/", "and", ", and")
+    return is_beside and mention_concept(second).chronicity is Chronicity.LASTING
 
 
 def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
@@ -101,7 +132,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     ):
         return None
     is_disease = said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
-    if mention.resolved or cue("problems.ended_heading").search(section.heading):
+    is_replaced = cue("problems.replaced").search(before)
+    if mention.resolved or is_replaced or cue("problems.ended_heading").search(section.heading):
         return Finding.RESOLVED
     is_over = cue("problems.over_before").search(before) or cue("problems.over_after").match(after)
     if is_assessed and not _is_superseded(note, section):

@@ -5,6 +5,7 @@ from chronotale.core.records import EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.notes import SegmentedNote
 
+_LEADING = ("because_first", "before_an_order")
 _LONGEST = 70  # characters
 
 
@@ -13,12 +14,12 @@ def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -
         return _stated(note, mention, ["because"]) if mention.change else ""
     ways = ["because", "remark", "because_first", "comment"]
     found = _stated(note, mention, ways) or _problem_before(note, mention) or _side_effect(note, mention)
-    return found or _stated(note, mention, ["switch"])
+    return found or _stated(note, mention, ["switch", "before_an_order"])
 
 
 def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
     for name in ways:
-        words = note.before(mention) if name == "because_first" else note.after(mention)
+        words = note.before(mention) if name in _LEADING else note.after(mention)
         for found in cue(f"reasons.{name}").finditer(words):
             reason = " ".join(found["reason"].split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
@@ -29,6 +30,8 @@ def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
 def _names_the_drug(note: SegmentedNote, mention: EventMention, words: str) -> bool:
     """As the brand does in "furosemide (Lasix)", or the next in a list."""
     others = note.events_in(Span(mention.end, note.sentence(mention).end))
+    if any(each.kind is EventKind.PROBLEM and each.text in words for each in others):
+        return False  # "ACEi cough"
     return any(each.kind is EventKind.MEDICATION and words.startswith(each.text) for each in others)
 
 

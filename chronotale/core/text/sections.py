@@ -102,7 +102,8 @@ def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segm
 _WORDS = r"[A-Za-z0-9][\w/&'’()-]{0,24}+(?:[ \xa0]{1,2}[\w/&'’()-]{1,24}+){0,7}"
 _HEADING = re.compile(
     rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?P<first>{_WORDS})
-         (?:[^()\r\n]{{1,50}}+\))?[*=_]{{0,6}}+(?:[ \t\xa0]{{0,40}}+(?::\*{{0,2}}|(?=\r|$))))
+         (?:[^()\r\n]{{1,50}}+\))?[*=_]{{0,6}}+
+         (?:[ \t\xa0]{{0,60}}+(?::\*{{0,2}}|(?:(?<=\s\s)Status[ ]*+)?(?=\r|$))))
       | (?<=[.,;\s])(?P<inline>[A-Z][A-Z/&-]{{1,24}}+(?:[ ][A-Z/&-]{{1,24}}+){{0,7}})[ ]?:
       | (?<=[.][ ])(?P<titled>[A-Z][A-Za-z/&-]{{1,24}}+(?:[ ][A-Za-z/&-]{{1,24}}+){{0,4}}):""",
     re.MULTILINE | re.VERBOSE,
@@ -116,6 +117,7 @@ _FILLER = re.compile(r"^(?:(?:brief|pertinent|relevant|significant|the|your|pati
 _ASIDE = re.compile(r" (?:\(.*|(?:as of |from |on )?\d[\d/.-]*(?: [A-Z][a-z]{2,8} \d{4})?)$")
 
 _LISTS = {*DRUG_LISTS, *PAST_HISTORIES, _K.ALLERGIES, _K.DIAGNOSES, _K.PENDING_RESULTS}
+_OPENING_LISTS = {_K.ALLERGIES, _K.MEDICATIONS, _K.HOME_MEDICATIONS, _K.PROBLEM_LIST}
 # Sections that are written with subheadings: organs, problems or tests.
 _SUBDIVIDED = {_K.OPENING, _K.OTHER, _K.PRESENT_ILLNESS, *PAST_HISTORIES, _K.REVIEW_OF_SYSTEMS, _K.EXAM}
 _SUBDIVIDED |= {_K.RESULTS, _K.HOSPITAL_COURSE, _K.DIAGNOSES, _K.ASSESSMENT_PLAN, _K.INSTRUCTIONS}
@@ -131,7 +133,10 @@ _LABELS = re.compile(r"all|problem|comment|report|pending|ddx|differential.*")
 _BY_PROBLEM = (_K.ASSESSMENT_PLAN, _K.HOSPITAL_COURSE, _K.PROBLEM_LIST)
 _SOAP = {"S": _K.PRESENT_ILLNESS, "O": _K.EXAM, "A": _K.ASSESSMENT_PLAN, "P": _K.ASSESSMENT_PLAN}
 _OBJECTIVE = re.compile(r"(?m)^[ \t]{0,8}O:")  # without it, "A:" is an answer
-_LINE_THEN_PROSE = re.compile(r"[ \t]*+\w[^\r\n]*+\r?\n[ \t]*+\r?\n\s*+(?=[A-Z](?:\w*+ ){6})")
+_PROSE = re.compile(
+    r"\S[ \t\r]*+\n[ \t\r]*+\n\s*+"
+    r"(?=(?:I|We|He|She|His|Her|They|Thank|[A-Z]\w+ (?:[A-Z]\w+ )?(?:is|was|has|had)) )"
+)
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
 _AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs"}
@@ -210,8 +215,8 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
 
 
 def _apart_from_prose(text: str, section: Section) -> list[Section]:
-    """In a letter, the paragraph after a line of allergies has no heading to end them."""
-    found = section.kind is _K.ALLERGIES and _LINE_THEN_PROSE.match(text, section.body, section.end)
+    """In a letter, no heading ends the lists at its top."""
+    found = section.kind in _OPENING_LISTS and _PROSE.search(text, section.body, section.end)
     if not found:
         return [section]
     return [replace(section, end=found.end()), Section(found.end(), section.end, "", _K.OTHER, found.end())]

@@ -33,6 +33,14 @@ DISCHARGE MEDICATIONS:
         ("PLAN: Hold warfarin until the biopsy.", "held"),
         ("PLAN: Switch warfarin to apixaban 5 mg twice daily.", "stopped"),
         ("HPI: She is no longer taking warfarin.", "stopped"),
+        ("PLAN:\n- Discontinue warfarin.", "stopped"),
+        ("PLAN: She remains off warfarin.", "stopped"),
+        ("PLAN: Warfarin stays on hold.", "held"),
+        ("HPI: No warfarin since February.", "stopped"),
+        ("HPI: She used warfarin until it was stopped for bruising.", "stopped"),
+        ("MEDICATIONS:\n- warfarin 5 mg (Patient not taking: reported today)", "stopped"),
+        ("Allergies: none\n\nI have stopped her warfarin today.", "stopped"),
+        ("PLAN: Continue warfarin, and do not take more than prescribed.", "current"),
         ("PLAN: If she bleeds, stop warfarin.", "current"),
         ("HPI: Her husband stopped his warfarin.", "current"),
         ("MEDICATIONS:\n1. Metformin 500 mg twice daily\n2. Lisinopril 10 mg daily", "unclear"),
@@ -131,3 +139,32 @@ def test_a_drug_started_on_the_ward_is_not_taken_at_home():
         statuses(summary_of(stay("2024-03-08", "2024-03-13"), ward, DISCHARGE).drugs)["enoxaparin"]
         == "inpatient"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("DISCHARGE MEDICATIONS: Tramadol if needed, and senna at night.", ["sennosides", "tramadol"]),
+        ("MEDICATIONS AT TRANSFER: Senna at night. Alendronate can be considered later.", ["sennosides"]),
+        (
+            "ALLERGIES: CODEINE\n\n   Active Outpatient Medications     Status\n1) GABAPENTIN 300MG  ACTIVE",
+            ["gabapentin"],
+        ),
+        ("PLAN: Roflumilast would be unwise.", []),
+    ],
+)
+def test_what_is_current(text, expected):
+    found = statuses(summary_of(text).drugs)
+    assert sorted(name for name, status in found.items() if status == "current") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("PLAN: Low magnesium: stop omeprazole.", "Low magnesium"),
+        ("PLAN: Stop ramipril - dry cough.", "dry cough"),
+        ("PLAN: Because he is dizzy, I am stopping the doxazosin.", "he is dizzy"),
+    ],
+)
+def test_a_stop_keeps_its_reason(text, reason):
+    assert [drug.reason for drug in summary_of(text).drugs] == [reason]

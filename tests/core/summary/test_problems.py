@@ -22,6 +22,10 @@ def active(summary):
             "PAST MEDICAL HISTORY: Diabetes, prediabetes.\nASSESSMENT:\n1. Type 2 diabetes",
             ["type 2 diabetes"],
         ),
+        ("ASSESSMENT:\n1. Gout, hyperlipidemia.", ["gout", "hyperlipidemia"]),
+        ("DISCHARGE DIAGNOSES:\n1. Hypokalemia, corrected.", []),
+        ("DIAGNOSES:\n1. Colon cancer 2003, no recurrence", []),
+        ("ASSESSMENT:\n1. Kidney transplant, good function.", ["kidney transplant"]),
         ("PAST MEDICAL HISTORY: Pneumonia in 2015, asthma.", ["asthma"]),
     ],
 )

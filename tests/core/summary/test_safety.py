@@ -26,8 +26,15 @@ def test_a_template_that_says_none_removes_no_allergy():
     assert ([len(each.flags) for each in summary.allergies], summary.no_known_allergies) == ([1], None)
 
 
-def test_an_allergy_that_was_removed_stays_so():
-    listed, removed = "ALLERGIES: Penicillin.", "PLAN: Penicillin allergy removed after a negative challenge."
+@pytest.mark.parametrize(
+    "removed",
+    [
+        "PLAN: Penicillin allergy removed after a negative challenge.",
+        "Her penicillin label was reviewed. She passed a challenge, and has been de-labelled.",
+    ],
+)
+def test_an_allergy_that_was_removed_stays_so(removed):
+    listed = "ALLERGIES: Penicillin."
     assert summary_of(("2023-01-05", listed), ("2023-06-05", removed), listed).allergies == []
 
 

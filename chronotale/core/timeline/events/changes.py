@@ -12,6 +12,7 @@ _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
 _STOPPED = frozenset(["stopped", "discontinued", "quit"])
+_NO_OBJECT = frozenset(["after", "because", "due", "for", "as", "in", "on", "when", "."])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
 
@@ -26,11 +27,15 @@ def drug_changes(sentence: Sentence) -> list[DrugChange | None]:
 
 
 def _stopped_by_pronoun(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
-    """As in "she tried montelukast, but stopped it"."""
+    """As in "she tried montelukast, but stopped it" and "Paxil, which she stopped"."""
     for at, word in enumerate(sentence.words):
-        if word in _STOPPED and sentence.word(at + 1 + (sentence.word(at + 1) == "taking")) in ("it", "this"):
-            is_denied = not {"not", "never", "n't", "if"}.isdisjoint(sentence.words[max(0, at - 3) : at])
-            yield from ((drug, DrugChange.STOPPED) for drug in _drugs(sentence, 0, at)[-1:] if not is_denied)
+        if word not in _STOPPED or _drugs(sentence, at, at + _BEFORE_A_NAME):
+            continue
+        lead, following = sentence.words[max(0, at - 4) : at], sentence.word(at + 1)
+        following = sentence.word(at + 2) if following == "taking" else following
+        has_no_object = following in _NO_OBJECT and not {"it", "which", "but", "was"}.isdisjoint(lead)
+        if (following in ("it", "this") or has_no_object) and {"not", "never", "if", "will"}.isdisjoint(lead):
+            yield from ((drug, DrugChange.STOPPED) for drug in _drugs(sentence, at - _REACH, at)[-1:])
 
 
 def _nearest(scopes: Scopes, event: EventWords) -> DrugChange | None:
