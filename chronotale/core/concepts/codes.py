@@ -35,7 +35,10 @@ def concept_of_code(code: Code, domain: Domain) -> Concept | None:
     above = (concept_by_code("ICD10CM", icd10[:width]) for width in range(len(icd10) * is_icd, 2, -1))
     placed = next(filter(None, above), None)
     # A title can say less than its code, as "Diabetes with ketoacidosis, type II" does up to its comma.
-    if named and not (placed and named.id in placed.broader):
+    says_less = named and placed and named.id in placed.broader
+    # Or it can lose a word that matters, as "Other secondary pulmonary hypertension" does.
+    is_elsewhere = named and placed and name.startswith("Other ") and named.icd10[:2] != icd10[:2]
+    if named and not (says_less or is_elsewhere):
         return named
     if placed and is_exact and placed == concept_by_code("ICD10CM", icd10):
         return placed

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from math import log10
 
 from chronotale.core.mentions import DrugChange
-from chronotale.core.records import EncounterKind, EventKind
+from chronotale.core.records import Assertion, EncounterKind, EventKind
 from chronotale.core.summary import noted_items
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drugs import is_cancer_treatment
@@ -148,7 +148,7 @@ def _importance(
     }
     is_an_observation = not is_coded and sections <= _OBSERVATIONS
     is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
-    if is_an_observation or is_vague or cue("key_events.background").search(last.label):
+    if is_an_observation or is_vague or cue("key_events.background").search(last.label) or _is_clerical(last):
         return 0
     in_summary = weights.get(
         said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0
@@ -168,6 +168,13 @@ def _importance(
         + (0 if is_coded else max(map(_by_date, items)))
         + 0.5 * log10(1 + len(sources) + min(len(items), 10))
     )
+
+
+def _is_clerical(item: Item) -> bool:
+    """A coded fact that repeats another: a stay's billing group, an old illness, a ventilator's setting."""
+    return any(
+        "DRG" in event.code.system or event.assertion is Assertion.HISTORICAL for event in item.coded
+    ) or bool(item.coded and cue("key_events.coded_background").search(item.label))
 
 
 def _only_goes_on(drug: Item) -> bool:
@@ -193,6 +200,7 @@ def _by_kind(last: Item, items: Sequence[Item]) -> float:
             )
         case EventKind.PROCEDURE:
             return 4 if is_operation(last) else 3.5 if is_grave else 0.7
+    is_grave &= not last.coded  # a laboratory's "Intubated" says how a sample was taken
     if is_grave or cue("key_events.study").search(last.label):
         return 2.5 if is_grave else 0.7
     return min(2.5, 1.2 * log10(1 + sum(map(_is_abnormal, items)))) - (not last.coded)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from chronotale.core.records import CodedEvent, DrugStatus, EventKind
+from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_statements import Action, DrugStatement, Step
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.timeline import event_concept, name_of
@@ -16,10 +17,15 @@ _RENEWAL = timedelta(days=2)  # an order that starts so soon after another's end
 def order_statements(events: Sequence[CodedEvent], now: datetime) -> list[DrugStatement]:
     orders: dict[str, list[CodedEvent]] = defaultdict(list)
     for event in events:
-        if event.kind is EventKind.MEDICATION and event.assertion.happened:
+        if event.kind is EventKind.MEDICATION and event.assertion.happened and not _is_a_vehicle(event):
             said = event_concept(event)
             orders[said.concept.id if said.concept else said.key].append(event)
     return [statement for key, own in orders.items() for statement in _statements(key, own, now)]
+
+
+def _is_a_vehicle(order: CodedEvent) -> bool:
+    """A pharmacy orders the bag of saline apart from the drug in it."""
+    return order.status is DrugStatus.INPATIENT_ONLY and bool(cue("drugs.vehicle").match(name_of(order.code)))
 
 
 def _statements(key: str, orders: list[CodedEvent], now: datetime) -> Iterator[DrugStatement]:

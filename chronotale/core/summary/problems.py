@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from chronotale.core.concepts.concept import Chronicity, Concept
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.concepts.vocabulary import concept_by_id
+from chronotale.core.records import CodedEvent
 from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.entries import Problem, ProblemStatus
 from chronotale.core.summary.problem_statements import Finding, ProblemStatement
@@ -53,7 +54,7 @@ def _is_staged(statement: ProblemStatement) -> bool:
 
 
 def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
-    if _is_staged(leader) and _is_staged(other):
+    if (_is_staged(leader) and _is_staged(other)) or _are_billed_alike(leader, other):
         return True
     general = replace(other.said, is_vague=leader.said.is_vague)
     # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
@@ -61,6 +62,18 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     is_close = abs(leader.evidence.time - other.evidence.time) < _PASSES
     is_same = leader.said.concept == other.said.concept
     return leader.said.may_be(general) and (lasts or is_close or is_same)
+
+
+def _are_billed_alike(first: ProblemStatement, second: ProblemStatement) -> bool:
+    """Each stay bills a lasting illness under another code of its category, by that stay's complication."""
+    codes = [
+        each.said.concept.icd10[:3] for each in (first, second) if each.said.concept and _is_billed(each)
+    ]
+    return len(codes) == 2 and _lasts(first) and max(codes).startswith(min(codes) or "?")
+
+
+def _is_billed(statement: ProblemStatement) -> bool:
+    return isinstance(statement.evidence.coded, CodedEvent) and statement.evidence.coded.billing
 
 
 def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) -> Problem | None:
@@ -147,6 +160,10 @@ def _has_passed(
 def _label(group: list[ProblemStatement]) -> str:
     """The latest of the most specific names, and one without "acute" for an illness that lasts."""
     alike = [each for each in group if each.said.identity == group[0].said.identity]
+    if all(map(_is_billed, group)) and not _is_staged(group[0]):
+        alike = sorted(
+            group, key=lambda each: (each.finding is Finding.PAST, datetime.max - each.evidence.time)
+        )
     plain = [each for each in alike if not cue("problems.episode").search(each.label)]
     written_out = [each for each in plain if not each.label.isupper() or len(each.label) > 5]
     lasts = group[0].said.chronicity is Chronicity.LASTING

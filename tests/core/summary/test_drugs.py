@@ -168,3 +168,10 @@ def test_what_is_current(text, expected):
 )
 def test_a_stop_keeps_its_reason(text, reason):
     assert [drug.reason for drug in summary_of(text).drugs] == [reason]
+
+
+def test_the_bag_that_a_drug_comes_in_is_no_drug():
+    orders = (
+        order(name, "2024-01-10", DrugStatus.INPATIENT_ONLY) for name in ("Bag", "5% Dextrose", "Heparin")
+    )
+    assert statuses(summary_of(*orders).drugs) == {"heparin": "inpatient"}

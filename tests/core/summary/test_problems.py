@@ -79,3 +79,18 @@ def test_operations_and_the_family_stand_apart():
 def test_a_later_note_is_unknown_on_an_earlier_day():
     notes = ("2020-01-05", "ASSESSMENT:\n1. Prediabetes"), ("2022-01-05", "ASSESSMENT:\n1. Type 2 diabetes")
     assert active(summary_of(*notes, known_on="2020-02-01")) == ["prediabetes"]
+
+
+def test_a_lasting_illness_billed_under_several_codes_is_one_problem():
+    bills = [
+        (
+            "ICD9CM",
+            "25012",
+            "Diabetes with ketoacidosis, type II or unspecified type, uncontrolled",
+            "2014-01-10",
+        ),
+        ("ICD10CM", "E1165", "Type 2 diabetes mellitus with hyperglycemia", "2022-01-10"),
+        ("ICD10CM", "E119", "Type 2 diabetes mellitus without complications", "2023-01-10"),
+    ]
+    summary = summary_of(*(coded("problem", *bill, billing=True) for bill in bills))
+    assert active(summary) == ["type 2 diabetes mellitus without complications"]
