@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from chronotale.core.concepts import vocabulary
-from chronotale.core.concepts.note_linking import kind_by_vocabulary, linked
+from chronotale.core.concepts.note_linking import linked
 from chronotale.core.corrections import NO_LINK, Correction, Field, corrected_dates, latest_values, pointed_at
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.core.text.sections import DRUG_LISTS
 from chronotale.core.timeline import describe_events
+from chronotale.core.timeline.events.guesses import checked_by_vocabulary
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
 from chronotale.core.times.normaliser.overrides import Overrides
 from chronotale.core.times.parser.context import words
@@ -122,9 +122,8 @@ def _events(
     note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
     text = note.segmentation.text
-    guesses = {
-        guess.span: _checked(guess, note) for guess in reading.events if not _is_furniture(guess, note, times)
-    }
+    found = (guess for guess in reading.events if not _is_furniture(guess, note, times))
+    guesses = {guess.span: guess for guess in checked_by_vocabulary(found, note.segmentation)}
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():
         negation = guesses[span].negation if span in guesses else 0.0
@@ -149,12 +148,6 @@ def _events(
     ]
     touched = {*kinds, *assertions, *links, *concepts}
     return [replace(event, corrected=True) if event.span in touched else event for event in events]
-
-
-def _checked(guess: EventGuess, note: ParsedNote) -> EventGuess:
-    name = note.segmentation.text[slice(*guess.span)]
-    is_listed = note.segmentation.section_at(guess.span.start).kind in DRUG_LISTS
-    return replace(guess, kind=kind_by_vocabulary(name, guess.kind, among_drugs=is_listed))
 
 
 def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention]) -> bool:

@@ -11,7 +11,7 @@ from os.path import commonprefix
 
 from chronotale.core.concepts.abbreviations import chosen_sense
 from chronotale.core.concepts.concept import Concept, Domain
-from chronotale.core.concepts.linking import general_condition, senses
+from chronotale.core.concepts.linking import general_condition, kind_of_condition, senses
 from chronotale.core.concepts.systems import icd_file
 from chronotale.core.concepts.vocabulary import concept_by_code
 from chronotale.core.records import Code
@@ -43,6 +43,8 @@ def concept_of_code(code: Code, domain: Domain) -> Concept | None:
     if placed and is_exact and placed == concept_by_code("ICD10CM", icd10):
         return placed
     parent = placed or general_condition(name)
+    if parent and not is_icd:
+        return kind_of_condition(name, parent)
     return parent and replace(
         parent,
         id=f"{code.system}:{code.code}",

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -73,6 +74,12 @@ def general_condition(name: str) -> Concept | None:
         if found and (is_unmistakable or found.chronicity is not Chronicity.LASTING):
             return found
     return None
+
+
+def kind_of_condition(name: str, parent: Concept) -> Concept:
+    """A concept for a name that the vocabulary lacks, so that a note and a code that share it are joined."""
+    key = key_of(without(key_words(ASIDE.sub(" ", name)), *_QUALIFIERS))
+    return replace(parent, id=f"NAME:{key}", name=name or parent.name, broader=(parent.id, *parent.broader))
 
 
 def _condition(name: str) -> Senses:

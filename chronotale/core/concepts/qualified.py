@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Self
 
 from chronotale.core.concepts.concept import Chronicity, Concept, Domain
-from chronotale.core.concepts.linking import general_condition
+from chronotale.core.concepts.linking import general_condition, kind_of_condition
 from chronotale.core.concepts.normalising import key_of, key_words, without
 from chronotale.core.concepts.terms import ASIDE, take_terms, word_list
 from chronotale.core.concepts.vocabulary import concept_by_key
@@ -57,6 +57,9 @@ def qualified(label: str, concept: Concept | None, domain: Domain | None) -> Qua
     if tail and not sides and ", " in text:  # "Fracture of carpal bone, left wrist"
         sides, _ = take_terms(words_of(tail[0]), "sides")
     figures = tuple(float(word) for word in words if word[0].isdecimal())
+    general = general_condition(head) if domain is Domain.CONDITION and not concept else None
+    if general and general.chronicity in (Chronicity.LASTING, Chronicity.PASSING):
+        concept = kind_of_condition(head, general)
     if concept:
         sites = _added_sites(words, concept)
         is_vague = not sites and key_of(concept.name) in word_list("vague")
@@ -68,7 +71,6 @@ def qualified(label: str, concept: Concept | None, domain: Domain | None) -> Qua
     places, words = take_terms(words, "sites")
     others = key_words(" ".join(word for word in words if word.isalpha() and word not in word_list("filler")))
     name = {*once, *terms, *others} or set(places) or {text}
-    general = general_condition(head) if domain is Domain.CONDITION else None
     return QualifiedConcept(
         None,
         " ".join(sorted(name)),

@@ -80,7 +80,9 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
 
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
     before, after = note.before(mention), note.after(mention)
-    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE):
+    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE) or note.is_reported_as_done(
+        mention
+    ):
         return False
     if state and not cue("due.reported").match(after):
         return True
@@ -96,7 +98,8 @@ def _visits(
 ) -> Iterator[Plan]:
     text = note.text[sentence.start : sentence.end]
     asked = cue("due.visit").search(text)
-    if cue("due.only_if").search(text) or cue("due.visited").search(text):
+    is_past = cue("due.visited").search(text) or note.is_reported_as_done(Span(sentence.end, sentence.end))
+    if is_past or cue("due.only_if").search(text):
         return
     if not (asked or section is _K.FOLLOW_UP or state is DueState.OVERDUE):
         return

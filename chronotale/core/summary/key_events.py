@@ -148,7 +148,16 @@ def _importance(
     }
     is_an_observation = not is_coded and sections <= _OBSERVATIONS
     is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
-    if is_an_observation or is_vague or cue("key_events.background").search(last.label) or _is_clerical(last):
+    is_unknown_drug = last.kind is EventKind.MEDICATION and not (
+        is_coded or said.concept or said.figures or last.change
+    )
+    if (
+        is_an_observation
+        or is_vague
+        or is_unknown_drug
+        or cue("key_events.background").search(last.label)
+        or _is_clerical(last)
+    ):
         return 0
     in_summary = weights.get(
         said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0

@@ -16,7 +16,7 @@ from chronotale.core.text.sections import Section, SectionKind, StayPhase, segme
 M = TypeVar("M", bound=Mention)
 
 DAY = timedelta(days=1)
-_TITLE = 300  # characters
+_TITLE, _LIST = 300, 2000  # characters
 
 
 class SegmentedNote:
@@ -86,6 +86,14 @@ class SegmentedNote:
 
     def after(self, mention: Mention | Span) -> str:
         return self.text[mention.end : self.sentence(mention).end]
+
+    def is_reported_as_done(self, mention: Mention | Span) -> bool:
+        """Whether it is an item of a list such as "These procedures were performed:"."""
+        lines = self.text[max(0, mention.start - _LIST) : mention.start].split("\n")
+        lead_in = next(
+            (line for line in reversed(lines) if not line.lstrip().startswith(("-", "•", "*"))), ""
+        )
+        return lead_in.rstrip().endswith(":") and bool(cue("notes.reported").search(lead_in))
 
     def events_in(self, span: Span) -> Sequence[EventMention]:
         return _within(self.tagging.events, span)

@@ -80,6 +80,8 @@ def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedCo
     label = mention.label or mention.text
     if cue("problems.none").search(label) or cue("problems.modifier").match(note.text, mention.end):
         return True
+    if note.is_reported_as_done(mention):
+        return True
     if not (said.concept or said.chronicity) and all(
         take_terms([word], "sites", "sides")[0]
         for word in (label.lower().split()[0], label.lower().split()[-1])

@@ -33,7 +33,8 @@ def noted_stay(note: SegmentedNote) -> Stay | None:
 
 
 def emergency_visit(note: SegmentedNote) -> Stay | None:
-    is_one = not note.is_discharge_summary and (
+    """A note of a coded visit makes none, since the code says better what kind it was."""
+    is_one = not (note.is_discharge_summary or note.note.encounter_id) and (
         cue("notes.emergency_title").search(note.title) or cue("notes.emergency").search(note.text)
     )
     return _stay(note, note.day.start, note.day.end) if is_one and note.day else None

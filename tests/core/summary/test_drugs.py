@@ -150,6 +150,7 @@ def test_a_drug_started_on_the_ward_is_not_taken_at_home():
             "ALLERGIES: CODEINE\n\n   Active Outpatient Medications     Status\n1) GABAPENTIN 300MG  ACTIVE",
             ["gabapentin"],
         ),
+        ("MEDICATIONS: amoxicillin 500 mg / clavulanate 125 mg tablet", ["amoxicillin / clavulanate"]),
         ("PLAN: Roflumilast would be unwise.", []),
     ],
 )

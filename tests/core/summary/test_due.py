@@ -12,6 +12,7 @@ PLANNED = "2024-01-10", "PLAN: Repeat chest CT in 3 months."
         ("PLAN: Follow up with cardiology in 2 weeks.", {"Cardiology follow-up": "due"}),
         ("PLAN: Refer to nephrology.", {"Nephrology referral": "due"}),
         ("Blood cultures are pending.", {"Blood cultures": "pending"}),
+        ("PLAN:\nThese were performed:\n- throat culture\n- pregnancy test", {}),
         ("PLAN: She declined colonoscopy.", {}),
         ("PLAN: Return to the clinic if the fever comes back.", {}),
         ("PLAN: The chest CT showed no nodule.", {}),

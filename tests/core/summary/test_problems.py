@@ -94,3 +94,12 @@ def test_a_lasting_illness_billed_under_several_codes_is_one_problem():
     ]
     summary = summary_of(*(coded("problem", *bill, billing=True) for bill in bills))
     assert active(summary) == ["type 2 diabetes mellitus without complications"]
+
+
+def test_a_name_that_the_vocabulary_lacks_joins_its_code():
+    code = coded("problem", "SNOMED", "444814009", "Viral sinusitis (disorder)", "2024-03-13")
+    assert len(summary_of(code, "ASSESSMENT:\n1. Viral sinusitis").problems) == 1
+
+
+def test_a_plan_of_care_is_no_diagnosis():
+    assert active(summary_of("PLAN:\n- diabetes self-management plan")) == []

@@ -25,6 +25,8 @@ _PRECEDING = re.compile(
     re.VERBOSE,
 )
 _GRADE = re.compile(rf"(?:,? {_GRADED}| \d[ab])\b(?![/.-]\d)")
+# People without the illness are sent to these too.
+_ITS_CARE = re.compile(r"(?i) (?:self[- ]management(?: plan)?|education|teaching|monitoring)\b")
 _SIDE = re.compile(
     r"(?<![\w/.-])(?<!\d )\(?(?:(?P<left>Lt?)|(?P<right>Rt?)|(?P<bilateral>[Bb]/[Ll]))\)?(?=[ -][A-Za-z]{2})"
 )
@@ -143,6 +145,8 @@ def _is_hyphen(sentence: Sentence, at: int) -> bool:
 def _end_of_name(sentence: Sentence, kind: EventKind, last: int, taken: set[int]) -> int:
     """Past the "prophylaxis" of "DVT prophylaxis", the "disc" of "herniated disc", and a stage."""
     following = sentence.word(last)
+    if kind is EventKind.PROBLEM and (care := _ITS_CARE.match(sentence.text, sentence.spans[last - 1].end)):
+        return sentence.locate(Span(*care.span()))[1]
     if following in cue_words("heads") and last not in taken:
         last += 1
     elif kind is EventKind.MEDICATION:
