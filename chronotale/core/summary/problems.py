@@ -60,6 +60,7 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
     lasts = leader.said.chronicity is Chronicity.LASTING
     is_close = abs(leader.evidence.time - other.evidence.time) < _PASSES
+    is_close &= (leader.finding is Finding.PAST) == (other.finding is Finding.PAST)
     is_same = leader.said.concept == other.said.concept
     return leader.said.may_be(general) and (lasts or is_close or is_same)
 
