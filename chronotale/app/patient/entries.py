@@ -61,7 +61,9 @@ def drug_status(drug: Drug) -> str:
 
 
 def step(each: DrugStep) -> str:
-    return " ".join(filter(None, [each.action, each.dose])) + f": {each.reason}" * bool(each.reason)
+    return " ".join(
+        filter(None, [each.action, each.dose * (each.action not in ("stopped", "held"))])
+    ) + f": {each.reason}" * bool(each.reason)
 
 
 def when(entry: Problem | Due) -> str:

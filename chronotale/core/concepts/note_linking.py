@@ -80,7 +80,7 @@ def kind_by_vocabulary(name: str, kind: EventKind, *, among_drugs: bool = False)
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
     if kind is EventKind.TEST:  # a drug's level is a test, but a regimen has none
-        is_given = drug and (among_drugs or "+" in drug.id)
+        is_given = drug and drug.broader and (among_drugs or "+" in drug.id)
         return EventKind.MEDICATION if is_given else kind
     # A class or a brand tells a drug from "oxygen" or "thyroid". "Cocaine" is a problem.
     is_drug = drug and (drug.broader or key_of(drug.name) != key_of(name)) and not is_sensitive(name)

@@ -222,12 +222,15 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         note.quote(clause) if is_listed else around
     ):
         return None
+    if is_listed and step is Step.LIST and _is_one_injection(note, mention, clause):
+        return Action.GIVEN
     if is_listed and step is not Step.CARE:
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
     is_for_home = cue("drugs.sent_home").search(before)
-    if (cue("drugs.once").search(around) and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
+    is_once = cue("drugs.once").search(around) or cue("drugs.given").match(note.after(mention))
+    if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
     if step is Step.HISTORY:
         return _in_the_history(note, mention)
@@ -241,6 +244,11 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         return Action.TAKEN_BEFORE
     is_ordered = mention.label != mention.text or cue("drugs.ordered").search(before)
     return Action.CONTINUED if is_ordered or cue("drugs.taking").search(before) else None
+
+
+def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) -> bool:
+    """As an endoscopy's report lists them."""
+    return bool(cue("drugs.injected").search(mention.label)) and not note.times_in(clause)
 
 
 def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:

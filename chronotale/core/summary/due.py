@@ -103,6 +103,11 @@ def _visits(
         return
     if not (asked or section is _K.FOLLOW_UP or state is DueState.OVERDUE):
         return
+    acts = [
+        each
+        for each in note.events_in(sentence)
+        if each.kind in _ACTS and not cue("due.routine").search(each.text)
+    ]
     services = list(_services().finditer(text))
     for found in services:
         span = Span(sentence.start + found.start(), sentence.start + found.end())
@@ -118,8 +123,7 @@ def _visits(
             in_hospital=note.is_inpatient and not cue("due.after_discharge").search(text),
         )
     when = _when(note, Span(sentence.start, sentence.start), sentence)
-    is_alone = not any(each.kind in _ACTS for each in note.events_in(sentence))
-    if services or not is_alone:
+    if services or acts:
         return
     if referred := cue("due.referred_for").search(text):
         key = qualified(referred["what"], None, None).key
@@ -180,7 +184,9 @@ def due_list(
         _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
         for (key, _), own in latest.items()
     ]
-    return sorted(found, key=_urgency)
+    # A visit and a procedure can be one plan, as "staple removal" is.
+    once = {due.label.lower(): due for due in sorted(found, key=lambda due: due.status is DueState.DONE)}
+    return sorted(once.values(), key=_urgency)
 
 
 def _done(plan: Plan, items: Iterable[Item], visits: Iterable[Evidence]) -> Evidence | None:

@@ -148,6 +148,11 @@ def _importance(
     }
     is_an_observation = not is_coded and sections <= _OBSERVATIONS
     is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
+    is_vague |= (
+        last.kind is EventKind.PROBLEM
+        and not said.concept
+        and bool(cue("problems.initials").fullmatch(last.label))
+    )
     is_unknown_drug = last.kind is EventKind.MEDICATION and not (
         is_coded or said.concept or said.figures or last.change
     )

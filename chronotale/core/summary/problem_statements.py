@@ -82,11 +82,14 @@ def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedCo
         return True
     if note.is_reported_as_done(mention):
         return True
-    if not (said.concept or said.chronicity) and all(
-        take_terms([word], "sites", "sides")[0]
-        for word in (label.lower().split()[0], label.lower().split()[-1])
-    ):
-        return True  # only a site: "right great toe"
+    if not (said.concept or said.chronicity):
+        follows_one = any(
+            each.kind is EventKind.PROBLEM
+            for each in note.events_in(Span(note.sentence(mention).start, mention.start))
+        )
+        is_its_site = follows_one and take_terms(label.lower().split()[-1:], "sites")[0]
+        if is_its_site or cue("problems.initials").fullmatch(label):
+            return True
     return is_no_event(label) and not (said.concept and " " in label)
 
 

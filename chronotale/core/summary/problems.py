@@ -54,7 +54,7 @@ def _is_staged(statement: ProblemStatement) -> bool:
 
 
 def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
-    if (_is_staged(leader) and _is_staged(other)) or _are_billed_alike(leader, other):
+    if (_is_staged(leader) and _is_staged(other)) or _share_a_category(leader, other):
         return True
     general = replace(other.said, is_vague=leader.said.is_vague)
     # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
@@ -65,11 +65,11 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     return leader.said.may_be(general) and (lasts or is_close or is_same)
 
 
-def _are_billed_alike(first: ProblemStatement, second: ProblemStatement) -> bool:
-    """Each stay bills a lasting illness under another code of its category, by that stay's complication."""
-    codes = [
-        each.said.concept.icd10[:3] for each in (first, second) if each.said.concept and _is_billed(each)
-    ]
+def _share_a_category(first: ProblemStatement, second: ProblemStatement) -> bool:
+    """A lasting illness gets another code of its category for each exacerbation, and on each stay's bill."""
+    both = first, second
+    is_a_turn = all(map(_is_billed, both)) or any(cue("problems.episode").search(each.label) for each in both)
+    codes = [each.said.concept.icd10[:3] for each in both if each.said.concept and is_a_turn]
     return len(codes) == 2 and _lasts(first) and max(codes).startswith(min(codes) or "?")
 
 
@@ -103,15 +103,17 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
     if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
         status = ProblemStatus.PAST
     concept, label = leader.said.concept, _label(group)
+    # An illness that passes began with its latest episode.
+    dating = (
+        each for each in in_order if _lasts(leader) or decided.evidence.time - each.evidence.time < _PASSES
+    )
     return Problem(
         key=" ".join([leader.said.identity[0], *leader.said.identity[1], *leader.said.identity[2]]),
         label=label,
         concept=concept,
         status=status,
         evidence=tuple(dict.fromkeys([in_order[0].evidence, decided.evidence])),
-        when=next(
-            (each.when for each in in_order if each.when and each.finding is not Finding.RESOLVED), None
-        ),
+        when=next((each.when for each in dating if each.when and each.finding is not Finding.RESOLVED), None),
         sensitive=is_sensitive(f"{label} {concept.name if concept else ''}"),
     )
 
@@ -161,7 +163,8 @@ def _has_passed(
 def _label(group: list[ProblemStatement]) -> str:
     """The latest of the most specific names, and one without "acute" for an illness that lasts."""
     alike = [each for each in group if each.said.identity == group[0].said.identity]
-    if all(map(_is_billed, group)) and not _is_staged(group[0]):
+    is_an_episode = _lasts(group[0]) and cue("problems.episode").search(group[0].label)
+    if (is_an_episode or all(map(_is_billed, group))) and not _is_staged(group[0]):
         alike = sorted(
             group, key=lambda each: (each.finding is Finding.PAST, datetime.max - each.evidence.time)
         )

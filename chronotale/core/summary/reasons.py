@@ -1,6 +1,6 @@
 """Why a drug was changed, held or stopped, in the words of its sentence."""
 
-from chronotale.core.mentions import EventMention, Span
+from chronotale.core.mentions import DrugChange, EventMention, Span
 from chronotale.core.records import EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.notes import SegmentedNote
@@ -19,12 +19,21 @@ def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -
 
 def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
     for name in ways:
-        words = note.before(mention) if name in _LEADING else note.after(mention)
+        words = note.before(mention) if name in _LEADING else _its_clause(note, mention)
         for found in cue(f"reasons.{name}").finditer(words):
             reason = " ".join(found["reason"].split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
     return ""
+
+
+def _its_clause(note: SegmentedNote, mention: EventMention) -> str:
+    """The rest of its sentence, up to an "and" that goes on to start another drug."""
+    rest = Span(mention.end, note.sentence(mention).end)
+    for each in note.events_in(rest):
+        if each.change is DrugChange.STARTED and note.text[mention.end : each.start].endswith(", and "):
+            return note.text[mention.end : each.start]
+    return note.after(mention)
 
 
 def _names_the_drug(note: SegmentedNote, mention: EventMention, words: str) -> bool:

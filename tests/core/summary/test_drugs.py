@@ -151,6 +151,8 @@ def test_a_drug_started_on_the_ward_is_not_taken_at_home():
             ["gabapentin"],
         ),
         ("MEDICATIONS: amoxicillin 500 mg / clavulanate 125 mg tablet", ["amoxicillin / clavulanate"]),
+        ("PLAN: Vitamin K and erythromycin ointment given.", []),
+        ("Medicines: Midazolam 3 mg IV, fentanyl 50 mcg IV", []),
         ("PLAN: Roflumilast would be unwise.", []),
     ],
 )

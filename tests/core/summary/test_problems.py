@@ -23,6 +23,7 @@ def active(summary):
             ["type 2 diabetes"],
         ),
         ("ASSESSMENT:\n1. Gout, hyperlipidemia.", ["gout", "hyperlipidemia"]),
+        ("ASSESSMENT:\n1. CAD/HLD - at goal.\n- RTC 6 months", ["cad", "hld"]),
         ("DISCHARGE DIAGNOSES:\n1. Hypokalemia, corrected.", []),
         ("DIAGNOSES:\n1. Colon cancer 2003, no recurrence", []),
         ("ASSESSMENT:\n1. Kidney transplant, good function.", ["kidney transplant"]),

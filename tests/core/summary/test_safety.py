@@ -68,3 +68,15 @@ def test_death_ends_every_drug(text, died):
         died,
         {"digoxin": "stopped" if died else "current"},
     )
+
+
+def test_what_is_given_after_a_line_of_allergies_is_no_allergy():
+    summary = summary_of(
+        "Allergies: NKDA\nBSA 1.74\n\n09:50 palonosetron 0.25 mg IV\n09:55 atropine 0.25 mg SC"
+    )
+    assert (summary.allergies, bool(summary.no_known_allergies)) == ([], True)
+
+
+def test_a_class_takes_in_its_members():
+    summary = summary_of(("2023-01-05", "ALLERGIES: Amoxicillin (hives)."), "ALLERGIES: Penicillins.")
+    assert [(each.label, each.reaction) for each in summary.allergies] == [("Penicillins", "hives")]

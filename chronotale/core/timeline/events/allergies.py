@@ -15,6 +15,7 @@ _BEFORE_A_REACTION = re.compile(
 _NONE = re.compile(r"(?i)nkd?f?a|none(?: known)?")
 _ANY_DRUG = re.compile(r"(?i)(?:any )?(?:medicines?|medications?|drugs?)")
 _ABOUT_ALLERGY = re.compile(r"allerg|intoleran|react|sensitiv|anaphyla|caus(?:es|ed)")
+_DOSE = re.compile(r"(?i) [\d.]+ ?(?:mg|mcg|g|units?)\b")
 _LONGEST_ITEM = 3  # words besides its events
 
 
@@ -34,7 +35,8 @@ def is_listed_as_allergen(sentence: Sentence, event: EventWords) -> bool:
     lead_in = sentence.lead_in
     if (lead_in and sentence.number == lead_in.number + 1) or any(map(_ABOUT_ALLERGY.match, sentence.words)):
         return True
-    if any(time.mention.type is TimeType.SET for time in sentence.times):
+    has_a_dose = _DOSE.match(sentence.text, event.guess.span.end) and not _causes_something(sentence)
+    if has_a_dose or any(time.mention.type is TimeType.SET for time in sentence.times):
         return False  # a prescription
     opens_with_it = not any(map(str.isalpha, sentence.words[: sentence.events[0].first]))
     others = sum(map(str.isalpha, sentence.words)) - sum(each.last - each.first for each in sentence.events)
@@ -47,6 +49,10 @@ def is_listed_as_allergen(sentence: Sentence, event: EventWords) -> bool:
         and not is_ordered
         and ((is_drug and others <= _LONGEST_ITEM) or (bool(lead_in) and not others))
     )
+
+
+def _causes_something(sentence: Sentence) -> bool:
+    return any(each.kind is EventKind.PROBLEM for each in sentence.events)
 
 
 def is_reaction(sentence: Sentence, previous: EventWords, event: EventWords, *, after_another: bool) -> bool:

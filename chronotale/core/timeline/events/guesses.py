@@ -13,13 +13,17 @@ from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
 
 # As RxNorm writes a combination: "amoxicillin 250 mg / clavulanate 125 mg"
 _BETWEEN_INGREDIENTS = re.compile(r"(?i)(?: [\d.]+ (?:mg|mcg|unt|meq)(?:/\w+)?)? / ")
+_AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
 
 def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> list[EventGuess]:
     kept: list[EventGuess] = []
-    for each in sorted(guesses, key=lambda guess: guess.span):
+    parts = sorted((part for each in guesses for part in _parts(each, note.text)), key=lambda part: part.span)
+    tests = {note.text[slice(*each.span)].lower() for each in parts if each.kind is EventKind.TEST}
+    for each in parts:
         name, section = note.text[slice(*each.span)], note.section_at(each.span.start).kind
-        guess = replace(each, kind=kind_by_vocabulary(name, each.kind, among_drugs=section in DRUG_LISTS))
+        kind = EventKind.TEST if name.lower() in tests and _is_an_analyte(name) else each.kind
+        guess = replace(each, kind=kind_by_vocabulary(name, kind, among_drugs=section in DRUG_LISTS))
         if guess.kind is not EventKind.MEDICATION:
             kept.append(guess)
         elif kept and _is_one_drug(kept[-1], guess, note.text):
@@ -27,6 +31,25 @@ def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> 
         elif section is not SectionKind.SOCIAL_HISTORY or senses(name, Domain.DRUG):  # not an insurer
             kept.append(guess)
     return kept
+
+
+def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
+    """The two illnesses of "CAD/HLD", and the one of "T2DM - SSI" or "gout M10.9"."""
+    name, start = text[slice(*guess.span)], guess.span.start
+    if guess.kind is not EventKind.PROBLEM or not (cut := _AFTER_A_NAME.search(name)):
+        return [guess]
+    first, second = name[: cut.start()], name[cut.end() :]
+    if senses(name, Domain.CONDITION) or not senses(first, Domain.CONDITION):
+        return [guess]
+    head = replace(guess, span=Span(start, start + cut.start()))
+    if senses(second, Domain.CONDITION):
+        return [head, replace(guess, span=Span(start + cut.end(), guess.span.end))]
+    return [guess] if cut[0] == "/" else [head]
+
+
+def _is_an_analyte(name: str) -> bool:
+    """The vocabulary has "creatinine" among its substances, but in no class of drug."""
+    return any(each.id.startswith("DRUG:") and not each.broader for each in senses(name, Domain.DRUG))
 
 
 def _is_one_drug(first: EventGuess, second: EventGuess, text: str) -> bool:
