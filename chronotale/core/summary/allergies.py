@@ -53,20 +53,30 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         for sentence in note.sentences(section)[:1]:
             if cue("allergies.none").match(note.quote(sentence)):
                 yield AllergyStatement(Said.NONE_KNOWN, note.evidence(sentence))
-        # Foods, latex and the like are no events, so the encoder passes over them.
-        for found in cue("allergies.no_drug").finditer(note.text, section.body, section.end):
-            span = Span(*found.span())
-            if not (any(map(span.overlaps, named)) or cue("allergies.denied").search(note.before(span))):
-                reaction = cue("allergies.reaction").match(note.after(span))
-                key = qualified(found[0], None, None).key
-                yield AllergyStatement(
-                    Said.ALLERGIC,
-                    note.evidence(span),
-                    key,
-                    found[0],
-                    None,
-                    reaction["reaction"] if reaction else "",
-                )
+    yield from _other_allergens(note, named)
+
+
+def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[AllergyStatement]:
+    """Foods, latex and the like are no events, so the encoder passes over them."""
+    for found in cue("allergies.no_drug").finditer(note.text):
+        span = Span(*found.span())
+        before = note.before(span).rpartition(" but ")[2]
+        is_told = note.section(span).kind is SectionKind.ALLERGIES or cue("allergies.allergic_to").search(
+            before
+        )
+        if is_told and not (any(map(span.overlaps, named)) or cue("allergies.denied").search(before)):
+            reaction, key = (
+                cue("allergies.reaction").match(note.after(span)),
+                qualified(found[0], None, None).key,
+            )
+            yield AllergyStatement(
+                Said.ALLERGIC,
+                note.evidence(span),
+                key,
+                found[0],
+                None,
+                reaction["reaction"] if reaction else "",
+            )
 
 
 def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
@@ -80,6 +90,8 @@ def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
 
 
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
+    if mention.kind is EventKind.MEDICATION and cue("allergies.entered").match(note.after(mention)):
+        return True
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):

@@ -222,6 +222,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         note.quote(clause) if is_listed else around
     ):
         return None
+    if is_listed and cue("drugs.used_to").search(before):
+        return Action.STOPPED
     if is_listed and step is Step.LIST and _is_one_injection(note, mention, clause):
         return Action.GIVEN
     if is_listed and step is not Step.CARE:

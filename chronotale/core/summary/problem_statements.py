@@ -82,11 +82,11 @@ def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedCo
         return True
     if note.is_reported_as_done(mention):
         return True
+    earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
+    follows_one = any(each.kind is EventKind.PROBLEM for each in earlier)
+    if follows_one and cue("problems.adjective").fullmatch(label):  # "Bipolar disorder, manic"
+        return True
     if not (said.concept or said.chronicity):
-        follows_one = any(
-            each.kind is EventKind.PROBLEM
-            for each in note.events_in(Span(note.sentence(mention).start, mention.start))
-        )
         is_its_site = follows_one and take_terms(label.lower().split()[-1:], "sites")[0]
         if is_its_site or cue("problems.initials").fullmatch(label):
             return True
@@ -150,6 +150,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
         return Finding.PAST if is_over or is_history else Finding.DIAGNOSED
     if section.kind in PAST_HISTORIES:
         lasts = said.chronicity is Chronicity.LASTING or cue("problems.lasting").search(mention.label)
+        if section.kind is _K.PROBLEM_LIST and is_disease and cue("problems.had").search(before):
+            return Finding.PAST
         if section.kind is _K.PROBLEM_LIST and not is_over and (heads_its_item or is_disease):
             return Finding.LISTED
         if _is_a_habit(said):

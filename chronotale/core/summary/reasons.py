@@ -5,7 +5,7 @@ from chronotale.core.records import EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.notes import SegmentedNote
 
-_LEADING = ("because_first", "before_an_order")
+_LEADING = ("because_first", "clause_before", "before_an_order")
 _LONGEST = 70  # characters
 
 
@@ -14,13 +14,15 @@ def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -
         return _stated(note, mention, ["because"]) if mention.change else ""
     ways = ["because", "remark", "because_first", "comment"]
     found = _stated(note, mention, ways) or _problem_before(note, mention) or _side_effect(note, mention)
-    return found or _stated(note, mention, ["switch", "before_an_order"])
+    return found or _stated(note, mention, ["clause_before", "switch", "before_an_order"])
 
 
 def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
     for name in ways:
         words = note.before(mention) if name in _LEADING else _its_clause(note, mention)
-        for found in cue(f"reasons.{name}").finditer(words):
+        at = 0
+        while found := cue(f"reasons.{name}").search(words, at):
+            at = found.start() + 1  # "after three weeks because of nausea" holds two
             reason = " ".join(found["reason"].split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
@@ -40,8 +42,9 @@ def _names_the_drug(note: SegmentedNote, mention: EventMention, words: str) -> b
     """As the brand does in "furosemide (Lasix)", or the next in a list."""
     others = note.events_in(Span(mention.end, note.sentence(mention).end))
     if any(each.kind is EventKind.PROBLEM and each.text in words for each in others):
-        return False  # "ACEi cough"
-    return any(each.kind is EventKind.MEDICATION and words.startswith(each.text) for each in others)
+        return False
+    drugs = (each for each in others if each.kind is EventKind.MEDICATION)
+    return any(words.startswith(each.text) and "CLASS:" not in (each.concept or "") for each in drugs)
 
 
 def _problem_before(note: SegmentedNote, mention: EventMention) -> str:

@@ -33,7 +33,7 @@ def code_statuses(note: SegmentedNote) -> Iterator[CodeStatus]:
 def _code_status(words: str) -> str:
     if cue("safety.undecided").search(words):
         return ""
-    words = cue("safety.former").sub(" ", words)
+    words = cue("safety.former").sub(" ", cue("safety.reversed").split(words)[-1])
     limits = [name for key, name in _LIMITS.items() if cue(f"safety.{key}").search(words)]
     if limits:
         return (

@@ -35,6 +35,9 @@ DISCHARGE MEDICATIONS:
         ("HPI: She is no longer taking warfarin.", "stopped"),
         ("PLAN:\n- Discontinue warfarin.", "stopped"),
         ("PLAN: She remains off warfarin.", "stopped"),
+        ("MEDICATIONS: The sheet lists warfarin, but she went off that in June.", "stopped"),
+        ("MEDICATIONS: She was previously on warfarin.", "stopped"),
+        ("PLAN: DC warfarin - bruising.", "stopped"),
         ("PLAN: Warfarin stays on hold.", "held"),
         ("HPI: No warfarin since February.", "stopped"),
         ("HPI: She used warfarin until it was stopped for bruising.", "stopped"),
@@ -165,6 +168,8 @@ def test_what_is_current(text, expected):
     ("text", "reason"),
     [
         ("PLAN: Low magnesium: stop omeprazole.", "Low magnesium"),
+        ("HPI: She quit the sertraline after three weeks because of nausea.", "nausea"),
+        ("PLAN: His heart rate is 44, so we stopped the atenolol.", "His heart rate is 44"),
         ("PLAN: Stop ramipril - dry cough.", "dry cough"),
         ("PLAN: Because he is dizzy, I am stopping the doxazosin.", "he is dizzy"),
     ],

@@ -24,6 +24,7 @@ def active(summary):
         ),
         ("ASSESSMENT:\n1. Gout, hyperlipidemia.", ["gout", "hyperlipidemia"]),
         ("ASSESSMENT:\n1. CAD/HLD - at goal.\n- RTC 6 months", ["cad", "hld"]),
+        ("PROBLEM LIST:\n- Asthma (HCC)\n- History of colon cancer", ["asthma"]),
         ("DISCHARGE DIAGNOSES:\n1. Hypokalemia, corrected.", []),
         ("DIAGNOSES:\n1. Colon cancer 2003, no recurrence", []),
         ("ASSESSMENT:\n1. Kidney transplant, good function.", ["kidney transplant"]),

@@ -80,3 +80,20 @@ def test_what_is_given_after_a_line_of_allergies_is_no_allergy():
 def test_a_class_takes_in_its_members():
     summary = summary_of(("2023-01-05", "ALLERGIES: Amoxicillin (hives)."), "ALLERGIES: Penicillins.")
     assert [(each.label, each.reaction) for each in summary.allergies] == [("Penicillins", "hives")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("HPI: He has no drug allergies, but is allergic to peanuts.", ["peanuts"]),
+        ("HPI: His sister is allergic to peanuts.", []),
+        ("PLAN: Heparin has been entered as an allergy.", ["Heparin"]),
+    ],
+)
+def test_an_allergy_in_prose(text, expected):
+    assert [each.label for each in summary_of(text).allergies] == expected
+
+
+def test_the_last_wish_in_a_sentence_stands():
+    text = "He asked to be DNR at first, but later changed his mind and wishes to be a full code."
+    assert summary_of(text).code_status.label == "Full code"

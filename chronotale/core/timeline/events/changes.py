@@ -11,7 +11,7 @@ _REACH = 12  # words from the verb of a switch to its "to", and back to its subj
 _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
-_STOPPED = frozenset(["stopped", "discontinued", "quit"])
+_STOPPED = frozenset(["stopped", "discontinued", "quit", "threw"])
 _NO_OBJECT = frozenset(["after", "because", "due", "for", "as", "in", "on", "when", "."])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
@@ -29,13 +29,21 @@ def drug_changes(sentence: Sentence) -> list[DrugChange | None]:
 def _stopped_by_pronoun(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
     """As in "she tried montelukast, but stopped it" and "Paxil, which she stopped"."""
     for at, word in enumerate(sentence.words):
-        if word not in _STOPPED or _drugs(sentence, at, at + _BEFORE_A_NAME):
+        is_a_stop = word in _STOPPED or (word == "off" and sentence.word(at - 1) in ("went", "came", "taken"))
+        if not is_a_stop or _drugs(sentence, at, at + _BEFORE_A_NAME):
             continue
         lead, following = sentence.words[max(0, at - 4) : at], sentence.word(at + 1)
         following = sentence.word(at + 2) if following == "taking" else following
         has_no_object = following in _NO_OBJECT and not {"it", "which", "but", "was"}.isdisjoint(lead)
-        if (following in ("it", "this") or has_no_object) and {"not", "never", "if", "will"}.isdisjoint(lead):
-            yield from ((drug, DrugChange.STOPPED) for drug in _drugs(sentence, at - _REACH, at)[-1:])
+        if (following in ("it", "this", "that") or has_no_object) and {
+            "not",
+            "never",
+            "if",
+            "will",
+        }.isdisjoint(lead):
+            earlier = _drugs(sentence, 0, at)
+            if earlier and (len(earlier) == 1 or at - earlier[-1].last < _REACH):
+                yield earlier[-1], DrugChange.STOPPED
 
 
 def _nearest(scopes: Scopes, event: EventWords) -> DrugChange | None:

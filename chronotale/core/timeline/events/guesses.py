@@ -13,6 +13,9 @@ from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
 
 # As RxNorm writes a combination: "amoxicillin 250 mg / clavulanate 125 mg"
 _BETWEEN_INGREDIENTS = re.compile(r"(?i)(?: [\d.]+ (?:mg|mcg|unt|meq)(?:/\w+)?)? / ")
+# In a US problem list, "(HCC)" marks a billing category, and no hepatocellular carcinoma.
+_RISK_CATEGORY = re.compile(r"(?<!noma )\((?:CMS[/-])?HCC\)$")
+_DRUG_WITHIN = re.compile(r"(?i)(?:d/?c|hold|stop) (?P<ordered>\w+)|(?P<remarked>\w+) - .+")
 _AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
 
@@ -36,6 +39,11 @@ def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> 
 def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     """The two illnesses of "CAD/HLD", and the one of "T2DM - SSI" or "gout M10.9"."""
     name, start = text[slice(*guess.span)], guess.span.start
+    if _RISK_CATEGORY.search(text, max(0, start - 15), guess.span.end + 1) and len(name) <= len("CMS/HCC"):
+        return []
+    if (drug := _DRUG_WITHIN.fullmatch(name)) and senses(drug[str(drug.lastgroup)], Domain.DRUG):
+        first, last = drug.span(str(drug.lastgroup))
+        return [replace(guess, span=Span(start + first, start + last), kind=EventKind.MEDICATION)]
     if guess.kind is not EventKind.PROBLEM or not (cut := _AFTER_A_NAME.search(name)):
         return [guess]
     first, second = name[: cut.start()], name[cut.end() :]
