@@ -42,8 +42,8 @@ def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     if _RISK_CATEGORY.search(text, max(0, start - 15), guess.span.end + 1) and len(name) <= len("CMS/HCC"):
         return []
     if (drug := _DRUG_WITHIN.fullmatch(name)) and senses(drug[str(drug.lastgroup)], Domain.DRUG):
-        first, last = drug.span(str(drug.lastgroup))
-        return [replace(guess, span=Span(start + first, start + last), kind=EventKind.MEDICATION)]
+        span = Span(*(start + at for at in drug.span(str(drug.lastgroup))))
+        return [replace(guess, span=span, kind=EventKind.MEDICATION)]
     if guess.kind is not EventKind.PROBLEM or not (cut := _AFTER_A_NAME.search(name)):
         return [guess]
     first, second = name[: cut.start()], name[cut.end() :]
