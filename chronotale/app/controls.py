@@ -75,11 +75,3 @@ def switch(label: str, parameter: str, options: Mapping[str, str], default: str 
     return value
 
 
-def toggle(label: str, parameter: str) -> None:
-    key = f"toggle {parameter}"
-    st.session_state[key] = bool(query_params.text(parameter))
-    st.toggle(
-        label,
-        key=key,
-        on_change=lambda: query_params.change(**{parameter: 1 if st.session_state[key] else None}),
-    )

@@ -1,15 +1,14 @@
 """The script that Streamlit runs. The URL says which page to show."""
 
-import logging
-import traceback
 from pkgutil import resolve_name
 
 import streamlit as st
 
 from chronotale.app import identity, query_params
+from chronotale.app.browser import mount
+from chronotale.app.failures import in_words
 from chronotale.app.markup import asset, notice, show, tag
 from chronotale.core.access import Role
-from chronotale.core.errors import ChronotaleError
 
 # A page's code is imported when it is first opened, so no page waits for another's libraries.
 PAGES = {
@@ -20,6 +19,7 @@ PAGES = {
     "paste": ("Try a note", Role.VIEWER, "chronotale.app.paste_page:paste_page"),
     "load": ("Load data", Role.ADMIN, "chronotale.app.load_page:load_page"),
 }
+STYLES = ("app.css", "timeline.css", "note.css", "print.css")
 PATIENT_PAGE = "chronotale.app.patient:patient_page"
 
 
@@ -38,16 +38,13 @@ page = query_params.text("page") if query_params.text("page") in PAGES else "pat
 shows_a_patient = page == "patients" and query_params.number("patient") is not None
 
 st.set_page_config(page_title="Chronotale", layout="wide")
-st.html(f"<style>{asset('app.css')}</style>")
+st.html(f"<style>{''.join(map(asset, STYLES))}</style>")
+mount("links.js", {"preload": shows_a_patient})
 try:
     if store := identity.store_for_this_user():
         navigation(page, store.role)
         store.require(PAGES[page][1])
         resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][2])(store)
-except ChronotaleError as error:
-    notice(str(error))
-except Exception as error:  # its own words may quote a patient's data, so only its stack is logged
-    stack = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger("chronotale").error("Traceback of a %s:\n%s", type(error).__name__, stack)
-    notice("Chronotale failed to show this page. Nothing was lost. The terminal says where it failed.")
+except Exception as error:  # noqa: BLE001
+    notice(in_words(error))
 show(tag("p", "Chronotale is a tool for research and review, not a medical device.", class_="quiet small"))

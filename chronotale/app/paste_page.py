@@ -1,34 +1,50 @@
-"""A pasted note's timeline. Nothing is stored."""
+"""A pasted note's summary and timeline. Nothing is stored."""
+
+from dataclasses import replace
 
 import streamlit as st
 
 from chronotale.app import query_params
-from chronotale.app.chart.marks import KeyedNote
+from chronotale.app.browser import channel
 from chronotale.app.markup import show, tag
-from chronotale.app.notes.panel import choose, chosen_span, mention_at, show_reading
-from chronotale.app.notes.view import note_view
 from chronotale.app.patient.header import at_a_glance
-from chronotale.app.patient.tables import not_on_the_axis
-from chronotale.app.patient.timeline_view import timeline_view
+from chronotale.app.patient.timeline import show_timeline, timeline_answers
 from chronotale.app.patient.view import View
+from chronotale.app.timeline.rows import KeyedNote
 from chronotale.core.records import History, Note, NoteDates, Patient
 from chronotale.core.summary import Summariser
 from chronotale.core.tagging import Tagger
 from chronotale.core.timeline import build_timeline
-from chronotale.core.times import Settings
+from chronotale.core.times import Settings, parse, stated_dates
+from chronotale.db.notes import StoredNote
 from chronotale.db.store import Store
 from chronotale.pipelines.formats.dates import option_date
+from chronotale.pipelines.notes.timeline import TaggedNote
 
 _LONGEST = 200_000
 
 
 def paste_page(store: Store) -> None:
+    if not (view := st.session_state.get("pasted")):
+        _form()
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(tag("h1", "Try a note"))
+        st.button("Try another", on_click=st.session_state.pop, args=("pasted",))
+    show(at_a_glance(view, most=20))
+    _, note, tagging = view.notes[0]
+    channel(timeline_answers(lambda _: view))
+    show_timeline(store, view, lambda key: TaggedNote(StoredNote(key, 0, 1, note), tagging, [], extracted=True))
+
+
+def _form() -> None:
     show(tag("h1", "Try a note"))
     with st.form("paste", border=False):
         text = st.text_area(
             "Note",
             placeholder="Paste a clinical note. It is not stored.",
             max_chars=_LONGEST,
+            height=300,
             label_visibility="collapsed",
         )
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -39,29 +55,18 @@ def paste_page(store: Store) -> None:
                 width=300,
             )
             submitted = st.form_submit_button("Show its timeline", type="primary")
-    if submitted:
-        st.session_state.pop("pasted", None)
+    if submitted and text.strip():
+        dates = NoteDates(note_time=option_date("Written on", written.strip() or None))
+        st.session_state["pasted"] = _read(text, dates)
         st.query_params.from_dict({"page": query_params.text("page")})
-        if text.strip():
-            st.session_state["pasted"] = _read(
-                text, NoteDates(note_time=option_date("Written on", written.strip() or None))
-            )
-    if view := st.session_state.get("pasted"):
-        _, note, tagging = view.notes[0]
-        at_a_glance(view)
-        chart, panel = st.columns([3, 2], gap="medium")
-        with chart:
-            timeline_view(view)
-            not_on_the_axis(view)
-        with panel:
-            span = chosen_span(note.text)
-            note_view(note.text, tagging, span, choose)
-            show_reading(mention_at(tagging, span), note.text)
+        st.rerun()
 
 
 def _read(text: str, dates: NoteDates) -> View:
-    note, history = Note(patient_id="", id="note", text=text, dates=dates), History(Patient(id=""), (), ())
+    """As a stored note does, it takes its time from its header if it is given none."""
     tagging = _tagger().tag(text, dates)
+    dates = replace(dates, note_time=stated_dates(parse(text, Settings()), dates).note_time)
+    note, history = Note(patient_id="", id="Pasted note", text=text, dates=dates), History(Patient(id=""), (), ())
     items = build_timeline(history, [(note, tagging)])
     summary = Summariser(history).summary([(note, tagging)], items)
     return View(history, [KeyedNote(0, note, tagging)], items, summary, sensitive=True)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -20,10 +20,6 @@ def instant(name: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text(name)).replace(tzinfo=None)
     return None
-
-
-def day(name: str) -> date | None:
-    return when.date() if (when := instant(name)) and 1800 <= when.year <= 2300 else None
 
 
 def link(**parameters: object) -> str:

@@ -21,6 +21,8 @@ _FOR_CODERS = re.compile(
     r"|, initial encounter| without (mention of |complication|current )).*",
     re.IGNORECASE,
 )
+_DANGLING = re.compile(r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|the|other))*[\s,(-]*$", re.IGNORECASE)
+_DENIED_AFTER = re.compile(r" (?:ruled out|excluded|negative|absent|not (?:found|detected|done)|declined)$", re.IGNORECASE)
 
 
 def words(value: str) -> str:
@@ -39,8 +41,14 @@ def brief(name: str) -> str:
 
 
 def shortened(name: str, letters: int = 30) -> str:
+    """It cuts between words, never just after one such as "without", and keeps a denial at the end."""
     name = " ".join(name.split())
-    return name if len(name) <= letters else name[: letters - 1].rstrip(" ,") + "…"
+    if len(name) <= letters:
+        return name
+    denial = found[0] if (found := _DENIED_AFTER.search(name)) else ""
+    head = name[: max(letters - len(denial), letters // 2)]
+    head = _DANGLING.sub("", head.rpartition(" ")[0] or head[:-1])
+    return f"{head}…{denial}"
 
 
 def grounds(item: Item) -> str:

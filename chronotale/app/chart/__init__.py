@@ -1,5 +1,5 @@
-"""The Plotly figures: the timeline, risk curves, test results and model reports.
+"""The Plotly figures of the Models page and the Tour.
 
-Timeline items go in. They are grouped into series, the series into rows of marks, and a figure comes out. All
-of it is pure except `widget.py`, which calls Streamlit. Read `marks.py` first.
+A model's report goes in, and figures come out. All of it is pure except `widget.py`, which calls Streamlit.
+Read `reports.py` first.
 """

@@ -1,8 +1,9 @@
-"""The note panel: a note's text with its mentions highlighted, and the controls that correct them.
+"""A note as the browser shows it, and the commands that correct it. The scripts are in `assets/app/note`.
 
-A tagged note goes in, and the user's corrections come out. Read `panel.py` first.
+A tagged note goes out as data, and explicit commands come back. Read `data.py`, then `commands.py`.
 """
 
-from chronotale.app.notes.panel import note_panel
+from chronotale.app.notes.commands import note_answers
+from chronotale.app.notes.data import note_data
 
-__all__ = ["note_panel"]
+__all__ = ["note_answers", "note_data"]

@@ -1,4 +1,4 @@
-"""The timeline as a table, and what the axis cannot show."""
+"""The timeline as a table."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from chronotale.app import controls, query_params, wording
-from chronotale.app.markup import notice, show, table, tag
+from chronotale.app.markup import show, table, tag
 from chronotale.app.patient.view import View
 from chronotale.core.records import EventKind
 from chronotale.core.timeline import Item
@@ -31,20 +31,6 @@ def item_table(view: View) -> None:
         )
         st.html(tag("span", f"of {pages:,}", class_="quiet"), width="content")
     show(_listed(view, items[(page - 1) * _ROWS_A_PAGE : page * _ROWS_A_PAGE]))
-
-
-def not_on_the_axis(view: View) -> None:
-    for name, items in (
-        ("Dates that disagree", view.conflicts),
-        ("Not on the axis: denied, planned, undated or someone else's", view.set_aside),
-    ):
-        if items:
-            fold = st.expander(f"{name} ({len(items):,})", key=name, on_change="rerun")
-            with fold:
-                if fold.open:
-                    show(_listed(view, items[:_ROWS_A_PAGE]))
-                    if len(items) > _ROWS_A_PAGE:
-                        notice(f"These are the first {_ROWS_A_PAGE}. The Table view has them all.")
 
 
 def _listed(view: View, items: Sequence[Item]) -> Markup:

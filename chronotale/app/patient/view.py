@@ -5,18 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from chronotale.app.chart.axis import Axis, axes_for
-from chronotale.app.chart.marks import Chart, KeyedNote, chart_of
-from chronotale.app.chart.rows import rows_of
-from chronotale.app.chart.series import Series
-from chronotale.app.chart.windows import windows_of
-from chronotale.core.intervals import Interval
+from chronotale.app.timeline.axis import Axis, axes_for
+from chronotale.app.timeline.rows import KeyedNote, Row, RowCache, summary_rows
+from chronotale.app.timeline.series import Lane, Series
 from chronotale.core.records import History
-from chronotale.core.summary import Summary, opening_rows, sensitive_entries, without_sensitive
+from chronotale.core.summary import Summary, sensitive_entries, without_sensitive
 from chronotale.core.summary.entries import Entry
-from chronotale.core.timeline import Item
-
-_CHARTS_KEPT = 8
+from chronotale.core.timeline import Item, item_concept
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +24,8 @@ class View:
     sensitive: bool = False  # whether social and sensitive findings were asked for
     unread_notes: int = 0
     undated_notes: int = 0  # left out, since nothing shows that they were written by `known_on`
-    _windows: dict[Axis, dict[str, Interval]] = field(default_factory=dict)
-    _charts: dict[object, Chart] = field(default_factory=dict)
+    row_cache: RowCache = field(default_factory=RowCache)
+    _rows: dict[Axis, dict[str, Row]] = field(default_factory=dict)
 
     @property
     def now(self) -> datetime:
@@ -54,7 +49,7 @@ class View:
 
     @cached_property
     def axes(self) -> list[Axis]:
-        return axes_for([*self.items, *(time for keyed in self.notes for time in keyed.tagging.times)])
+        return axes_for(self.items)
 
     @cached_property
     def set_aside(self) -> list[Item]:
@@ -62,27 +57,18 @@ class View:
         return [
             item
             for item in self.items
-            if not (
-                item.assertion.happened and (item.earliest or item.latest or item.offset or item.conflict)
-            )
+            if not ((item.earliest or item.latest or item.offset or item.conflict) and item.assertion.happened)
+            and (self.sensitive or not item.sensitive)
         ]
 
-    @cached_property
-    def conflicts(self) -> list[Item]:
-        return [item for item in self.items if item.conflict]
-
-    def windows(self, axis: Axis) -> dict[str, Interval]:
-        if axis not in self._windows:
-            opening = opening_rows(self.summary.series, sensitive=self.sensitive)
-            self._windows[axis] = windows_of(self.series, opening, self.notes, axis)
-        return self._windows[axis]
-
-    def chart(self, axis: Axis, window: Interval, unfolded: frozenset[str], since: datetime | None) -> Chart:
-        key = axis, window, unfolded, since
-        if not (chart := self._charts.get(key)):
-            rows = rows_of(self.series, axis, window, unfolded, since, sensitive=self.sensitive)
-            chart = chart_of(rows, self.notes, axis, window)
-            if len(self._charts) >= _CHARTS_KEPT:
-                self._charts.clear()
-            self._charts[key] = chart
-        return chart
+    def rows(self, axis: Axis) -> dict[str, Row]:
+        """By id, the most important first."""
+        if axis not in self._rows:
+            keys = {keyed.note.id: keyed.key for keyed in self.notes}
+            drugs = {drug.key: drug for drug in self.summary.drugs}
+            rows = [] if axis.origin else list(summary_rows(self.summary, keys))
+            for series in self.series:
+                drug = drugs.pop(item_concept(series.items[-1]).identity[0], None) if series.lane is Lane.DRUGS else None
+                rows.append(self.row_cache.row(series, drug, axis, keys))
+            self._rows[axis] = {row.id: row for row in rows if row.marks}
+        return self._rows[axis]

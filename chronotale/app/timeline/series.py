@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from hashlib import blake2s
-from typing import NamedTuple
 
 from chronotale.app import wording
 from chronotale.core.records import EncounterKind, EventKind
@@ -18,9 +16,10 @@ class Lane(StrEnum):
     STAYS = "stays"
     PROBLEMS = "problems"
     DRUGS = "drugs"
+    TREATMENT = "treatment"
     PROCEDURES = "procedures"
+    DUE = "due"
     RESULTS = "results"
-    NOTES = "notes"
 
 
 LANES = {
@@ -31,13 +30,6 @@ LANES = {
     EventKind.TEST: Lane.RESULTS,
     EventKind.OTHER: Lane.RESULTS,
 }
-
-
-class Measure(NamedTuple):
-    value: float
-    unit: str | None
-    low: float | None
-    high: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +47,7 @@ class Series:
     @cached_property
     def id(self) -> str:
         """For URLs, which should not spell out a diagnosis."""
-        return _digest(self.ranked.key)
+        return digest(self.ranked.key)
 
     @cached_property
     def name(self) -> str:
@@ -72,23 +64,11 @@ class Series:
 
     @cached_property
     def is_measured(self) -> bool:
-        return self.lane is Lane.RESULTS and any(measure_of(item) for item in self.items)
+        return self.lane is Lane.RESULTS and any(item.value is not None for item in self.items)
 
     @property
     def unit(self) -> str | None:
         return next(filter(None, (item.unit for item in self.items)), None) if self.is_measured else None
-
-    @property
-    def label(self) -> str:
-        """A diagnosis that is billed again has not happened again, so it is not counted."""
-        count = len(self.items)
-        repeats = (
-            count > 1 and not self.ranked.name and self.lane in (Lane.STAYS, Lane.PROCEDURES, Lane.RESULTS)
-        )
-        return wording.shortened(self.name) + f" ({self.unit})" * bool(self.unit) + f" ×{count:,}" * repeats
-
-    def is_new(self, since: datetime | None) -> bool:
-        return since is not None and all(is_new(item, since) for item in self.items)
 
 
 def series_by_id(series: Sequence[Series], id_: str) -> Series | None:
@@ -100,28 +80,13 @@ def series_by_id(series: Sequence[Series], id_: str) -> Series | None:
 def _id_by_words(series: Series) -> str:
     last = series.items[-1]
     if last.stay:
-        return _digest((last.kind, (last.stay.kind, wording.brief(last.label))))
+        return digest((last.kind, (last.stay.kind, wording.brief(last.label))))
     said = item_concept(last)
     words = tuple(sorted((said.concept.name if said.concept else said.key).lower().split()))
-    return _digest((last.kind, (words, *said.identity[1:])))
+    return digest((last.kind, (words, *said.identity[1:])))
 
 
-def _digest(key: object) -> str:
+def digest(key: object) -> str:
     return blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest()
 
 
-def is_new(item: Item, since: datetime) -> bool:
-    return item.known is not None and item.known > since
-
-
-def measure_of(item: Item) -> Measure | None:
-    if item.value is None:
-        return None
-    low, high = (item.coded[0].low, item.coded[0].high) if item.coded else (None, None)
-    return Measure(item.value, item.unit, low, high)
-
-
-def side_of_range(result: Measure) -> int:
-    """1 above its reference range, -1 below it, else 0."""
-    above = result.high is not None and result.value > result.high
-    return 1 if above else -1 if result.low is not None and result.value < result.low else 0

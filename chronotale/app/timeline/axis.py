@@ -29,16 +29,11 @@ class Axis:
             return thing.earliest, thing.latest
         if thing.offset is None or thing.offset.origin != self.origin:
             return None, None
-        return self.instant(thing.offset.earliest - 0.5), self.instant(thing.offset.latest - 0.5)
+        return shifted(_ORIGIN, thing.offset.earliest - 0.5), shifted(_ORIGIN, thing.offset.latest - 0.5)
 
-    def position(self, instant: datetime) -> str | float:
-        """As Plotly takes it."""
-        return instant.isoformat(" ", "seconds") if self.origin is None else (instant - _ORIGIN) / DAY
-
-    def instant(self, position: str | float) -> datetime:
-        if self.origin is None:
-            return datetime.fromisoformat(str(position))
-        return shifted(_ORIGIN, float(position))
+    @property
+    def zero(self) -> datetime | None:
+        return None if self.origin is None else _ORIGIN
 
 
 CALENDAR = Axis()

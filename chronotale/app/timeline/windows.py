@@ -1,0 +1,68 @@
+"""The stretches of time that the timeline can be set to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from chronotale.app import wording
+from chronotale.app.timeline.axis import DAY, shifted
+from chronotale.app.timeline.marks import Shape
+from chronotale.app.timeline.rows import Row
+from chronotale.app.timeline.series import Lane
+from chronotale.core.intervals import Interval
+from chronotale.core.records import EncounterKind
+from chronotale.core.timeline import Basis, Item
+
+_MARGIN = 0.025
+_YEAR = 365
+_STAYS_OFFERED = 30
+
+
+def windows_of(rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]) -> dict[str, Interval]:
+    """By name. The first is the one to open on. `written` has the times of the notes."""
+    coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
+    recorded = [*written, *(edge for row in coded for edge in _edges(row))]
+    told = [edge for row in opening for edge in _edges(row)]
+    if len(set(recorded)) > 1:
+        # An operation in childhood would squeeze ten years of care into a corner.
+        length = max(max(recorded) - min(recorded), _YEAR * DAY) / DAY
+        told = [edge for edge in told if edge > shifted(min(recorded), -length / 2)]
+    everything = _around([*written, *(edge for row in rows for edge in _edges(row))])
+    if everything is None:
+        return {}
+    windows = {"Whole record": _around([*recorded, *told]) or everything}
+    if everything != windows["Whole record"]:
+        windows["All dates"] = everything
+    for name, days in (("Last 5 years", 5 * _YEAR), ("Last year", _YEAR), ("Last month", 31)):
+        if recorded and everything.end - everything.start > 1.5 * days * DAY:
+            windows[name] = _padded(shifted(max(recorded), -days), max(recorded))
+    return windows | dict(_stays(rows))
+
+
+def _edges(row: Row) -> tuple[datetime, datetime]:
+    last = row.marks[-1:] if row.is_plotted else row.marks
+    return row.marks[0].start, max(mark.end or mark.start for mark in last)
+
+
+def _around(edges: Iterable[datetime]) -> Interval | None:
+    known = list(edges)
+    return _padded(min(known), max(known)) if known else None
+
+
+def _padded(start: datetime, end: datetime) -> Interval:
+    margin = (end - start) / DAY * _MARGIN or 1
+    return Interval(
+        shifted(start, -margin).replace(microsecond=0), shifted(end, margin).replace(microsecond=0)
+    )
+
+
+def _stays(rows: Sequence[Row]) -> Iterator[tuple[str, Interval]]:
+    stays = [
+        (mark.start, mark.end, "Stay" if row.sensitive else row.name)
+        for row in rows
+        if row.lane is Lane.STAYS
+        for mark in row.marks
+        if mark.end and mark.look.shape is Shape.BAR and isinstance(item := mark.grounds, Item)
+        if not item.stay or item.stay.kind is EncounterKind.INPATIENT
+    ]
+    for start, end, name in sorted(stays, reverse=True)[:_STAYS_OFFERED]:
+        yield f"{wording.day(start)}: {wording.shortened(name)}", _padded(start, end)

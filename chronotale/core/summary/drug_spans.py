@@ -1,0 +1,45 @@
+"""A drug's history as stretches of time: one for each dose and each hold."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from chronotale.core.summary.entries import Drug, DrugState, DrugStep
+
+_TAKEN = ("started", "listed", "resumed", "changed")
+
+
+class DrugSpan(NamedTuple):
+    start: datetime
+    end: datetime | None  # None while it goes on
+    step: DrugStep  # that began it
+    dose: str
+    ended_by: str  # such as "stopped: GI bleed"
+
+    @property
+    def is_held(self) -> bool:
+        return self.step.action == DrugState.HELD
+
+
+def drug_spans(drug: Drug) -> Iterator[DrugSpan]:
+    """A drug that is only listed is drawn from the first note that lists it, since its start is not known."""
+    steps = [step for step in drug.history if _time(step) != datetime.min]
+    dose = ""
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        if step.action not in (*_TAKEN, DrugState.HELD):
+            continue
+        dose, start = step.dose or dose, _time(step)
+        end, action, reason = (_time(following), following.action, following.reason) if following else _end(drug)
+        if end is None or end >= start:
+            yield DrugSpan(start, end, step, dose, ": ".join(filter(None, [action, reason])))
+
+
+def _end(drug: Drug) -> tuple[datetime | None, str, str]:
+    if drug.status in (DrugState.CURRENT, DrugState.HELD):
+        return drug.until, "planned end" if drug.until else "", ""
+    last_known = drug.evidence[-1].time if drug.evidence else datetime.min
+    return drug.since.start if drug.since else last_known, drug.status, drug.reason
+
+
+def _time(step: DrugStep) -> datetime:
+    return step.when.start if step.when else step.evidence.time
