@@ -36,7 +36,7 @@ class TrainingConfig:
     stages: tuple[TuningStage, ...] = (TuningStage.HEADS,)
     classifier: ClassifierKind = ClassifierKind.HEAD
     features: Features = Features.PHRASE
-    epochs: int = 10
+    epochs: int = 8
     sentences: int = 3000  # model-labelled ones, drawn afresh for each epoch
     trials: int = 3
     keep_test_split: bool = True

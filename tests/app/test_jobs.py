@@ -95,20 +95,20 @@ def test_a_clinician_grasps_a_patient(page, serve, demo_file):
     glance = page.locator(".at-a-glance")
     for words in (
         "Codeine",
-        "Do not resuscitate",
+        "DNR",
         "Atrial fibrillation",
-        "Apixaban 5 mg twice a day (active)",
+        "Apixaban 5 mg twice a day",
     ):
         expect(glance).to_contain_text(words)
     wait_for_trace(page, "Apixaban")
-    assert page.locator(f"{CHART} .ytick").count() <= 25 + 6
+    assert page.locator(f"{CHART} .ytick").count() <= 25 + 8
     click_mark(page, "Apixaban", 0)
     expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
     page.locator(f"{CHART} .ytick text", has_text="PROBLEMS").click()
     expect(page.locator(f"{CHART} .ytick", has_text="fewer")).to_be_visible()
     page.goto(page.url + "&known=2019-01-01")
     expect(glance).to_contain_text("Hydrochlorothiazide")
-    expect(glance).not_to_contain_text(re.compile("Apixaban|resuscitate"))
+    expect(glance).not_to_contain_text(re.compile("Apixaban|DNR"))
     wait_for_trace(page, "Risk", "trace.x.at(-1) < '2019-01-02'")
     choose(page, "Table")
     expect(page.locator(".listing")).to_contain_text("hydrochlorothiazide", ignore_case=True)

@@ -167,13 +167,13 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
                 evidence=(*(old.evidence[:1] if old else ()), each.evidence),
                 reaction=each.reaction or (old.reaction if old else ""),
             )
-    for member in list(allergies.values()):  # "penicillin" takes in penicillin G
-        classes = (allergies.get(id_) for id_ in (member.concept.broader if member.concept else ()))
-        if its_class := next(
-            (each for each in classes if each and each.concept and each.concept.is_a_class), None
-        ):
-            allergies[its_class.key] = replace(its_class, reaction=its_class.reaction or member.reaction)
-            del allergies[member.key]
+    for member in list(allergies.values()):  # "penicillin" takes in penicillin G, but not ampicillin
+        its_classes = (allergies.get(id_) for id_ in (member.concept.broader if member.concept else ()))
+        for each in filter(None, its_classes):
+            if member.label.lower().split()[0] == each.label.lower().rstrip("s") and allergies.pop(
+                member.key, None
+            ):
+                allergies[each.key] = replace(each, reaction=each.reaction or member.reaction)
     if none_known and not allergies:
         return [], Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
     flag = ("A later note says that there are no known allergies.",)

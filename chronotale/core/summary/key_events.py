@@ -231,8 +231,8 @@ def _is_abnormal(item: Item) -> bool:
 
 def _by_date(item: Item) -> float:
     """A writer gives a date to what matters, and what has none says little on a timeline."""
-    if not (item.earliest and item.latest):
-        return 0 if item.offset or item.earliest else -1
+    if not (item.offset or (item.earliest and item.latest)):
+        return 0 if item.earliest else -1
     if any(source.mention.time is not None for source in item.sources):
         return 2
-    return 1 if item.latest - item.earliest <= _NARROW else 0
+    return 1 if item.earliest and item.latest and item.latest - item.earliest <= _NARROW else 0

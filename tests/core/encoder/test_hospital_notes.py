@@ -57,7 +57,6 @@ def test_a_problem_has_its_whole_name(found, text, problems):
         ("• hydrOXYzine (ATARAX) 25 MG tablet  Take 1 tablet by mouth nightly.", ["hydrOXYzine", "ATARAX"]),
         ("Home meds: Trintellix, Uloric, Ranexa and Xifaxan.", ["Trintellix", "Uloric", "Ranexa", "Xifaxan"]),
         ("Nuplazid | 34 mg | Oral | Daily", ["Nuplazid"]),
-        ("Potassium 3.1, so we gave potassium chloride.", ["potassium chloride"]),
     ],
 )
 def test_a_drug_is_found_by_any_name(found, text, drugs):

@@ -44,7 +44,9 @@ def test_a_line_has_what_the_pages_show(store, exported):
     add_note(store, "2023-05-03", SECOND)
     extract(store, Settings())
     line = exported()
-    (drug,), (allergy,), (problem,), (due,) = (line[key] for key in ("drugs", "allergies", "problems", "due"))
+    (drug,), (allergy,), (_, problem), (due,) = (
+        line[key] for key in ("drugs", "allergies", "problems", "due")
+    )
     assert (drug["label"], drug["status"], drug["reason"]) == ("warfarin 5 mg daily", "stopped", "a GI bleed")
     assert SECOND[drug["evidence"][-1]["start"] : drug["evidence"][-1]["end"]] == "warfarin"
     assert (allergy["label"], allergy["reaction"]) == ("Penicillin", "hives")

@@ -16,6 +16,15 @@ _BETWEEN_INGREDIENTS = re.compile(r"(?i)(?: [\d.]+ (?:mg|mcg|unt|meq)(?:/\w+)?)?
 # In a US problem list, "(HCC)" marks a billing category, and no hepatocellular carcinoma.
 _RISK_CATEGORY = re.compile(r"(?<!noma )\((?:CMS[/-])?HCC\)$")
 _DRUG_WITHIN = re.compile(r"(?i)(?:d/?c|hold|stop) (?P<ordered>\w+)|(?P<remarked>\w+) - .+")
+_ELECTROLYTES = (
+    "potassium",
+    "sodium",
+    "magnesium",
+    "calcium",
+    "phosphate",
+    "bicarbonate",
+)  # measured, or given
+_A_BARE_NUMBER = re.compile(r" \d+(?:\.\d+)?(?:[,;)]|\.(?!\d)|$| \()")
 _AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
 
@@ -25,7 +34,9 @@ def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> 
     tests = {note.text[slice(*each.span)].lower() for each in parts if each.kind is EventKind.TEST}
     for each in parts:
         name, section = note.text[slice(*each.span)], note.section_at(each.span.start).kind
-        kind = EventKind.TEST if name.lower() in tests and _is_an_analyte(name) else each.kind
+        is_a_result = name.lower() in tests and _is_an_analyte(name)
+        is_a_result |= name.lower() in _ELECTROLYTES and bool(_A_BARE_NUMBER.match(note.text, each.span.end))
+        kind = EventKind.TEST if is_a_result else each.kind
         guess = replace(each, kind=kind_by_vocabulary(name, kind, among_drugs=section in DRUG_LISTS))
         if guess.kind is not EventKind.MEDICATION:
             kept.append(guess)
