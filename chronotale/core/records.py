@@ -49,6 +49,7 @@ class DrugStatus(StrEnum):
     ACTIVE = "active"
     HELD = "held"
     STOPPED = "stopped"
+    COMPLETED = "completed"  # its course ran out
     INPATIENT_ONLY = "inpatient_only"
     UNKNOWN = "unknown"
 
@@ -117,6 +118,7 @@ class CodedEvent:
     unit: str | None = None
     low: float | None = None
     high: float | None = None
+    reason: str | None = None  # why a drug was stopped or held
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,4 +1,17 @@
-"""Core's records as columns, which is how they travel from a reader to the database."""
+"""Core's records as columns, which is how they travel from a reader to the database.
+
+Beside a record's own fields, a reader gives what its source says of these:
+
+id           What the source calls the fact, among all of its facts of that kind, as in "Observation/17".
+             The events that one row gives under one id are the parts of one version.
+counter      The id may be a mere row counter, which the next export numbers anew.
+changed      When the source last changed the record. Without it, the newest time in the import stands in.
+revision     The source's own number for the version.
+withdrawn    The record is retracted. With an id it needs no other field, not even its patient.
+complete     The record says all there is of its patient or stay, so a blank clears what earlier ones said.
+mrn          Another id for the patient, by which other records may name them.
+replaced_by  The id of the patient whom this one was merged into.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -34,40 +47,42 @@ def _flags(names: str) -> dict[str, pl.DataType]:
     return dict.fromkeys(names.split(), pl.Boolean())
 
 
+def _times(names: str) -> dict[str, pl.DataType]:
+    """An offset is in minutes east of UTC, where the source wrote one."""
+    return {name + end: kind for name in names.split() for end, kind in (("", TIME), ("_offset", pl.Int16()))}
+
+
 def _moments(names: str) -> dict[str, pl.DataType]:
-    return {
-        name + end: kind for name in names.split() for end, kind in (("", TIME), ("_precision", PRECISION))
-    }
+    return _times(names) | {f"{name}_precision": PRECISION for name in names.split()}
 
 
 # `table` names the tally that a record counts in. A row that gives several records counts by its first.
-_EVERY = _text("table patient_id")
-_LOCATION = {"file": pl.String(), "row": pl.Int64()}
+_EVERY = _text("table patient_id file") | {"row": pl.Int64(), "revision": pl.Int64()} | _times("changed")
 
 SCHEMAS: Mapping[str, pl.Schema] = {
     "patients": pl.Schema(
         _EVERY
-        | _LOCATION
-        | {"name": pl.String(), "sex": pl.Enum(Sex), "followed_until": TIME}
+        | _text("name mrn replaced_by")
+        | {"sex": pl.Enum(Sex), "followed_until": TIME}
         | _moments("born died")
-        | _flags("synthetic")
+        | _flags("synthetic complete")
     ),
     "encounters": pl.Schema(
         _EVERY
-        | _LOCATION
         | _text("id part_of description")
         | {"kind": pl.Enum(EncounterKind)}
         | _moments("start end")
-        | _flags("ended_in_death withdrawn")
+        | _flags("ended_in_death complete withdrawn")
     ),
     "events": pl.Schema(
         _EVERY
-        | _text("system code description group_system group_code group_description encounter_id text unit")
+        | _text("id system code description group_system group_code group_description")
+        | _text("encounter_id text unit reason")
         | {"kind": pl.Enum(EventKind), "assertion": pl.Enum(Assertion), "status": pl.Enum(DrugStatus)}
-        | {"known": TIME, "value": pl.Float64(), "low": pl.Float64(), "high": pl.Float64()}
+        | {"value": pl.Float64(), "low": pl.Float64(), "high": pl.Float64()}
+        | _times("known")
         | _moments("time end")
-        # A `lifelong` fact holds from the record's start. A `withdrawn` one was entered in error.
-        | _flags("billing principal lifelong withdrawn")
+        | _flags("billing principal lifelong counter withdrawn")  # `lifelong`: from the record's start
     ),
     "notes": pl.Schema(
         _EVERY

@@ -48,7 +48,7 @@ class CodeEnricher:
         events = events.with_columns(
             kind=pl.when(unsure).then(measured.cast(events["kind"].dtype)).otherwise("kind")
         )
-        distinct = events.group_by(_GIVEN).len()
+        distinct = events.drop_nulls("code").group_by(_GIVEN).len()
         warnings: Counter[str] = Counter()
         filled = [self._filled(warnings, *row) for row in distinct.iter_rows()]
         names = [*_GIVEN, *_GROUP, "assertion"]

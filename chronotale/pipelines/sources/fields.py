@@ -20,7 +20,8 @@ TIMES = {
 AMOUNTS = {"value", "low", "high"}
 MAX_ID_LENGTH = 500
 
-_IDS = ("patient_id", "id", "encounter_id", "part_of")
+_IDS = ("patient_id", "id", "encounter_id", "part_of", "mrn", "replaced_by")
+_OFFSET = r"(?i):\d\d(?:[.,]\d+)? ?(?:(?:UTC|GMT)?(?<sign>[+-])(?<h>\d\d):?(?<m>\d\d)?|(?<utc>Z|UTC|GMT))$"
 _NEEDED = {
     "patients": {},
     "encounters": {"id": "id", "start": "start"},
@@ -102,7 +103,11 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
 def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[str]) -> pl.DataFrame:
     for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
         read = moments(fields[name], row_source.formats.get(name, row_source.usual))
-        fields = fields.with_columns(read["start"].alias(name), read["precision"].alias(f"{name}_precision"))
+        fields = fields.with_columns(
+            read["start"].alias(name),
+            read["precision"].alias(f"{name}_precision"),
+            _offsets(read["written"]).alias(f"{name}_offset"),
+        )
         if name in _ESSENTIAL_TIMES:
             reason = pl.format("{} is not a date from 1800 to 2300", pl.lit(read["unreadable"]).str.head(40))
             fields = fields.with_columns(_fault(pl.lit(read["unreadable"].is_not_null()), reason))
@@ -112,11 +117,26 @@ def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[s
             )
     start = "start" if "start" in fields else "time"
     if "end" in fields and start in fields:
-        early = (known_at("end") < pl.col(start)).fill_null(False)
+        offsets = [f"{name}_offset" for name in ("end", start) if f"{name}_offset" in fields]
+        ahead = pl.col(offsets[0]) - pl.col(offsets[1]) if len(offsets) == 2 else pl.lit(0)
+        early = (known_at("end") - pl.duration(minutes=ahead.fill_null(0)) < pl.col(start)).fill_null(False)
         if count := fields.filter(early).height:
             warnings[f"{row_source.table}: end lies before the start, and is kept as unknown"] += count
             fields = fields.with_columns(pl.when(~early).then(name) for name in ("end", "end_precision"))
-    return fields.with_columns(known_at(name) for name in ("known", "followed_until") if name in fields)
+    instants = ("known", "followed_until", "changed")
+    return fields.with_columns(known_at(name) for name in instants if name in fields)
+
+
+def _offsets(written: pl.Series) -> pl.Series:
+    """In minutes east of UTC."""
+    distinct = written.unique()
+    parts = distinct.str.strip_chars().str.extract_groups(_OFFSET).struct.unnest()
+    minutes = pl.col("h").cast(pl.Int16) * 60 + pl.col("m").cast(pl.Int16).fill_null(0)
+    signed = pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes)
+    found = parts.select(pl.when(pl.col("utc").is_not_null()).then(0).otherwise(signed)).to_series()
+    if not found.count():
+        return pl.repeat(None, len(written), dtype=pl.Int16, eager=True)
+    return written.replace_strict(distinct, found, return_dtype=pl.Int16)
 
 
 def known_at(name: str) -> pl.Expr:
@@ -136,6 +156,8 @@ def _with_amounts(fields: pl.DataFrame, row_source: RowSource) -> pl.DataFrame:
         for name in AMOUNTS
         if fields.schema.get(name) == pl.String
     }
+    if fields.schema.get("revision") == pl.String:
+        read["revision"] = pl.col("revision").cast(pl.Int64, strict=False)
     if "value" in read:
         words = pl.when(read["value"].is_null()).then(pl.col("value").replace(_NO_VALUE, None))
         both = pl.concat_str(words, "text", separator="; ", ignore_nulls=True).replace("", None)
@@ -144,8 +166,10 @@ def _with_amounts(fields: pl.DataFrame, row_source: RowSource) -> pl.DataFrame:
 
 
 def _checked(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
-    checks = [(pl.col(name).is_null(), f"it has no {words}") for name, words in _NEEDED[kind].items()]
-    checks.insert(0, (pl.col("patient_id").is_null(), "it names no patient"))
+    by_id = "withdrawn" in fields and "id" in fields  # a retraction needs only the id of what it withdraws
+    stands = ~(pl.col("withdrawn").fill_null(False) & pl.col("id").is_not_null()) if by_id else pl.lit(True)
+    checks = [(stands & pl.col("patient_id").is_null(), "it names no patient")]
+    checks += [(stands & pl.col(name).is_null(), f"it has no {what}") for name, what in _NEEDED[kind].items()]
     checks += [
         (pl.col(name).str.len_bytes() > MAX_ID_LENGTH, f"its {name} is over {MAX_ID_LENGTH} bytes long")
         for name in (*_IDS, "code")
