@@ -8,6 +8,7 @@ import typer
 
 from chronotale.cli.common import Database, output, warn
 from chronotale.cli.exports import Source
+from chronotale.core.errors import ChronotaleError
 
 commands = typer.Typer()
 
@@ -42,18 +43,39 @@ def erase(
     patient: Annotated[str, typer.Argument(metavar="PATIENT", help="The id that the source gave.")],
     database: Database = None,
     source: Source = None,
+    rejects: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A file of rejected rows that lies elsewhere. Repeatable."),
+    ] = None,
 ) -> None:
-    """Remove a patient for good, with their notes, corrections and risks.
+    """Remove a patient for good, with their notes, corrections, risks and rejected rows.
 
     Example: chronotale erase 10014729
     """
-    from chronotale.db import erasing
+    from chronotale.db.erasing import needs_scrubbing, scrub
     from chronotale.db.patients import find_patient
     from chronotale.db.store import Store
+    from chronotale.pipelines.admin import erasing
 
     with Store.open(database) as store:
-        models = erasing.erase(store, find_patient(store, patient, source))
-    output.print(f"Erased the patient {patient}." + " No model was trained on them." * (not models))
-    output.print("Backups, exports and files of rejected rows are not touched.")
-    if models:
-        warn(f"These were trained on the patient, and forget only if trained anew: {', '.join(models)}.")
+        try:
+            person = find_patient(store, patient, source)
+        except ChronotaleError:
+            if not needs_scrubbing(store):
+                raise
+            scrub(store)
+            output.print("Finished the last erasure, which was cut short. Nobody else was erased.")
+            return
+        erased = erasing.erase(store, person, rejects or ())
+    output.print(
+        f"Erased the patient {person.patient.id}." + " No model was trained on them." * (not erased.models)
+    )
+    output.print(f"Rejected rows removed: {erased.rejected_rows:,}. Backups and exports are not touched.")
+    if erased.unfound:
+        warn(
+            f"Delete these files of rejected rows, which are not in this folder: {', '.join(erased.unfound)}."
+        )
+    if erased.models:
+        warn(
+            f"These were trained on the patient, and forget only if trained anew: {', '.join(erased.models)}."
+        )

@@ -4,9 +4,10 @@ Every fact has two times: when it happened, and when it became known. A fact may
 if `known <= t`. Ids are the source's own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from chronotale.core.intervals import Moment
 
@@ -62,6 +63,18 @@ class EncounterKind(StrEnum):
     OTHER = "other"
 
 
+class Provenance(NamedTuple):
+    """Where a stored fact came from."""
+
+    import_number: int
+    file: str | None  # from the imported file or folder down. None if it was not kept, or there was none
+    row: int | None
+
+    def __str__(self) -> str:
+        place = [self.file, *([f"row {self.row:,}"] if self.row else [])] if self.file else []
+        return ", ".join([*place, f"import {self.import_number}"])
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Patient:
     id: str
@@ -71,6 +84,7 @@ class Patient:
     died: Moment | None = None
     followed_until: datetime | None = None  # where the source says how long it kept watch
     synthetic: bool = False
+    mrn: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,6 +99,7 @@ class Encounter:
     description: str | None = None
     ended_in_death: bool = False
     part_of: str | None = None  # the id of the admission that an intensive care stay lies in
+    provenance: Provenance | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +134,13 @@ class CodedEvent:
     low: float | None = None
     high: float | None = None
     reason: str | None = None  # why a drug was stopped or held
+    since: datetime | None = None  # when the record came to say this, if it first said otherwise or nothing
+    provenance: Provenance | None = field(default=None, compare=False)
+
+    @property
+    def known_since(self) -> datetime | None:
+        """When this version of it became known."""
+        return max(self.since, self.known or self.since) if self.since else self.known
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -140,9 +162,17 @@ class Note:
     dates: NoteDates = NoteDates()
     title: str | None = None
     encounter_id: str | None = None
+    provenance: Provenance | None = field(default=None, compare=False)
 
 
 Record = Patient | Encounter | CodedEvent | Note
+
+
+class Superseded(NamedTuple):
+    """A version that stood until its source corrected or withdrew it."""
+
+    record: Patient | Encounter | CodedEvent
+    until: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,3 +182,4 @@ class History:
     patient: Patient
     encounters: tuple[Encounter, ...]
     events: tuple[CodedEvent, ...]
+    superseded: tuple[Superseded, ...] = ()  # the oldest first

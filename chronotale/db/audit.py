@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from chronotale.core.access import Role
 from chronotale.db.store import Store
 from chronotale.db.tables.audit import audit
-from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.columns import KEY, utc_now
 from chronotale.db.tables.records import patients
 
 
@@ -40,8 +40,10 @@ def record_within(
     connection: sa.Connection, who: str, action: Action, patient_keys: Iterable[int | None], detail: str
 ) -> None:
     common = {"at": utc_now(), "who": who, "action": action, "detail": detail}
-    if rows := [common | {"patient_key": key} for key in patient_keys]:
-        connection.execute(audit.insert(), rows)
+    # A patient may have been erased since the caller read their key.
+    still_there = sa.select(patients.c.key).where(patients.c.key == sa.bindparam("patient", type_=KEY))
+    if rows := [common | {"patient": key} for key in patient_keys]:
+        connection.execute(audit.insert().values(patient_key=still_there.scalar_subquery()), rows)
 
 
 def entries(store: Store, patient_key: int | None = None, who: str | None = None) -> Iterator[AuditEntry]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import REGCLASS
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
@@ -19,6 +20,7 @@ RowBatches = Sequence[Sequence[Any]]
 
 _ROWS_AT_ONCE = 1000
 _LARGE_ROWS_AT_ONCE = 4  # of a table that holds weights
+_COUNTERS = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 
 def copy_database(
@@ -40,8 +42,7 @@ def copy_database(
 
         for table in tables:
             (_insert if target.is_sqlite else _copy)(writer, table, batches(table))
-        if not target.is_sqlite:
-            _resume_numbering(writer)
+        _resume_numbering(reader, writer)
 
 
 def _make_room(connection: sa.Connection, store: Store, replace: bool) -> None:
@@ -65,8 +66,7 @@ def _make_room(connection: sa.Connection, store: Store, replace: bool) -> None:
 
 def _read(connection: sa.Connection, table: sa.Table) -> Iterator[RowBatches]:
     query = sa.select(*map(_as_stored, table.c)).order_by(*table.primary_key)
-    is_large = any(isinstance(column.type, sa.LargeBinary) for column in table.c)
-    size = _LARGE_ROWS_AT_ONCE if is_large else _ROWS_AT_ONCE
+    size = _LARGE_ROWS_AT_ONCE if "weights" in table.c else _ROWS_AT_ONCE
     with connection.execute(query, execution_options={"yield_per": size}) as result:
         yield from result.partitions()
 
@@ -114,9 +114,21 @@ def _named(connection: sa.Connection, table: sa.Table) -> str:
     return f"{quote(table.name)} ({', '.join(quote(column.name) for column in table.c)})"
 
 
-def _resume_numbering(connection: sa.Connection) -> None:
-    """PostgreSQL's counters know nothing of keys that were given to it."""
+def _resume_numbering(source: sa.Connection, target: sa.Connection) -> None:
+    """Counters know nothing of keys that were given to them, nor of those that erased patients had."""
     for table in metadata.sorted_tables:
-        if (key := table.autoincrement_column) is not None:
-            counter = sa.func.pg_get_serial_sequence(table.name, key.name)
-            connection.execute(sa.select(sa.func.setval(counter, sa.func.max(key))))
+        if (key := table.autoincrement_column) is None:
+            continue
+        counter = sa.func.pg_get_serial_sequence(table.name, key.name)
+        ours = _COUNTERS.c.name == table.name
+        if source.dialect.name == "sqlite":
+            used = source.scalar(sa.select(_COUNTERS.c.seq).where(ours))
+        else:
+            used = source.scalar(sa.select(sa.func.pg_sequence_last_value(sa.cast(counter, REGCLASS))))
+        if not (last := max(used or 0, target.scalar(sa.select(sa.func.max(key))) or 0)):
+            continue
+        if target.dialect.name != "sqlite":
+            target.execute(sa.select(sa.func.setval(counter, last)))
+        elif table.dialect_options["sqlite"]["autoincrement"]:
+            target.execute(_COUNTERS.delete().where(ours))
+            target.execute(_COUNTERS.insert().values(name=table.name, seq=last))

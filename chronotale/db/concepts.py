@@ -20,6 +20,7 @@ def patients_with(connection: sa.Connection, concept: Concept) -> list[sa.Select
         coded_events.c.code_key.in_(_inline(covered_codes(connection, concept))),
         coded_events.c.kind == _KINDS[concept.domain],
         coded_events.c.assertion.in_(HAPPENED),
+        ~coded_events.c.superseded,
     )
     noted = (
         sa.select(notes.c.patient_key)

@@ -20,7 +20,7 @@ from chronotale.core.mentions import (
     TypeGuess,
 )
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.db.notes import StoredNote, dated_notes, dates_of, is_current
+from chronotale.db.notes import StoredNote, dated_notes, dates_of, ever_stood, is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.mentions import corrections, event_mentions, extractions, extractors, time_mentions
 from chronotale.db.tables.records import notes
@@ -50,8 +50,10 @@ def latest_settings(store: Store) -> Mapping[str, Any] | None:
 
 def notes_to_extract(store: Store, extractor_key: int) -> list[int]:
     """Keys of the notes that are new, were read by another extractor, or have gained a date since."""
-    query = dated_notes(extractions.c.extractor_key, extractions.c.dates).outerjoin(
-        extractions, extractions.c.note_key == notes.c.key
+    query = (
+        dated_notes(extractions.c.extractor_key, extractions.c.dates)
+        .outerjoin(extractions, extractions.c.note_key == notes.c.key)
+        .where(ever_stood)
     )
     with store.reading() as connection:
         return [
@@ -69,7 +71,8 @@ def save_extractions(
         for stored, reading, tagging in results:
             # The lock makes two runs that meet at a note take turns.
             lock = sa.select(notes.c.key).where(notes.c.key == stored.key).with_for_update(key_share=True)
-            connection.execute(lock)
+            if connection.scalar(lock) is None:
+                continue  # its patient was erased meanwhile
             connection.execute(extractions.delete().where(extractions.c.note_key == stored.key))
             insert = extractions.insert().values(
                 note_key=stored.key,

@@ -1,5 +1,6 @@
 """A row for each long job, with its progress and a heartbeat."""
 
+import re
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ from chronotale.db.tables.jobs import jobs
 
 HEARTBEAT = timedelta(seconds=2)
 PRESUMED_DEAD = timedelta(seconds=30)
+_FOLDERS = re.compile(r"(?<![\w.:/)])(?:/|[A-Za-z]:\\)(?:[^\s/\\]+[/\\])+")  # of an absolute path
 
 
 class JobState(StrEnum):
@@ -51,7 +53,8 @@ def running(store: Store, kind: str, progress: Progress = silent) -> Iterator[Jo
     def record(state: JobState) -> None:
         # A missed beat does no harm, and must not hide the job's own error.
         with suppress(ChronotaleError), store.writing() as connection:
-            values = {**job.latest, "state": state, "heartbeat": utc_now(), "message": job.message}
+            message = job.message and _FOLDERS.sub("", job.message)
+            values = {**job.latest, "state": state, "heartbeat": utc_now(), "message": message}
             connection.execute(jobs.update().where(jobs.c.key == job.key).values(values))
 
     def beat() -> None:

@@ -1,5 +1,6 @@
-"""Reads the current version of notes, with all the dates that the record gives them."""
+"""Reads notes, with all the dates that the record gives them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,16 +8,21 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from chronotale.core.records import EncounterKind, Note, NoteDates
+from chronotale.core.records import EncounterKind, Note, NoteDates, Provenance
+from chronotale.core.versions import ALWAYS, Spell
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import moment_from
+from chronotale.db.tables.imports import import_files, spells
 from chronotale.db.tables.records import encounters, notes, patients
+from chronotale.db.versions import spells_of
 
-_later = notes.alias("later")
-is_current = ~sa.exists().where(
-    _later.c.patient_key == notes.c.patient_key,
-    _later.c.id == notes.c.id,
-    _later.c.version > notes.c.version,
+is_current = ~notes.c.superseded
+# A version that was replaced or withdrawn still shows as known on an earlier day.
+ever_stood = is_current | sa.exists().where(
+    spells.c.patient_key == notes.c.patient_key,
+    spells.c.kind == "notes",
+    spells.c.row_key == notes.c.key,
+    spells.c.since.is_distinct_from(spells.c.until),
 )
 
 
@@ -29,15 +35,30 @@ class StoredNote:
 
 
 def patient_notes(store: Store, patient_key: int) -> list[StoredNote]:
-    """In time order, with undated notes last."""
+    """Those that stand, in time order, with undated notes last."""
     with store.reading() as connection:
-        found = select_notes(connection, notes.c.patient_key == patient_key)
+        return _in_time_order(select_notes(connection, notes.c.patient_key == patient_key))
+
+
+def note_versions(store: Store, patient_key: int) -> list[tuple[StoredNote, Sequence[Spell]]]:
+    """Each version that ever stood, with when it did. The order is that of `patient_notes`."""
+    stood = defaultdict(list)
+    with store.reading() as connection:
+        found = select_notes(connection, notes.c.patient_key == patient_key, among=ever_stood)
+        for key, spell in spells_of(connection, "notes", [patient_key]):
+            stood[key].append(spell)
+    return [(stored, stood[stored.key] or [ALWAYS]) for stored in _in_time_order(found)]
+
+
+def _in_time_order(found: list[StoredNote]) -> list[StoredNote]:
     return sorted(found, key=lambda n: time.start if (time := n.note.dates.note_time) else datetime.max)
 
 
-def notes_by_key(store: Store, keys: Sequence[int]) -> list[StoredNote]:
+def notes_by_key(
+    store: Store, keys: Sequence[int], among: sa.ColumnElement[bool] = is_current
+) -> list[StoredNote]:
     with store.reading() as connection:
-        return select_notes(connection, notes.c.key.in_(keys))
+        return select_notes(connection, notes.c.key.in_(keys), among=among)
 
 
 def notes_with_id(store: Store, note_id: str) -> list[StoredNote]:
@@ -45,8 +66,11 @@ def notes_with_id(store: Store, note_id: str) -> list[StoredNote]:
         return select_notes(connection, notes.c.id == note_id)
 
 
-def select_notes(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredNote]:
-    query = dated_notes(notes.c.text).where(*conditions)
+def select_notes(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool], among: sa.ColumnElement[bool] = is_current
+) -> list[StoredNote]:
+    query = dated_notes(notes.c.text, *import_files.c["import_key", "name"]).where(among, *conditions)
+    query = query.join(import_files, import_files.c.key == notes.c.file_key)
     return [
         StoredNote(
             row["key"],
@@ -59,6 +83,7 @@ def select_notes(connection: sa.Connection, *conditions: sa.ColumnElement[bool])
                 dates=dates_of(row),
                 title=row["title"],
                 encounter_id=row["encounter_id"],
+                provenance=Provenance(row["import_key"], row["name"], row["row"]),
             ),
         )
         for row in connection.execute(query).mappings()
@@ -66,7 +91,7 @@ def select_notes(connection: sa.Connection, *conditions: sa.ColumnElement[bool])
 
 
 def dated_notes(*columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
-    """Current notes in key order, without their text, beside the patient's birth and the stay."""
+    """Every version in key order, without their text, beside the patient's birth and the stay."""
     stay, last = encounters.alias("stay"), encounters.alias("last_stay")
     borrowed = {"patient_born": patients.c.born, "stay_start": stay.c.start, "stay_end": stay.c.end}
     borrowed["last_stay_end"] = last.c.end
@@ -81,7 +106,6 @@ def dated_notes(*columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
         .select_from(notes.join(patients, patients.c.key == notes.c.patient_key))
         .outerjoin(stay, stay.c.key == _stay_key())
         .outerjoin(last, stay.c.key.is_(None) & (last.c.key == _last_stay_key()))
-        .where(is_current)
         .order_by(notes.c.key)
     )
 

@@ -67,13 +67,14 @@ def patient_by_key(store: Store, key: int) -> StoredPatient | None:
     return stored_patient(row) if row else None
 
 
-def record_size(store: Store, key: int) -> tuple[int, ...]:
-    """It grows as a running job adds to this patient."""
+def record_size(store: Store, key: int) -> tuple[object, ...]:
+    """It changes as a job adds to this patient, or corrects their record."""
     count = sa.select(sa.func.count())
     queries = [count.where(table.c.patient_key == key) for table in (encounters, coded_events, notes)]
     queries.append(count.select_from(extractions.join(notes)).where(notes.c.patient_key == key))
+    updated = sa.select(patients.c.updated).where(patients.c.key == key)
     with store.reading() as connection:
-        return tuple(connection.execute(query).scalar_one() for query in queries)
+        return (*(connection.scalar(query) for query in queries), connection.scalar(updated))
 
 
 def _matching(
@@ -92,13 +93,13 @@ def _matching(
 
     if not words or scope is SearchScope.PATIENTS:
         named = sa.func.coalesce(patients.c.name, "") + " " + patients.c.id + " " + patients.c.source
-        return everyone.where(*within(named))
+        return everyone.where(*within(named + " " + sa.func.coalesce(patients.c.mrn, "")))
     if scope is SearchScope.NOTES:
         found = sa.select(notes.c.patient_key).where(is_current, *within(notes.c.text))
     else:
         by_code = codes.c.code.istartswith(words[0].replace(".", ""), autoescape=True) & (len(words) == 1)
         wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)
-        happened = coded_events.c.assertion.in_(HAPPENED)
+        happened = coded_events.c.assertion.in_(HAPPENED) & ~coded_events.c.superseded
         found = sa.select(coded_events.c.patient_key).where(coded_events.c.code_key.in_(wanted), happened)
     concepts = concepts_named(" ".join(words)) if scope is SearchScope.CODES else []
     by_concept = [query for concept in concepts for query in patients_with(connection, concept)]

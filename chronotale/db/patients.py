@@ -1,9 +1,12 @@
 """Reads patients with their stays and coded events."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
+from operator import attrgetter
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -19,22 +22,24 @@ from chronotale.core.records import (
     EventKind,
     History,
     Patient,
+    Provenance,
     Sex,
+    Superseded,
 )
+from chronotale.core.versions import ALWAYS
+from chronotale.db.bulk import a_few_at_a_time
 from chronotale.db.notes import is_current
 from chronotale.db.store import Store
-from chronotale.db.tables.columns import moment_from
-from chronotale.db.tables.records import (
-    Seconds,
-    coded_events,
-    codes,
-    encounters,
-    from_seconds,
-    notes,
-    patients,
-)
+from chronotale.db.tables.columns import Seconds, from_seconds, moment_from
+from chronotale.db.tables.imports import spells
+from chronotale.db.tables.records import coded_events, codes, encounters, notes, patient_versions, patients
+from chronotale.db.versions import files_by_key, spells_of, states_of
 
 _PATIENTS_A_QUERY = 200
+_EVENT_COLUMNS = (
+    "key patient_key kind code_key group_key time time_precision known end end_precision encounter_id "
+    "assertion billing principal status value text unit low high reason file_key row superseded"
+)
 _KINDS = {kind.value: kind for kind in EventKind}
 _ASSERTIONS = {assertion.value: assertion for assertion in Assertion}
 
@@ -55,6 +60,7 @@ def stored_patient(row: sa.RowMapping) -> StoredPatient:
         died=moment_from(row, "died"),
         followed_until=row["followed_until"],
         synthetic=row["synthetic"],
+        mrn=row["mrn"],
     )
     return StoredPatient(row["key"], row["source"], patient)
 
@@ -65,7 +71,7 @@ def record_counts(store: Store) -> dict[str, int]:
     queries = {
         "patients": count.select_from(patients),
         "encounters": count.select_from(encounters).where(encounters.c.part_of.is_(None)),
-        "coded_events": count.select_from(coded_events),
+        "coded_events": count.select_from(coded_events).where(~coded_events.c.superseded),
         "notes": count.select_from(notes).where(is_current),
     }
     with store.reading() as connection:
@@ -86,13 +92,21 @@ def all_patients(store: Store, source: str | None = None) -> list[StoredPatient]
 
 
 def find_patient(store: Store, patient_id: str, source: str | None = None) -> StoredPatient:
-    query = patients.select().where(patients.c.id == patient_id)
-    if source is not None:
-        query = query.where(patients.c.source == source)
+    """By their id or, if nobody has that id, by an alias: an MRN, or the id of a record that was merged."""
+    query = patients.select() if source is None else patients.select().where(patients.c.source == source)
+    merged = patients.c.key.in_(sa.select(patient_versions.c.patient_key).filter_by(id=patient_id))
     with store.reading() as connection:
-        found = [stored_patient(row) for row in connection.execute(query).mappings()]
+        tries = (
+            [stored_patient(row) for row in connection.execute(query.where(named)).mappings()]
+            for named in (patients.c.id == patient_id, merged, patients.c.mrn == patient_id)
+        )
+        found = next(filter(None, tries), [])
     if not found:
         raise ChronotaleError(f"No patient has the id {patient_id!r}. Use the id that the source gave.")
+    if len({patient.source for patient in found}) < len(found):
+        raise ChronotaleError(
+            f"Several patients have the MRN {patient_id!r}. Use the id that the source gave."
+        )
     if len(found) > 1:
         sources = " and ".join(sorted(patient.source for patient in found))
         raise ChronotaleError(f"The id {patient_id!r} is in the sources {sources}. Name one with --source.")
@@ -108,52 +122,105 @@ def histories(store: Store, people: Sequence[StoredPatient]) -> Iterator[History
     for first in range(0, len(people), _PATIENTS_A_QUERY):
         batch = people[first : first + _PATIENTS_A_QUERY]
         ids = {person.key: person.patient.id for person in batch}
+        earlier: dict[int, list[Superseded]] = defaultdict(list)
         with store.reading() as connection:
-            stays, events = _encounters(connection, ids), _events(connection, ids)
+            stays, events = _encounters(connection, ids, earlier), _events(connection, ids, earlier)
+            _add_earlier_deaths(connection, batch, earlier)
         for person in batch:
-            yield History(person.patient, tuple(stays[person.key]), tuple(events[person.key]))
+            superseded = tuple(sorted(earlier[person.key], key=attrgetter("until")))
+            yield History(person.patient, tuple(stays[person.key]), tuple(events[person.key]), superseded)
 
 
-def _encounters(connection: sa.Connection, ids: dict[int, str]) -> dict[int, list[Encounter]]:
-    query = encounters.select().where(encounters.c.patient_key.in_(ids))
+def last_updated(store: Store, people: Sequence[StoredPatient]) -> dict[int, datetime]:
+    """By key: when an import last changed each patient's record, in UTC, where that was kept."""
+    query = sa.select(*patients.c["key", "updated"]).where(patients.c.updated.is_not(None))
+    with store.reading() as connection:
+        return {
+            key: updated
+            for some in a_few_at_a_time(person.key for person in people)
+            for key, updated in connection.execute(query.where(patients.c.key.in_(some)))
+        }
+
+
+def _add_earlier_deaths(
+    connection: sa.Connection, people: Sequence[StoredPatient], earlier: dict[int, list[Superseded]]
+) -> None:
+    """Of a patient's own fields, only their death depends on what was known when."""
+    by_identity = {(person.key, person.patient.id): person.patient for person in people}
+    revised = sa.select(spells.c.patient_key).filter_by(kind="patients").distinct()
+    keys = connection.scalars(revised.where(spells.c.patient_key.in_(person.key for person in people))).all()
+    for identity, states in states_of(connection, "patients", keys).items():
+        if (patient := by_identity.get(identity)) and len({each.values["died"] for each in states}) > 1:
+            earlier[identity[0]] += [
+                Superseded(replace(patient, died=moment_from(values, "died")), until)
+                for values, until in states
+                if until
+            ]
+
+
+def _encounters(
+    connection: sa.Connection, ids: dict[int, str], earlier: dict[int, list[Superseded]]
+) -> dict[int, list[Encounter]]:
+    states = [state for own in states_of(connection, "encounters", ids).values() for state in own]
+    files = files_by_key(connection, (values["file_key"] for values, _ in states))
     found = defaultdict(list)
-    for row in connection.execute(query.order_by(encounters.c.start, encounters.c.key)).mappings():
-        start = moment_from(row, "start")
-        assert start is not None
-        found[row["patient_key"]].append(
-            Encounter(
-                patient_id=ids[row["patient_key"]],
-                id=row["id"],
-                kind=EncounterKind(row["kind"]),
-                start=start,
-                end=moment_from(row, "end"),
-                description=row["description"],
-                ended_in_death=row["ended_in_death"],
-                part_of=row["part_of"],
-            )
-        )
+    for values, until in states:
+        patient = values["patient_key"]
+        stay = _encounter(ids[patient], values, files[values["file_key"]].provenance(values["row"]))
+        if until:
+            earlier[patient].append(Superseded(stay, until))
+        else:
+            found[patient].append(stay)
+    for stays in found.values():
+        stays.sort(key=lambda stay: (stay.start.start, stay.part_of is not None, stay.id))
     return found
 
 
-def _events(connection: sa.Connection, ids: dict[int, str]) -> dict[int, list[CodedEvent]]:
+def _encounter(patient_id: str, row: Mapping[str, Any], provenance: Provenance) -> Encounter:
+    start = moment_from(row, "start")
+    assert start is not None
+    return Encounter(
+        patient_id=patient_id,
+        id=row["id"],
+        kind=EncounterKind(row["kind"] or EncounterKind.OTHER),
+        start=start,
+        end=moment_from(row, "end"),
+        description=row["description"],
+        ended_in_death=bool(row["ended_in_death"]),
+        part_of=row["part_of"],
+        provenance=provenance,
+    )
+
+
+def _events(
+    connection: sa.Connection, ids: dict[int, str], earlier: dict[int, list[Superseded]]
+) -> dict[int, list[CodedEvent]]:
     mine = coded_events.c.patient_key.in_(ids)
     used = sa.union(*(sa.select(key).where(mine) for key in coded_events.c["code_key", "group_key"]))
     named = codes.select().where(codes.c.key.in_(used))
     code = {key: Code(*wording) for key, *wording in connection.execute(named)}
+    files = files_by_key(
+        connection, connection.scalars(sa.select(coded_events.c.file_key).where(mine).distinct())
+    )
+    stood = defaultdict(list)
+    for key, spell in spells_of(connection, "events", ids):
+        stood[key].append(spell)
 
     # Cohorts have millions of events, and many of them share a time.
     instant = cache(from_seconds)
     moment = cache(lambda seconds, precision: Moment(instant(seconds), Precision(precision)))
-    columns = (sa.type_coerce(c, sa.BigInteger) if isinstance(c.type, Seconds) else c for c in coded_events.c)
-    query = sa.select(*columns).where(mine)
+    columns = coded_events.c[*_EVENT_COLUMNS.split()]
+    query = sa.select(
+        *(sa.type_coerce(c, sa.BigInteger) if isinstance(c.type, Seconds) else c for c in columns)
+    )
     query = query.order_by(coded_events.c.patient_key, coded_events.c.time.nulls_first(), coded_events.c.key)
     found = defaultdict(list)
     for (
-        _, patient, kind, code_key, group_key, time, precision, known, end, end_precision,
-        encounter_id, assertion, billing, principal, status, value, text, unit, low, high,
-    ) in connection.execute(query).all():  # fmt: skip
-        found[patient].append(
-            CodedEvent(
+        key, patient, kind, code_key, group_key, time, precision, known, end, end_precision, encounter_id,
+        assertion, billing, principal, status, value, text, unit, low, high, reason, file, row, superseded,
+    ) in connection.execute(query.where(mine)).all():  # fmt: skip
+        for since, until in stood.get(key) or (() if superseded else (ALWAYS,)):
+            event = CodedEvent(
                 patient_id=ids[patient],
                 kind=_KINDS[kind],
                 code=code[code_key],
@@ -171,6 +238,12 @@ def _events(connection: sa.Connection, ids: dict[int, str]) -> dict[int, list[Co
                 unit=unit,
                 low=low,
                 high=high,
+                reason=reason,
+                since=since,
+                provenance=files[file].provenance(row),
             )
-        )
+            if until is None:
+                found[patient].append(event)
+            elif since != until:
+                earlier[patient].append(Superseded(event, until))
     return found

@@ -1,6 +1,7 @@
-"""Stores records under a source. Loading only adds, and loading the same records again changes nothing.
+"""Stores records under a source, as versions. No version is overwritten, and the newest one stands.
 
-Records or a `RecordBatch` go in. New rows and their `LoadCounts` come out. Read `loader.py` first.
+Records or a `RecordBatch` go in. New rows and their `LoadCounts` come out. Read `loader.py` first,
+then `ledger.py` for how versions are added and `settling.py` for which of them stand.
 """
 
 from chronotale.db.loading.loader import Loader, load_records, portions

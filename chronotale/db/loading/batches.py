@@ -15,6 +15,7 @@ replaced_by  The id of the patient whom this one was merged into.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Self
 
 import polars as pl
@@ -31,9 +32,11 @@ from chronotale.core.records import (
     Note,
     NoteDates,
     Patient,
+    Provenance,
     Record,
     Sex,
 )
+from chronotale.db.tables.columns import NUL, NUL_STAND_IN
 
 TIME = pl.Datetime("us")
 PRECISION = pl.Enum(Precision)
@@ -81,6 +84,7 @@ SCHEMAS: Mapping[str, pl.Schema] = {
         | {"kind": pl.Enum(EventKind), "assertion": pl.Enum(Assertion), "status": pl.Enum(DrugStatus)}
         | {"value": pl.Float64(), "low": pl.Float64(), "high": pl.Float64()}
         | _times("known")
+        | {"time_as_written": TIME}  # where `time` was moved to the site's clock
         | _moments("time end")
         | _flags("billing principal lifelong counter withdrawn")  # `lifelong`: from the record's start
     ),
@@ -136,6 +140,31 @@ class RecordBatch:
         """One for each record."""
         return pl.concat([frame["patient_id"] for frame in self.frames().values()])
 
+    def newest(self) -> datetime | None:
+        """The latest time at which the source recorded something. What it plans or expects does not count."""
+        events, planned = self.events, pl.col("assertion").eq_missing(Assertion.PLANNED.value)
+        ended = pl.col("status").is_in([DrugStatus.STOPPED.value, DrugStatus.COMPLETED.value])
+        happened = pl.when(~planned).then("time")
+        times = [
+            *(frame["changed"] for frame in self.frames().values()),
+            self.patients["died"],
+            *self.encounters.select("start", "end"),
+            self.notes["note_time"],
+            *events.select(
+                pl.coalesce("known", happened),
+                pl.when(ended | (pl.col("kind") == EventKind.PROBLEM.value)).then("end"),
+            ),
+        ]
+        return max((last for each in times if isinstance(last := each.max(), datetime)), default=None)
+
+    def without_nuls(self) -> "RecordBatch":
+        def cleaned(frame: pl.DataFrame) -> pl.DataFrame:
+            texts = (column for column in frame if column.dtype == pl.String and column.count())
+            held = [column.name for column in texts if column.str.contains(NUL, literal=True).any()]
+            return frame.with_columns(pl.col(held).str.replace_all(NUL, NUL_STAND_IN, literal=True))
+
+        return self.map(cleaned)
+
     def __len__(self) -> int:
         return sum(frame.height for frame in self.frames().values())
 
@@ -173,6 +202,8 @@ def _flat(record: Record | NoteDates) -> dict[str, object]:
             row |= {prefix + part: getattr(value, part) for part in ("system", "code", "description")}
         elif isinstance(value, NoteDates):
             row |= _flat(value)
+        elif isinstance(value, Provenance):
+            row |= {"file": value.file, "row": value.row}
         elif value is not None:
             row[name] = value
     return row

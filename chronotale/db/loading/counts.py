@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import polars as pl
+
 
 class Reject(NamedTuple):
     table: str
@@ -21,8 +23,15 @@ class LoadCounts:
     repeated: Counter[str | None] = field(default_factory=Counter)
     rejected: list[Reject] = field(default_factory=list)
     new_patients: int = 0
-    unlisted_patients: int = 0  # new ones that only other records name
-    revised_notes: int = 0
+    changed_patients: int = 0  # of those who were there before
+    superseded: int = 0  # events and notes that were there before, and are now corrected or withdrawn
+    outdated: int = 0  # new versions of events and notes that are older than the stored ones
 
-    def count(self, table: str | None, *, added: bool) -> None:
-        (self.stored if added else self.repeated)[table] += 1
+    def count(self, rows: pl.DataFrame) -> None:
+        """By their `table`, and whether they are `new`."""
+        for table, new, number in rows.group_by("table", "new").len().iter_rows():
+            (self.stored if new else self.repeated)[table] += number
+
+    def reject(self, rows: pl.DataFrame, reason: str) -> None:
+        counted = rows.drop_nulls("table").select("table", "file", "row")
+        self.rejected += [Reject(table, file, row, reason) for table, file, row in counted.iter_rows()]

@@ -1,150 +1,149 @@
-"""Stores the records that have ids: patients, encounters and notes.
+"""Stores patients and stays, whose versions add up: the newest that gives a field decides it."""
 
-A record whose id is there already fills in what was blank or vague, and overwrites nothing.
-"""
-
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
+from polars import col
 
-from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import EncounterKind
-from chronotale.db.loading.batches import RecordBatch
-from chronotale.db.loading.counts import LoadCounts, Reject
-from chronotale.db.tables.records import encounters, notes, patients
+from chronotale.db.bulk import a_few_at_a_time, insert_frame, update_rows
+from chronotale.db.loading.ledger import IDENTITY, WHOSE, Ledger, paired
+from chronotale.db.loading.namesakes import disagree
+from chronotale.db.loading.settling import SAID
+from chronotale.db.tables.records import VERSIONS, encounters, patient_versions, patients
+from chronotale.db.versions import Identity, Row, filled_in, states_of
 
-RowValues = dict[str, Any]
-
-_IDENTIFYING = {"sex": "sex", "born": "date of birth", "start": "start"}
-
-
-def patient_rows(connection: sa.Connection, source: str, ids: Iterable[str]) -> dict[str, RowValues]:
-    query = patients.select().where(patients.c.source == source, patients.c.id.in_(list(ids)))
-    return {row["id"]: dict(row) for row in connection.execute(query).mappings()}
-
-
-def add_patients(
-    connection: sa.Connection, source: str, batch: RecordBatch, counts: LoadCounts
-) -> tuple[dict[str, int], list[int]]:
-    """The key of every patient whom the batch names, and the keys of those who were there before."""
-    ids = batch.patient_ids().unique(maintain_order=True).to_list()
-    old = patient_rows(connection, source, ids)
-    rows = _own_rows_first(batch.patients).rename({"patient_id": "id"}).to_dicts()
-    new = _merge(connection, patients, old, rows, itemgetter("id"), counts)
-    counts.unlisted_patients += len(set(ids) - old.keys() - {row["id"] for row in rows if row["table"]})
-    fresh = [new.get(id_, {}) | {"id": id_, "source": source} for id_ in ids if id_ not in old]
-    counts.new_patients += len(fresh)
-    _insert(connection, patients, fresh, synthetic=False)
-    mine = sa.select(patients.c.id, patients.c.key).where(patients.c.source == source, patients.c.id.in_(ids))
-    return dict(connection.execute(mine).all()), [row["key"] for row in old.values()]
+_STATEMENT = ["patient_id", "id", "changed", "revision"]
+_NOT_CONTENT = {"key", "id", "superseded", *WHOSE, *SAID}
+_PERSONAL = [name for name in patients.c.keys() if name in patient_versions.c and name not in ("key", "id")]  # noqa: SIM118
+_OF_A_STAY = [name for name in encounters.c.keys() if name != "key"]  # noqa: SIM118
+_DEFAULTS = {"synthetic": False, "kind": EncounterKind.OTHER.value, "ended_in_death": False}
 
 
-def add_encounters(
-    connection: sa.Connection, frame: pl.DataFrame, old: list[int], counts: LoadCounts
-) -> None:
-    identify = itemgetter("patient_key", "id")
-    for patient_key, stay in frame.filter("withdrawn").select("patient_key", "id").iter_rows():
-        connection.execute(encounters.delete().filter_by(patient_key=patient_key, id=stay))
-    frame = frame.filter(pl.col("withdrawn").ne_missing(True))
-    query = encounters.select().where(encounters.c.patient_key.in_(old))
-    stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
-    new = _merge(connection, encounters, stored, _own_rows_first(frame).to_dicts(), identify, counts)
-    _insert(connection, encounters, new.values(), kind=EncounterKind.OTHER.value, ended_in_death=False)
+def patient_keys(connection: sa.Connection, source: str, ids: Iterable[str]) -> dict[str, tuple[int, str]]:
+    """For each id that the source has used, the key and the id of the patient whom it now stands for."""
+    query = sa.select(patient_versions.c.id, *patients.c["key", "id"]).join_from(patient_versions, patients)
+    query = query.where(patients.c.source == source)
+    return {
+        id_: (key, own)
+        for some in a_few_at_a_time(ids)
+        for id_, key, own in connection.execute(query.where(patient_versions.c.id.in_(some)))
+    }
 
 
-def add_notes(connection: sa.Connection, frame: pl.DataFrame, old: list[int], counts: LoadCounts) -> None:
-    """Other text under the same id is a new version. So is a withdrawal, of a note that is there."""
-    identify = itemgetter("patient_key", "id", "text")
-    query = notes.select().where(notes.c.patient_key.in_(old))
-    stored = {identify(row): dict(row) for row in connection.execute(query).mappings()}
-    versions = Counter(identity[:2] for identity in stored)
-    rows = [row for row in frame.to_dicts() if not row["withdrawn"] or identify(row)[:2] in versions]
-    new = _merge(connection, notes, stored, rows, identify, counts)
-    for row in new.values():
-        note = identify(row)[:2]
-        versions[note] += 1
-        row["version"] = versions[note]
-        counts.revised_notes += row["version"] > 1
-    _insert(connection, notes, new.values())
+def create_patients(connection: sa.Connection, source: str, ids: list[str]) -> dict[str, tuple[int, str]]:
+    """Blank until their versions are added up."""
+    blank = pl.DataFrame({"id": ids}, {"id": pl.String}).with_columns(source=pl.lit(source), synthetic=False)
+    insert_frame(connection, patients, blank)
+    query = sa.select(*patients.c["id", "key"]).where(patients.c.source == source)
+    return {
+        id_: (key, id_)
+        for some in a_few_at_a_time(ids)
+        for id_, key in connection.execute(query.where(patients.c.id.in_(some)))
+    }
 
 
-def contradiction(known: Mapping[str, Any], row: Mapping[str, Any]) -> str | None:
-    """What shows that two records with one id are not of the same patient or stay."""
-    for name, words in _IDENTIFYING.items():
-        if known.get(name) is None or row.get(name) is None:
-            continue
-        if f"{name}_precision" not in row:
-            if known[name] != row[name]:
-                return words
-        elif not _moment(known, name).interval.overlaps(_moment(row, name).interval):
-            return words
-    return None
+def add_entities(ledger: Ledger, kind: str, rows: pl.DataFrame) -> None:
+    """A row counts as stored if it is not a copy of another, and its record is now not as it was."""
+    gone, rows = rows.filter("withdrawn"), rows.filter(~col("withdrawn"))
+    if kind == "encounters":
+        rows = _with_one_start(ledger, rows)
+    same = [name for name in VERSIONS[kind].c.keys() if name not in _NOT_CONTENT]  # noqa: SIM118
+    stored, before, ledger.changed = ledger.stored(kind), ledger.changed, set()
+    statements = paired(pl.concat([_merged(rows), gone]), stored, [*WHOSE, "id", *same])
+    added = ledger.add(kind, statements, stored, same)
+    altered = pl.DataFrame(
+        list(add_up(ledger.connection, kind, ledger.changed)), added.select(IDENTITY).schema, orient="row"
+    )
+    ledger.changed = before | set(altered["patient_key"])
+    if kind == "patients":
+        altered = (
+            added.filter("new")
+            .join(altered, "patient_key", "semi")
+            .select(IDENTITY)
+            .unique()
+            .vstack(added.filter(~col("patient_key").is_in(ledger.old)).select(IDENTITY))
+        )
+    rows = rows.join(altered.unique().with_columns(new=True), IDENTITY, "left", maintain_order="left")
+    first = pl.struct("table", *IDENTITY, *same).is_first_distinct()
+    ledger.counts.count(rows.with_columns(new=col("new").fill_null(False) & first))
+    ledger.counts.count(added.filter("withdrawn"))
 
 
-def _own_rows_first(frame: pl.DataFrame) -> pl.DataFrame:
-    """What other tables say of a record in passing comes after its own row, and only once."""
-    passing = frame.filter(pl.col("table").is_null()).with_columns(pl.col("file", "row").first())
-    return pl.concat([frame.drop_nulls("table"), passing.unique(maintain_order=True)])
+def add_up(connection: sa.Connection, kind: str, keys: Collection[int]) -> set[Identity]:
+    """Bring `patients` or `encounters` up to date with their versions, and return what that altered."""
+    add = _add_up_patients if kind == "patients" else _add_up_stays
+    return {identity for some in a_few_at_a_time(sorted(keys)) for identity in add(connection, some)}
 
 
-def _merge(
-    connection: sa.Connection,
-    table: sa.Table,
-    stored: Mapping[Any, RowValues],
-    rows: Iterable[RowValues],
-    identify: Callable[[RowValues], Hashable],
-    counts: LoadCounts,
-) -> dict[Hashable, RowValues]:
-    """Complete the stored rows, and return the ones that are new."""
-    new: dict[Hashable, RowValues] = {}
-    for row in rows:
-        identity = identify(row)
-        known = stored.get(identity) or new.setdefault(identity, row)
-        if known is row:
-            counts.count(row["table"], added=True)
-        elif "row" in row and (differs := contradiction(known, row)):
-            if row["table"]:
-                reason = f"an earlier record with this id has another {differs}, and was kept"
-                counts.rejected.append(Reject(row["table"], row["file"], row["row"], reason))
-        else:
-            additions = _additions(table, known, row)
-            counts.count(row["table"], added=bool(additions))
-            known |= additions
-            if additions and "key" in known:
-                connection.execute(table.update().where(table.c.key == known["key"]).values(additions))
-    return new
+def _add_up_patients(connection: sa.Connection, keys: list[int]) -> list[Identity]:
+    """What was filed under an alias only fills in blanks."""
+    said: dict[int, dict[str, Row]] = defaultdict(dict)
+    for (key, id_), states in sorted(states_of(connection, "patients", keys).items()):
+        said[key][id_] = states[-1].values
+    altered = {}
+    for row in connection.execute(patients.select().where(patients.c.key.in_(keys))).mappings().all():
+        whole = said[row["key"]].pop(row["id"], dict.fromkeys(_PERSONAL))
+        for other in said[row["key"]].values():
+            whole = filled_in(whole, other)
+        if (values := _only(whole, _PERSONAL)) != _only(dict(row), _PERSONAL):
+            altered[row["key"], row["id"]] = values | {"key": row["key"]}
+    update_rows(connection, patients, list(altered.values()))
+    return list(altered)
 
 
-def _additions(table: sa.Table, known: RowValues, row: RowValues) -> RowValues:
-    additions: RowValues = {}
-    for name, value in row.items():
-        if not value or name not in table.c or name.endswith("_precision") or name == "id":
-            continue
-        precision = f"{name}_precision"
-        if precision in row:
-            if not known[name] or _narrows(_moment(row, name), _moment(known, name)):
-                additions |= {name: value, precision: row[precision]}
-        elif not known[name] or (name == "followed_until" and value > known[name]):
-            additions[name] = value
-    return additions
+def _add_up_stays(connection: sa.Connection, keys: list[int]) -> list[Identity]:
+    wanted = {
+        identity: _only(states[-1].values, _OF_A_STAY)
+        for identity, states in states_of(connection, "encounters", keys).items()
+        if states[-1].until is None
+    }
+    query = encounters.select().where(encounters.c.patient_key.in_(keys))
+    held = {(row["patient_key"], row["id"]): dict(row) for row in connection.execute(query).mappings()}
+    stale = {each: row["key"] for each, row in held.items() if _only(row, _OF_A_STAY) != wanted.get(each)}
+    for some in a_few_at_a_time(stale.values()):
+        connection.execute(encounters.delete().where(encounters.c.key.in_(some)))
+    if fresh := {each: values for each, values in wanted.items() if each in stale or each not in held}:
+        insert_frame(connection, encounters, pl.DataFrame(list(fresh.values()), infer_schema_length=None))
+    return [*stale, *fresh]
 
 
-def _narrows(moment: Moment, other: Moment) -> bool:
-    return moment.start in other.interval and moment.end - moment.start < other.end - other.start
+def _only(row: Mapping[str, Any], names: Iterable[str]) -> Row:
+    return {name: _DEFAULTS.get(name) if row[name] is None else row[name] for name in names}
 
 
-def _moment(row: Mapping[str, Any], name: str) -> Moment:
-    return Moment(row[name], Precision(row[f"{name}_precision"]))
+def _own_rows_first(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.sort(col("table").is_null(), maintain_order=True)
 
 
-def _insert(
-    connection: sa.Connection, table: sa.Table, rows: Iterable[RowValues], **defaults: object
-) -> None:
-    names = [column.name for column in table.c if not column.primary_key]
-    values = [{n: defaults.get(n) if row.get(n) is None else row[n] for n in names} for row in rows]
-    if values:
-        connection.execute(table.insert(), values)
+def _with_one_start(ledger: Ledger, stays: pl.DataFrame) -> pl.DataFrame:
+    """Where one export gives a stay two starts, and no time of change, they cannot both be right."""
+    stays = _own_rows_first(stays).with_row_index("place")
+    several = stays.filter(col("start").n_unique().over(_STATEMENT) > 1)
+    first: dict[tuple[object, ...], Row] = {}
+    clashing = [
+        row["place"]
+        for row in several.iter_rows(named=True)
+        if disagree(first.setdefault(tuple(row[name] for name in _STATEMENT), row), row, "start")
+    ]
+    clashes = col("place").is_in(clashing)
+    ledger.counts.reject(
+        stays.filter(clashes), "an earlier record with this id has another start, and was kept"
+    )
+    return stays.filter(~clashes).drop("place")
+
+
+def _merged(rows: pl.DataFrame) -> pl.DataFrame:
+    """One statement for all that an export says of a record. Its own row outranks what is said in passing."""
+    rows = _own_rows_first(rows).unique(
+        set(rows.columns) - {"file", "file_key", "row"}, keep="first", maintain_order=True
+    )
+    several = pl.struct(_STATEMENT).is_duplicated()
+    whole: dict[tuple[object, ...], Row] = {}
+    for row in rows.filter(several).iter_rows(named=True):
+        identity = tuple(row[name] for name in _STATEMENT)
+        whole[identity] = filled_in(whole.get(identity, row), row)
+    return pl.concat([rows.filter(~several), pl.DataFrame(list(whole.values()), rows.schema)])

@@ -1,26 +1,21 @@
-"""Stores coded events, which have no ids.
-
-Equal events in one input are separate facts. Each is paired with at most one equal event of an earlier
-import, and those that are left over are new.
-"""
+"""Stores coded events and their codes."""
 
 from collections.abc import Sequence
 
 import polars as pl
 import sqlalchemy as sa
+from polars import col
 
-from chronotale.core.records import Assertion, DrugStatus
-from chronotale.db.loading.batches import SCHEMAS
-from chronotale.db.loading.bulk import insert_frame
-from chronotale.db.loading.counts import LoadCounts
+from chronotale.core.records import Assertion
+from chronotale.db.bulk import a_few_at_a_time, insert_frame, select_frame, update_rows
+from chronotale.db.loading.identities import CONTENT, identified, with_made_up_ids, with_sound_ids
+from chronotale.db.loading.ledger import Ledger
+from chronotale.db.tables.imports import retractions
 from chronotale.db.tables.records import coded_events, codes
 
-_SAME_FACT = ["patient_key", "kind", "system", "code", "time", "encounter_id", "value", "text", "unit"]
-_SAME_STATE = ["end", "status", "assertion"]  # which a later export may have moved on
-_COLUMNS = [column.name for column in coded_events.c if not column.primary_key]
 _WORDING = ["system", "code", "description"]
 _GROUP = [f"group_{name}" for name in _WORDING]
-_CODES_A_QUERY = 900
+_UNDESCRIBED = (col("description") == col("code")).fill_null(True)
 
 
 class CodeKeys:
@@ -43,94 +38,68 @@ class CodeKeys:
         return events.join(used.with_columns(keys), on=parts, how="left", maintain_order="left")
 
     def _look_up(self, connection: sa.Connection, wordings: Sequence[tuple[str, ...]]) -> None:
-        for first in range(0, len(wordings), _CODES_A_QUERY):
-            wanted = {code for _, code, _ in wordings[first : first + _CODES_A_QUERY]}
+        for wanted in a_few_at_a_time({code for _, code, _ in wordings}):
             for key, *wording in connection.execute(codes.select().where(codes.c.code.in_(wanted))):
                 self._keys.setdefault(tuple(wording), key)
 
 
-def add_events(
-    connection: sa.Connection, events: pl.DataFrame, old: list[int], keys: CodeKeys, counts: LoadCounts
-) -> None:
-    events = events.with_columns(
-        pl.col("time", "known", "end").dt.epoch("s"),
-        pl.col("billing", "principal", "withdrawn").fill_null(False),
-        pl.col("assertion").fill_null(Assertion.PRESENT.value),
-        pl.col("description").fill_null(pl.col("code")),
+def add_events(ledger: Ledger, rows: pl.DataFrame, keys: CodeKeys) -> None:
+    rows = rows.with_columns(
+        col("billing", "principal", "counter").fill_null(False),
+        col("assertion").fill_null(Assertion.PRESENT.value),
+        col("description").fill_null(col("code")),
+    ).with_columns(undescribed=_UNDESCRIBED, reworded=False)
+    if rows["id"].count():
+        rows = with_sound_ids(rows)
+    stored = _stored_events(ledger)
+    if stored.height:
+        rows, stored = identified(rows, stored)
+        _rename(ledger.connection, stored.filter("renamed"))
+    if rows["withdrawn"].any():
+        rows = _withdrawn_by_content(rows)
+    rows = rows.with_columns(
+        pl.when(~col("withdrawn")).then(name).alias(name) for name in ("code", "group_code")
     )
-    withdrawn, events = events.filter("withdrawn"), events.filter(~pl.col("withdrawn"))
-    events = keys.attach(
-        connection, keys.attach(connection, events, _WORDING, "code_key"), _GROUP, "group_key"
-    )
-    if old:
-        stored = _stored_events(connection, old, events.schema)
-        same, events, stored = _paired(events, stored, _SAME_FACT + _SAME_STATE)
-        moved_on, events, stored = _paired(events, stored, _SAME_FACT)
-        _update(connection, pl.concat([same, moved_on]), counts)
-        if errors := _paired(withdrawn, stored, _SAME_FACT)[0].select(key="key").to_dicts():
-            connection.execute(coded_events.delete().where(coded_events.c.key == sa.bindparam("key")), errors)
-    counts.stored.update(_by_table(events))
-    # In this order a patient's events lie together on the disk, and the index only grows at its end.
-    insert_frame(connection, coded_events, events.select(_COLUMNS).sort("patient_key", maintain_order=True))
+    rows = keys.attach(ledger.connection, rows, _WORDING, "code_key")
+    rows = keys.attach(ledger.connection, rows, _GROUP, "group_key")
+    if rows["key"].count():
+        rows = _reworded(ledger, rows, stored)
+    added = ledger.add("events", rows, stored, [*CONTENT, "code_key"])
+    ledger.counts.count(added.with_columns(col("new") | col("reworded")))
 
 
-def _stored_events(connection: sa.Connection, patient_keys: list[int], types: pl.Schema) -> pl.DataFrame:
-    names = ["key", "patient_key", "code_key", "group_key"]
-    names += [name for name in _SAME_FACT + _SAME_STATE + ["end_precision"] if name in SCHEMAS["events"]]
-    columns = [coded_events.c[name] if name in coded_events.c else codes.c[name] for name in names]
-    query = (
-        sa.select(*(sa.type_coerce(column, sa.types.NullType()) for column in columns))
-        .add_columns(sa.cast(codes.c.description == codes.c.code, sa.Integer))
-        .join_from(coded_events, codes, codes.c.key == coded_events.c.code_key)
-        .where(coded_events.c.patient_key.in_(patient_keys))
-        .order_by(coded_events.c.patient_key, coded_events.c.key)
-    )
-    schema = {name: types.get(name, pl.Int64) for name in [*names, "undescribed"]}
-    values = list(zip(*connection.execute(query).all(), strict=True)) or [()] * len(schema)
-    return pl.DataFrame(dict(zip(schema, values, strict=True)), schema)
+def _stored_events(ledger: Ledger) -> pl.DataFrame:
+    query = sa.select(coded_events, *codes.c[*_WORDING]).join(codes, codes.c.key == coded_events.c.code_key)
+    stored = select_frame(ledger.connection, query.where(coded_events.c.patient_key.in_(ledger.old)))
+    return stored.with_columns(undescribed=_UNDESCRIBED, unsourced=ledger.unsourced(stored))
 
 
-def _paired(
-    incoming: pl.DataFrame, stored: pl.DataFrame, on: list[str]
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Pairs that agree in these columns, and what is left of each side."""
-    nth = pl.struct(on).hash().cum_count().over(on).alias("nth")
-    both = incoming.with_columns(nth).join(
-        stored.with_columns(nth), [*on, "nth"], "left", nulls_equal=True, suffix="_was", maintain_order="left"
-    )
-    both = both.with_columns(pl.col(name).alias(f"{name}_was") for name in _SAME_STATE if name in on)
-    pairs = both.drop_nulls("key")
-    return (
-        pairs.select(sorted(pairs.columns)),
-        incoming.filter(both["key"].is_null()),
-        stored.join(pairs, "key", "anti", maintain_order="left"),
-    )
+def _rename(connection: sa.Connection, stored: pl.DataFrame) -> None:
+    update_rows(connection, coded_events, stored.select("key", "id").to_dicts())
+    if stored["superseded"].any():  # it may have been withdrawn under an id of our making
+        theirs = retractions.update().where(retractions.c.id == sa.bindparam("holder"))
+        connection.execute(theirs, stored.filter("superseded").select("holder", "id").to_dicts())
 
 
-def _update(connection: sa.Connection, pairs: pl.DataFrame, counts: LoadCounts) -> None:
-    """Changes go one way only, so an old export cannot undo a newer one."""
-    ended = pl.col("end_was").is_null()
-    unsettled = pl.col("assertion_was").is_in([Assertion.POSSIBLE.value, Assertion.PLANNED.value])
-    takes_the_new = {
-        "end": ended,
-        "end_precision": ended,
-        "status": pl.col("status") == DrugStatus.STOPPED.value,
-        "assertion": (pl.col("assertion") == Assertion.NEGATED.value)
-        | (unsettled & (pl.col("assertion") == Assertion.PRESENT.value)),
-        "code_key": pl.col("undescribed") == 1,
-        "group_key": pl.col("group_key").is_not_null(),
-    }
-    names = list(takes_the_new)
+def _withdrawn_by_content(rows: pl.DataFrame) -> pl.DataFrame:
+    """A retraction with no id keeps its content, to be matched by an older export that comes later."""
+    rows = rows.with_columns(unmatched=col("withdrawn") & col("id").is_null())
+    rows = with_made_up_ids(rows, col("unmatched"))
+    content = rows.filter("unmatched").with_columns(withdrawn=False, table=pl.lit(None, pl.String))
+    return pl.concat([rows, content]).drop("unmatched")
+
+
+def _reworded(ledger: Ledger, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """A repeat may bring a description or a group, or show that the fact was known earlier."""
+    was = stored.select("key", col("code_key", "group_key", "known", "undescribed").name.suffix("_was"))
+    pairs = rows.filter(~col("withdrawn")).join(was, "key").unique("key")
     pairs = pairs.with_columns(
-        pl.when(when).then(name).otherwise(f"{name}_was") for name, when in takes_the_new.items()
+        code_key=pl.when("undescribed_was").then("code_key").otherwise("code_key_was"),
+        group_key=pl.coalesce("group_key", "group_key_was"),
+        known=pl.when(col("known") < col("known_was")).then("known").otherwise("known_was"),
     )
-    changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_was")) for name in names)
-    counts.stored.update(_by_table(pairs.filter(changed)))
-    counts.repeated.update(_by_table(pairs.filter(~changed)))
-    if rows := pairs.filter(changed).select(*names, old_key="key").to_dicts():
-        plain = sa.table(coded_events.name, *map(sa.column, ["key", *names]))  # takes times as seconds
-        connection.execute(plain.update().where(plain.c.key == sa.bindparam("old_key")), rows)
-
-
-def _by_table(events: pl.DataFrame) -> dict[str | None, int]:
-    return dict(events["table"].value_counts().rows())
+    names = ["code_key", "group_key", "known"]
+    pairs = pairs.filter(pl.any_horizontal(col(name).ne_missing(col(f"{name}_was")) for name in names))
+    update_rows(ledger.connection, coded_events, pairs.select("key", *names).to_dicts())
+    ledger.changed.update(pairs["patient_key"].unique())
+    return rows.with_columns(reworded=col("key").is_in(pairs["key"].implode()).fill_null(False))

@@ -5,19 +5,26 @@ from collections.abc import Sequence
 import polars as pl
 import sqlalchemy as sa
 
+from chronotale.db.bulk import a_few_at_a_time
 from chronotale.db.loading.batches import SCHEMAS, RecordBatch
 from chronotale.db.loading.counts import LoadCounts
 from chronotale.db.loading.loader import Loader
 from chronotale.db.store import Store
-from chronotale.db.tables.records import encounters, patients, sources
-
-_IDS_A_QUERY = 900
+from chronotale.db.tables.imports import sources
+from chronotale.db.tables.records import encounters, patients
 
 
 def origin_of(store: Store, source: str) -> str | None:
+    return _about(store, source, sources.c.origin)
+
+
+def zone_of(store: Store, source: str) -> str | None:
+    return _about(store, source, sources.c.zone)
+
+
+def _about(store: Store, source: str, column: sa.Column[str]) -> str | None:
     with store.reading() as connection:
-        origin: str | None = connection.scalar(sa.select(sources.c.origin).where(sources.c.name == source))
-        return origin
+        return connection.scalar(sa.select(column).where(sources.c.name == source))
 
 
 def sources_with(store: Store, ids: Sequence[str]) -> set[str]:
@@ -32,17 +39,17 @@ def stored_stays(store: Store, source: str, ids: Sequence[str]) -> pl.DataFrame:
     with store.reading() as connection:
         rows = [
             tuple(row)
-            for first in range(0, len(ids), _IDS_A_QUERY)
-            for row in connection.execute(query.where(patients.c.id.in_(ids[first : first + _IDS_A_QUERY])))
+            for some in a_few_at_a_time(ids)
+            for row in connection.execute(query.where(patients.c.id.in_(some)))
         ]
     return pl.DataFrame(
         rows, {name: SCHEMAS["encounters"][name] for name in ["patient_id", *names]}, orient="row"
     )
 
 
-def dry_run(store: Store, source: str, portion: RecordBatch) -> LoadCounts:
-    """What adding the portion would do."""
+def dry_run(store: Store, loader: Loader, portion: RecordBatch) -> LoadCounts:
+    """What adding the portion would do. The loader is of no further use."""
     with store.writing() as connection:
-        counts = Loader(source).add(connection, portion)
+        counts = loader.add(connection, portion)
         connection.rollback()
     return counts

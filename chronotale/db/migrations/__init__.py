@@ -4,7 +4,6 @@ An engine goes in, and `migrate` upgrades its database in one transaction. Read 
 steps are in `versions`.
 """
 
-from contextlib import closing
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -47,12 +46,15 @@ def migrate(engine: sa.Engine, name: str) -> None:
             )
         if revision is not None and revision not in known:
             raise ChronotaleError(f"The database {name} is from a newer Chronotale. Upgrade first.")
-    if is_sqlite:
-        with closing(engine.raw_connection()) as outside_transaction:
-            outside_transaction.cursor().execute("PRAGMA journal_mode = WAL").fetchall()
-    with engine.execution_options(writing=True).begin() as connection:
-        if not is_sqlite:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+    with engine.execution_options(writing=True).connect() as connection:
+        if is_sqlite:
+            # A table is altered by copying it and dropping the old one, which must delete nothing else.
+            connection.detach()
+            for setting in ("journal_mode = WAL", "foreign_keys = OFF", "secure_delete = ON"):
+                connection.connection.cursor().execute(f"PRAGMA {setting}").fetchall()
+        with connection.begin():
+            if not is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+            command.upgrade(config, "head")

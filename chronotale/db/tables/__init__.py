@@ -4,7 +4,18 @@ They are declared here and queried elsewhere in `db`. A change here needs a migr
 the two agree. Read `records.py` first.
 """
 
-from chronotale.db.tables import audit, heads, jobs, mentions, models, records, review, verdicts
+from chronotale.db.tables import audit, heads, imports, jobs, mentions, models, records, review, verdicts
 from chronotale.db.tables.columns import metadata
 
-__all__ = ["audit", "heads", "jobs", "mentions", "metadata", "models", "records", "review", "verdicts"]
+__all__ = [
+    "audit",
+    "heads",
+    "imports",
+    "jobs",
+    "mentions",
+    "metadata",
+    "models",
+    "records",
+    "review",
+    "verdicts",
+]

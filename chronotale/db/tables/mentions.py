@@ -1,24 +1,21 @@
 """What the machine found in notes and, kept apart from it, what people corrected."""
 
-from typing import Any
-
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import key, metadata, owner
+from chronotale.db.tables.columns import TEXT, key, metadata, owner, span
 
 
-def _mention_columns() -> list[sa.Column[Any]]:
+def _mention_columns() -> list[sa.schema.SchemaItem]:
     return [
         owner("extraction_key", "extractions", primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("start", sa.Integer, nullable=False),
-        sa.Column("end", sa.Integer, nullable=False),
-        sa.Column("text", sa.Text, nullable=False),
+        *span(),
+        sa.Column("text", TEXT, nullable=False),
         sa.Column("earliest", sa.DateTime),
         sa.Column("latest", sa.DateTime),
         sa.Column("offset", sa.JSON(none_as_null=True)),
         sa.Column("confidence", sa.Double, nullable=False),
-        sa.Column("why", sa.Text, nullable=False),
+        sa.Column("why", TEXT, nullable=False),
     ]
 
 
@@ -27,7 +24,7 @@ extractors = sa.Table(
     "extractors",
     metadata,
     key(),
-    sa.Column("fingerprint", sa.Text, nullable=False, unique=True),
+    sa.Column("fingerprint", TEXT, nullable=False, unique=True),
     sa.Column("settings", sa.JSON, nullable=False),
 )
 
@@ -36,8 +33,8 @@ extractions = sa.Table(
     metadata,
     key(),
     owner("note_key", "notes", unique=True),
-    owner("extractor_key", "extractors"),
-    sa.Column("dates", sa.Text, nullable=False),  # as used: a later import may add a birth or a stay
+    owner("extractor_key", "extractors", index=True),
+    sa.Column("dates", TEXT, nullable=False),  # as used: a later import may add a birth or a stay
     sa.Column("reading", sa.JSON, nullable=False),
 )
 
@@ -45,11 +42,11 @@ time_mentions = sa.Table(
     "time_mentions",
     metadata,
     *_mention_columns(),
-    sa.Column("type", sa.Text, nullable=False),
-    sa.Column("value", sa.Text),
-    sa.Column("mod", sa.Text),
-    sa.Column("freq", sa.Text),
-    sa.Column("anchor", sa.Text),
+    sa.Column("type", TEXT, nullable=False),
+    sa.Column("value", TEXT),
+    sa.Column("mod", TEXT),
+    sa.Column("freq", TEXT),
+    sa.Column("anchor", TEXT),
     sa.Column("attended", sa.JSON, nullable=False),
 )
 
@@ -57,16 +54,16 @@ event_mentions = sa.Table(
     "event_mentions",
     metadata,
     *_mention_columns(),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("label", sa.Text, nullable=False),
-    sa.Column("assertion", sa.Text, nullable=False),
-    sa.Column("change", sa.Text),
+    sa.Column("kind", TEXT, nullable=False),
+    sa.Column("label", TEXT, nullable=False),
+    sa.Column("assertion", TEXT, nullable=False),
+    sa.Column("change", TEXT),
     sa.Column("time", sa.Integer),
     sa.Column("order", sa.Integer, nullable=False),
-    sa.Column("concept", sa.Text, index=True),
+    sa.Column("concept", TEXT, index=True),
     sa.Column("resolved", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("value", sa.Double),
-    sa.Column("unit", sa.Text),
+    sa.Column("unit", TEXT),
 )
 
 # Append-only. `seen` is the key of the note's last correction that the writer had before them, or 0.
@@ -75,13 +72,12 @@ corrections = sa.Table(
     metadata,
     key(),
     owner("note_key", "notes", index=True),
-    sa.Column("start", sa.Integer, nullable=False),
-    sa.Column("end", sa.Integer, nullable=False),
-    sa.Column("field", sa.Text, nullable=False),
-    sa.Column("before", sa.Text),
-    sa.Column("after", sa.Text),
-    sa.Column("who", sa.Text, nullable=False),
+    *span(),
+    sa.Column("field", TEXT, nullable=False),
+    sa.Column("before", TEXT),
+    sa.Column("after", TEXT),
+    sa.Column("who", TEXT, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
-    sa.Column("layer", sa.Text, nullable=False),
+    sa.Column("layer", TEXT, nullable=False),
     sa.Column("seen", sa.BigInteger, nullable=False),
 )

@@ -2,18 +2,18 @@
 
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import KEY, key, metadata, owner
+from chronotale.db.tables.columns import KEY, TEXT, key, metadata, owner
 
 models = sa.Table(
     "models",
     metadata,
     key(),
-    sa.Column("name", sa.Text, nullable=False, unique=True),
-    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("name", TEXT, nullable=False, unique=True),
+    sa.Column("who", TEXT, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
-    sa.Column("report", sa.Text, nullable=False),  # JSON
-    sa.Column("checksum", sa.Text, nullable=False),  # SHA-256 of the report, the settings and the weights
-    sa.Column("settings", sa.Text, nullable=False),  # JSON: config, tasks, vocabulary, bins and calibration
+    sa.Column("report", TEXT, nullable=False),  # JSON
+    sa.Column("checksum", TEXT, nullable=False),  # SHA-256 of the report, the settings and the weights
+    sa.Column("settings", TEXT, nullable=False),  # JSON: config, tasks, vocabulary, bins and calibration
     sa.Column("weights", sa.LargeBinary, nullable=False),  # safetensors, with the codes' embeddings
 )
 
@@ -23,7 +23,7 @@ model_patients = sa.Table(
     metadata,
     owner("model_key", "models", primary_key=True),
     owner("patient_key", "patients", primary_key=True, index=True),
-    sa.Column("split", sa.Text, nullable=False),
+    sa.Column("split", TEXT, nullable=False),
     sa.Column("label_times", sa.JSON(none_as_null=True)),  # for a model that learned from a file of labels
 )
 
@@ -32,7 +32,7 @@ predictions = sa.Table(
     "predictions",
     metadata,
     key(),
-    owner("model_key", "models"),
+    owner("model_key", "models", index=True),
     sa.Column("job_key", KEY),  # the job that is still writing it; its curves are hidden until this is null
 )
 
@@ -42,7 +42,7 @@ risk_curves = sa.Table(
     metadata,
     owner("prediction_key", "predictions", primary_key=True),
     owner("patient_key", "patients", primary_key=True, index=True),
-    sa.Column("task", sa.Text, primary_key=True),
+    sa.Column("task", TEXT, primary_key=True),
     sa.Column("times", sa.JSON, nullable=False),  # ISO 8601
     sa.Column("risks", sa.JSON, nullable=False),  # pairs of a horizon and its risk at each time
     sa.Column("unknown_share", sa.Double, nullable=False),  # of the patient's events, by the model's codes

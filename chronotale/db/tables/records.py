@@ -1,54 +1,77 @@
-"""What was imported: patients, encounters, coded events and notes."""
+"""What was imported: patients, encounters, coded events and notes.
 
-from datetime import datetime, timedelta
+A row of `patient_versions`, `encounter_versions`, `coded_events` or `notes` is one version of a record, and
+only those that are not `superseded` stand today. `patients` and `encounters` hold what their versions add
+up to.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import KEY, key, metadata, moment, owner
-
-_EPOCH = datetime(1970, 1, 1)
-_SECOND = timedelta(seconds=1)
+from chronotale.db.tables.columns import KEY, TEXT, Seconds, key, metadata, moment, owner
+from chronotale.db.tables.imports import statement_columns
 
 
-def from_seconds(seconds: int) -> datetime:
-    return _EPOCH + seconds * _SECOND
+def _version_columns() -> list[sa.Column[Any]]:
+    return [
+        *statement_columns(),
+        sa.Column("superseded", sa.Boolean, nullable=False, server_default=sa.false()),
+    ]
 
 
-class Seconds(sa.TypeDecorator[datetime]):
-    """A time as seconds from 1970. SQLite would keep it as text, at five times the size."""
+def _person() -> list[sa.schema.SchemaItem]:
+    return [
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("name", TEXT),
+        sa.Column("sex", TEXT),
+        *moment("born"),
+        *moment("died"),
+        sa.Column("followed_until", sa.DateTime),
+        sa.Column("mrn", TEXT, index=True),
+    ]
 
-    impl = sa.BigInteger
-    cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
-        return None if value is None else (value - _EPOCH) // _SECOND
+def _stay() -> list[sa.schema.SchemaItem]:
+    return [
+        sa.Column("id", TEXT, nullable=False),
+        sa.Column("part_of", TEXT),
+        *moment("start"),
+        *moment("end"),
+        sa.Column("description", TEXT),
+        sa.CheckConstraint("start IS NOT NULL", name="started"),
+    ]
 
-    def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
-        return None if value is None else from_seconds(value)
 
+def _where_given(name: str, first: str, *more: str) -> sa.Index:
+    given = sa.text(f"{first} IS NOT NULL")
+    return sa.Index(name, first, *more, sqlite_where=given, postgresql_where=given)
 
-sources = sa.Table(
-    "sources",
-    metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("format", sa.Text),  # of its first import
-    sa.Column("origin", sa.Text),  # the path of its first import
-)
 
 patients = sa.Table(
     "patients",
     metadata,
     key(),
-    sa.Column("source", sa.Text, sa.ForeignKey("sources.name"), nullable=False),
-    sa.Column("id", sa.Text, nullable=False),
-    sa.Column("name", sa.Text),
-    sa.Column("sex", sa.Text),
-    *moment("born"),
-    *moment("died"),
-    sa.Column("followed_until", sa.DateTime),
+    sa.Column("source", TEXT, sa.ForeignKey("sources.name"), nullable=False, index=True),
+    *_person(),
     sa.Column("synthetic", sa.Boolean, nullable=False),
+    sa.Column("updated", sa.DateTime),  # when an import last changed their record, in UTC
     sa.UniqueConstraint("id", "source"),
     sqlite_autoincrement=True,  # a link to an erased patient must never open the next one
+)
+
+# Every id that a source has named a patient by has a row here, if only a blank one.
+patient_versions = sa.Table(
+    "patient_versions",
+    metadata,
+    key(),
+    owner("patient_key", "patients", index=True),
+    *_person(),
+    sa.Column("synthetic", sa.Boolean),
+    sa.Column("replaced_by", TEXT),
+    sa.Column("complete", sa.Boolean),
+    *_version_columns(),
+    sa.Index(None, "id"),
 )
 
 encounters = sa.Table(
@@ -56,14 +79,23 @@ encounters = sa.Table(
     metadata,
     key(),
     owner("patient_key", "patients"),
-    sa.Column("id", sa.Text, nullable=False),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("part_of", sa.Text),
-    *moment("start"),
-    *moment("end"),
-    sa.Column("description", sa.Text),
+    sa.Column("kind", TEXT, nullable=False),
+    *_stay(),
     sa.Column("ended_in_death", sa.Boolean, nullable=False),
     sa.UniqueConstraint("patient_key", "id"),
+)
+
+encounter_versions = sa.Table(
+    "encounter_versions",
+    metadata,
+    key(),
+    owner("patient_key", "patients", index=True),
+    sa.Column("kind", TEXT),
+    *_stay(),
+    sa.Column("ended_in_death", sa.Boolean),
+    sa.Column("complete", sa.Boolean),
+    *_version_columns(),
+    sa.Index(None, "id", "start"),
 )
 
 # A code has a row for each wording, so that an event keeps the words that its source gave it.
@@ -71,9 +103,9 @@ codes = sa.Table(
     "codes",
     metadata,
     key(),
-    sa.Column("system", sa.Text, nullable=False),
-    sa.Column("code", sa.Text, nullable=False, index=True),
-    sa.Column("description", sa.Text, nullable=False),
+    sa.Column("system", TEXT, nullable=False),
+    sa.Column("code", TEXT, nullable=False, index=True),
+    sa.Column("description", TEXT, nullable=False),
 )
 
 coded_events = sa.Table(
@@ -81,40 +113,55 @@ coded_events = sa.Table(
     metadata,
     key(),
     owner("patient_key", "patients", index=True),
-    sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("code_key", KEY, sa.ForeignKey("codes.key"), nullable=False),
+    sa.Column("kind", TEXT, nullable=False),
+    sa.Column("code_key", KEY, sa.ForeignKey("codes.key"), nullable=False, index=True),
     sa.Column("group_key", KEY, sa.ForeignKey("codes.key")),
-    sa.Column("time", Seconds),
-    sa.Column("time_precision", sa.Text),
+    *moment("time", Seconds),
     sa.Column("known", Seconds),
-    sa.Column("end", Seconds),
-    sa.Column("end_precision", sa.Text),
-    sa.Column("encounter_id", sa.Text),
-    sa.Column("assertion", sa.Text, nullable=False),
+    *moment("end", Seconds),
+    sa.Column("encounter_id", TEXT),
+    sa.Column("assertion", TEXT, nullable=False),
     sa.Column("billing", sa.Boolean, nullable=False),
     sa.Column("principal", sa.Boolean, nullable=False),
-    sa.Column("status", sa.Text),
+    sa.Column("status", TEXT),
     sa.Column("value", sa.Double),
-    sa.Column("text", sa.Text),
-    sa.Column("unit", sa.Text),
+    sa.Column("text", TEXT),
+    sa.Column("unit", TEXT),
     sa.Column("low", sa.Double),
     sa.Column("high", sa.Double),
+    sa.Column("reason", TEXT),
+    sa.Column("id", TEXT),  # one that begins with MADE_UP is ours, for a fact that had none and changed
+    *_version_columns(),
+    _where_given("ix_coded_events_group_key", "group_key"),
+    _where_given("ix_coded_events_id_time", "id", "time"),
 )
+MADE_UP = "#"
 
-# A row is one version of a note, and its text never changes.
+# A row's text never changes. Its `version` counts in the order of arrival.
 notes = sa.Table(
     "notes",
     metadata,
     key(),
     owner("patient_key", "patients"),
-    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("id", TEXT, nullable=False),
     sa.Column("version", sa.Integer, nullable=False),
-    sa.Column("title", sa.Text),
-    sa.Column("encounter_id", sa.Text),
+    sa.Column("title", TEXT),
+    sa.Column("encounter_id", TEXT),
     *moment("note_time"),
     *moment("admitted"),
     *moment("discharged"),
     *moment("born"),
-    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("text", TEXT, nullable=False),
+    *_version_columns(),
     sa.UniqueConstraint("patient_key", "id", "version"),
+    sa.Index(None, "id", "note_time"),
+    sqlite_autoincrement=True,  # as for patients
 )
+
+# By the kind of record, as `retractions`, `repeats` and `spells` name it.
+VERSIONS = {
+    "patients": patient_versions,
+    "encounters": encounter_versions,
+    "events": coded_events,
+    "notes": notes,
+}

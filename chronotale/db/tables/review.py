@@ -2,14 +2,14 @@
 
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import key, metadata, owner
+from chronotale.db.tables.columns import TEXT, key, metadata, owner
 
 batches = sa.Table(
     "batches",
     metadata,
     key(),
     sa.Column("blind", sa.Boolean, nullable=False),  # each reader works in a layer of their own
-    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("who", TEXT, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
 )
 
@@ -28,9 +28,9 @@ sign_offs = sa.Table(
     metadata,
     key(),
     owner("note_key", "notes", index=True),
-    sa.Column("layer", sa.Text, nullable=False),
+    sa.Column("layer", TEXT, nullable=False),
     sa.Column("revision", sa.BigInteger, nullable=False),
-    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("who", TEXT, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
-    sa.Column("tagging", sa.Text, nullable=False),  # JSON
+    sa.Column("tagging", TEXT, nullable=False),  # JSON
 )

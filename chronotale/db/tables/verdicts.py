@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import key, metadata, owner
+from chronotale.db.tables.columns import TEXT, key, metadata, owner
 
 # Append-only. `label` and `status` are the entry's, as the person saw it.
 verdicts = sa.Table(
@@ -10,11 +10,11 @@ verdicts = sa.Table(
     metadata,
     key(),
     owner("patient_key", "patients", index=True),
-    sa.Column("list", sa.Text, nullable=False),
-    sa.Column("concept", sa.Text, nullable=False),
-    sa.Column("judgement", sa.Text, nullable=False),
-    sa.Column("label", sa.Text, nullable=False),
-    sa.Column("status", sa.Text, nullable=False),
-    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("list", TEXT, nullable=False),
+    sa.Column("concept", TEXT, nullable=False),
+    sa.Column("judgement", TEXT, nullable=False),
+    sa.Column("label", TEXT, nullable=False),
+    sa.Column("status", TEXT, nullable=False),
+    sa.Column("who", TEXT, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
 )

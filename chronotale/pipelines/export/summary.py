@@ -54,7 +54,7 @@ def export_summaries(
 
 def _patient_record(store: Store, person: StoredPatient, cut: datetime | None, sensitive: bool) -> Json:
     opened = OpenRecord(store, person)
-    notes = opened.notes(store)
+    notes = opened.notes(store, cut)
     items = opened.items(notes, cut)
     summary = opened.summary(notes, items, verdicts_on(store, person.key), cut)
     rows = opening_rows(summary.series, sensitive=sensitive)

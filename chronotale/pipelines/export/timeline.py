@@ -71,7 +71,9 @@ def export_timeline(
 
 
 def _timeline_record(source: str, patient: Patient, items: Sequence[Item], cut: datetime | None) -> Json:
-    person = {name: getattr(patient, name) for name in ("id", "name", "sex", "born", "died", "synthetic")}
+    person = {
+        name: getattr(patient, name) for name in ("id", "name", "sex", "born", "died", "synthetic", "mrn")
+    }
     return {"patient": {"source": source, **person}, "as_known_on": cut, "items": list(map(_item, items))}
 
 
@@ -82,12 +84,14 @@ def _item(item: Item) -> Json:
         "encounter": item.stay and _fields(item.stay),
         "coded": list(map(_fields, item.coded)),
         "notes": list(map(_note_source, item.sources)),
+        "provenance": [each._asdict() for each in item.provenance],
     }
 
 
 def _fields(record: CodedEvent | Encounter) -> Json:
     values = {field.name: getattr(record, field.name) for field in fields(record)}
-    return {name: value for name, value in values.items() if value is not None and name != "patient_id"}
+    del values["patient_id"], values["provenance"]
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _note_source(source: NoteSource) -> Json:
@@ -103,7 +107,9 @@ def _plain(value: object) -> object:
 
 def _write_csv(stream: TextIO, patient: Patient, items: Iterable[Item]) -> None:
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["patient_id", *_ITEM_COLUMNS, "codes", *_RESULT_COLUMNS, "notes", "why", "synthetic"])
+    writer.writerow(
+        ["patient_id", *_ITEM_COLUMNS, "codes", *_RESULT_COLUMNS, "notes", "why", "synthetic", "provenance"]
+    )
     for item in items:
         result = item.coded[-1] if item.coded else None
         row = [
@@ -115,6 +121,7 @@ def _write_csv(stream: TextIO, patient: Patient, items: Iterable[Item]) -> None:
             _joined(source.note_id for source in item.sources),
             _joined(source.mention.why for source in item.sources),
             patient.synthetic,
+            _joined(map(str, item.provenance)),
         ]
         writer.writerow(map(_cell, row))
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
 from chronotale.db.jobs import running
-from chronotale.db.loading import Loader, portions
+from chronotale.db.loading import portions
 from chronotale.db.loading.batches import RecordBatch
-from chronotale.db.loading.prior_imports import dry_run, origin_of, sources_with, stored_stays
+from chronotale.db.loading.prior_imports import dry_run, origin_of, sources_with, stored_stays, zone_of
 from chronotale.db.store import Store
 from chronotale.pipelines.importing.code_enrichment import CodeEnricher
 from chronotale.pipelines.importing.code_maps import read_maps
@@ -32,6 +32,7 @@ class ReadInputs:
         """If this is cut short, each patient is whole or absent, and a second run does the rest."""
         with running(store, "import", progress) as job:
             for each in self.inputs:
+                each.set_clock(zone_of(store, each.report.source))
                 if not self.options.source:
                     self._refuse_strangers(store, each)
             for each in self.inputs:
@@ -43,7 +44,8 @@ class ReadInputs:
         done = 0
         for batch in each.staging.batches():
             whole = with_known_times(
-                each.marked(batch, self.options), partial(stored_stays, store, each.report.source)
+                each.marked(each.with_short_names(each.clock.applied(batch)), self.options),
+                partial(stored_stays, store, each.report.source),
             )
             part = done
             done += len(batch)
@@ -53,29 +55,44 @@ class ReadInputs:
 
     def _store(self, store: Store, each: Input, progress: Progress) -> None:
         report = each.report
-        loader = Loader(report.source, report.formats[0], str(each.origin.resolve()))
+        loader = each.loader(store.user)
         others: set[str] = set()
         for portion, done in self._portions(store, each):
             with store.writing() as connection:
                 counts = loader.add(connection, portion)
             report.add(counts, self.rejects)
             if counts.new_patients and not self.options.source and not others:
-                others = sources_with(store, portion.patient_ids().unique().to_list()) - {report.source}
+                others = sources_with(store, portion.patient_ids().drop_nulls().unique().to_list()) - {
+                    report.source
+                }
             progress(f"Storing {report.source}", done, each.staging.records)
+        report.number = loader.number
+        merged = loader.finish(
+            store,
+            stored=sum(report.stored[table] for table in report.read),
+            repeated=sum(report.repeated[table] for table in report.read),
+            rejected=report.rejected.total(),
+            rejects_file=self._rejects_name() if report.rejected else None,
+        )
+        report.new_patients = max(0, report.new_patients - merged)
         if others:
             report.advice.append(
                 f"Some of these ids are also in the source {min(others)}, and were taken for other people. "
                 f'To add to the patients of an earlier import, give --source "{min(others)}".'
             )
 
+    def _rejects_name(self) -> str:
+        path, here = self.rejects.path.resolve(), Path.cwd().resolve()
+        return path.relative_to(here).as_posix() if path.is_relative_to(here) else path.name
+
     def _refuse_strangers(self, store: Store, each: Input) -> None:
         """Two exports may share a name by chance. One that was only moved or has grown repeats its facts."""
         source = each.report.source
-        if origin_of(store, source) in (None, str(each.origin.resolve())):
+        if origin_of(store, source) in (None, each.origin_digest):
             return
         for portion, _ in self._portions(store, each):
-            if source in sources_with(store, portion.patient_ids().unique().to_list()):
-                counts = dry_run(store, source, portion)
+            if source in sources_with(store, portion.patient_ids().drop_nulls().unique().to_list()):
+                counts = dry_run(store, each.loader(store.user), portion)
                 facts = {
                     table for frame in (portion.events, portion.notes) for table in frame["table"].unique()
                 }

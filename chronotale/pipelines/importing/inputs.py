@@ -1,19 +1,23 @@
 """Reads and checks the paths that the user named, without touching the database."""
 
+import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePath
 from typing import Any
 
 import polars as pl
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress
+from chronotale.db.loading import Loader
 from chronotale.db.loading.batches import RecordBatch
 from chronotale.pipelines.common.format_names import SourceFormat
 from chronotale.pipelines.common.workers import map_in_order
+from chronotale.pipelines.importing.clocks import Clock
 from chronotale.pipelines.importing.code_enrichment import CodeEnricher
 from chronotale.pipelines.importing.report import ImportReport, RejectsFile, described
 from chronotale.pipelines.importing.staging import Staging
@@ -45,7 +49,28 @@ class Input:
     plans: dict[SourceFormat, Plan]
     report: ImportReport
     staging: Staging = field(default_factory=Staging)
-    last_time: datetime | None = None
+    clock: Clock = field(default_factory=Clock)
+    last_time: datetime | None = None  # at which something happened
+    newest: datetime | None = None  # at which something was recorded
+
+    @property
+    def origin_digest(self) -> str:
+        """It tells one path from another, and gives neither away."""
+        return hashlib.sha256(str(self.origin.resolve()).encode(errors="replace")).hexdigest()
+
+    def loader(self, who: str) -> Loader:
+        name = _printable(self.origin.resolve().name)
+        zone = self.clock.zone.key if self.clock.zone else None
+        return Loader(
+            self.report.source, who, name, self.report.formats[0], self.origin_digest, self.newest, zone
+        )
+
+    def set_clock(self, earlier_zone: str | None) -> None:
+        """Times in UTC are brought to the zone that this input, or else an earlier one, points to."""
+        self.clock.choose(earlier_zone)
+        if self.clock.moves_times:
+            times = (self.clock.applied(batch).newest() for batch in self.staging.batches())
+            self.newest = max(filter(None, times), default=None)
 
     def read(
         self, options: ImportOptions, enricher: CodeEnricher, rejects: RejectsFile, progress: Progress
@@ -56,7 +81,7 @@ class Input:
             for parsed in map_in_order(
                 convert, plan.chunks, workers=options.workers, scheduler=options.scheduler
             ):
-                self.staging.add(parsed.batch)
+                self._stage(parsed.batch)
                 self.report.read.update(parsed.read)
                 self.report.warnings.update(parsed.warnings)
                 self.report.reject(parsed.rejects, rejects)
@@ -74,11 +99,39 @@ class Input:
                 f"{self.origin} is empty of records. Check that it is the export you meant."
             )
 
+    def _stage(self, batch: RecordBatch) -> None:
+        self.newest = max(filter(None, [self.newest, batch.newest()]), default=None)
+        self.clock.see(batch)
+        # Whoever takes a merged patient's place must exist, though the input may say nothing else of them.
+        survivors = batch.patients.drop_nulls("replaced_by").select("file", "row", patient_id="replaced_by")
+        self.staging.add(
+            RecordBatch.joined([batch, RecordBatch.of(patients=survivors)]) if survivors.height else batch
+        )
+
+    def with_short_names(self, batch: RecordBatch) -> RecordBatch:
+        """Files are named from the imported file or folder down, for no absolute path is stored."""
+
+        def shortened(frame: pl.DataFrame) -> pl.DataFrame:
+            names = {name: self._short_name(name) for name in frame["file"].drop_nulls().unique()}
+            return frame.with_columns(pl.col("file").replace(names)) if names else frame
+
+        return batch.map(shortened)
+
+    def _short_name(self, written: str) -> str:
+        """A reader may have added a sheet's name to the file's."""
+        ends = (end for end in range(len(written), 0, -1) if written[:end] in self._names)
+        end = next(ends, None)
+        return self._names[written[:end]] + written[end:] if end else PurePath(written).name
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {str(file): _printable(str(file.name)) for file in self.files}
+
     def marked(self, batch: RecordBatch, options: ImportOptions) -> RecordBatch:
         """With what holds for every patient of the input."""
         if not (options.synthetic or any(plan.synthetic for plan in self.plans.values())):
             return batch
-        everyone = batch.patient_ids().unique(maintain_order=True).to_frame()
+        everyone = batch.patient_ids().drop_nulls().unique(maintain_order=True).to_frame()
         facts = everyone.with_columns(synthetic=True, followed_until=pl.lit(self.last_time))
         own = batch.patients.with_columns(
             synthetic=True, followed_until=pl.col("followed_until").fill_null(pl.lit(self.last_time))
@@ -135,6 +188,11 @@ def _input(origin: Path, files: list[File], options: ImportOptions) -> Input:
     taken = {file for plan in plans.values() for file in plan.files}
     report.unread = [str(file.name) for file in files if file not in taken]
     return Input(origin, files, plans, report)
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def _named_after(origin: Path) -> str:

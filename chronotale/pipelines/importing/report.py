@@ -13,6 +13,7 @@ from chronotale.pipelines.common.text_table import text_table
 from chronotale.pipelines.formats.output import as_text
 
 _FILES_NAMED = 40
+_OUTDATED = "A newer version is stored already, so these are kept only as its history"
 
 
 class RejectsFile:
@@ -59,7 +60,10 @@ class ImportReport:
     warnings: Counter[str] = field(default_factory=Counter)  # with the number of rows
     advice: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
+    number: int | None = None  # the import's, once it is stored
     new_patients: int = 0
+    changed_patients: int = 0
+    superseded: int = 0  # stored events and notes that it corrected or withdrew
 
     def reject(self, rejects: list[Reject], file: RejectsFile) -> None:
         self.rejected.update(reject.table for reject in rejects)
@@ -71,10 +75,10 @@ class ImportReport:
         self.repeated.update(counts.repeated)
         self.reject(counts.rejected, file)
         self.new_patients += counts.new_patients
-        if counts.revised_notes:
-            self.warnings["notes: the text differs from the stored one, and is a new version"] += (
-                counts.revised_notes
-            )
+        self.changed_patients += counts.changed_patients
+        self.superseded += counts.superseded
+        if counts.outdated:
+            self.warnings[_OUTDATED] += counts.outdated
 
     def summary(self) -> str:
         tallies = (self.read, self.stored, self.repeated, self.rejected)
@@ -83,6 +87,11 @@ class ImportReport:
             f"Source {self.source} ({', '.join(self.formats)}): {counted(self.new_patients, 'new patient')}.",
             text_table(["table", "read", "stored", "repeated", "rejected"], rows),
         ]
+        if self.changed_patients:
+            lines.append(
+                f"Earlier patients whose record changed: {self.changed_patients:,}. "
+                f"Events and notes corrected or withdrawn: {self.superseded:,}."
+            )
         if self.unread:
             more = len(self.unread) - _FILES_NAMED
             lines.append(

@@ -12,7 +12,7 @@ from chronotale.core.times import Settings
 from chronotale.db.extractions import latest_settings, notes_to_extract, register_extractor, save_extractions
 from chronotale.db.heads import adopted_heads
 from chronotale.db.jobs import running
-from chronotale.db.notes import StoredNote, notes_by_key
+from chronotale.db.notes import StoredNote, ever_stood, notes_by_key
 from chronotale.db.store import Store
 from chronotale.pipelines.common.workers import map_in_order
 
@@ -114,4 +114,4 @@ def _tagger(reader: _Reader) -> Tagger:
 
 def _batches(store: Store, keys: Sequence[int]) -> Iterator[list[StoredNote]]:
     for first in range(0, len(keys), _NOTES_A_BATCH):
-        yield notes_by_key(store, keys[first : first + _NOTES_A_BATCH])
+        yield notes_by_key(store, keys[first : first + _NOTES_A_BATCH], among=ever_stood)

@@ -12,10 +12,11 @@ from chronotale.core.summary import Summariser, Summary
 from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.tagging import interpret
 from chronotale.core.timeline import Item, Timeline
+from chronotale.core.timeline.patient.as_of import TaggedNotes
 from chronotale.core.times import Settings, parse, stated_dates
 from chronotale.db.corrections import SHARED_LAYER, LoggedCorrection, corrections_of, in_force, revision_of
 from chronotale.db.extractions import Extraction, extractions_of
-from chronotale.db.notes import StoredNote, patient_notes
+from chronotale.db.notes import StoredNote, note_versions
 from chronotale.db.patients import StoredPatient, history
 from chronotale.db.store import Store
 
@@ -47,15 +48,17 @@ class OpenRecord:
 
     def __init__(self, store: Store, patient: StoredPatient) -> None:
         self.history = history(store, patient)
-        self._stored = patient_notes(store, patient.key)
-        self._extractions = extractions_of(store, [stored.key for stored in self._stored])
+        self._versions = note_versions(store, patient.key)
+        self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
         self._tagged: dict[int, TaggedNote] = {}
         self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
         self._summariser = lru_cache(_CUTS_KEPT)(lambda cut: Summariser(self.history, cut))
 
-    def notes(self, store: Store) -> list[TaggedNote]:
-        logs, found = corrections_of(store, self._stored), []
-        for stored in self._stored:
+    def notes(self, store: Store, as_known_on: datetime | None = None) -> list[TaggedNote]:
+        """Each in the version that stood on that day, whenever it was written."""
+        standing = self._standing(as_known_on)
+        logs, found = corrections_of(store, standing), []
+        for stored in standing:
             log, note = logs.get(stored.key, []), self._tagged.get(stored.key)
             if note is None or note.log != log:
                 note = self._tagged[stored.key] = _tagged(stored, self._extractions.get(stored.key), log)
@@ -63,7 +66,7 @@ class OpenRecord:
         return found
 
     def items(self, notes: Sequence[TaggedNote], as_known_on: datetime | None = None) -> list[Item]:
-        return self._timeline(as_known_on).items([(note.stored.note, note.tagging) for note in notes])
+        return self._timeline(as_known_on).items(self._read(notes, as_known_on))
 
     def summary(
         self,
@@ -72,16 +75,25 @@ class OpenRecord:
         verdicts: Sequence[Verdict],
         as_known_on: datetime | None = None,
     ) -> Summary:
-        read = [(note.stored.note, note.tagging) for note in notes if note.extracted]
+        read = self._read([note for note in notes if note.extracted], as_known_on)
         return self._summariser(as_known_on).summary(read, items, verdicts)
+
+    def _standing(self, time: datetime | None) -> list[StoredNote]:
+        return [
+            stored for stored, stood in self._versions if any(s.holds(time or datetime.max) for s in stood)
+        ]
+
+    def _read(self, notes: Sequence[TaggedNote], time: datetime | None) -> TaggedNotes:
+        standing = {stored.key for stored in self._standing(time)}
+        return [(note.stored.note, note.tagging) for note in notes if note.stored.key in standing]
 
 
 def patient_timeline(
     store: Store, patient: StoredPatient, as_known_on: datetime | None = None
 ) -> PatientTimeline:
-    """Only the items are cut at `as_known_on`."""
+    """The items are cut at `as_known_on`, and the notes are in the versions that stood then."""
     record = OpenRecord(store, patient)
-    notes = record.notes(store)
+    notes = record.notes(store, as_known_on)
     return PatientTimeline(record.history, notes, record.items(notes, as_known_on))
 
 

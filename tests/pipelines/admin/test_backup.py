@@ -19,7 +19,7 @@ from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, find_patient
 from chronotale.db.store import Store
 from chronotale.db.tables import metadata
-from chronotale.db.tables.records import Seconds
+from chronotale.db.tables.columns import Seconds
 from chronotale.pipelines.admin.backup import backup, restore
 
 SAMPLES = [

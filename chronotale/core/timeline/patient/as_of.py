@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from chronotale.core.mentions import Tagging
-from chronotale.core.records import CodedEvent, DrugStatus, Encounter, History, Note
+from chronotale.core.records import CodedEvent, DrugStatus, Encounter, History, Note, Patient
 
 TaggedNotes = Sequence[tuple[Note, Tagging]]
 
@@ -15,12 +15,31 @@ def known_on(history: History, notes: TaggedNotes, time: datetime) -> tuple[Hist
 
 
 def history_known_on(history: History, time: datetime) -> History:
-    patient = history.patient
+    """Each record in the version that stood then."""
+    patient, stays, events = (
+        history.patient,
+        {stay.id: stay for stay in history.encounters},
+        [*history.events],
+    )
+    for record, until in reversed(history.superseded):
+        if until <= time:
+            break
+        if isinstance(record, Patient):
+            patient = record
+        elif isinstance(record, Encounter):
+            stays[record.id] = record
+        else:
+            events.append(record)
+    if len(events) > len(history.events):
+        events.sort(key=lambda event: event.time.start if event.time else datetime.min)
     if patient.died and patient.died.known > time:
         patient = replace(patient, died=None)
-    stays = tuple(_stay(stay, time) for stay in history.encounters if stay.start.known <= time)
-    events = tuple(_event(event, time) for event in history.events if not event.known or event.known <= time)
-    return History(patient, stays, events)
+    begun = sorted((stay for stay in stays.values() if stay.start.known <= time), key=lambda s: s.start.start)
+    return History(
+        patient,
+        tuple(_stay(stay, time) for stay in begun),
+        tuple(_event(event, time) for event in events if (event.known_since or datetime.min) <= time),
+    )
 
 
 def notes_known_on(notes: TaggedNotes, time: datetime) -> TaggedNotes:
@@ -32,7 +51,7 @@ def record_end(history: History, notes: TaggedNotes) -> datetime:
     """When the last fact became known."""
 
     def times() -> Iterator[datetime]:
-        yield from (event.known for event in history.events if event.known)
+        yield from filter(None, (event.known_since for event in history.events))
         yield from ((stay.end or stay.start).known for stay in history.encounters)
         yield from (note.dates.note_time.known for note, _ in notes if note.dates.note_time)
 
@@ -44,10 +63,11 @@ def _stay(stay: Encounter, time: datetime) -> Encounter:
 
 
 def _event(event: CodedEvent, time: datetime) -> CodedEvent:
+    is_over = event.status in (DrugStatus.STOPPED, DrugStatus.COMPLETED)
     if event.end and event.end.known > time:
-        return replace(
-            event, end=None, status=DrugStatus.ACTIVE if event.status is DrugStatus.STOPPED else event.status
-        )
-    if event.status in (DrugStatus.STOPPED, DrugStatus.HELD) and not event.end:  # nothing says since when
-        return replace(event, status=DrugStatus.UNKNOWN)
+        if is_over:
+            return replace(event, end=None, status=DrugStatus.ACTIVE, reason=None)
+        return replace(event, end=None)
+    if (is_over or event.status is DrugStatus.HELD) and not (event.end or event.since):  # since when?
+        return replace(event, status=DrugStatus.UNKNOWN, reason=None)
     return event

@@ -90,7 +90,7 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
     """A missing end does not mean ongoing: only the source can say that an order is active."""
     if order.status is DrugStatus.INPATIENT_ONLY:
         return order.status
-    if not alive:
+    if not alive or order.status is DrugStatus.COMPLETED:
         return DrugStatus.STOPPED
     if order.end and order.end.known <= now:  # the end of a hold does not say what followed it
         return DrugStatus.UNKNOWN if order.status is DrugStatus.HELD else DrugStatus.STOPPED

@@ -1,13 +1,13 @@
 """The types of a timeline's items and of their sources."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import DrugChange, EventMention, Offset
-from chronotale.core.records import Assertion, CodedEvent, DrugStatus, Encounter, EventKind
+from chronotale.core.records import Assertion, CodedEvent, DrugStatus, Encounter, EventKind, Provenance
 
 
 class Timing(StrEnum):
@@ -33,6 +33,7 @@ class NoteSource:
     note_id: str
     written: Moment | None
     mention: EventMention
+    provenance: Provenance | None = field(default=None, compare=False)
 
 
 class Item(NamedTuple):
@@ -81,6 +82,12 @@ class Item(NamedTuple):
         times = [event.known for event in self.coded if event.known]
         times += [source.written.known for source in self.sources if source.written]
         return min([*times, self.stay.start.known] if self.stay else times, default=None)
+
+    @property
+    def provenance(self) -> tuple[Provenance, ...]:
+        """The import, file and row of each record that it rests on."""
+        records: list[CodedEvent | Encounter | NoteSource | None] = [*self.coded, self.stay, *self.sources]
+        return tuple(dict.fromkeys(each.provenance for each in records if each and each.provenance))
 
     @property
     def when(self) -> str:

@@ -120,7 +120,7 @@ def note_mentions(note: Note, tagging: Tagging, visit: Encounter | None) -> Iter
         dated = timing in (Timing.AT, Timing.LASTED)
         remark = None if mention.assertion.happened else _REMARK.search(label)
         yield NoteMention(
-            NoteSource(note.id, written, mention),
+            NoteSource(note.id, written, mention, note.provenance),
             concept,
             timing,
             Interval(mention.earliest, mention.latest)
