@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from chronotale.core.concepts import vocabulary
-from chronotale.core.concepts.note_linking import kind_by_vocabulary, linked
+from chronotale.core.concepts.note_linking import linked
 from chronotale.core.corrections import NO_LINK, Correction, Field, corrected_dates, latest_values, pointed_at
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
+from chronotale.core.timeline.events.guesses import checked_by_vocabulary
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
 from chronotale.core.times.normaliser.overrides import Overrides
 from chronotale.core.times.parser.context import words
@@ -121,11 +122,8 @@ def _events(
     note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
     text = note.segmentation.text
-    guesses = {
-        guess.span: replace(guess, kind=kind_by_vocabulary(text[slice(*guess.span)], guess.kind))
-        for guess in reading.events
-        if not _is_furniture(guess, note, times)
-    }
+    found = (guess for guess in reading.events if not _is_furniture(guess, note, times))
+    guesses = {guess.span: guess for guess in checked_by_vocabulary(found, note.segmentation)}
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():
         negation = guesses[span].negation if span in guesses else 0.0

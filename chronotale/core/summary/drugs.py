@@ -87,6 +87,7 @@ class _Fold:
     flag: str = ""
     before_the_stay: DrugState | None = None
     in_hospital: bool = False
+    left_out_by: str | None = None  # the latest note whose complete list lacks it
     has_an_order: bool = False  # that stands
 
     def take(self, said: DrugStatement, *, is_stale: bool) -> None:
@@ -104,7 +105,11 @@ class _Fold:
 
     def meet(self, listed: DrugList) -> None:
         ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
-        if self.named.key in listed.keys or self.state not in (DrugState.CURRENT, DrugState.HELD):
+        if self.named.key in listed.keys or (self.in_hospital and not ends_the_stay):
+            return
+        if listed.is_complete:
+            self.left_out_by = listed.evidence.note_id
+        if self.state not in (DrugState.CURRENT, DrugState.HELD):
             return
         if (
             ends_the_stay
@@ -131,6 +136,7 @@ class _Fold:
             is_short = _is_in(self.named.concept, "short_courses") or (
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
+            is_short |= _is_in(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
@@ -150,6 +156,10 @@ class _Fold:
             flags=(self.flag,) if self.flag else (),
             sensitive=is_sensitive(f"{named.label} {named.concept.name if named.concept else ''}"),
         )
+
+    def _was_started_as_needed(self) -> bool:
+        is_new = self.decided and self.decided.action is Action.STARTED
+        return bool(is_new and cue("drugs.as_needed").search(self.named.label))
 
     def _outranks(self, listed: DrugList) -> bool:
         """What a note's own plan starts need not be in its list, nor what is given in cycles."""
@@ -193,6 +203,8 @@ class _Fold:
             and not said.dose
         ):
             return  # named again while its stop is explained
+        if said.step is Step.DISCHARGE and not said.is_order and self.left_out_by == said.evidence.note_id:
+            said = replace(said, action=Action.STARTED, when=said.when or day_of(said.time))
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
         self.in_hospital, self.has_an_order = said.in_hospital, self.has_an_order or said.is_order

@@ -66,7 +66,7 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
         if cue("due.routine").search(label) or not _is_to_do(note, mention, state, in_a_plan):
             continue
         said = qualified(label, None, None)
-        again = cue("due.again").search(note.before(mention))
+        again = cue("due.again").search(note.before(mention).removesuffix(label.partition(mention.text)[0]))
         yield Plan(
             said.key,
             f"{again[1]} {label}" if again else label,
@@ -80,11 +80,13 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
 
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
     before, after = note.before(mention), note.after(mention)
-    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE):
+    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE) or note.is_reported_as_done(
+        mention
+    ):
         return False
     if state and not cue("due.reported").match(after):
         return True
-    if mention.assertion is Assertion.PLANNED:
+    if mention.assertion is Assertion.PLANNED or cue("due.ordered_today").search(before):
         return True
     is_ordered = cue("due.ordered").search(before) or cue("due.ordered_after").match(after)
     is_open = mention.assertion is Assertion.PRESENT and not cue("due.was_done").search(before + "|" + after)
@@ -96,10 +98,16 @@ def _visits(
 ) -> Iterator[Plan]:
     text = note.text[sentence.start : sentence.end]
     asked = cue("due.visit").search(text)
-    if cue("due.only_if").search(text) or cue("due.visited").search(text):
+    is_past = cue("due.visited").search(text) or note.is_reported_as_done(Span(sentence.end, sentence.end))
+    if is_past or cue("due.only_if").search(text):
         return
     if not (asked or section is _K.FOLLOW_UP or state is DueState.OVERDUE):
         return
+    acts = [
+        each
+        for each in note.events_in(sentence)
+        if each.kind in _ACTS and not cue("due.routine").search(each.text)
+    ]
     services = list(_services().finditer(text))
     for found in services:
         span = Span(sentence.start + found.start(), sentence.start + found.end())
@@ -115,8 +123,12 @@ def _visits(
             in_hospital=note.is_inpatient and not cue("due.after_discharge").search(text),
         )
     when = _when(note, Span(sentence.start, sentence.start), sentence)
-    is_alone = not any(each.kind in _ACTS for each in note.events_in(sentence))
-    if asked and not services and is_alone and (when or cue("due.named").search(text)):
+    if services or acts:
+        return
+    if referred := cue("due.referred_for").search(text):
+        key = qualified(referred["what"], None, None).key
+        yield Plan(key, " ".join(referred[0].split()), state or DueState.DUE, note.evidence(sentence), when)
+    elif asked and (when or cue("due.named").search(text)):
         label = " ".join(text[asked.start() :].split()).rstrip(".")
         label = label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
         yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)
@@ -172,7 +184,9 @@ def due_list(
         _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
         for (key, _), own in latest.items()
     ]
-    return sorted(found, key=_urgency)
+    # A visit and a procedure can be one plan, as "staple removal" is.
+    once = {due.label.lower(): due for due in sorted(found, key=lambda due: due.status is DueState.DONE)}
+    return sorted(once.values(), key=_urgency)
 
 
 def _done(plan: Plan, items: Iterable[Item], visits: Iterable[Evidence]) -> Evidence | None:

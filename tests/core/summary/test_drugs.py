@@ -33,6 +33,14 @@ DISCHARGE MEDICATIONS:
         ("PLAN: Hold warfarin until the biopsy.", "held"),
         ("PLAN: Switch warfarin to apixaban 5 mg twice daily.", "stopped"),
         ("HPI: She is no longer taking warfarin.", "stopped"),
+        ("PLAN:\n- Discontinue warfarin.", "stopped"),
+        ("PLAN: She remains off warfarin.", "stopped"),
+        ("PLAN: Warfarin stays on hold.", "held"),
+        ("HPI: No warfarin since February.", "stopped"),
+        ("HPI: She used warfarin until it was stopped for bruising.", "stopped"),
+        ("MEDICATIONS:\n- warfarin 5 mg (Patient not taking: reported today)", "stopped"),
+        ("Allergies: none\n\nI have stopped her warfarin today.", "stopped"),
+        ("PLAN: Continue warfarin, and do not take more than prescribed.", "current"),
         ("PLAN: If she bleeds, stop warfarin.", "current"),
         ("HPI: Her husband stopped his warfarin.", "current"),
         ("MEDICATIONS:\n1. Metformin 500 mg twice daily\n2. Lisinopril 10 mg daily", "unclear"),
@@ -103,7 +111,7 @@ def test_a_start_is_no_more_exact_than_the_note(text, since):
     ],
 )
 def test_an_order_is_current_only_if_its_source_says_so(status, end, expected):
-    summary = summary_of(order("Warfarin", "2024-01-10", status, end), known_on="2024-03-13")
+    summary = summary_of(order("Warfarin", "2024-01-10", status, end), "Seen today.")
     assert statuses(summary.drugs) == {"warfarin": expected}
 
 
@@ -131,3 +139,42 @@ def test_a_drug_started_on_the_ward_is_not_taken_at_home():
         statuses(summary_of(stay("2024-03-08", "2024-03-13"), ward, DISCHARGE).drugs)["enoxaparin"]
         == "inpatient"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("DISCHARGE MEDICATIONS: Tramadol if needed, and senna at night.", ["sennosides", "tramadol"]),
+        ("MEDICATIONS AT TRANSFER: Senna at night. Alendronate can be considered later.", ["sennosides"]),
+        (
+            "ALLERGIES: CODEINE\n\n   Active Outpatient Medications     Status\n1) GABAPENTIN 300MG  ACTIVE",
+            ["gabapentin"],
+        ),
+        ("MEDICATIONS: amoxicillin 500 mg / clavulanate 125 mg tablet", ["amoxicillin / clavulanate"]),
+        ("PLAN: Vitamin K and erythromycin ointment given.", []),
+        ("Medicines: Midazolam 3 mg IV, fentanyl 50 mcg IV", []),
+        ("PLAN: Roflumilast would be unwise.", []),
+    ],
+)
+def test_what_is_current(text, expected):
+    found = statuses(summary_of(text).drugs)
+    assert sorted(name for name, status in found.items() if status == "current") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("PLAN: Low magnesium: stop omeprazole.", "Low magnesium"),
+        ("PLAN: Stop ramipril - dry cough.", "dry cough"),
+        ("PLAN: Because he is dizzy, I am stopping the doxazosin.", "he is dizzy"),
+    ],
+)
+def test_a_stop_keeps_its_reason(text, reason):
+    assert [drug.reason for drug in summary_of(text).drugs] == [reason]
+
+
+def test_the_bag_that_a_drug_comes_in_is_no_drug():
+    orders = (
+        order(name, "2024-01-10", DrugStatus.INPATIENT_ONLY) for name in ("Bag", "5% Dextrose", "Heparin")
+    )
+    assert statuses(summary_of(*orders).drugs) == {"heparin": "inpatient"}
