@@ -53,6 +53,10 @@ def import_(
         int | None,
         typer.Option(min=1900, max=2300, metavar="YEAR", help="The latest year that 03/04/24 may mean."),
     ] = None,
+    trust_names: Annotated[
+        bool | None,
+        typer.Option("--trust-names/--ignore-names", help="Whether allergies.csv holds allergies."),
+    ] = None,
     synthetic: Annotated[bool, typer.Option("--synthetic", help="Mark the patients as not real.")] = False,
     rejects: Annotated[Path, typer.Option(metavar="FILE", help="Where rejected rows go.")] = Path(
         "chronotale-rejected.csv"
@@ -68,7 +72,7 @@ def import_(
     from chronotale.pipelines.importing import ImportOptions, reading
     from chronotale.pipelines.sources.plans import Hints
 
-    hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until)
+    hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until, trust_names)
     options = ImportOptions(format, source, hints, maps or (), synthetic, workers, scheduler)
     with suppress(NoDatabaseError):  # a database that cannot be used is worth knowing of before a long read
         Store.open(database).close()

@@ -21,6 +21,7 @@ from chronotale.core.dates import read_date
 from chronotale.core.records import NoteDates
 from chronotale.core.times import MAX_NOTE_BYTES
 from chronotale.pipelines.formats.dates import read_dates
+from chronotale.pipelines.formats.decoding import NOT_TEXT, decoded
 
 MAX_LINE_LENGTH = 8 * MAX_NOTE_BYTES  # JSON may spend six characters on one, and has other keys
 READ_ERRORS = (OSError, EOFError, zlib.error)
@@ -84,17 +85,20 @@ def read_text(stream: IO[bytes], name: str, *, note_id: str | None = None) -> Pl
     if len(content) > MAX_NOTE_BYTES:
         return Fault(name, _TOO_LONG)
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return Fault(name, NOT_UTF8)
+        text = decoded(content).rstrip("\0")
+    except UnicodeError:
+        return Fault(name, NOT_TEXT)
     if "\0" in text:
-        return Fault(name, NOT_UTF8)
+        return Fault(name, NOT_TEXT)
+    if len(text.encode()) > MAX_NOTE_BYTES:
+        return Fault(name, _TOO_LONG)
     return PlainNote(id=note_id or _stem(PurePath(name).name), text=text)
 
 
 def json_records(stream: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]] | Fault]:
-    """Each line's number and object."""
-    lines = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
+    """Each line's number and object. JSON is always Unicode, so a line in a code page is a fault."""
+    encoding = json.detect_encoding(cast(io.BufferedReader, stream).peek(4)[:4])
+    lines = io.TextIOWrapper(stream, encoding, "surrogateescape" if "8" in encoding else "replace")
     started = False
     try:
         for number in count(1):
@@ -191,7 +195,7 @@ def _dated(note: PlainNote, file: Path, day_first: bool) -> PlainNote | Fault:
     if not creation_time.is_file():
         return note
     try:
-        note_time = read_date(creation_time.read_text("utf-8-sig"), day_first=day_first)
+        note_time = read_date(decoded(creation_time.read_bytes()), day_first=day_first)
     except ValueError as error:
         return Fault(str(creation_time), str(error))
     return replace(note, dates=NoteDates(note_time=note_time))

@@ -9,6 +9,7 @@ from typing import IO, cast
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
+from chronotale.pipelines.formats.decoding import NOT_TEXT, decoded
 from chronotale.pipelines.formats.documents import Document, check_spans, unannotated
 from chronotale.pipelines.formats.notes import Fault, PlainNote
 from chronotale.pipelines.formats.remarks import About
@@ -19,12 +20,15 @@ ABOUT_SUFFIX = ".about"
 _STANDARD_INPUT = "standard input"
 _XML_SUFFIXES = (".xml", ".tml")
 _COMPANION_SUFFIXES = (".dct", ABOUT_SUFFIX, ".conf", ".extent", ".tlink")
-_NOT_TEXT = {
+_OTHER_FILES = {
     **dict.fromkeys(
         (".csv", ".tsv", ".xlsx", ".xls", ".parquet"),
         "a table. Load it with `chronotale import`, or save it as JSON Lines.",
     ),
-    **dict.fromkeys((".pdf", ".doc", ".docx", ".rtf", ".odt"), "not plain text. Save it as a .txt file."),
+    **dict.fromkeys(
+        (".pdf", ".doc", ".docx", ".rtf", ".odt", ".hl7"),
+        "a document. Load it with `chronotale import`, or save it as a .txt file.",
+    ),
     **dict.fromkeys((".zip", ".tar", ".tgz"), "an archive. Unpack it, and give the folder."),
 }
 
@@ -104,7 +108,7 @@ class Reader:
             except notes.READ_ERRORS as error:
                 yield notes.unreadable(file, error)
         elif file == self.path:
-            reason = _NOT_TEXT.get(file.suffix.lower())
+            reason = _OTHER_FILES.get(file.suffix.lower())
             yield Fault(str(file), reason) if reason else self._text(file)
         elif file.suffix not in _COMPANION_SUFFIXES:
             self.unread(file)
@@ -124,7 +128,7 @@ class Reader:
                 check_spans(document)
             return document
         except UnicodeDecodeError:
-            return Fault(str(file), notes.NOT_UTF8)
+            return Fault(str(file), NOT_TEXT)
         except ValueError as error:
             return Fault(str(file), str(error))
         except OSError as error:
@@ -134,9 +138,7 @@ class Reader:
         note = self._standoff_text(file, text)
         if isinstance(note, Fault):
             return note
-        document = (
-            brat.read(file.read_text("utf-8-sig"), note) if self.with_annotations else unannotated(note)
-        )
+        document = brat.read(decoded(file.read_bytes()), note) if self.with_annotations else unannotated(note)
         about = file.with_suffix(ABOUT_SUFFIX)
         return About.read(about.read_text("utf-8-sig")).laid_over(document) if about.is_file() else document
 

@@ -63,6 +63,7 @@ class Input:
                 if plan.followed_to_the_end:
                     self._see_times(parsed.batch)
                 progress(step, self.report.read.total(), None)
+            self.report.advice += plan.advice
             self.report.unread += [
                 f"{part} ({n:,})" if n > 1 else part for part, n in plan.passed_over.items()
             ]

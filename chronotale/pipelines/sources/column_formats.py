@@ -1,13 +1,13 @@
 """Decides for a whole column whether the day comes first, and whether a comma is the decimal mark."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.sources.plans import Hints
+from chronotale.pipelines.sources.plans import Hints, UndecidedError
 from chronotale.pipelines.sources.sheets import ROW, Sheet
 from chronotale.pipelines.sources.value_parsing import (
     DECIMAL_COMMA,
@@ -16,6 +16,7 @@ from chronotale.pipelines.sources.value_parsing import (
     ColumnFormat,
     cell_day,
     days_written,
+    measured,
 )
 
 # For each column, the first row and cell that show each sign. True and False are the two readings.
@@ -35,7 +36,7 @@ def column_formats(
                 _check_century(sheet, row, day, hints)
                 orders[name].setdefault(_order(day), (row, day))
         for name in amounts:
-            shown = frame.select(_mark(pl.col(name).str.strip_chars()).alias("#sign"), ROW, name)
+            shown = frame.select(_mark(measured(pl.col(name))[0].str.strip_chars()).alias("#sign"), ROW, name)
             for sign, row, cell in shown.drop_nulls().unique("#sign", keep="first").iter_rows():
                 marks[name].setdefault({"comma": True, "point": False}.get(sign, sign), (row, cell))
     base = ColumnFormat(years_until=hints.years_until, midnight_is_day=True)
@@ -71,33 +72,40 @@ def _shown(signs: _Signs, name: str) -> set[bool]:
 def _day_first(sheet: Sheet, name: str, orders: _Signs, hints: Hints) -> bool:
     if hints.day_first is not None:
         return hints.day_first
+    if stated := re.search(r"(?i)\b(dd\Wmm|mm\Wdd)\Wyy", sheet.headings.get(name, "")):
+        return stated[1].lower().startswith("d")
     signs = orders[name]
     shown = _shown(orders, name)
     if True in signs and False in signs:
-        raise ChronotaleError(
+        raise UndecidedError(
             f"{sheet.name}: row {signs[True][0]} has the day first ({signs[True][1]}), and row "
-            f"{signs[False][0]} the month ({signs[False][1]}).\n"
-            "Mend the dates, or give --day-first or --month-first to reject those that do not fit."
+            f"{signs[False][0]} the month ({signs[False][1]}).",
+            "Mend the dates, or give --day-first or --month-first to reject those that do not fit.",
+            "day_first",
         )
     if len(shown) != 1 and "either" in signs:
         row, day = signs["either"]
-        raise ChronotaleError(
-            f"{sheet.name}, row {row}: {day} may be day first or month first, and no other date tells.\n"
-            "Give --day-first or --month-first."
+        raise UndecidedError(
+            f"{sheet.name}, row {row}: {day} may be day first or month first, and no other date tells.",
+            "Give --day-first or --month-first.",
+            "day_first",
         )
     return shown == {True}
 
 
 def _decimal_comma(sheet: Sheet, name: str, marks: _Signs, hints: Hints) -> bool:
+    signs = marks[name]
+    if sheet.typed and "1,234" not in signs:
+        return False
     if hints.decimal_comma is not None:
         return hints.decimal_comma
-    signs = marks[name]
     shown = _shown(marks, name)
     # With no sign of a comma anywhere, 1.234 is what it is in most files.
     if len(shown) != 1 and (doubt := signs.get("1,234") or (shown and signs.get("1.234"))):
-        raise ChronotaleError(
-            f"{sheet.name}, row {doubt[0]}: {doubt[1]} may have decimals or thousands.\n"
-            "Give --decimal-comma or --decimal-point."
+        raise UndecidedError(
+            f"{sheet.name}, row {doubt[0]}: {doubt[1]} may have decimals or thousands.",
+            "Give --decimal-comma or --decimal-point.",
+            "decimal_comma",
         )
     return shown == {True}
 
@@ -107,7 +115,8 @@ def _check_century(sheet: Sheet, row: int, day: str, hints: Hints) -> None:
         return any(cell_day(day, ColumnFormat(order, years_until=years_until)) for order in (False, True))
 
     if not readable(hints.years_until) and readable(2000):
-        raise ChronotaleError(
-            f"{sheet.name}, row {row}: {day} does not say its century.\n"
-            "Give the latest year that the dates may have, such as --years-until 2030."
+        raise UndecidedError(
+            f"{sheet.name}, row {row}: {day} does not say its century.",
+            "Give the latest year that the dates may have, such as --years-until 2030.",
+            "years_until",
         )

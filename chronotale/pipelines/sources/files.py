@@ -9,12 +9,13 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from chronotale.core.errors import ChronotaleError
-from chronotale.pipelines.formats.notes import MAX_LINE_LENGTH, NOT_UTF8, READ_ERRORS, files_below
+from chronotale.pipelines.formats.decoding import NOT_TEXT, encoding_of
+from chronotale.pipelines.formats.notes import MAX_LINE_LENGTH, READ_ERRORS, files_below
 
 MAX_UNPACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 32 * 10**6
@@ -79,10 +80,16 @@ class File:
     def head(self) -> str:
         """Enough of the start to recognise a format by."""
         with self.opened() as stream:
-            return stream.read(2**16).decode("utf-8-sig", "replace")
+            start = stream.read(2**16)
+        return start.decode(encoding_of(io.BytesIO(start)), "replace")
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.opened() as stream:
+            return encoding_of(stream)
 
     def lines(self) -> Iterator[str]:
-        with self.opened() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        with self.opened() as stream, io.TextIOWrapper(stream, self.encoding, newline="") as text:
             try:
                 for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
                     if len(line) == MAX_LINE_LENGTH:
@@ -91,8 +98,8 @@ class File:
                             f"{MAX_LINE_LENGTH // 10**6} million characters. Split it."
                         )
                     yield line
-            except UnicodeDecodeError:
-                raise ChronotaleError(f"{self}: {NOT_UTF8}") from None
+            except UnicodeError:
+                raise ChronotaleError(f"{self}: {NOT_TEXT}") from None
 
 
 def files_at(path: Path) -> list[File]:

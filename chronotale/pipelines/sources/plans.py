@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import EventKind
 from chronotale.db.loading.batches import RecordBatch
 from chronotale.db.loading.counts import Reject
@@ -21,6 +22,19 @@ class Hints:
     day_first: bool | None = None
     decimal_comma: bool | None = None
     years_until: int | None = None
+    trust_names: bool | None = None  # whether a file called allergies.csv holds allergies
+    tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # a table's whole choice of columns
+
+
+class UndecidedError(ChronotaleError):
+    """A table can be read in several ways, and one of the `Hints` would settle it."""
+
+    def __init__(self, doubt: str, cure: str, hint: str) -> None:
+        super().__init__(doubt, cure, hint)
+        self.doubt, self.cure, self.hint = doubt, cure, hint
+
+    def __str__(self) -> str:
+        return f"{self.doubt}\n{self.cure}"
 
 
 @dataclass
@@ -53,3 +67,4 @@ class Plan:
     synthetic: bool = False
     followed_to_the_end: bool = False  # everyone was watched until the last time in the input
     passed_over: Counter[str] = field(default_factory=Counter)  # parts of files; whole once chunks are read
+    advice: list[str] = field(default_factory=list)

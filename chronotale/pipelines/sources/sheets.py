@@ -2,12 +2,11 @@
 
 import csv
 import io
-import zipfile
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-import fastexcel
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,15 +14,18 @@ import pyarrow.parquet as pq
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.text.names import normalised_name
 from chronotale.pipelines.formats.notes import MAX_LINE_LENGTH
-from chronotale.pipelines.sources.files import File, check_unpacked_size
+from chronotale.pipelines.sources.files import File
+from chronotale.pipelines.sources.workbooks import Worksheet, worksheets
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xlsx", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".parquet")
 ROW, FAULT = "#row", "#fault"  # no tidy name has a "#"
 ROWS_A_CHUNK = 50_000
 
 _CHARACTERS_A_CHUNK = 20 * 10**6
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_A_HEADER = 30
+_PADDING = re.compile(r'(?<=")\0+|(?<!\0)\0++(?=")')  # which would stand outside a cell's quotes
+_NO_TEXT = " \t\r\n\xa0\0\x1a\ufeff"
 
 csv.field_size_limit(MAX_LINE_LENGTH)
 
@@ -33,8 +35,14 @@ _Numbered = Iterable[tuple[int, Sequence[str]]]
 @dataclass(frozen=True)
 class Sheet:
     name: str  # for messages
-    columns: list[str]
+    headings: dict[str, str]  # as they are written, by tidy name
     frames: Callable[[], Iterator[pl.DataFrame]]  # with ROW and FAULT; a blank cell is null
+    typed: bool = False  # its numbers were stored as numbers, so their point is a decimal point
+    title: str = ""  # of a workbook's sheet
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.headings)
 
 
 def sheets_of(
@@ -43,8 +51,11 @@ def sheets_of(
     """The header is the row with most `known` names, which also decides the separator."""
     if file.suffix == ".parquet":
         return [_parquet(file)]
-    if file.suffix == ".xlsx":
-        return _workbook(file, known)
+    if file.suffix in (".xlsx", ".xlsm"):
+        pages = [page for page in worksheets(file) if page.rows]
+        return [
+            _page(f"{file}, sheet {page.title}" if pages[1:] else str(file), page, known) for page in pages
+        ]
     head = file.head()
     tops = {each: list(islice(_leniently(head, each), _ROWS_ABOVE_A_HEADER)) for each in _SEPARATORS}
     separator = max(tops, key=lambda each: _header(tops[each], known)[0])
@@ -52,7 +63,9 @@ def sheets_of(
     quote = None if separator == "\t" and not quoted_tabs else '"'
 
     def rows() -> _Numbered:
-        lines = islice(file.lines(), line, None)
+        lines: Iterable[str] = islice(file.lines(), line, None)
+        if "\0" in head:
+            lines = (_PADDING.sub("", each) for each in lines)
         reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
         number = line + 1
         try:
@@ -104,16 +117,18 @@ def _header(top: _Numbered, known: Collection[str]) -> tuple[tuple[int, int], in
     return max(scored, key=lambda each: each[0], default=((0, 0), 0, []))
 
 
-def _names(header: Sequence[str]) -> list[str]:
-    names: list[str] = []
+def _names(header: Sequence[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
     for position, heading in enumerate(header, 1):
         name = normalised_name(heading)
-        names.append(name if name and name not in names else f"{name}({position})")
+        names[name if name and name not in names else f"{name}({position})"] = " ".join(
+            heading.strip(_NO_TEXT).split()
+        )
     return names
 
 
 def _frames(rows: _Numbered, header: Sequence[str], whole_rows: bool) -> Iterator[pl.DataFrame]:
-    names, width, size = _names(header), len(header), 0
+    names, repeated, width, size = list(_names(header)), "".join(header), len(header), 0
     chunk: list[tuple[object, ...]] = []
 
     def frame() -> pl.DataFrame:
@@ -123,11 +138,11 @@ def _frames(rows: _Numbered, header: Sequence[str], whole_rows: bool) -> Iterato
 
     for number, cells in rows:
         text = "".join(cells)
-        if not text or text.isspace() or cells == header:  # joined files repeat their header
+        if not text.strip(_NO_TEXT) or text.lstrip("\ufeff") == repeated:  # joined files repeat their header
             continue
         fault = None
         if len(cells) != width:
-            beyond = [cell for cell in cells[width:] if cell.strip()]
+            beyond = [cell for cell in cells[width:] if cell.strip(_NO_TEXT)]
             if beyond or (whole_rows and len(cells) < width):
                 fault = f"it has {len(cells)} cells, and the header has {width}"
             cells = [*cells[: width - 1], ",".join([*cells[width - 1 : width], *beyond]), *[""] * width][
@@ -143,11 +158,14 @@ def _frames(rows: _Numbered, header: Sequence[str], whole_rows: bool) -> Iterato
 
 
 def _blanks_as_null(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    return frame.with_columns(pl.when(pl.col(name).str.contains(r"\S")).then(name) for name in names)
+    """Programs with cells of a fixed width pad them with NULs."""
+    cells = (pl.col(name).str.strip_chars("\0") for name in names)
+    return frame.with_columns(pl.when(cell.str.contains(r"\S")).then(cell) for cell in cells)
 
 
 def _parquet(file: File) -> Sheet:
-    names = _names(parquet_columns(file))
+    headings = _names(parquet_columns(file))
+    names = list(headings)
 
     def as_text(column: pl.Series) -> pl.Series:
         if column.dtype == pl.Datetime:
@@ -167,32 +185,15 @@ def _parquet(file: File) -> Sheet:
             )
             first += frame.height
 
-    return Sheet(str(file), names, frames)
+    return Sheet(str(file), headings, frames, typed=True)
 
 
-def _workbook(file: File, known: Collection[str]) -> list[Sheet]:
-    try:
-        with file.seekable() as stream:
-            if not zipfile.is_zipfile(stream):
-                raise fastexcel.FastExcelError
-            unpacked = sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
-            check_unpacked_size(file, file.packed_size, unpacked)
-            stream.seek(0)
-            book = fastexcel.read_excel(stream.read())
-        pages = {
-            title: book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for title in book.sheet_names
-        }
-    except fastexcel.FastExcelError:
-        raise ChronotaleError(f"{file} is not a workbook that opens. Save it again as .xlsx.") from None
-
-    def sheet(title: str, page: pl.DataFrame) -> Sheet:
-        cells = page.fill_null("")
-        _, line, header = _header(enumerate(cells.head(_ROWS_ABOVE_A_HEADER).iter_rows(), 1), known)
-        return Sheet(
-            f"{file}, sheet {title}" if len(pages) > 1 else str(file),
-            _names(header),
-            lambda: _frames(enumerate(cells.slice(line).iter_rows(), line + 1), header, whole_rows=False),
-        )
-
-    return [sheet(title, page) for title, page in pages.items() if page.height]
+def _page(name: str, page: Worksheet, known: Collection[str]) -> Sheet:
+    _, line, header = _header(page.rows[:_ROWS_ABOVE_A_HEADER], known)
+    header = [*header, *[""] * (max(len(cells) for _, cells in page.rows) - len(header))]
+    struck = pl.when(pl.col(ROW).is_in(page.struck_through)).then(
+        pl.lit("it has a cell that is struck through")
+    )
+    rows = (row for row in page.rows if row[0] > line)
+    frames = [frame.with_columns(struck.alias(FAULT)) for frame in _frames(rows, header, whole_rows=False)]
+    return Sheet(name, _names(header), lambda: iter(frames), typed=True, title=page.title)

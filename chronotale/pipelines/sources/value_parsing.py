@@ -13,6 +13,11 @@ from chronotale.core.intervals import Precision
 from chronotale.db.loading.batches import PRECISION
 
 BLANKS = ["", "-", "?", "na", "n/a", "nan", "nat", "none", "null", "unknown", "\\n", "#n/a"]
+# An entry in a list of allergies that says there are none, and the record that it becomes
+NO_ALLERGY_WORDS = (
+    r"(?i)^\W*(?:nk[dfm]?a|n\.k\.d?\.?a|nil|none|no(?:ne|t)? known(?: \w+){0,3}|no allergies)\W*$"
+)
+NO_ALLERGY = {"kind": "other", "system": "SNOMED", "code": "716186003", "description": "No known allergy"}
 
 _ISO = rf"^(?:(\d{{4}}(?:-\d\d){{0,2}})|(\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d){{0,2}})(?:[.,]\d+)?{ZONE})$"
 _ISO_WIDTHS = dict(zip((4, 7, 10, 13, 16, 19), map(str, Precision), strict=True))
@@ -61,7 +66,7 @@ def moments(written: pl.Series, column: ColumnFormat) -> pl.DataFrame:
 
 def numbers(text: pl.Expr, column: ColumnFormat) -> pl.Expr:
     """Null for what is no number. Only 1,234 and 1.234 need the column's format."""
-    text = text.str.strip_chars().str.replace("−", "-").str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
+    text = text.str.strip_chars().str.replace_all("−", "-").str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
     with_comma = pl.when(text.str.contains(EITHER_MARK)).then(column.decimal_comma)
     plain = (
         pl.when(with_comma.otherwise(text.str.contains(DECIMAL_COMMA)))
@@ -73,8 +78,32 @@ def numbers(text: pl.Expr, column: ColumnFormat) -> pl.Expr:
 
 
 EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-DECIMAL_COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?$"
-DECIMAL_POINT = r"^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$"
+# A number with an exponent has no thousands.
+DECIMAL_COMMA = r"^[+-]?(\d*(,\d+)?([eE][+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$"
+DECIMAL_POINT = r"^[+-]?(\d*(\.\d*)?([eE][+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)$"
+
+_MEASURED = (
+    r"^\s*(?<number>[+−-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?)"
+    r"(?:\s*(?<sign>%|°[CF]?)|\s+(?<unit>(?:[\pL/]|10[\^*])[^\s+]*))??"
+    r"(?:\s*\*|\s+\(?(?:HH?|LL|[Hh]igh|[Ll]ow)\)?|\s*\(L\))?\s*$"  # a bare L may be litres
+)
+
+
+def measured(cell: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """The number and the unit of "94%" or "5.9 mmol/L (H)". Any other cell stays whole, with no unit."""
+    parts = cell.str.extract_groups(_MEASURED).struct
+    return parts.field("number").fill_null(cell), parts.field("sign").fill_null(parts.field("unit"))
+
+
+def range_ends(written: pl.Expr) -> dict[str, pl.Expr]:
+    """The `low` and `high` of "3.5-5.1", "<200" or ">60"."""
+    between = r"^\s*([-−]?[\d.,]+)\s*%?\s*(?:-|–|to)\s*([-−+]?[\d.,]+)"
+    return {
+        end: written.str.extract(between, group).fill_null(
+            written.str.extract(rf"^\s*(?:{sign})\s*([\d.,]+)")
+        )
+        for end, group, sign in (("low", 1, ">=?|≥"), ("high", 2, "<=?|≤"))
+    }
 
 
 def days_written(text: pl.Series) -> pl.Series:

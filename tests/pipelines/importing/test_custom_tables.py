@@ -132,7 +132,7 @@ def test_every_spelling_of_a_day_reads_back(day, pattern, clock):
     ("name", "table", "assertion"),
     [
         ("e.csv", "Drug,Reaction\n1,2024-01-01,Penicillin,Anaphylaxis", "allergy"),
-        ("allergies.csv", "Drug\n1,2024-01-01,Penicillin", "allergy"),
+        ("e.csv", "Allergen\n1,2024-01-01,Penicillin", "allergy"),
         ("e.csv", "Diagnosis,Relative\n1,2024-01-01,Breast cancer,Mother", "someone_else"),
         ("e.csv", "Drug,Status\n1,2024-01-01,Heparin,Not given", "negated"),
     ],
@@ -152,4 +152,4 @@ def test_each_column_of_events_is_read_and_the_others_are_named(load):
         ("problem", "I10"),
         ("procedure", "CABG"),
     }
-    assert (len(load.histories[0].encounters), report.unread) == (2, ["the columns ward of e.csv"])
+    assert (len(load.histories[0].encounters), report.unread) == (2, ["the columns Ward of e.csv"])

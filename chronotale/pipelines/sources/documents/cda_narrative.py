@@ -21,7 +21,7 @@ def parse_cda(content: bytes) -> Element:
     """With no namespaces in its tags, so that paths read as the standard writes them."""
     root = parse_xml(content)
     for element in root.iter(etree.Element):
-        element.tag = element.tag.rpartition("}")[2].rpartition(":")[2]
+        element.tag = str(element.tag).rpartition("}")[2].rpartition(":")[2]
     if root.tag != "ClinicalDocument":
         raise UnreadableError("it is XML, but no CDA document")
     return root
@@ -51,6 +51,6 @@ def _as_html(block: Element) -> Element:
             element.text, element.tail = " (" + (element.text or ""), ")" + (element.tail or "")
         elif element.get("listType") == "ordered":
             element.tag = "ol"
-        element.tag = _AS_HTML.get(element.tag, element.tag)
+        element.tag = _AS_HTML.get(str(element.tag), element.tag)
     page.tag = "div"
     return page

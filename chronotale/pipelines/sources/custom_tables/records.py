@@ -1,0 +1,239 @@
+"""Turns the rows of a user's own table into records, given which column holds which field."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+from polars import col, lit
+
+from chronotale.core.concepts.systems import KNOWN, LOCAL, system_named, systems_named
+from chronotale.core.records import Assertion, EncounterKind, EventKind
+from chronotale.pipelines.sources.custom_tables.headings import NAMING, PERSONAL, WORDS, bracketed, kind_in
+from chronotale.pipelines.sources.custom_tables.meanings import RETRACTED, chosen, stated
+from chronotale.pipelines.sources.declared import Records, words
+from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
+from chronotale.pipelines.sources.plans import Hints
+from chronotale.pipelines.sources.value_parsing import (
+    NO_ALLERGY,
+    NO_ALLERGY_WORDS,
+    measured,
+    range_ends,
+    without_blanks,
+)
+
+_MARKED_UP = r"^\s*(?i:\{\\rtf|<!doctype html|<html|<body|<div|<p[ >])"
+
+
+@dataclass(frozen=True)
+class ColumnMap:
+    columns: Mapping[str, str]  # by field
+    headings: Mapping[str, str]  # by column
+    hints: Hints
+    claim: Assertion | None = None  # of every row
+    shared_ids: pl.Series | None = None  # those that several different events have
+
+    def has(self, *fields: str) -> bool:
+        return any(field in self.columns for field in fields)
+
+    @property
+    def holds(self) -> str | None:
+        if self.has("text") and not self.has("code", "value") and self._text_is_a_note:
+            return "notes"
+        if self.has("code") or (self.has("description") and not self._describes_a_stay):
+            return "events"
+        if self.has("admitted") or (self.has("encounter_id") and self.has("time")):
+            return "encounters"
+        return "patients" if self.has(*PERSONAL) and not self.has("time") else None
+
+    @property
+    def has_remarks(self) -> bool:
+        """A column called Notes or Comments, which may only remark on its row."""
+        return self.columns.get("text") in ("note", "notes", "comment", "comments") and not any(
+            self.columns.get(field, "").startswith("note") for field in ("id", "kind")
+        )
+
+    def records(self) -> list[Records]:
+        """A row counts by the first. It may tell of its stay and its patient in passing."""
+        main = {"notes": self._note, "events": self._event, "encounters": self._stay}.get(self.holds or "")
+        stay = self.holds == "events" and self.has("admitted")
+        return [
+            *([main()] if main else []),
+            *([self._stay()] if stay else []),
+            *([self._patient()] if self.has(*PERSONAL) else []),
+        ]
+
+    def what_it_names(self) -> pl.Expr:
+        """What tells apart events that share an id, as the tests of a panel do."""
+        return words(self._cell("patient_id"), self._cell(*NAMING), between="/")
+
+    def _cell(self, *fields: str) -> pl.Expr:
+        return next((col(self.columns[field]) for field in fields if self.has(field)), lit(None, pl.String))
+
+    def _cells(self, *fields: str) -> dict[str, pl.Expr]:
+        patient = pl.coalesce(without_blanks(self._cell("patient_id")), self._cell("mrn"))
+        return {"patient_id": patient} | {field: self._cell(field) for field in fields if self.has(field)}
+
+    @property
+    def _describes_a_stay(self) -> bool:
+        """Beside an admission date, "Reason" does and "Procedure" does not."""
+        return self.has("admitted") and not self.has("time") and not kind_in(self.columns["description"])
+
+    @property
+    def _text_is_a_note(self) -> bool:
+        return not (self.has("description") and self.has_remarks)
+
+    @property
+    def _time(self) -> pl.Expr:
+        if not self.has("clock"):
+            return self._cell("time")
+        clock = without_blanks(self._cell("clock")).str.replace(r"^18\d\d-\d\d-\d\d ", "")  # Excel's day 0
+        return words(
+            self._cell("time").str.strip_suffix(" 00:00:00"), clock.str.replace(r"^(\d\d?)(\d\d)$", "$1:$2")
+        )
+
+    def _stated(self, choices: str) -> pl.Expr:
+        if not self.has("status", "verification"):
+            return lit(None, pl.String)
+        return pl.coalesce(
+            stated(self._cell(field), choices) for field in ("verification", "status") if self.has(field)
+        )
+
+    def _version(self, *retracting: str) -> dict[str, pl.Expr]:
+        """Whether the row is retracted, and where it stands among others of its id."""
+        is_retracted = pl.any_horizontal(
+            chosen(self._cell("deleted"), "answers") == "yes",
+            *(
+                stated(self._cell(field), "claims").is_in([RETRACTED, *retracting])
+                for field in ("verification", "status")
+                if self.has(field)
+            ),
+        )
+        retraction = {"withdrawn": is_retracted} if self.has("deleted", "status", "verification") else {}
+        return self._cells("changed", "revision") | retraction
+
+    def _patient(self) -> Records:
+        name = pl.coalesce(self._cell("name"), words(self._cell("first_name"), self._cell("last_name")))
+        own = ["changed"] * (self.holds == "patients")
+        return Records("patients", **self._cells("sex", "born", "died", "mrn", *own), name=name)
+
+    def _stay(self) -> Records:
+        cell, own = self._cell, self.holds == "encounters"
+        kind = chosen(cell("kind"), "stays").fill_null(EncounterKind.INPATIENT.value)
+        return Records(
+            "encounters",
+            **self._cells(*["description"] * own) | (self._version(Assertion.NEGATED.value) if own else {}),
+            id=pl.coalesce(cell("encounter_id", *["id"] * own), cell("admitted", "time")),
+            kind=kind,
+            start=cell("admitted", "time"),
+            end=cell("discharged", *["end"] * own),
+        )
+
+    def _note(self) -> Records:
+        cell = self._cell
+        unnamed = cell("text").map_elements(_fingerprint, pl.String) + self._time.fill_null("")
+        marked_up = cell("text").str.extract(f"(?s)({_MARKED_UP}.*)")
+        return Records(
+            "notes",
+            **self._cells("encounter_id", "admitted", "discharged") | self._version(),
+            id=pl.coalesce(cell("id"), unnamed),
+            text=marked_up.map_elements(_plain, pl.String).fill_null(cell("text")),
+            title=cell("title", "kind", "description"),
+            note_time=self._time,
+        )
+
+    def _event(self) -> Records:
+        cell, hints, billed = self._cell, self.hints, not self.has("time") and self.has("discharged")
+        headings = [self.columns[field] for field in NAMING if self.has(field)]
+        named = str(hints.kind) if hints.kind else next(filter(None, map(kind_in, headings)), None)
+        kind = chosen(cell("kind"), "kinds").fill_null(lit(named, pl.String))
+        system = system_named(hints.system) if hints.system else KNOWN.get(headings[0].removesuffix("code"))
+        fields = {
+            "kind": kind,
+            "system": pl.when(cell("code").is_null())
+            .then(lit(LOCAL))
+            .otherwise(systems_named(cell("system")).fill_null(lit(system, pl.String))),
+            "code": pl.coalesce(cell("code"), cell("description")),
+            "description": cell("description"),
+            "text": words(cell("relative"), cell("reaction"), cell("directions"), cell("text"), between=", "),
+            "assertion": self._assertion(kind),
+        }
+        if self.claim is Assertion.ALLERGY or self.has("reaction", "kind"):
+            denies = (fields["assertion"] == Assertion.ALLERGY.value) & cell("description").str.contains(
+                NO_ALLERGY_WORDS
+            )
+            instead: dict[str, str | None] = {**NO_ALLERGY, "assertion": None}
+            fields |= {
+                name: pl.when(denies).then(lit(value, pl.String)).otherwise(fields[name])
+                for name, value in instead.items()
+            }
+        return Records(
+            "events",
+            **self._cells("encounter_id", "end", "known", "reason")
+            | self._version()
+            | self._identity()
+            | self._result(kind)
+            | fields
+            | ({"known": cell("discharged")} if billed else {}),
+            time=self._time if self.has("time") else cell("admitted"),
+            status=self._course,
+            billing=billed,
+        )
+
+    def _identity(self) -> dict[str, pl.Expr]:
+        if not self.has("id"):
+            return {}
+        own, heading = without_blanks(self._cell("id")), self.columns["id"]
+        if self.shared_ids is not None and len(self.shared_ids):
+            longer = words(own, self.what_it_names(), self._time, between="/")
+            own = pl.when(self._cell("id").is_in(self.shared_ids.implode())).then(longer).otherwise(own)
+        return {"id": lit(f"{heading}/") + own, "counter": lit(heading in WORDS["counters"].split())}
+
+    def _result(self, kind: pl.Expr) -> dict[str, pl.Expr]:
+        cell, fields = self._cell, self._cells("unit", "low", "high")
+        if self.has("range"):
+            fields = range_ends(cell("range")) | fields
+        if not self.has("value"):
+            return fields
+        number, unit = measured(cell("value"))
+        is_dose = (kind == EventKind.MEDICATION.value).fill_null(False)
+        of_the_column = lit(bracketed(self.headings[self.columns["value"]])[1], pl.String)
+        return fields | {
+            "value": pl.when(is_dose).then(cell("value")).otherwise(number),
+            "unit": pl.coalesce(cell("unit"), pl.when(~is_dose).then(unit), of_the_column),
+        }
+
+    @property
+    def _course(self) -> pl.Expr:
+        answer = chosen(self._cell("active"), "answers")
+        flagged = answer.replace_strict({"yes": "active", "no": "stopped"}, default=None)
+        return self._stated("courses").fill_null(flagged)
+
+    def _assertion(self, kind: pl.Expr) -> pl.Expr:
+        """An allergy or a relative's illness stays one whatever its status, unless that refutes it."""
+        cell, said = self._cell, self._stated("claims").replace(RETRACTED, None)
+        is_own = cell("relative").str.contains(r"(?i)^\s*(self|patient)\s*$")
+        is_over = (self._course == "stopped") & (kind != EventKind.MEDICATION.value).fill_null(True)
+        return pl.coalesce(
+            pl.when(said == Assertion.NEGATED.value).then(said),
+            pl.when(~is_own).then(lit(Assertion.SOMEONE_ELSE.value)),
+            pl.when(without_blanks(cell("reaction")).is_not_null()).then(lit(Assertion.ALLERGY.value)),
+            pl.when(is_own.is_null()).then(lit(self.claim and self.claim.value, pl.String)),
+            chosen(cell("kind"), "claims_by_kind"),
+            said,
+            pl.when(is_over).then(lit(Assertion.HISTORICAL.value)),
+        )
+
+
+def _plain(markup: str) -> str:
+    """Record systems keep notes as RTF or HTML, and export them so."""
+    try:
+        if markup.lstrip().startswith("{"):
+            return attachment_text(markup.encode("cp1252", "replace"))
+        return attachment_text(markup.encode(), "text/html; charset=utf-8")
+    except UnreadableError:
+        return markup
+
+
+def _fingerprint(text: str) -> str:
+    return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:12] + " "

@@ -1,0 +1,143 @@
+"""Turns a table with a column for each test, condition or date into one with a row for each filled cell."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import polars as pl
+from polars import col, lit
+
+from chronotale.core.concepts.concept import Domain
+from chronotale.core.concepts.lookup import concepts_named
+from chronotale.core.dates import iso_day
+from chronotale.core.records import Assertion, EventKind
+from chronotale.core.text.names import normalised_name
+from chronotale.pipelines.sources.custom_tables.headings import NAMING, OF_THE_ROW, WORDS, bracketed
+from chronotale.pipelines.sources.custom_tables.meanings import chosen
+from chronotale.pipelines.sources.sheets import FAULT, ROW, Sheet
+from chronotale.pipelines.sources.value_parsing import without_blanks
+
+_PATTERNS = {name: "".join(pattern.split()) for name, pattern in WORDS["wide"].items()}
+_UNIT = rf"(?i:{_PATTERNS['unit']})"
+_ENDS_IN_A_UNIT = re.compile(rf"(.+?)(?:[ ,_]+(?:in )?|(?=%))({_UNIT})")
+_KINDS = {Domain.CONDITION: EventKind.PROBLEM, Domain.DRUG: EventKind.MEDICATION}
+
+
+@dataclass(frozen=True)
+class Lengthened:
+    sheet: Sheet
+    columns: dict[str, str]  # of the new sheet, by field
+    used: list[str]  # the old sheet's columns that became rows
+
+
+def by_test(
+    sheet: Sheet, columns: Mapping[str, str], free: list[str], *, need_units: bool
+) -> Lengthened | None:
+    """Beside columns of other events, only a unit in its heading marks a column as a test."""
+    top = next(sheet.frames(), None) if free else None
+    if top is None:
+        return None
+    units = _row_of_units(top, columns["patient_id"], free)
+    top = top.slice(bool(units))
+    cells = {}
+    used: list[str] = []
+    for name in free:
+        label, unit = _label_and_unit(sheet.headings[name])
+        unit, key = unit or units.get(name), normalised_name(label)
+        if not key or re.search(_PATTERNS["no_test"], _spaced(label)) or (need_units and not unit):
+            continue
+        beside = next((key + end for end in ("unit", "units", "uom") if key + end in free), None)
+        if fields := _as_event(top[name], label, col(beside) if beside else lit(unit, pl.String), bool(unit)):
+            cells[name] = fields
+            used += filter(None, [name, beside])
+    kept = {field: name for field, name in columns.items() if field in OF_THE_ROW}
+    if not need_units:
+        kept |= {
+            field: columns[field] for field in ("id", "revision", "status", "deleted") if field in columns
+        }
+    return _lengthened(sheet, kept, cells, used, top[ROW][0] if top.height else 0)
+
+
+def by_date(sheet: Sheet, columns: Mapping[str, str], free: list[str]) -> Lengthened | None:
+    """A flow sheet, whose rows are tests and whose headings are dates."""
+    cells = {
+        name: {"time": lit(sheet.headings[name]), "value": col(name)}
+        for name in free
+        if columns.keys() & {*NAMING} and _is_date(sheet.headings[name])
+    }
+    return _lengthened(sheet, columns, cells, list(cells), 0)
+
+
+def _lengthened(
+    sheet: Sheet,
+    kept: Mapping[str, str],
+    cells: Mapping[str, dict[str, pl.Expr]],
+    used: list[str],
+    first: int,
+) -> Lengthened | None:
+    if not cells:
+        return None
+    new = {field: f"({field})" for field in next(iter(cells.values()))}  # no tidy name begins so
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for frame in sheet.frames():
+            parts = (
+                frame.filter(without_blanks(col(name)).is_not_null(), col(ROW) >= first).select(
+                    ROW, FAULT, *kept.values(), **{new[field]: cell for field, cell in fields.items()}
+                )
+                for name, fields in cells.items()
+            )
+            yield pl.concat(parts).sort(ROW, maintain_order=True)
+
+    headings = {name: sheet.headings[name] for name in kept.values()} | dict.fromkeys(new.values(), "")
+    return Lengthened(replace(sheet, headings=headings, frames=frames), {**kept, **new}, used)
+
+
+def _as_event(cells: pl.Series, label: str, unit: pl.Expr, has_unit: bool) -> dict[str, pl.Expr] | None:
+    """A column of results, or of yes and no under the name of a condition or a drug."""
+    cell, nothing = col(cells.name), lit(None, pl.String)
+    filled = cells.to_frame().select(without_blanks(cell)).drop_nulls()
+    answer = chosen(cell, "answers")
+    kind, value, status = EventKind.TEST, cell, nothing
+    if not has_unit and filled.height and filled.select(answer.is_not_null().all()).item():
+        if concepts := concepts_named(label):
+            kind, value = _KINDS[concepts[0].domain], nothing
+            status = pl.when(answer == "no").then(lit(Assertion.NEGATED.value))
+            status = status.when(answer.is_null()).then(lit(Assertion.POSSIBLE.value))
+    elif not has_unit and (filled.to_series().str.contains(_PATTERNS["result"]).sum() * 2 <= filled.height):
+        return None
+    return {
+        "description": lit(label),
+        "kind": lit(kind.value),
+        "value": value,
+        "unit": unit,
+        "verification": status,
+    }
+
+
+def _label_and_unit(heading: str) -> tuple[str, str | None]:
+    label, inside = bracketed(heading)
+    if inside and re.fullmatch(_UNIT, inside):
+        return label.replace("_", " ").strip(), inside
+    if parts := _ENDS_IN_A_UNIT.fullmatch(heading[:200]):
+        return parts[1].replace("_", " "), parts[2].replace("_", "/")
+    return heading.replace("_", " "), None
+
+
+def _row_of_units(top: pl.DataFrame, patient: str, free: list[str]) -> dict[str, str]:
+    """Some tables give the units in a row of their own, below the header."""
+    first = top.row(0, named=True) if top.height else {patient: ""}
+    units = {name: first[name].strip("()[] ") for name in free if first[patient] is None and first[name]}
+    return units if any(re.fullmatch(_UNIT, unit) for unit in units.values()) else {}
+
+
+def _spaced(label: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", label).lower()))
+
+
+def _is_date(heading: str) -> bool:
+    day = re.sub(r"[ T]\d\d?:\d\d.*", "", heading[:60])
+    with suppress(ValueError):
+        return any(iso_day(day, day_first=order, years_until=2000) for order in (False, True))
+    return False
