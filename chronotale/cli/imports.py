@@ -1,4 +1,4 @@
-"""The `import` command, and the options for spreading work that `extract` shares with it."""
+"""The commands about imports, and the options for spreading work that `extract` shares with them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -86,6 +86,62 @@ def import_(
         output.print(report.summary())
         for caution in report.cautions(read.rejects.path):
             warn(caution)
+
+
+@commands.command()
+def imports(
+    database: Database = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+) -> None:
+    """List the imports, the newest first. Times are UTC.
+
+    Example: chronotale imports --source clinic
+    """
+    from chronotale.db.imports import list_imports
+    from chronotale.db.store import Store
+    from chronotale.pipelines.admin.imports import as_json_lines, as_table
+
+    with Store.open(database) as store:
+        found = list_imports(store, source)
+    output.print(as_json_lines(found) if as_json else as_table(found))
+
+
+@commands.command("take-back")
+def take_back(
+    number: Annotated[
+        int, typer.Argument(metavar="IMPORT", min=1, help="Its number, as `imports` lists it.")
+    ],
+    database: Database = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and change nothing.")
+    ] = False,
+    lose_corrections: Annotated[
+        bool,
+        typer.Option("--lose-corrections", help="Go on though people have corrected or signed its notes."),
+    ] = False,
+) -> None:
+    """Undo an import. What it replaced stands again, and what another import gave too stays.
+
+    Example: chronotale take-back 12 --dry-run
+    """
+    from chronotale.db.loading import taking_back
+    from chronotale.db.store import Store
+    from chronotale.pipelines.admin.imports import losses_in_words
+
+    with Store.open(database) as store:
+        losses = taking_back.would_take_back(store, number)
+        if dry_run:
+            output.print(f"Taking back import {number} would remove {losses_in_words(losses)}.")
+            return
+        if losses.judgements and not lose_corrections:
+            raise ChronotaleError(
+                f"Taking back import {number} would remove {losses_in_words(losses)}.\n"
+                "Give --lose-corrections if you mean that."
+            )
+        with progress_bars() as progress:
+            taking_back.take_back(store, number, progress)
+    output.print(f"Took back import {number}, which removed {losses_in_words(losses)}.")
 
 
 @commands.command("import-annotations")

@@ -114,6 +114,9 @@ class Code:
     description: str
 
 
+UNDATED_DEATH = Code("SNOMED", "419099009", "Dead (date not recorded)")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CodedEvent:
     patient_id: str

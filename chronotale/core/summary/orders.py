@@ -12,6 +12,10 @@ from chronotale.core.summary.entries import Evidence
 from chronotale.core.timeline import event_concept, name_of
 
 _RENEWAL = timedelta(days=2)  # an order that starts so soon after another's end goes on with it
+_ENDS: dict[DrugStatus | None, Action] = {
+    DrugStatus.STOPPED: Action.STOPPED,
+    DrugStatus.COMPLETED: Action.COMPLETED,
+}
 
 
 def order_statements(events: Sequence[CodedEvent], now: datetime) -> list[DrugStatement]:
@@ -39,15 +43,21 @@ def _statements(key: str, orders: list[CodedEvent], now: datetime) -> Iterator[D
             continue
         has_ended = order.end is not None and order.end.known <= now
         start = _statement(key, order, _action(order, has_ended))
+        if order.since and order is orders[-1] and start.action in (Action.HELD, *_ENDS.values()):
+            start = replace(start, time=max(start.time, order.since))  # it was ordered long before
         if ending and ending.time + _RENEWAL < start.time:
             yield ending
             ending = None
-        if is_standing and (has_ended or start.action in (Action.STOPPED, Action.TAKEN_BEFORE)):
+        if is_standing and (has_ended or start.action in (*_ENDS.values(), Action.TAKEN_BEFORE)):
             continue
         yield start
         if order.end and has_ended:
             # The end of a hold does not say what followed it.
-            action = Action.TAKEN_BEFORE if order.status is DrugStatus.HELD else Action.STOPPED
+            action = (
+                Action.TAKEN_BEFORE
+                if order.status is DrugStatus.HELD
+                else _ENDS.get(order.status, Action.STOPPED)
+            )
             evidence = Evidence(order.end.known, coded=order)
             end = replace(
                 start, action=action, evidence=evidence, time=order.end.known, when=order.end.interval
@@ -65,7 +75,7 @@ def _action(order: CodedEvent, has_ended: bool) -> Action:
     if has_ended or order.end or order.status is DrugStatus.ACTIVE:
         return Action.STARTED
     # A missing end does not mean ongoing: only the source can say that an order is active.
-    return Action.STOPPED if order.status is DrugStatus.STOPPED else Action.TAKEN_BEFORE
+    return _ENDS.get(order.status, Action.TAKEN_BEFORE)
 
 
 def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
@@ -79,6 +89,7 @@ def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
         step=Step.DISCHARGE,
         evidence=Evidence(known, coded=order),
         time=known,
-        when=order.time.interval if order.time and action is not Action.STOPPED else None,
+        when=order.time.interval if order.time and action not in _ENDS.values() else None,
+        reason=order.reason or "",
         is_order=True,
     )

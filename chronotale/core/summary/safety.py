@@ -6,7 +6,7 @@ from datetime import datetime
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, TimeType
-from chronotale.core.records import CODE_STATUS, CodedEvent, History
+from chronotale.core.records import CODE_STATUS, UNDATED_DEATH, CodedEvent, History
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import CodeStatus, Entry, Evidence
 from chronotale.core.summary.notes import DAY, SegmentedNote, day_of
@@ -44,8 +44,10 @@ def _code_status(words: str) -> str:
     return FULL_CODE if cue("safety.full").search(words) else ""
 
 
-def coded_code_statuses(events: Sequence[CodedEvent]) -> Iterator[CodeStatus]:
+def coded_code_statuses(events: Sequence[CodedEvent], now: datetime) -> Iterator[CodeStatus]:
     for event in events:
+        if event.end and event.end.known < now and event.end != event.time:
+            continue  # it has lapsed
         if event.assertion.happened and (
             event.code.system == CODE_STATUS or event.code.code in ("Z66", "V4986", "304253006")
         ):
@@ -100,7 +102,8 @@ def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:
 
 def coded_death(history: History) -> tuple[Entry, Moment | None] | None:
     fatal = next((stay for stay in history.encounters if stay.ended_in_death), None)
-    if not (fatal or history.patient.died):
+    undated = (event for event in history.events if event.code.code == UNDATED_DEATH.code)
+    if not (fatal or history.patient.died or any(event.assertion.happened for event in undated)):
         return None
     died = history.patient.died or (fatal.end if fatal else None)
     evidence = Evidence(died.known if died else datetime.min, coded=fatal)

@@ -148,7 +148,7 @@ def _coded_statements(history: History, now: datetime) -> _Statements:
         list(coded_statements(history.events, now)),
         order_statements(history.events, now),
         list(allergies.coded_allergies(history.events, now)),
-        list(safety.coded_code_statuses(history.events)),
+        list(safety.coded_code_statuses(history.events, now)),
         safety.coded_death(history),
         [(due.ANY_VISIT, Evidence(visit.start.known, coded=visit)) for visit in seen],
     )

@@ -143,7 +143,7 @@ class RecordBatch:
     def newest(self) -> datetime | None:
         """The latest time at which the source recorded something. What it plans or expects does not count."""
         events, planned = self.events, pl.col("assertion").eq_missing(Assertion.PLANNED.value)
-        ended = pl.col("status").is_in([DrugStatus.STOPPED.value, DrugStatus.COMPLETED.value])
+        ended = pl.col("status") == DrugStatus.STOPPED.value
         happened = pl.when(~planned).then("time")
         times = [
             *(frame["changed"] for frame in self.frames().values()),

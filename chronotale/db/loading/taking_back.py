@@ -11,7 +11,7 @@ from chronotale.core.progress import Progress, silent
 from chronotale.db.audit import Action, record_within
 from chronotale.db.bulk import a_few_at_a_time, select_frame, update_rows
 from chronotale.db.erasing import codes_of, delete_unused_codes
-from chronotale.db.imports import find_import
+from chronotale.db.imports import Import, find_import
 from chronotale.db.jobs import alive
 from chronotale.db.loading.rebuilding import PATIENTS_A_TRANSACTION, follow_aliases, lock_source, rebuild
 from chronotale.db.loading.repeats import repeats_of
@@ -38,7 +38,7 @@ class TakenBack:
 
 
 def would_take_back(store: Store, number: int) -> TakenBack:
-    find_import(store, number)
+    _standing(store, number)
     counts = TakenBack()
     with store.reading() as connection:
         for some in a_few_at_a_time(_patients_of(connection, number), PATIENTS_A_TRANSACTION):
@@ -62,9 +62,7 @@ def would_take_back(store: Store, number: int) -> TakenBack:
 
 def take_back(store: Store, number: int, progress: Progress = silent) -> None:
     """If this is cut short, each patient is done or untouched, and a second run does the rest."""
-    found = find_import(store, number)
-    if found.taken_back_at:
-        raise ChronotaleError(f"Import {number} has been taken back already.")
+    found = _standing(store, number)
     with store.writing() as connection:
         if connection.scalar(sa.select(sa.exists().where(alive(), jobs.c.kind.in_(["import", "extract"])))):
             raise ChronotaleError("An import or an extraction is running. Let it end, and try again.")
@@ -92,6 +90,13 @@ def take_back(store: Store, number: int, progress: Progress = silent) -> None:
         connection.execute(imports.update().filter_by(key=number).values(taken))
         record_within(connection, store.user, Action.CHANGED, [None], f"took back import {number}")
     progress("Taking the import back", len(keys), len(keys))
+
+
+def _standing(store: Store, number: int) -> Import:
+    found = find_import(store, number)
+    if found.taken_back_at:
+        raise ChronotaleError(f"Import {number} has been taken back already.")
+    return found
 
 
 def _files_of(number: int) -> sa.Select[int]:

@@ -2,22 +2,35 @@
 
 A reader must not take a guess for a fact. So what was read from a note is tagged and unconfirmed, and a
 claim that its kind of resource cannot make, such as a relative's illness, goes into a Basic resource.
+Each coded event is a resource of its own, and an extension keeps whatever `import` would not read from it.
 """
 
 import re
 import uuid
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import time
 from html import escape
 from typing import Any
 
-from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind, Patient
+from chronotale.core.records import (
+    Assertion,
+    CodedEvent,
+    DrugStatus,
+    Encounter,
+    EncounterKind,
+    EventKind,
+    Patient,
+)
 from chronotale.core.timeline import Basis, Item, Timing
 from chronotale.pipelines.common.json_types import Json
+from chronotale.pipelines.export.fhir_extension import with_extension
 from chronotale.pipelines.export.fhir_values import (
     coding,
     concept,
     date,
     date_time,
+    instant,
     our_uri,
     period,
     quantity,
@@ -27,6 +40,7 @@ from chronotale.pipelines.export.fhir_values import (
 )
 from chronotale.pipelines.formats.xmltext import blanked
 
+_END_OF_DAY = time(23, 59, 59)
 _CLASSES = {
     EncounterKind.INPATIENT: "IMP",
     EncounterKind.INTENSIVE_CARE: "ACUTE",
@@ -37,6 +51,7 @@ _DRUG_STATUSES = {
     DrugStatus.ACTIVE: "active",
     DrugStatus.HELD: "on-hold",
     DrugStatus.STOPPED: "stopped",
+    DrugStatus.COMPLETED: "completed",
     DrugStatus.INPATIENT_ONLY: "completed",
     DrugStatus.UNKNOWN: "unknown",
 }
@@ -56,32 +71,57 @@ def bundle(source: str, patient: Patient, items: Sequence[Item]) -> Json:
 
     subject = {"reference": address()}
     stays = {item.stay.id: {"reference": address("stay", item.stay.id)} for item in items if item.stay}
-    entries = [_entry(address(), patient.id, _patient(source, patient))]
-    for number, item in enumerate(items):
+    entries = [_entry(address(), patient.id, _patient(source, patient), patient)]
+    seen: Counter[tuple[str, ...]] = Counter()
+    for item in _one_by_one(items):
         resource = _resource(item, subject)
         if item.stay:
+            resource["identifier"] = [{"system": our_uri("source", source), "value": item.stay.id}]
             resource["partOf"] = stays.get(item.stay.part_of or "")
         elif item.coded and resource["resourceType"] not in ("Basic", "Encounter"):
             name = "context" if resource["resourceType"] == "MedicationStatement" else "encounter"
             resource[name] = stays.get(item.coded[0].encounter_id or "")
         resource |= {"meta": _meta(item, patient), "text": _narrative(item)}
-        url = address("stay", item.stay.id) if item.stay else address("item", str(number))
-        entries.append(_entry(url, item.stay.id if item.stay else "", resource))
-    pruned: Json = _without_blanks({"resourceType": "Bundle", "type": "collection", "entry": entries})
-    return pruned
+        # A fact keeps its address from one export to the next, even if its value is corrected.
+        names = (item.coded[0].code.code if item.coded else item.label, str(item.earliest))
+        seen[names] += 1
+        url = address("stay", item.stay.id) if item.stay else address("item", *names, str(seen[names]))
+        entries.append(
+            _entry(
+                url, item.stay.id if item.stay else "", resource, item.stay or next(iter(item.coded), None)
+            )
+        )
+    return {"resourceType": "Bundle", "type": "collection", "entry": entries}
 
 
-def _entry(url: str, source_id: str, resource: Json) -> Json:
+def _one_by_one(items: Sequence[Item]) -> Iterator[Item]:
+    """A diagnosis that was billed three times is one item, and three facts."""
+    for item in items:
+        if len(item.coded) < 2:
+            yield item
+        else:
+            for event in item.coded:
+                yield item._replace(coded=(event,), earliest=event.time.start if event.time else None)
+
+
+def _entry(url: str, source_id: str, resource: Json, record: Patient | Encounter | CodedEvent | None) -> Json:
     fits = re.fullmatch(r"[A-Za-z0-9.-]{1,64}", source_id)
     head = {"resourceType": resource["resourceType"], "id": source_id if fits else url.rpartition(":")[2]}
-    return {"fullUrl": url, "resource": head | resource}
+    pruned = _without_blanks(head | resource)
+    return {"fullUrl": url, "resource": with_extension(pruned, record) if record else pruned}
 
 
 def _patient(source: str, patient: Patient) -> Json:
     return {
         "resourceType": "Patient",
-        "meta": {"security": _test_label(patient)},
-        "identifier": [{"system": our_uri("source", source), "value": patient.id}],
+        "meta": {
+            "security": _test_label(patient),
+            "tag": [{"system": our_uri("basis"), "code": Basis.CODED}],
+        },
+        "identifier": [
+            {"system": our_uri("source", source), "value": patient.id},
+            patient.mrn and {"type": concept("v2-0203", "MR"), "value": patient.mrn},
+        ],
         "name": [{"text": patient.name}],
         "gender": patient.sex,
         "birthDate": date(patient.born),
@@ -112,9 +152,7 @@ def _resource(item: Item, subject: Json) -> Json:
 
 def _condition(item: Item, doubt: str | None) -> Json:
     start, end = stated(item)
-    if item.timing is Timing.CODED:
-        times = {"recordedDate": _first_coded(item)}
-    elif start:
+    if start:
         times = {"onsetDateTime": date_time(start), "abatementDateTime": date_time(end)}
     elif item.timing is Timing.AT and not item.conflict:
         times = when(item, "onset")
@@ -122,12 +160,13 @@ def _condition(item: Item, doubt: str | None) -> Json:
         times = {}
     return {
         "resourceType": "Condition",
-        "clinicalStatus": concept("condition-clinical", "resolved" if end else None),
+        "clinicalStatus": concept("condition-clinical", "resolved" if end and start else None),
         "verificationStatus": concept("condition-ver-status", doubt or _verification(item)),
         "category": [
             concept("condition-category", "encounter-diagnosis" if item.timing is Timing.CODED else None)
         ],
         "code": _code(item),
+        "recordedDate": _recorded(item),
         **times,
     }
 
@@ -139,14 +178,20 @@ def _allergy(item: Item) -> Json:
         "clinicalStatus": concept("allergyintolerance-clinical", "inactive" if has_ended else "active"),
         "verificationStatus": concept("allergyintolerance-verification", _verification(item)),
         "code": _code(item),
-        "recordedDate": _first_coded(item),
+        "onsetDateTime": date_time(item.coded[0].time) if item.coded else None,
+        "recordedDate": _recorded(item),
+        "reaction": [{"manifestation": [{"text": event.text}]} for event in item.coded],
     }
 
 
 def _medication(item: Item, doubt: str | None) -> Json:
+    ran_out = item.status is DrugStatus.STOPPED and any(e.status is DrugStatus.COMPLETED for e in item.coded)
     return {
         "resourceType": "MedicationStatement",
-        "status": doubt or _DRUG_STATUSES[item.status or DrugStatus.UNKNOWN],
+        "status": doubt
+        or _DRUG_STATUSES[DrugStatus.COMPLETED if ran_out else item.status or DrugStatus.UNKNOWN],
+        "statusReason": [{"text": event.reason} for event in item.coded],
+        "dateAsserted": _recorded(item),
         "medicationCodeableConcept": _code(item),
         "dosage": [{"text": event.text} for event in item.coded[-1:]],
         **when(item, "effective"),
@@ -185,6 +230,7 @@ def _observation(item: Item) -> Json:
     result = item.coded[-1]
     return resource | {
         "status": "final",
+        "issued": instant(result.known_since),
         "valueQuantity": quantity(result.value, result.unit),
         "valueString": result.text if result.value is None else None,
         "referenceRange": [
@@ -205,8 +251,10 @@ def _verification(item: Item) -> str | None:
     return {Basis.READ: "unconfirmed", Basis.CONFIRMED: "confirmed"}.get(item.basis)
 
 
-def _first_coded(item: Item) -> str | None:
-    return date_time(min((e.time for e in item.coded if e.time), key=lambda time: time.start, default=None))
+def _recorded(item: Item) -> str | None:
+    """When it became known. One that is known as a day ends was recorded on that day."""
+    known = item.coded[0].known_since if item.coded else None
+    return known.date().isoformat() if known and known.time() == _END_OF_DAY else instant(known)
 
 
 def _meta(item: Item, patient: Patient) -> Json:

@@ -49,7 +49,11 @@ def date_time(moment: Moment | None) -> str | None:
     """FHIR has no clock time without a zone. The record has none, so it gets this machine's."""
     if moment is None or not moment.has_clock:
         return date(moment)
-    return moment.start.replace(tzinfo=tzlocal()).isoformat(timespec="seconds")
+    return instant(moment.start)
+
+
+def instant(time: datetime | None) -> str | None:
+    return time.replace(tzinfo=tzlocal()).isoformat(timespec="seconds") if time else None
 
 
 def stated(item: Item) -> tuple[Moment | None, Moment | None]:

@@ -22,7 +22,7 @@ def _typed(names: str, kind: pl.DataType) -> dict[str, pl.DataType]:
 
 STANDARD = {"time": _TIME, "code": pl.String(), "numeric_value": pl.Float32(), "text_value": pl.String()}
 EXTENSIONS = (
-    _typed(f"{_RECORD} patient_id encounter_id part_of kind assertion status", pl.String())
+    _typed(f"{_RECORD} patient_id encounter_id part_of kind assertion status reason", pl.String())
     | _typed("system source_code description unit group_system group_code group_description", pl.String())
     | _typed("happened end followed_until", _TIME)
     | _typed("happened_precision end_precision", pl.String())
@@ -33,7 +33,7 @@ EXTENSIONS = (
 _BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"
 _SEXES = {Sex.FEMALE.value: "GENDER//F", Sex.MALE.value: "GENDER//M", Sex.OTHER.value: "GENDER//OTHER"}
 # The first three are named as in MIMIC-IV's MEDS, for which many tasks are written.
-_STAYS = {
+STAYS = {
     EncounterKind.INPATIENT.value: ("HOSPITAL_ADMISSION", "HOSPITAL_DISCHARGE"),
     EncounterKind.INTENSIVE_CARE.value: ("ICU_ADMISSION", "ICU_DISCHARGE"),
     EncounterKind.EMERGENCY.value: ("ED_REGISTRATION", "ED_OUT"),
@@ -57,7 +57,8 @@ def rows_of(batch: RecordBatch) -> pl.DataFrame:
 
 
 def is_ours(columns: Collection[str]) -> bool:
-    return {*STANDARD, *EXTENSIONS} <= set(columns)
+    """An earlier release wrote no `reason`."""
+    return {*STANDARD, *EXTENSIONS} - {"reason"} <= set(columns)
 
 
 def batch_of(rows: pl.DataFrame) -> RecordBatch:
@@ -102,7 +103,7 @@ def _encounter_rows(stays: pl.DataFrame) -> list[pl.DataFrame]:
         pl.lit("encounter").alias(_RECORD), *_moment("start", "happened"), encounter_id="id"
     )
     starting, ending = (
-        pl.col("kind").cast(pl.String).replace_strict({kind: pair[side] for kind, pair in _STAYS.items()})
+        pl.col("kind").cast(pl.String).replace_strict({kind: pair[side] for kind, pair in STAYS.items()})
         for side in (0, 1)
     )
     return [

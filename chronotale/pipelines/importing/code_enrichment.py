@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 import polars as pl
 from polars import col
 
+from chronotale.core.concepts.absences import ABSENCES, is_absence
 from chronotale.core.concepts.systems import KINDS, guessed_system, plain_code, titles
-from chronotale.core.records import Assertion, EventKind
+from chronotale.core.records import CODE_STATUS, Assertion, EventKind
 from chronotale.pipelines.sources.plans import ParsedChunk
 
 _GIVEN = ["system", "code", "description", "kind"]
 _GROUP = ["group_system", "group_code", "group_description"]
+_ASKS_CODE_STATUS = r"(?i)(code|resuscitation)[ _]status( \(observable entity\))?"
 _ICD_ASSERTIONS = {
     Assertion.ALLERGY: {"ICD9CM": "V14|V150", "ICD10": "Z88|Z910"},
     Assertion.SOMEONE_ELSE: {"ICD9CM": "V1[6-9]", "ICD10": "Z8[0-4]"},
@@ -53,13 +55,19 @@ class CodeEnricher:
         filled = [self._filled(warnings, *row) for row in distinct.iter_rows()]
         names = [*_GIVEN, *_GROUP, "assertion"]
         found = pl.DataFrame(filled, {f"new_{name}": events[name].dtype for name in names}, orient="row")
+        found = found.with_columns(
+            absent=pl.Series(
+                [is_absence(*row[1:3]) and row[3] != EventKind.TEST for row in filled], dtype=pl.Boolean
+            )
+        )
         events = events.join(
             distinct.drop("len").hstack(found), _GIVEN, "left", nulls_equal=True, maintain_order="left"
         )
         events = events.with_columns(
             *(col(f"new_{name}").alias(name) for name in _GIVEN),
             *(pl.coalesce(f"new_{name}", name).alias(name) for name in _GROUP),
-            assertion=pl.coalesce("assertion", "new_assertion"),
+            assertion=pl.when("absent").then(None).otherwise(pl.coalesce("assertion", "new_assertion")),
+            status=pl.when("absent").then(None).otherwise("status"),
         ).select(parsed.batch.events.columns)
         return replace(
             parsed, batch=replace(parsed.batch, events=events), warnings=parsed.warnings + warnings
@@ -82,6 +90,10 @@ class CodeEnricher:
         if not group and system in self.mapped_systems:
             warnings[f"{system}: the maps have no group for the code, which is kept as it is"] += rows
         description = description or titles(system).get(code) or (group and group[2]) or None
+        if is_absence(code, description) and kind != EventKind.TEST:
+            return system, code, description or ABSENCES.get(code), EventKind.OTHER.value, *[None] * 4
+        if re.fullmatch(_ASKS_CODE_STATUS, description or code):
+            return CODE_STATUS, "code_status", "Code status", EventKind.OTHER.value, *[None] * 4
         if group:
             group = (*group[:2], group[2] or description or group[1])
         kind = kind or (

@@ -44,7 +44,7 @@ class ReadInputs:
         done = 0
         for batch in each.staging.batches():
             whole = with_known_times(
-                each.marked(each.with_short_names(each.clock.applied(batch)), self.options),
+                each.whole(batch, self.options),
                 partial(stored_stays, store, each.report.source),
             )
             part = done

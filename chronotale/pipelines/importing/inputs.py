@@ -109,7 +109,13 @@ class Input:
             RecordBatch.joined([batch, RecordBatch.of(patients=survivors)]) if survivors.height else batch
         )
 
-    def with_short_names(self, batch: RecordBatch) -> RecordBatch:
+    def whole(self, batch: RecordBatch, options: ImportOptions) -> RecordBatch:
+        """A staged batch, with all that could not be known until the whole input was read."""
+        for plan in self.plans.values():
+            batch = plan.complete(batch) if plan.complete else batch
+        return self._marked(self._with_short_names(self.clock.applied(batch)), options)
+
+    def _with_short_names(self, batch: RecordBatch) -> RecordBatch:
         """Files are named from the imported file or folder down, for no absolute path is stored."""
 
         def shortened(frame: pl.DataFrame) -> pl.DataFrame:
@@ -128,7 +134,7 @@ class Input:
     def _names(self) -> dict[str, str]:
         return {str(file): _printable(str(file.name)) for file in self.files}
 
-    def marked(self, batch: RecordBatch, options: ImportOptions) -> RecordBatch:
+    def _marked(self, batch: RecordBatch, options: ImportOptions) -> RecordBatch:
         """With what holds for every patient of the input."""
         if not (options.synthetic or any(plan.synthetic for plan in self.plans.values())):
             return batch

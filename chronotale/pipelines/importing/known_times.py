@@ -84,9 +84,24 @@ def _undated_at_the_end(events: pl.DataFrame, batch: RecordBatch, undated: pl.Ex
 
 
 def _copies_with_one_id(notes: pl.DataFrame) -> pl.DataFrame:
-    """FHIR servers give one note both as a DocumentReference and as a DiagnosticReport."""
-    same = ["patient_id", "encounter_id", "text"]
+    """FHIR servers give one note both as a DocumentReference and as a DiagnosticReport.
+
+    They also number each type of resource apart, so two different notes can share an id.
+    """
     if notes["table"].n_unique() < 2:
         return notes
-    is_copy = col("table") != col("table").first().over(same)
-    return notes.with_columns(id=pl.when(is_copy).then(col("id").first().over(same)).otherwise("id"))
+    same, of_copy = (
+        ["patient_id", "encounter_id", "text"],
+        ["id", "title", "note_time", "note_time_precision"],
+    )
+    is_copy = (col("table") != col("table").first().over(same)) & col("text").is_not_null()
+    notes = notes.with_columns(copy=is_copy.fill_null(False)).with_columns(
+        pl.when("copy").then(col(name).first().over(same)).otherwise(name).alias(name) for name in of_copy
+    )
+    is_own_document = (col("table") == "DocumentReference") & ~col("copy")
+    clashes = (
+        (col("table") == "DiagnosticReport") & ~col("copy") & is_own_document.any().over("patient_id", "id")
+    )
+    return notes.with_columns(id=pl.when(clashes).then("DiagnosticReport/" + col("id")).otherwise("id")).drop(
+        "copy"
+    )

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -11,7 +12,7 @@ from polars import col
 from chronotale.core.concepts.systems import KINDS, URIS, system_named
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Precision
-from chronotale.core.records import EventKind, Sex
+from chronotale.core.records import EncounterKind, EventKind
 from chronotale.db.loading.batches import TIME, RecordBatch
 from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.formats import meds_rows
@@ -24,7 +25,11 @@ MEDS = "MEDS"  # the system of a code that names none
 _NEEDED = ("subject_id", "time", "code")
 _ROWS_A_CHUNK = 250_000
 _TABLE = "data"
-_SEXES = {"F": Sex.FEMALE, "FEMALE": Sex.FEMALE, "M": Sex.MALE, "MALE": Sex.MALE, "OTHER": Sex.OTHER}
+_ASKS_SEX = ("GENDER", "SEX")
+_SEXES = {"F": "female", "FEMALE": "female", "M": "male", "MALE": "male", "OTHER": "other"}
+_EDGES = {
+    code: (kind, bool(side)) for kind, pair in meds_rows.STAYS.items() for side, code in enumerate(pair)
+}
 _KINDS = {
     "LAB": EventKind.TEST,
     "VITAL": EventKind.TEST,
@@ -68,7 +73,13 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
         if {"code", "description"} <= set(frame.columns)
         for code, description in frame.select("code", "description").drop_nulls().iter_rows()
     }
-    return Plan([*shards, *codes, *about], _chunks(shards), partial(_convert, descriptions), _name(about))
+    return Plan(
+        [*shards, *codes, *about],
+        _chunks(shards),
+        partial(_convert, descriptions),
+        _name(about),
+        complete=_with_stays,
+    )
 
 
 def _shards(files: Sequence[File]) -> list[File]:
@@ -133,6 +144,9 @@ def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> RecordBatch:
         *(col(theirs).alias(ours) for ours, theirs in present.items() if theirs in rows),
         patient_id=col("subject_id").cast(pl.String),
     ).join(meanings, "code", "left", maintain_order="left")  # fmt: skip
+    if "text" in rows and (asks := [code for code in meanings["code"] if code.upper() in _ASKS_SEX]):
+        answer = col("text").str.strip_chars().str.to_uppercase().replace_strict(_SEXES, default=None)
+        rows = rows.with_columns(col("sex").fill_null(pl.when(col("code").is_in(asks)).then(answer)))
     # MEDS has no precision. Midnight is a bare date where the patient has no other clock time.
     at_midnight = time.dt.time() == pl.time(0)
     is_day = at_midnight & (at_midnight.all().over("patient_id") | (col("code") == "MEDS_BIRTH"))
@@ -163,6 +177,61 @@ def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> RecordBatch:
     )
 
 
+def _with_stays(batch: RecordBatch) -> RecordBatch:
+    """An admission's code and the next discharge's bound a stay. Their rows are events too."""
+    edges = pl.DataFrame(
+        [
+            (code, *_EDGES[head])
+            for code in batch.events["code"].unique().drop_nulls()
+            if (head := code.partition("//")[0].upper()) in _EDGES
+        ],
+        {"code": pl.String, "stay": pl.String, "ends": pl.Boolean},
+        orient="row",
+    )
+    if edges.is_empty():
+        return batch
+    rows = batch.events.join(edges, "code").filter(col("time").is_not_null(), col("system") == MEDS)
+    rows = rows.sort("time", "row").unique(
+        ["patient_id", "stay", "time", "ends"], keep="first", maintain_order=True
+    )
+
+    def following(name: str) -> pl.Expr:
+        return pl.when(col("ends").shift(-1)).then(col(name).shift(-1)).over("patient_id", "stay")
+
+    qualifiers = col("code").str.split("//").list.slice(1).list.join(", ").str.to_lowercase()
+    in_hospital = (col("stay") == EncounterKind.INPATIENT.value).any().over("patient_id")
+    stays = rows.with_columns(
+        kind="stay",
+        id=pl.format("{} {}", "stay", col("time").dt.to_string("%Y-%m-%dT%H:%M:%S")),
+        start="time",
+        start_precision="time_precision",
+        end=following("time"),
+        end_precision=following("time_precision"),
+        ended_in_death=following("code").str.contains(r"(?i)//(died|expired|deceased)"),
+        description=pl.when((col("stay") == EncounterKind.INPATIENT.value) & (qualifiers != "")).then(
+            "Admission, " + qualifiers
+        ),
+        table=pl.lit(None),
+        # With no discharge and no hospital stay, an admission to intensive care only starts the record.
+        is_stay=~col("ends")
+        & (
+            following("time").is_not_null()
+            | in_hospital
+            | (col("stay") != EncounterKind.INTENSIVE_CARE.value)
+        ),
+    ).filter("is_stay")
+    units, wards = (
+        stays.filter(kind=kind.value) for kind in (EncounterKind.INTENSIVE_CARE, EncounterKind.INPATIENT)
+    )
+    within = units.join(wards.select("patient_id", part_of="id", first="start", last="end"), "patient_id")
+    within = within.filter(col("start") >= col("first"), (col("start") <= col("last")).fill_null(True))
+    within = (
+        within.sort("first").unique(["patient_id", "id"], keep="last").select("patient_id", "id", "part_of")
+    )
+    found = RecordBatch.of(encounters=stays.join(within, ["patient_id", "id"], "left", maintain_order="left"))
+    return replace(batch, encounters=pl.concat([batch.encounters, found.encounters]))
+
+
 def _meaning(code: str) -> dict[str, str | None]:
     """ICD10//J45 and LOINC/8480-6 name their system. Any other code is kept whole."""
     head, _, last = code.replace("//", "/").partition("/")
@@ -171,5 +240,5 @@ def _meaning(code: str) -> dict[str, str | None]:
         bare = code.rpartition("//")[2] if head in _KINDS else last
         bare = bare.replace(".", "") if system.startswith("ICD") else bare
         return {"code": code, "system": system, "source_code": bare, "kind": KINDS[system]}
-    sex = _SEXES.get(last.upper()) if head.upper() in ("GENDER", "SEX") else None
+    sex = _SEXES.get(last.upper()) if head.upper() in _ASKS_SEX else None
     return {"code": code, "system": MEDS, "source_code": code, "kind": _KINDS.get(head), "sex": sex}

@@ -217,6 +217,8 @@ _HOSPITAL = [
         [
             _event(
                 EventKind.TEST,
+                id="labevents/" + col("labevent_id"),
+                counter=True,  # each release numbers its rows anew
                 system=lit("MIMIC_LAB"),
                 code="itemid",
                 description=words(
@@ -279,7 +281,13 @@ _HOSPITAL = [
 ]
 
 _CHARTED = {**_ITEM_CODE, "time": col("charttime"), "known": col("storetime"), "unit": col("valueuom")}
-_RUNNING = {**_ITEM_CODE, "time": col("starttime"), "end": col("endtime"), "known": col("storetime")}
+_RUNNING = {
+    **_ITEM_CODE,
+    "time": col("starttime"),
+    "end": col("endtime"),
+    "known": col("storetime"),
+    "withdrawn": col("statusdescription") == "Rewritten",  # it was entered again, and this row never ran
+}
 _INTENSIVE_CARE = [
     TableSpec(
         "chartevents",

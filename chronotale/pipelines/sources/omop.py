@@ -4,7 +4,7 @@ import polars as pl
 from polars import col, lit
 
 from chronotale.core.concepts.systems import URIS, systems_named
-from chronotale.core.records import Assertion, EncounterKind, EventKind
+from chronotale.core.records import Assertion, DrugStatus, EncounterKind, EventKind
 from chronotale.pipelines.sources.declared import Declaration, Join, Records, TableSpec, words
 from chronotale.pipelines.sources.value_parsing import ColumnFormat
 
@@ -23,14 +23,33 @@ _VISITS = {
 _BILLED = ["32810", "32821", "32852", "32853", "32854", "32855", "32859", "32860", "32861", "32871", "32873"]
 _OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 _PRINCIPAL = ["32902", "32903"]
-# Observations that say something of the concept in their value.
-_ABOUT_THE_VALUE = {
-    "4167217": Assertion.SOMEONE_ELSE.value,
-    "4210989": Assertion.SOMEONE_ELSE.value,
-    "4214956": Assertion.HISTORICAL.value,
-    "1340204": Assertion.HISTORICAL.value,
-    "439224": Assertion.ALLERGY.value,
+_RESOLVED = "32906"
+# A preliminary diagnosis, in versions 5.4 and 5.3, and one that a procedure is to confirm.
+_UNCONFIRMED = ["32899", "4033240", "32892"]
+_STATUS_WORDS = {
+    Assertion.NEGATED: r"(?i)ruled[ -]out|refuted|excluded",
+    Assertion.POSSIBLE: r"(?i)rule[ -]out|^r/o|prelim|provisional|suspected|differential|unconfirmed",
+    Assertion.HISTORICAL: r"(?i)resolved|inactive|history",
 }
+_IN_ERROR = r"(?i)in[ -]error|deleted|retracted"
+_ADMINISTERED = ["32818", "38000179", "38000180"]  # type concepts
+# Observations that say something of the concept in their value: by their own concept, and by its name.
+_ABOUT_THE_VALUE = {
+    Assertion.SOMEONE_ELSE: (
+        "4167217 4210989",
+        r"family history( of (clinical finding|disorder|procedure)| with explicit context)",
+    ),
+    Assertion.HISTORICAL: (
+        "4214956 1340204 4215685",
+        r"(past )?history of (event|procedure|clinical finding.*)",
+    ),
+    Assertion.ALLERGY: (
+        "439224 4169307 4188027",
+        r"(allergy|intolerance|propensity to adverse reactions?)( to (drug|food|substance))?"
+        r"|(drug|food) allergy",
+    ),
+}
+_DOMAINS = {"Condition": "problem", "Drug": "medication", "Procedure": "procedure"}
 
 
 def _time(prefix: str) -> pl.Expr:
@@ -46,6 +65,7 @@ def _concept(column: str, name: str) -> Join:
         f"{name}_name": "concept_name",
         f"{name}_system": "vocabulary_id",
         f"{name}_code": "concept_code",
+        f"{name}_domain": "domain_id",
     }
     return Join("concept", {column: "concept_id"}, parts)
 
@@ -53,6 +73,40 @@ def _concept(column: str, name: str) -> Join:
 def _of(name: str, column: str, part: str) -> pl.Expr:
     """Concept 0 is "No matching concept", which says nothing."""
     return pl.when(col(column).str.contains("[1-9]")).then(f"{name}_{part}")
+
+
+def _said_of_the_value() -> pl.Expr:
+    name = _of("standard", "observation_concept_id", "name")
+    return pl.coalesce(
+        pl.when(
+            col("observation_concept_id").is_in(ids.split()) | name.str.contains(f"(?i)^({names})$")
+        ).then(lit(assertion.value))
+        for assertion, (ids, names) in _ABOUT_THE_VALUE.items()
+    )
+
+
+def _named_by_its_value(named: dict[str, pl.Expr], has_own_code: pl.Expr) -> dict[str, pl.Expr]:
+    """A row for "Allergy to drug" is about the drug in its value, unless the site's own code says which."""
+    answer = {
+        part: _of("answer", "value_as_concept_id", part) for part in ("name", "system", "code", "domain")
+    }
+    written = pl.coalesce("value_as_string", "value_source_value", "observation_source_value")
+    unlisted = pl.when(col("value_as_concept_id").str.contains("[1-9]")).then("value_as_concept_id")
+    theirs = {
+        "kind": answer["domain"].replace_strict(_DOMAINS, default=EventKind.OTHER.value),
+        "system": pl.coalesce(systems_named(answer["system"]), pl.when(written.is_null()).then(lit("OMOP"))),
+        "code": pl.coalesce(answer["code"], written, unlisted),
+        "description": pl.coalesce(
+            answer["name"], pl.when(written.is_null()).then("OMOP concept " + unlisted)
+        ),
+        "value": pl.when(answer["code"].is_not_null() & (col("value_as_string") != answer["name"])).then(
+            "value_as_string"
+        ),
+    }
+    is_specific = has_own_code & (col("observation_source_concept_id") != col("observation_concept_id"))
+    is_about_it = _said_of_the_value().is_not_null() & theirs["code"].is_not_null() & ~is_specific
+    ours = named | {"value": _RESULT["value"]}
+    return {name: pl.when(is_about_it).then(theirs[name]).otherwise(ours[name]) for name in ours}
 
 
 def _clinical(
@@ -71,16 +125,24 @@ def _clinical(
     def best(part: str, unlisted: pl.Expr) -> pl.Expr:
         return pl.coalesce(pl.when(own_is_known).then(own[part]), usual[part], own[part], unlisted)
 
+    named = {
+        "kind": lit(kind.value),
+        "system": systems_named(best("system", pl.when(col(written).is_null()).then(lit("OMOP")))),
+        "code": best(
+            "code", pl.coalesce(written, pl.when(col(standard).str.contains("[1-9]")).then(standard))
+        ),
+        "description": best("name", lit(None)),
+    }
+    if table == "observation":
+        named = _named_by_its_value(named, own_is_known)
     record = Records(
         "events",
         patient_id="person_id",
         encounter_id="visit_occurrence_id",
-        kind=kind,
-        system=systems_named(best("system", pl.when(col(written).is_null()).then(lit("OMOP")))),
-        code=best("code", pl.coalesce(written, pl.when(col(standard).str.contains("[1-9]")).then(standard))),
-        description=best("name", lit(None)),
+        id=lit(f"{table}/") + col(f"{table}_id"),
+        counter=True,  # many sites number the rows anew each time that they build their tables
         time=_time(time),
-        **fields,
+        **fields | named,
     )
     joins = [_concept(standard, "standard"), _concept(source, "source")]
     if "value" in fields:
@@ -99,6 +161,36 @@ _RESULT = {
     "unit": pl.coalesce("unit_source_value", _of("unit", "unit_concept_id", "code")),
 }
 _CONDITION_IS_BILLED = col("condition_type_concept_id").is_in(_BILLED)
+_STATUS_IN_WORDS = words("condition_status_source_value", "stop_reason")
+_CONDITION_END = pl.when(~_CONDITION_IS_BILLED.fill_null(False)).then(_time("condition_end"))
+_CONDITION_ASSERTION = pl.coalesce(
+    pl.when(_STATUS_IN_WORDS.str.contains(_STATUS_WORDS[Assertion.NEGATED])).then(
+        lit(Assertion.NEGATED.value)
+    ),
+    pl.when(
+        col("condition_status_concept_id").is_in(_UNCONFIRMED)
+        | _STATUS_IN_WORDS.str.contains(_STATUS_WORDS[Assertion.POSSIBLE])
+    ).then(lit(Assertion.POSSIBLE.value)),
+    pl.when(
+        (col("condition_status_concept_id") == _RESOLVED)
+        | _STATUS_IN_WORDS.str.contains(_STATUS_WORDS[Assertion.HISTORICAL]),
+        _CONDITION_END.is_null(),
+    ).then(lit(Assertion.HISTORICAL.value)),
+)
+_SUPPLY = col("days_supply").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+_LAST_DAY_OF_SUPPLY = pl.when(_SUPPLY.is_between(1, 10_000)).then(
+    col("drug_exposure_start_date").str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    + pl.duration(days=_SUPPLY.clip(1, 10_000) - 1)
+)
+_RAN_OUT = col("stop_reason").str.contains("(?i)complete")
+_DRUG_STATUS = (
+    pl.when(col("drug_type_concept_id").is_in(_ADMINISTERED))
+    .then(lit(DrugStatus.INPATIENT_ONLY.value))
+    .when(~_RAN_OUT)
+    .then(lit(DrugStatus.STOPPED.value))
+    .when(_RAN_OUT | _LAST_DAY_OF_SUPPLY.is_not_null())
+    .then(lit(DrugStatus.COMPLETED.value))
+)
 _VISIT_KIND = col("visit_concept_id").replace_strict(_VISITS, default=EncounterKind.OTHER.value)
 
 OMOP = Declaration(
@@ -110,6 +202,7 @@ OMOP = Declaration(
                 Records(
                     "patients",
                     patient_id="person_id",
+                    mrn="person_source_value",
                     sex=col("gender_concept_id").replace_strict(_SEXES, default=col("gender_source_value")),
                     born=words(
                         col("year_of_birth").str.strip_suffix(".0"),
@@ -153,7 +246,9 @@ OMOP = Declaration(
             "condition",
             EventKind.PROBLEM,
             "condition_start",
-            end=pl.when(~_CONDITION_IS_BILLED.fill_null(False)).then(_time("condition_end")),
+            end=_CONDITION_END,
+            assertion=_CONDITION_ASSERTION,
+            withdrawn=_STATUS_IN_WORDS.str.contains(_IN_ERROR),
             billing=_CONDITION_IS_BILLED,
             principal=col("condition_status_concept_id").is_in(_PRINCIPAL),
         ),
@@ -165,7 +260,12 @@ OMOP = Declaration(
             "drug",
             EventKind.MEDICATION,
             "drug_exposure_start",
-            end=_time("drug_exposure_end"),
+            end=pl.coalesce(
+                _time("drug_exposure_end"), "verbatim_end_date", _LAST_DAY_OF_SUPPLY.cast(pl.String)
+            ),
+            status=_DRUG_STATUS,
+            reason=pl.when(~_RAN_OUT).then("stop_reason"),
+            withdrawn=col("stop_reason").str.contains(_IN_ERROR),
             text=pl.coalesce("sig", "route_source_value"),
         ),
         _clinical(
@@ -191,7 +291,7 @@ OMOP = Declaration(
             "observation",
             **_RESULT,
             billing=col("observation_type_concept_id").is_in(_BILLED),
-            assertion=col("observation_concept_id").replace_strict(_ABOUT_THE_VALUE, default=None),
+            assertion=_said_of_the_value(),
         ),
         TableSpec(
             "note",

@@ -66,5 +66,6 @@ class Plan:
     name: str | None = None  # the data set's own
     synthetic: bool = False
     followed_to_the_end: bool = False  # everyone was watched until the last time in the input
+    complete: Callable[[RecordBatch], RecordBatch] | None = None  # adds what needs a patient's whole record
     passed_over: Counter[str] = field(default_factory=Counter)  # parts of files; whole once chunks are read
     advice: list[str] = field(default_factory=list)

@@ -90,10 +90,12 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
     """A missing end does not mean ongoing: only the source can say that an order is active."""
     if order.status is DrugStatus.INPATIENT_ONLY:
         return order.status
-    if not alive or order.status is DrugStatus.COMPLETED:
+    if not alive:
         return DrugStatus.STOPPED
     if order.end and order.end.known <= now:  # the end of a hold does not say what followed it
         return DrugStatus.UNKNOWN if order.status is DrugStatus.HELD else DrugStatus.STOPPED
+    if order.status is DrugStatus.COMPLETED:  # a supply may run on past the record's end
+        return DrugStatus.UNKNOWN if order.end else DrugStatus.STOPPED
     return order.status or DrugStatus.UNKNOWN
 
 

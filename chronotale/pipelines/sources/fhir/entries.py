@@ -16,10 +16,14 @@ from chronotale.pipelines.sources.sheets import TABLE_SUFFIXES
 MAX_BUNDLE_BYTES = 150 * 10**6
 MAX_NESTING = 100
 TARGET = "#target"  # added to a reference that was found
+DELETED = "#deleted"  # marks what stands in for a resource that a bundle deletes
+UNNAMED = "#unnamed"  # marks a resource that came without an id
+OURS = "urn:chronotale:"
 
-
-_POINTED_AT = ("Patient", "Encounter", "Medication", "Binary")
-_PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter)/([^/?]+)(?:/_history/.*)?$")
+_POINTED_AT = ("Patient", "Encounter", "Medication", "Binary", "Condition", "DocumentReference")
+_PLAIN_REFERENCE = re.compile(r"(?:^|/)(Patient|Encounter|DocumentReference)/([^/?]+)(?:/_history/.*)?$")
+_ADDRESS = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)/([^/?]+)(?:/_history/([^/]+))?$")
+_ESSENTIALS = ("resourceType", "id", "code", "ingredient", "contentType", "data", "verificationStatus")
 
 
 class BundleEntry(NamedTuple):
@@ -45,7 +49,9 @@ def linked_entries(files: Sequence[File]) -> Iterator[BundleEntry]:
         for file in files:
             for entries, near in _groups(file):
                 for entry in entries:
-                    with suppress(AttributeError, TypeError):  # its reader will say that it is misshapen
+                    with suppress(
+                        AttributeError, TypeError, KeyError
+                    ):  # its reader will say that it is misshapen
                         _link(entry.resource, near, index)
                     yield entry
 
@@ -125,15 +131,35 @@ def _resources(node: Any, url: object, file: File, depth: int) -> Iterator[tuple
             yield from _resources(node.get("entry"), None, file, depth + 1)
         elif "resourceType" in node:
             if url and not node.get("id"):
-                node["id"] = re.split("[/:]", str(url))[-1]
+                node |= {"id": re.split("[/:]", str(url))[-1], UNNAMED: True}
+            with suppress(AttributeError, TypeError, KeyError):
+                ours = (each for each in node["identifier"] if each.get("system", "").startswith(OURS))
+                node["id"] = next(
+                    (each["value"] for each in ours), node["id"]
+                )  # FHIR may not allow it as one
             yield url, node
+        elif deleted := _deleted(node):
+            yield None, deleted
         else:
             yield from _resources(node.get("resource"), node.get("fullUrl"), file, depth + 1)
 
 
+def _deleted(entry: Json) -> Json | None:
+    """A history, and the list of deletions of a bulk export, name what is gone by its address alone."""
+    request, response = entry.get("request"), entry.get("response")
+    if not isinstance(request, dict) or request.get("method") != "DELETE":
+        return None
+    if not (address := _ADDRESS.search(str(request.get("url")))):
+        return {"resourceType": "conditional deletion"}
+    response = response if isinstance(response, dict) else {}
+    tag = re.search(r"\d+", str(response.get("etag", "")))
+    meta = {"lastUpdated": response.get("lastModified"), "versionId": address[3] or (tag and tag[0])}
+    return {"resourceType": address[1], "id": address[2], "meta": meta, DELETED: True}
+
+
 def _addresses(resource: Json, url: object) -> Iterator[str]:
     kind, identifiers = resource["resourceType"], resource.get("identifier")
-    if kind in _POINTED_AT:
+    if kind in _POINTED_AT and DELETED not in resource:
         yield from (str(url), f"{kind}/{resource.get('id')}", f"urn:uuid:{resource.get('id')}")
         for each in identifiers if isinstance(identifiers, list) else []:
             if isinstance(each, dict):
@@ -143,9 +169,12 @@ def _addresses(resource: Json, url: object) -> Iterator[str]:
 def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
     contained = {f"#{each.get('id')}": each for each in resource.get("contained", [])}
     context = resource.get("context") or {}
-    attachments = [each.get("attachment") for each in resource.get("content", [])]
+
+    def inner(name: str, part: str) -> list[Any]:
+        return [each.get(part) for each in resource.get(name, [])]
+
     wanted = {
-        "Patient": [resource.get("subject"), resource.get("patient")],
+        "Patient": [resource.get("subject"), resource.get("patient"), *inner("link", "other")],
         "Encounter": [
             resource.get("encounter"),
             resource.get("partOf"),
@@ -153,7 +182,11 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
             *context.get("encounter", []),
         ],
         "Medication": [resource.get("medicationReference")],
-        "Binary": attachments + resource.get("presentedForm", []),
+        "Binary": inner("content", "attachment") + resource.get("presentedForm", []),
+        "DocumentReference": inner("relatesTo", "target"),
+        "Condition": inner("diagnosis", "condition") + resource.get("reasonReference", [])
+        if resource["resourceType"] == "Encounter"
+        else [],
     }
     for kind, references in wanted.items():
         for reference in (each for each in references if isinstance(each, dict)):
@@ -168,16 +201,15 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
                 relative = "/".join(address.split("/")[-2:])
                 target = contained.get(address) or near.get(address) or near.get(relative)
                 target = target or index.find(address) or index.find(relative)
+            if not target and kind == "Patient" and address.startswith("Patient?identifier="):
+                value = re.split("[=|]", address)[-1]  # which the store may know as an MRN
+                target = None if value == "None" else {"resourceType": kind, "id": value}
             if target and target.get("resourceType") == kind:
                 reference[TARGET] = _essentials(target)
 
 
 def _essentials(target: Json) -> Json:
-    return {
-        key: target[key]
-        for key in ("resourceType", "id", "code", "ingredient", "contentType", "data")
-        if key in target
-    }
+    return {key: target[key] for key in _ESSENTIALS if key in target}
 
 
 class _Index:

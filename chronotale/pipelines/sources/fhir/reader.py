@@ -9,7 +9,8 @@ import polars as pl
 
 from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.sources.fhir.entries import BundleEntry, is_fhir, linked_entries
-from chronotale.pipelines.sources.fhir.resources import READERS
+from chronotale.pipelines.sources.fhir.extensions import FLAGS
+from chronotale.pipelines.sources.fhir.resources import is_read, records_of
 from chronotale.pipelines.sources.fhir.values import UnusableError
 from chronotale.pipelines.sources.fields import RowSource, parse_chunk
 from chronotale.pipelines.sources.files import File
@@ -18,9 +19,8 @@ from chronotale.pipelines.sources.sheets import FAULT, ROW
 
 _RESOURCES_A_CHUNK = 5000
 _LINKED_ONLY = ("Medication", "Binary")
-_FLAGS = ("synthetic", "principal", "withdrawn", "ended_in_death")
+_FLAGS = (*FLAGS, "withdrawn", "complete", "counter")
 _MISSHAPEN = (AttributeError, TypeError, KeyError, IndexError, ValueError)
-_IN_ERROR = "it was entered in error, and withdraws any earlier copy"
 
 
 def plan(files: Sequence[File], hints: Hints) -> Plan:
@@ -30,7 +30,7 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
     def chunks() -> Iterator[list[BundleEntry]]:
         chunk: list[BundleEntry] = []
         for entry in linked_entries(taken):
-            if entry.fault or entry.type in READERS:
+            if entry.fault or _is_read(entry):
                 chunk.append(entry)
             elif entry.type not in _LINKED_ONLY:
                 passed_over[f"{entry.type} resources"] += 1
@@ -42,6 +42,13 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
     return Plan(taken, chunks(), _convert, passed_over=passed_over)
 
 
+def _is_read(entry: BundleEntry) -> bool:
+    try:
+        return is_read(entry.resource)
+    except _MISSHAPEN:
+        return entry.type not in _LINKED_ONLY  # to be rejected
+
+
 def _convert(entries: Sequence[BundleEntry]) -> ParsedChunk:
     """A resource counts by its first record. Rows are numbered by entry here, and by file afterwards."""
     rejected = ParsedChunk()
@@ -49,22 +56,22 @@ def _convert(entries: Sequence[BundleEntry]) -> ParsedChunk:
     for number, entry in enumerate(entries):
         fault = entry.fault
         try:
-            records = [] if fault else list(READERS[entry.type](entry.resource))
+            records = [] if fault else records_of(entry.resource)
         except UnusableError as error:
             records, fault = [], str(error)
         except _MISSHAPEN:
             records, fault = [], f"it is not shaped as FHIR R4 shapes a {entry.type}"
-        if records and records[0][1].get("withdrawn"):
-            fault = _IN_ERROR
         if fault:
             rejected.read[entry.type] += 1
             rejected.rejects.append(_reject(entry, fault))
         for position, (kind, fields) in enumerate(records):
-            groups[entry.type, kind, position == 0 and not fault].append(fields | {ROW: number})
+            groups[entry.type, kind, position == 0].append(fields | {ROW: number})
     parsed_chunks = [rejected]
-    for (table, kind, counted), rows in groups.items():
-        frame = _frame(rows)
+    refused: set[int | None] = set()
+    for (table, kind, counted), rows in sorted(groups.items(), key=lambda group: not group[0][2]):
+        frame = _frame(rows).filter(~pl.col(ROW).is_in(list(refused)))
         parsed = parse_chunk(kind, frame, RowSource(table, table), frame if counted else None)
+        refused.update(each.row for each in parsed.rejects)
         parsed.rejects = [_reject(entries[each.row or 0], each.reason) for each in parsed.rejects]
         parsed.batch = parsed.batch.map(lambda records: _with_locations(records, entries))
         parsed_chunks.append(parsed)
@@ -78,7 +85,7 @@ def _reject(entry: BundleEntry, reason: str) -> Reject:
 
 
 def _with_locations(frame: pl.DataFrame, entries: Sequence[BundleEntry]) -> pl.DataFrame:
-    if "row" not in frame or frame.is_empty():
+    if frame.is_empty():
         return frame
     own = [entries[number] for number in frame["row"]]
     return frame.with_columns(file=pl.Series([e.file for e in own]), row=pl.Series([e.row for e in own]))

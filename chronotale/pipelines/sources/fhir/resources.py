@@ -1,130 +1,224 @@
 """Converts each type of FHIR resource to records of text fields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 
-from chronotale.core.records import CODE_STATUS, Assertion, DrugStatus, EncounterKind, EventKind
+from chronotale.core.concepts.absences import is_absence
+from chronotale.core.records import UNDATED_DEATH, Assertion, EncounterKind, EventKind
 from chronotale.pipelines.common.json_types import Json
-from chronotale.pipelines.sources.fhir.entries import TARGET
+from chronotale.pipelines.sources.fhir import drugs
+from chronotale.pipelines.sources.fhir.directives import code_status
+from chronotale.pipelines.sources.fhir.entries import DELETED, TARGET
+from chronotale.pipelines.sources.fhir.extensions import exported_fields, is_ours, with_exported_fields
+from chronotale.pipelines.sources.fhir.statements import (
+    IN_ERROR,
+    FieldRecords,
+    event,
+    identity,
+    is_complete,
+    is_withdrawn,
+    patient_id,
+    statuses,
+    statuses_in,
+    version,
+)
 from chronotale.pipelines.sources.fhir.values import (
     Fields,
     UnusableError,
     attached_text,
     coded,
     codes_in,
-    dose,
     first,
     in_words,
+    listed,
     result,
     target_id,
     timed,
     words_for,
 )
 
-FieldRecords = Iterator[tuple[str, Fields]]
-
-_IN_ERROR = "entered-in-error"
-_RETRACTED = "This note was entered in error."
 _CLASSES = {
-    code: kind
-    for kind, codes in {
-        EncounterKind.INPATIENT: "IMP ACUTE NONAC SS OBSENC",
-        EncounterKind.EMERGENCY: "EMER",
-        EncounterKind.OUTPATIENT: "AMB VR HH",
-    }.items()
-    for code in codes.split()
+    EncounterKind.INPATIENT: "IMP ACUTE NONAC SS OBSENC I",
+    EncounterKind.EMERGENCY: "EMER E",
+    EncounterKind.OUTPATIENT: "AMB VR HH FLD O",
 }
-_ASSERTIONS = {
-    status: assertion
-    for assertion, statuses in {
-        Assertion.NEGATED: "refuted not-done not-taken cancelled declined",
-        Assertion.POSSIBLE: "unconfirmed provisional differential",
-        Assertion.PLANNED: "preparation draft intended registered proposal plan",
-    }.items()
-    for status in statuses.split()
+# A site's own classes, by their words. The first that fits is taken.
+_CLASS_WORDS = {
+    EncounterKind.INTENSIVE_CARE: ("intensive care", "critical care", "icu"),
+    EncounterKind.INPATIENT: (
+        "inpatient",
+        "in-patient",
+        "hospital admission",
+        "hospitalization",
+        "observation",
+    ),
+    EncounterKind.EMERGENCY: ("emergency",),
+    EncounterKind.OUTPATIENT: (
+        "outpatient",
+        "out-patient",
+        "ambulatory",
+        "office",
+        "clinic",
+        "virtual",
+        "tele",
+    ),
 }
-_DRUG_STATUSES = {
-    "active": DrugStatus.ACTIVE,
-    "on-hold": DrugStatus.HELD,
-    "stopped": DrugStatus.STOPPED,
-    "completed": DrugStatus.STOPPED,
+_FINAL_DIAGNOSES = {"DD", "billing"}
+_ANY_ALLERGEN = {"416098002", "419199007", "414285001", "420134006", "418038007", "419511003", "609328004"}
+_ALLERGY_LISTS = {"48765-2", "52472-8", "allergies"}
+_OVER = {"resolved", "inactive", "remission"}
+_KINDS_OF_RECORD = {
+    "Encounter": ["encounters"],
+    "DocumentReference": ["notes"],
+    "DiagnosticReport": ["events", "notes"],
 }
-_NO_KNOWN_ALLERGY = {"716186003", "409137002", "429625007", "428607008"}
-_CODE_STATUSES = {"304251008", "304252001", "304253006", "75320-2"}
 
 
-def _event(resource: Json, kind: EventKind, concept: Json | None, **fields: object) -> tuple[str, Fields]:
-    verified = resource.get("verificationStatus")
-    statuses = {resource.get("status"), resource.get("intent"), *codes_in(verified)}
-    statuses.add((words_for(verified) or "").lower().replace(" ", "-"))
-    common: Fields = {
-        "patient_id": _patient_id(resource),
-        "encounter_id": target_id(resource.get("encounter"), resource.get("context")),
-        "kind": kind,
-        "withdrawn": _IN_ERROR in statuses,
-        "assertion": next((_ASSERTIONS[status] for status in _ASSERTIONS if status in statuses), None),
-    }
-    record = common | coded(concept) | fields
-    if codes_in(concept) & _CODE_STATUSES:
-        status = {"system": CODE_STATUS, "code": "code_status", "description": "Code status"}
-        record |= status | {"kind": EventKind.OTHER, "text": record.get("text") or record["description"]}
-    return "events", record
+def is_read(resource: Json) -> bool:
+    """Of some types, only the resources about code status or allergies are."""
+    kind = resource.get("resourceType", "")
+    if kind not in _WANTED or is_withdrawn(resource):
+        return kind in _READERS and not (kind == "Patient" and DELETED in resource)
+    return bool(_WANTED[kind](resource))
 
 
-def _patient_id(resource: Json) -> str | None:
-    return target_id(resource.get("subject"), resource.get("patient"))
+def records_of(resource: Json) -> list[tuple[str, Fields]]:
+    if resource.get("modifierExtension"):
+        url = first(resource["modifierExtension"]).get("url")
+        raise UnusableError(f"its meaning is changed by an extension that Chronotale does not know, {url}")
+    read: Callable[[Json], FieldRecords] = (
+        _retractions if is_withdrawn(resource) else _READERS[resource["resourceType"]]
+    )
+    if resource["resourceType"] == "Encounter" and "code" in exported_fields(resource):
+        read = _basic  # an event that tells of a visit, and no stay
+    records = [(kind, version(resource) | fields) for kind, fields in read(resource)]
+    return with_exported_fields(resource, records) if is_ours(resource) else records
+
+
+def _retractions(resource: Json) -> FieldRecords:
+    """With what content is left, by which a copy that was stored without its id is found."""
+    content: dict[str, Fields] = {}
+    if DELETED not in resource:
+        with suppress(UnusableError):
+            content = dict(reversed(list(_READERS[resource["resourceType"]](resource))))
+    for kind in _KINDS_OF_RECORD.get(resource["resourceType"], ["events"]):
+        named = content.get(kind, {}) | identity(resource) if kind == "events" else {"id": resource.get("id")}
+        yield kind, named | {"patient_id": patient_id(resource), "withdrawn": True}
 
 
 def _patient(resource: Json) -> FieldRecords:
-    name = first(
-        sorted(
-            resource.get("name", []), key=lambda each: each.get("use", "usual") not in ("official", "usual")
-        )
-    )
+    id_, links = resource.get("id"), resource.get("link", [])
+    name: Json = min(resource.get("name") or [{}], key=_by_use)
     parts = [*name.get("given", []), name.get("family")]
+    identifiers = sorted(resource.get("identifier", []), key=_by_use)
+    labels = {each.get("code") for each in resource.get("meta", {}).get("security", [])}
     yield (
         "patients",
         {
-            "patient_id": resource.get("id"),
+            "patient_id": id_,
             "name": " ".join(filter(None, parts)) or name.get("text"),
             "sex": resource.get("gender"),
             "born": resource.get("birthDate"),
             "died": resource.get("deceasedDateTime"),
-            "synthetic": any("synthea" in each.get("system", "") for each in resource.get("identifier", [])),
+            "synthetic": "HTEST" in labels
+            or any("synthea" in each.get("system", "") for each in identifiers),
+            "mrn": next((each.get("value") for each in identifiers if _is_mrn(each)), None),
+            "replaced_by": target_id(*(each["other"] for each in links if each.get("type") == "replaced-by")),
+            "complete": is_complete(resource),
         },
     )
+    for link in (each for each in links if each.get("type") == "replaces"):
+        yield "patients", {"patient_id": target_id(link["other"]), "replaced_by": id_, "changed": None}
+    death = {"patient_id": id_, "id": f"Patient/{id_}"}
     if resource.get("deceasedBoolean"):
-        code = {"coding": [{"system": "SNOMED", "code": "419099009", "display": "Dead (date not recorded)"}]}
-        yield _event({}, EventKind.OTHER, code, patient_id=resource.get("id"))
+        code = {
+            "system": UNDATED_DEATH.system,
+            "code": UNDATED_DEATH.code,
+            "description": UNDATED_DEATH.description,
+        }
+        yield "events", death | code | {"kind": EventKind.OTHER, "known": version(resource)["changed"]}
+    elif "deceasedBoolean" in resource or version(resource)["revision"] not in (None, "1"):
+        yield "events", death | {"withdrawn": True}
+
+
+def _by_use(name_or_identifier: Json) -> tuple[bool, bool]:
+    use = name_or_identifier.get("use", "usual")
+    return use in ("old", "maiden"), use not in ("official", "usual")
+
+
+def _is_mrn(identifier: Json) -> bool:
+    words = (words_for(identifier.get("type")) or "").lower()
+    return "MR" in codes_in(identifier.get("type")) or words in ("mrn", "medical record number")
 
 
 def _encounter(resource: Json) -> FieldRecords:
-    if (status := resource.get("status")) in ("cancelled", "planned"):
-        raise UnusableError(f"its status is {status}")
+    own = {"patient_id": patient_id(resource), "id": resource.get("id")}
+    if (status := resource.get("status")) == "planned":
+        raise UnusableError("its status is planned")
+    if status == "cancelled":
+        yield "encounters", own | {"withdrawn": True}
+        return
     period, outcome = (
         resource.get("period", {}),
         resource.get("hospitalization", {}).get("dischargeDisposition"),
     )
     about = [words_for(first(resource.get(name))) for name in ("type", "reasonCode")]
+    died = codes_in(outcome) & {"exp", "20"} or (words_for(outcome) or "").lower() in (
+        "expired",
+        "died",
+        "deceased",
+    )
     yield (
         "encounters",
-        {
-            "patient_id": _patient_id(resource),
-            "id": resource.get("id"),
-            "withdrawn": status == _IN_ERROR,
+        own
+        | {
             "part_of": target_id(resource.get("partOf")),
-            "kind": _CLASSES.get(resource.get("class", {}).get("code"), EncounterKind.OTHER),
+            "kind": _class(resource),
             "start": period.get("start"),
             "end": period.get("end"),
-            "description": ": ".join(filter(None, about)),
-            "ended_in_death": bool(codes_in(outcome) & {"exp", "20"}),
+            "description": _diagnosis(resource) or ": ".join(filter(None, about)),
+            "ended_in_death": bool(died),
+            "complete": is_complete(resource),
         },
     )
 
 
+def _class(resource: Json) -> EncounterKind:
+    coding = resource.get("class") or {}
+    is_hl7s = "hl7.org" in coding.get("system", "hl7.org")
+    if is_hl7s and (kinds := [k for k, codes in _CLASSES.items() if coding.get("code") in codes.split()]):
+        return kinds[0]
+    for words in (coding.get("display"), coding.get("code"), *map(words_for, resource.get("type", []))):
+        for kind, codes in _CLASSES.items():
+            if words in codes.split() and len(words) > 1:
+                return kind
+        for kind, names in _CLASS_WORDS.items():
+            if any(f" {name}" in f" {words}".lower() for name in names):
+                return kind
+    return EncounterKind.OTHER
+
+
+def _diagnosis(resource: Json) -> str | None:
+    """What the stay was for: the first in rank, and what was found rather than what was suspected."""
+    ranked = sorted(
+        resource.get("diagnosis", []),
+        key=lambda each: (each.get("rank", float("inf")), not codes_in(each.get("use")) & _FINAL_DIAGNOSES),
+    )
+    for reference in (*(each.get("condition", {}) for each in ranked), *resource.get("reasonReference", [])):
+        condition = reference.get(TARGET, {})
+        name = coded(condition.get("code"))["description"] or reference.get("display")
+        if name and not statuses(condition) & {IN_ERROR, "refuted"}:
+            return str(name)
+    return None
+
+
 def _condition(resource: Json) -> FieldRecords:
-    recorded, ended = resource.get("recordedDate"), timed(resource, "abatement")
+    recorded, ended = (
+        resource.get("recordedDate") or resource.get("assertedDate"),
+        timed(resource, "abatement"),
+    )
     onset = in_words(resource, "onset")  # which says that it did not begin when it was recorded
-    event = _event(
+    kind, fields = event(
         resource,
         EventKind.PROBLEM,
         resource.get("code"),
@@ -133,130 +227,146 @@ def _condition(resource: Json) -> FieldRecords:
         end=ended["end"] or ended["time"],
         known=recorded,
     )
-    if (
-        codes_in(resource.get("clinicalStatus")) & {"resolved", "inactive", "remission"}
-        and not event[1]["end"]
-    ):
-        event[1]["assertion"] = event[1]["assertion"] or Assertion.HISTORICAL
-    yield event
+    is_over = statuses_in(resource.get("clinicalStatus")) & _OVER or in_words(resource, "abatement")
+    if is_over and not fields["end"]:
+        fields["assertion"] = fields["assertion"] or Assertion.HISTORICAL
+    yield kind, fields
+
+
+def _family_history(resource: Json) -> FieldRecords:
+    for condition in resource["condition"]:
+        yield event(
+            resource,
+            EventKind.PROBLEM,
+            condition.get("code"),
+            assertion=Assertion.SOMEONE_ELSE,
+            known=resource.get("date"),
+            text=", ".join(
+                filter(None, [words_for(resource.get("relationship")), in_words(condition, "onset")])
+            ),
+        )
 
 
 def _procedure(resource: Json) -> FieldRecords:
-    yield _event(
-        resource,
-        EventKind.PROCEDURE,
-        resource.get("code"),
-        **timed(resource, "performed"),
-        text=in_words(resource, "performed"),
+    times = timed(resource, "performed")
+    yield event(
+        resource, EventKind.PROCEDURE, resource.get("code"), **times, text=in_words(resource, "performed")
     )
 
 
 def _immunization(resource: Json) -> FieldRecords:
     times = timed(resource, "occurrence") | {"known": resource.get("recorded")}
-    yield _event(resource, EventKind.PROCEDURE, resource.get("vaccineCode"), **times)
+    yield event(
+        resource,
+        EventKind.PROCEDURE,
+        resource.get("vaccineCode"),
+        **times,
+        text=in_words(resource, "occurrence"),
+    )
 
 
 def _allergy(resource: Json) -> FieldRecords:
-    recorded, concept = resource.get("recordedDate"), resource.get("code")
-    signs = [
-        words_for(sign) for each in resource.get("reaction", []) for sign in each.get("manifestation", [])
-    ]
-    kind, fields = _event(
-        resource,
-        EventKind.MEDICATION if "medication" in resource.get("category", []) else EventKind.PROBLEM,
-        concept or first(resource.get("reaction")).get("substance"),
-        time=timed(resource, "onset")["time"] or recorded,
-        known=recorded,
-        text=", ".join(filter(None, signs)),
+    """One that is only suspected still warns. One that is inactive or resolved is no longer a risk."""
+    recorded, reactions = resource.get("recordedDate"), resource.get("reaction", [])
+    concept, substances = (
+        resource.get("code"),
+        [each["substance"] for each in reactions if "substance" in each],
     )
-    if over := codes_in(resource.get("clinicalStatus")) & {"resolved", "inactive"}:
-        fields["text"] = ", ".join(filter(None, [fields["text"], *over]))
-    if codes_in(concept) & _NO_KNOWN_ALLERGY:
-        fields["kind"] = EventKind.OTHER
-    elif fields["assertion"] is not Assertion.NEGATED:  # one that is only suspected still warns
-        fields["assertion"] = Assertion.ALLERGY
-    yield kind, fields
+    if codes_in(concept) & _ANY_ALLERGEN and not substances:
+        concept = {"text": concept["text"]} if concept and concept.get("text") else concept
+    allergens = substances if substances and (not concept or codes_in(concept) & _ANY_ALLERGEN) else [concept]
+    signs = [words_for(sign) for each in reactions for sign in each.get("manifestation", [])]
+    signs = list(filter(None, signs)) or [each.get("description") for each in reactions]
+    over = sorted(statuses_in(resource.get("clinicalStatus")) & _OVER)
+    for allergen in allergens:
+        kind, fields = event(
+            resource,
+            EventKind.MEDICATION if "medication" in resource.get("category", []) else EventKind.PROBLEM,
+            allergen,
+            time=timed(resource, "onset")["time"] or recorded,
+            known=recorded,
+            text=", ".join(dict.fromkeys(filter(None, signs))),
+        )
+        is_refuted = fields["assertion"] is Assertion.NEGATED
+        if is_absence(fields["code"], fields["description"]):
+            fields["withdrawn"] = is_refuted or bool(over)
+        elif is_refuted or over:  # neither says anything of whether the drug is taken
+            words = ", ".join(filter(None, ["allergy", fields["text"], "refuted" if is_refuted else over[0]]))
+            fields |= {
+                "kind": EventKind.OTHER,
+                "assertion": fields["assertion"] if is_refuted else Assertion.HISTORICAL,
+                "text": words,
+            }
+        else:
+            fields["assertion"] = Assertion.ALLERGY
+        yield kind, fields
+
+
+def _says_no_allergies(resource: Json) -> bool:
+    is_empty = "nilknown" in codes_in(resource.get("emptyReason")) and resource.get("status") != "retired"
+    return is_empty and bool(codes_in(resource.get("code")) & _ALLERGY_LISTS)
+
+
+def _empty_list(resource: Json) -> FieldRecords:
+    yield event(resource, EventKind.OTHER, {"text": "No known allergies"}, time=resource.get("date"))
 
 
 def _observation(resource: Json) -> FieldRecords:
     times = timed(resource, "effective") | {"known": resource.get("issued")}
     times["time"] = times["time"] or times["known"]
+    if directive := code_status(resource):
+        yield event(resource, EventKind.OTHER, None, **times | directive)
+        return
+    # A focus that is a person, such as a fetus or a relative, is whom it was observed in.
+    others = [
+        each
+        for each in resource.get("focus", [])
+        if each.get("reference") != resource["subject"].get("reference")
+    ]
+    if any(name in each.get("reference", "") for each in others for name in ("Patient/", "RelatedPerson/")):
+        times["assertion"] = Assertion.SOMEONE_ELSE
     parts = resource.get("component", [])
     has_value = any(key.startswith("value") for key in resource)
     for part in [resource, *parts] if has_value or not parts else parts:
-        yield _event(resource, EventKind.TEST, part.get("code"), **times, **result(part))
+        yield event(resource, EventKind.TEST, part.get("code"), **times, **result(part))
 
 
-def _drug(resource: Json, status: DrugStatus | None, dosage: Json, **times: object) -> tuple[str, Fields]:
-    reference = resource.get("medicationReference", {})
-    concept = resource.get("medicationCodeableConcept") or reference.get(TARGET, {}).get("code")
-    concept = concept or first(reference.get(TARGET, {}).get("ingredient")).get("itemCodeableConcept")
-    if not concept and not reference.get("display"):
-        raise UnusableError("the Medication that it refers to is not in the input, or names no drug")
-    categories = resource.get("category", [])
-    if "inpatient" in codes_in(*(categories if isinstance(categories, list) else [categories])):
-        status = DrugStatus.INPATIENT_ONLY
-    kind, fields = _event(
-        resource, EventKind.MEDICATION, concept or {"text": reference["display"]}, text=dose(dosage), **times
-    )
-    if resource.get("doNotPerform"):
-        fields["assertion"] = Assertion.NEGATED
-    return kind, fields | {"status": status}
+def _directive(resource: Json) -> FieldRecords:
+    written = resource.get("dateTime") or resource.get("authoredOn")
+    period = resource.get("provision", {}).get("period") or resource.get("period") or {}
+    times = timed(resource, "occurrence")
+    times = {
+        "time": period.get("start") or times["time"] or written,
+        "end": period.get("end") or times["end"],
+    }
+    yield event(resource, EventKind.OTHER, None, **times, known=written, **code_status(resource) or {})
 
 
-def _request(resource: Json) -> FieldRecords:
-    dosage, written = first(resource.get("dosageInstruction")), resource.get("authoredOn")
-    bounds = timed(dosage.get("timing", {}).get("repeat", {}), "bounds")
-    status = _DRUG_STATUSES.get(resource.get("status", ""), DrugStatus.UNKNOWN)
-    yield _drug(resource, status, dosage, time=bounds["time"] or written, end=bounds["end"], known=written)
-
-
-def _statement(resource: Json) -> FieldRecords:
-    times, said = timed(resource, "effective"), resource.get("dateAsserted")
-    status = _DRUG_STATUSES.get(resource.get("status", ""), DrugStatus.UNKNOWN)
-    yield _drug(
-        resource,
-        status,
-        first(resource.get("dosage")),
-        time=times["time"] or said,
-        end=times["end"],
-        known=said,
-    )
-
-
-def _administration(resource: Json) -> FieldRecords:
-    """A dose that was given says nothing of the next, and neither does a dispense."""
-    times = timed(resource, "effective")
-    end = times["end"] or (times["time"] if resource.get("status") == "completed" else None)
-    yield _drug(resource, DrugStatus.UNKNOWN, resource.get("dosage", {}), time=times["time"], end=end)
-
-
-def _dispense(resource: Json) -> FieldRecords:
-    time = resource.get("whenHandedOver") or resource.get("whenPrepared")
-    yield _drug(resource, DrugStatus.UNKNOWN, first(resource.get("dosageInstruction")), time=time)
-
-
-def _note(resource: Json, text: str, **fields: object) -> tuple[str, Fields]:
-    return "notes", {"patient_id": _patient_id(resource), "id": resource.get("id"), "text": text, **fields}
+def _note(resource: Json, **fields: object) -> tuple[str, Fields]:
+    return "notes", {"patient_id": patient_id(resource), "id": resource.get("id"), **fields}
 
 
 def _document(resource: Json) -> FieldRecords:
-    if _IN_ERROR in (resource.get("status"), resource.get("docStatus")):
-        yield _note(resource, _RETRACTED, withdrawn=True)
+    attachments = [each["attachment"] for each in resource.get("content", [])]
+    context = resource.get("context", {})
+    if resource.get("status") == "superseded" or is_withdrawn(resource):
+        yield _note(resource, withdrawn=True)
         return
-    attachments, context = (
-        [each["attachment"] for each in resource.get("content", [])],
-        resource.get("context", {}),
-    )
     yield _note(
         resource,
-        attached_text(attachments),
+        text=attached_text(attachments),
         title=words_for(resource.get("type")) or resource.get("description"),
-        encounter_id=target_id(*context.get("encounter", [])),
+        encounter_id=target_id(*listed(context.get("encounter"))),
         note_time=resource.get("date")
         or first(attachments).get("creation")
         or context.get("period", {}).get("start"),
     )
+    for relation in resource.get("relatesTo", []):
+        replaced = target_id(relation.get("target"))
+        if relation.get("code") == "replaces" and replaced not in (None, resource.get("id")):
+            # Said twice: from when it was replaced, and whatever else this export says of it.
+            for changed in {version(resource)["changed"] or resource.get("date"), None}:
+                yield _note(resource, id=replaced, withdrawn=True, changed=changed, revision=None)
 
 
 def _report(resource: Json) -> FieldRecords:
@@ -267,27 +377,54 @@ def _report(resource: Json) -> FieldRecords:
     except UnusableError:
         if not (text := resource.get("conclusion", "")) and resource.get("presentedForm"):
             raise
-    if not text:
-        yield _event(resource, EventKind.TEST, resource.get("code"), **times)
-    elif resource.get("status") == _IN_ERROR:
-        yield _note(resource, _RETRACTED, withdrawn=True)
-    else:
+    if text:
         title, stay = words_for(resource.get("code")), target_id(resource.get("encounter"))
-        yield _note(resource, text, title=title, encounter_id=stay, note_time=times["known"] or times["time"])
+        yield _note(
+            resource, text=text, title=title, encounter_id=stay, note_time=times["known"] or times["time"]
+        )
+    else:
+        yield event(resource, EventKind.TEST, resource.get("code"), **times)
+    inherited = {
+        name: value
+        for name, value in resource.items()
+        if name.startswith(("effective", "issued", "encounter"))
+    }
+    for each in resource.get("contained", []):
+        if each.get("resourceType") == "Observation" and not is_withdrawn(each):
+            results = _observation(inherited | each | {"subject": resource.get("subject")})
+            yield from ((kind, fields | identity(resource)) for kind, fields in results)
 
 
-READERS: dict[str, Callable[[Json], FieldRecords]] = {
+def _basic(resource: Json) -> FieldRecords:
+    yield event(resource, EventKind.OTHER, resource.get("code"))
+
+
+_READERS: dict[str, Callable[[Json], FieldRecords]] = {
     "Patient": _patient,
     "Encounter": _encounter,
     "Condition": _condition,
+    "FamilyMemberHistory": _family_history,
     "Procedure": _procedure,
     "Immunization": _immunization,
     "AllergyIntolerance": _allergy,
+    "List": _empty_list,
     "Observation": _observation,
-    "MedicationRequest": _request,
-    "MedicationStatement": _statement,
-    "MedicationAdministration": _administration,
-    "MedicationDispense": _dispense,
+    "Consent": _directive,
+    "ServiceRequest": _directive,
+    "Flag": _directive,
+    "MedicationRequest": drugs.request,
+    "MedicationStatement": drugs.statement,
+    "MedicationAdministration": drugs.administration,
+    "MedicationDispense": drugs.dispense,
     "DocumentReference": _document,
     "DiagnosticReport": _report,
+    "Basic": _basic,
+}
+_WANTED: dict[str, Callable[[Json], object]] = {
+    "FamilyMemberHistory": lambda resource: resource.get("condition"),
+    "List": _says_no_allergies,
+    "Consent": code_status,
+    "ServiceRequest": code_status,
+    "Flag": code_status,
+    "Basic": exported_fields,
 }

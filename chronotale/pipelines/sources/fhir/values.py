@@ -2,19 +2,18 @@
 
 import base64
 import binascii
-from email.message import Message
-from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import unquote
 
 from chronotale.core.concepts.systems import LOCAL, URIS, system_named
 from chronotale.pipelines.common.json_types import Json
-from chronotale.pipelines.sources.fhir.entries import TARGET
+from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
+from chronotale.pipelines.sources.fhir.entries import OURS, TARGET
 
 Fields = dict[str, Any]
 
-_OUR_SYSTEMS = "urn:chronotale:system:"
-_BLOCKS = {"p", "div", "br", "tr", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
+_OUR_SYSTEMS = f"{OURS}system:"
+_GROUPS = ("8716-3", "85353-1")  # LOINC's codes for vital signs as a whole, which servers add to each
 
 
 class UnusableError(Exception):
@@ -23,6 +22,11 @@ class UnusableError(Exception):
 
 def first(items: list[Json] | None) -> Json:
     return items[0] if items else {}
+
+
+def listed(element: list[Json] | Json | None) -> list[Json]:
+    """An element that repeats in one type of resource may be single in another."""
+    return element if isinstance(element, list) else [element] if element else []
 
 
 def target_id(*references: Json | None) -> str | None:
@@ -39,7 +43,7 @@ def words_for(concept: Json | None) -> str | None:
 
 
 def coded(concept: Json | None) -> Fields:
-    """The first coding of a system that we know, else the first, else the text alone."""
+    """A coding of a system that we know, and of those the one that the text names, else the text alone."""
     codings = [
         (system_named(unquote(coding.get("system", LOCAL).removeprefix(_OUR_SYSTEMS))), coding)
         for coding in (concept or {}).get("coding", [])
@@ -47,7 +51,16 @@ def coded(concept: Json | None) -> Fields:
     ]
     if not codings:
         return {"system": LOCAL, "code": words_for(concept), "description": words_for(concept)}
-    system, coding = min(codings, key=lambda each: each[0] not in URIS)
+    text = str((concept or {}).get("text")).lower()
+    system, coding = min(
+        codings,
+        key=lambda each: (
+            each[0] not in URIS,
+            each[1]["code"] in _GROUPS,
+            not each[1].get("userSelected"),
+            str(each[1].get("display", "")).lower() != text,
+        ),
+    )
     return {
         "system": system,
         "code": coding["code"],
@@ -66,14 +79,22 @@ def in_words(resource: Json, name: str) -> str | None:
     """The same choice, where it is an age or words."""
     age = resource.get(f"{name}Age", {})
     words: str | None = resource.get(f"{name}String")
+    if ages := resource.get(f"{name}Range"):
+        age = {"value": _pair(ages, ("low", "high"), " to "), "unit": ages.get("low", {}).get("unit", "")}
     return f"at age {age['value']} {age.get('unit', '')}".strip() if "value" in age else words
 
 
 def result(holder: Json) -> Fields:
     """An observation's or a component's value[x], with its range."""
-    quantity, bounds = holder.get("valueQuantity") or {}, first(holder.get("referenceRange"))
+    quantity, bounds = (
+        holder.get("valueQuantity") or {},
+        first(
+            [each for each in holder.get("referenceRange", []) if codes_in(each.get("type")) <= {"normal"}]
+        ),
+    )
     value = quantity.get("value", holder.get("valueInteger"))
-    text = holder.get("valueString") or words_for(holder.get("valueCodeableConcept"))
+    text = holder.get("valueString") or coded(holder.get("valueCodeableConcept"))["code"]
+    text = words_for(holder.get("valueCodeableConcept")) or text
     if value is not None and quantity.get("comparator"):
         value, text = None, f"{quantity['comparator']}{value}"
     elif "valueBoolean" in holder:
@@ -83,7 +104,7 @@ def result(holder: Json) -> Fields:
         ("Ratio", ("numerator", "denominator"), ":"),
     ):
         if pair := holder.get(f"value{name}"):
-            text = between.join(str(pair.get(part, {}).get("value", "?")) for part in parts)
+            text = _pair(pair, parts, between)
     text = text or words_for(holder.get("dataAbsentReason")) or first(holder.get("note")).get("text")
     return {
         "value": _exact(value),
@@ -94,14 +115,12 @@ def result(holder: Json) -> Fields:
     }
 
 
+def _pair(pair: Json, parts: tuple[str, str], between: str) -> str:
+    return between.join(str(pair.get(part, {}).get("value", "?")) for part in parts)
+
+
 def _exact(number: object) -> str | None:
     return None if number is None else str(number)
-
-
-def dose(dosage: Json) -> str | None:
-    amount = first(dosage.get("doseAndRate")).get("doseQuantity") or dosage.get("dose") or {}
-    has_both = amount.get("unit") and "value" in amount
-    return dosage.get("text") or (f"{amount['value']} {amount['unit']}" if has_both else None)
 
 
 def attached_text(attachments: list[Json]) -> str:
@@ -110,39 +129,22 @@ def attached_text(attachments: list[Json]) -> str:
     reason = "it has no text"
     for attachment in sorted(attachments, key=lambda each: "text/plain" not in each.get("contentType", "")):
         content = attachment.get(TARGET, {}) | attachment
-        header = Message()
-        header["Content-Type"] = content.get("contentType", "text/plain")
+        kind = content.get("contentType", "").partition(";")[0]
+        if parts and kind not in parts:
+            continue
         if not content.get("data"):
             reason = "its text lies at a URL, and nothing is fetched"
-        elif header.get_content_subtype() not in ("plain", "markdown", "html", "xhtml+xml"):
-            reason = f"its attachment is {header.get_content_type()}, not text"
+            continue
+        try:
+            text = attachment_text(base64.b64decode(content["data"]), content.get("contentType"))
+        except binascii.Error:
+            raise UnusableError("its attachment is not base64") from None
+        except UnreadableError as error:
+            reason = str(error)
+            if parts:  # the rest would pass for the whole
+                raise UnusableError(reason) from None
         else:
-            try:
-                text = base64.b64decode(content["data"]).decode(header.get_content_charset("utf-8-sig"))
-            except (binascii.Error, UnicodeError, LookupError):
-                raise UnusableError("its attachment is not base64 of text in the stated charset") from None
-            kind = header.get_content_subtype()
-            parts.setdefault(kind, []).append(_Page.text_of(text) if "html" in kind else text)
+            parts.setdefault(kind, []).append(text)
     if not parts:
         raise UnusableError(reason)
-    return "\n\n".join(dict.fromkeys(next(iter(parts.values()))))
-
-
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    @classmethod
-    def text_of(cls, html: str) -> str:
-        page = cls()
-        page.feed(html)
-        page.close()
-        return "".join(page.parts).strip()
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.parts.append("\n" if tag in _BLOCKS else " " if tag in ("td", "th") else "")
-
-    def handle_data(self, data: str) -> None:
-        if not self.cdata_elem:  # a script or a style
-            self.parts.append(data)
+    return "\n\n".join(dict.fromkeys(*parts.values()))
