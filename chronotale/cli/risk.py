@@ -152,6 +152,9 @@ def predict(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the risks here.")] = None,
+    changed: Annotated[
+        bool, typer.Option("--changed", help="Only the patients whose record changed since their last risks.")
+    ] = False,
     source: Sources = None,
     device: Device = "auto",
     database: Database = None,
@@ -166,7 +169,14 @@ def predict(
         from chronotale.pipelines.risk import predict as pipeline
 
         done = pipeline.predict(
-            store, model, sources=source or (), at=at, out=out, device=device, progress=progress
+            store,
+            model,
+            sources=source or (),
+            at=at,
+            out=out,
+            only_changed=changed,
+            device=device,
+            progress=progress,
         )
     written = f", and wrote them to {out}" if out else ""
     output.print(f"Stored {done.risks:,} risks for {done.patients:,} patients{written}.")

@@ -138,6 +138,7 @@ class CodedEvent:
     high: float | None = None
     reason: str | None = None  # why a drug was stopped or held
     since: datetime | None = None  # when the record came to say this, if it first said otherwise or nothing
+    until: datetime | None = None  # when it was corrected or withdrawn, for a version that no longer stands
     provenance: Provenance | None = field(default=None, compare=False)
 
     @property

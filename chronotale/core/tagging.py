@@ -13,6 +13,7 @@ from chronotale.core.corrections import NO_LINK, Correction, Field, corrected_da
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
+from chronotale.core.text import phrases
 from chronotale.core.timeline import describe_events
 from chronotale.core.timeline.events.guesses import checked_by_vocabulary
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
@@ -53,7 +54,8 @@ class Tagger:
     @property
     def fingerprint(self) -> str:
         encoder = self.encoder.fingerprint if self.encoder else "rules only"
-        return f"{RULES_VERSION} {self.settings.fingerprint} {vocabulary.fingerprint()} {encoder}"
+        assets = f"{self.settings.fingerprint} {vocabulary.fingerprint()} {phrases.fingerprint()}"
+        return f"{RULES_VERSION} {assets} {encoder}"
 
     def tag(self, text: str, dates: NoteDates) -> Tagging:
         return self.tag_many([(text, dates)])[0]

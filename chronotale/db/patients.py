@@ -27,11 +27,11 @@ from chronotale.core.records import (
     Superseded,
 )
 from chronotale.core.versions import ALWAYS
-from chronotale.db.bulk import a_few_at_a_time
 from chronotale.db.notes import is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import Seconds, from_seconds, moment_from
 from chronotale.db.tables.imports import spells
+from chronotale.db.tables.models import predictions, risk_curves
 from chronotale.db.tables.records import coded_events, codes, encounters, notes, patient_versions, patients
 from chronotale.db.versions import files_by_key, spells_of, states_of
 
@@ -131,15 +131,18 @@ def histories(store: Store, people: Sequence[StoredPatient]) -> Iterator[History
             yield History(person.patient, tuple(stays[person.key]), tuple(events[person.key]), superseded)
 
 
-def last_updated(store: Store, people: Sequence[StoredPatient]) -> dict[int, datetime]:
-    """By key: when an import last changed each patient's record, in UTC, where that was kept."""
-    query = sa.select(*patients.c["key", "updated"]).where(patients.c.updated.is_not(None))
+def unchanged_since_prediction(store: Store, model_key: int) -> set[int]:
+    """The keys of the patients whom no import has changed since this model drew their curves."""
+    drawn = sa.func.min(sa.func.coalesce(predictions.c.at, datetime.min))
+    query = (
+        sa.select(patients.c.key)
+        .select_from(patients.join(risk_curves).join(predictions))
+        .where(predictions.c.model_key == model_key, predictions.c.job_key.is_(None))
+        .group_by(patients.c.key, patients.c.updated)
+        .having(patients.c.updated.is_(None) | (patients.c.updated < drawn))
+    )
     with store.reading() as connection:
-        return {
-            key: updated
-            for some in a_few_at_a_time(person.key for person in people)
-            for key, updated in connection.execute(query.where(patients.c.key.in_(some)))
-        }
+        return set(connection.scalars(query))
 
 
 def _add_earlier_deaths(
@@ -240,6 +243,7 @@ def _events(
                 high=high,
                 reason=reason,
                 since=since,
+                until=until,
                 provenance=files[file].provenance(row),
             )
             if until is None:

@@ -93,7 +93,7 @@ def test_a_later_export_closes_an_order_and_the_older_one_does_not_reopen_it(sto
     stopped = replace(ASPIRIN, end=at("2021-01-05"), status=DrugStatus.STOPPED)
     for event in (ASPIRIN, stopped, ASPIRIN):
         load_records(store, "clinic", [event])
-    assert stored(store).events == (stopped,)
+    assert stored(store).events == (replace(stopped, since=datetime(2021, 1, 5)),)
 
 
 def test_orders_that_differ_only_in_their_end_stay_two(store):
@@ -111,14 +111,15 @@ def test_a_description_and_a_group_can_arrive_later(store):
     assert stored(store).events == (grouped,)
 
 
-def test_blanks_are_filled_and_nothing_is_overwritten(store):
+def test_the_newest_export_that_gives_a_field_decides_it(store):
     load_records(store, "clinic", [Patient(id="1", name="Ann", born=at("1950")), STAY])
     ended = replace(STAY, end=at("2020-03-04"))
     load_records(
         store, "clinic", [Patient(id="1", name="Anne", born=at("1950-06-07"), died=at("2022")), ended]
     )
+    load_records(store, "clinic", [Patient(id="1", name="Ann", born=at("1950")), STAY])
     found = stored(store)
-    assert found.patient == Patient(id="1", name="Ann", born=at("1950-06-07"), died=at("2022"))
+    assert found.patient == Patient(id="1", name="Anne", born=at("1950-06-07"), died=at("2022"))
     assert found.encounters == (ended,)
 
 

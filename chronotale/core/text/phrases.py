@@ -1,5 +1,6 @@
 """Lists of phrases, read from `assets/timeline`, and found in text by longest match."""
 
+import hashlib
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,6 +21,15 @@ Phrase = Sequence["str | tuple[Phrase, ...]"]  # words, and choices among phrase
 @cache
 def read_table(name: str) -> Mapping[str, Any]:
     return tomllib.loads((ASSETS / f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def fingerprint() -> str:
+    """Changes whenever one of the lists does."""
+    names = sorted(file.name for file in ASSETS.iterdir() if file.name.endswith(".toml"))
+    return hashlib.blake2s(
+        b"".join((ASSETS / name).read_bytes() for name in names), digest_size=6
+    ).hexdigest()
 
 
 def plain(word: str) -> str:

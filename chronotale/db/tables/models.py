@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from chronotale.db.tables.columns import KEY, TEXT, key, metadata, owner
+from chronotale.db.tables.columns import KEY, TEXT, key, metadata, owner, utc_now
 
 models = sa.Table(
     "models",
@@ -33,6 +33,7 @@ predictions = sa.Table(
     metadata,
     key(),
     owner("model_key", "models", index=True),
+    sa.Column("at", sa.DateTime, default=utc_now),  # when it began
     sa.Column("job_key", KEY),  # the job that is still writing it; its curves are hidden until this is null
 )
 

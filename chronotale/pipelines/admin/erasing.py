@@ -1,8 +1,9 @@
-"""Erases a patient from the database, and from the files of rejected rows that can be found."""
+"""Erases a patient from the database, its caches and the files of rejected rows that can be found."""
 
 import csv
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from chronotale.db.imports import rejects_files
 from chronotale.db.loading.counts import Reject
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
+from chronotale.pipelines.common.caches import checkpoints_of
 from chronotale.pipelines.formats.output import replacing
 from chronotale.pipelines.importing.importer import REJECTS_FILE
 
@@ -39,6 +41,7 @@ def erase(store: Store, patient: StoredPatient, rejects: Sequence[Path] = ()) ->
     mention = _mention(erasing.known_as(store, patient))
     rows = sum(_remove_rows(file, mention) for file in sorted(files))
     unfound = sorted(name for name in written if Path(name).name not in {file.name for file in files})
+    shutil.rmtree(checkpoints_of(store), ignore_errors=True)  # of trainings that were cut short
     return Erased(erasing.erase(store, patient), rows, unfound)
 
 

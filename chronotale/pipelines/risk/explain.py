@@ -81,5 +81,5 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
             changed.append(event)
         elif edit.moved_days is not None:
             time = replace(event.time, start=event.time.start + shift) if event.time else None
-            changed.append(replace(event, time=time, known=event.known and event.known + shift))
+            changed.append(replace(event, time=time, known=event.known and event.known + shift, since=None))
     return changed

@@ -18,7 +18,7 @@ from chronotale.core.risk.report import MOSTLY
 from chronotale.db.audit import Action, record
 from chronotale.db.jobs import running
 from chronotale.db.models import Prediction, label_times, load_model, storing_risks
-from chronotale.db.patients import StoredPatient, histories
+from chronotale.db.patients import StoredPatient, histories, unchanged_since_prediction
 from chronotale.db.store import Store
 from chronotale.pipelines.common.cohorts import id_in_two_sources, patients_of
 from chronotale.pipelines.formats.output import as_text, text_output
@@ -35,6 +35,7 @@ Asked = Mapping[StoredPatient, Mapping[str, datetime]]
 @dataclass
 class Predicted:
     model_warnings: list[str]
+    only_changed: bool = False
     patients: int = 0
     risks: int = 0
     unanswered: int = 0  # pairs of a task and a time in --at
@@ -60,7 +61,7 @@ class Predicted:
                 f"Left out {self.unanswered:,} of the pairs of a time and a task: "
                 "by then the patient had the disease already, or had died."
             )
-        elif not self.risks:
+        elif not self.risks and not self.only_changed:
             warnings.append("No patient has a time that this model predicts at. Name times with --at.")
         return warnings
 
@@ -73,6 +74,7 @@ def predict(
     at: Path | None = None,
     out: Path | None = None,
     monthly: bool = False,
+    only_changed: bool = False,
     device: str = "auto",
     progress: Progress = silent,
 ) -> Predicted:
@@ -83,6 +85,10 @@ def predict(
     model = load_model(store, name)
     people = patients_of(store, sources)
     asked: Asked | None = read_times(at, people) if at else None
+    if only_changed:
+        unchanged = unchanged_since_prediction(store, model.key)
+        people = [person for person in people if person.key not in unchanged]
+        asked = asked and {person: times for person, times in asked.items() if person.key not in unchanged}
     if out:
         _check_output(out, at, store)
     predictor = Predictor.load(model.settings, model.weights, device=device)
@@ -90,7 +96,7 @@ def predict(
         times = label_times(store, model)
         asked = {one: {t.isoformat(): t for t in times[one.key]} for one in people if one.key in times}
     chosen = people if asked is None else list(asked)
-    result = Predicted(model.report.warnings)
+    result = Predicted(model.report.warnings, only_changed)
     with (
         text_output(out) if out else nullcontext() as stream,
         running(store, "predict", progress) as job,

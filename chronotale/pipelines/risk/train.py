@@ -7,8 +7,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from chronotale.core.progress import Progress, silent
 from chronotale.core.risk.data.code_embeddings import TextEncoder
 from chronotale.core.risk.data.cohort import CohortPatient
@@ -18,6 +16,7 @@ from chronotale.core.risk.runtime import Run, joined
 from chronotale.db.jobs import running
 from chronotale.db.models import SeenPatient, check_new_name, save_model
 from chronotale.db.store import Store
+from chronotale.pipelines.common.caches import checkpoints_of
 from chronotale.pipelines.risk.experiments import Experiment, Study
 
 __all__ = ["Experiment", "train"]
@@ -77,8 +76,8 @@ def _checkpoints(
         )
         for array in (sequence.type_index, sequence.value, sequence.happened, sequence.known):
             digest.update(array.tobytes())
-    model = hashlib.sha256(f"{store.name} {name} {run.rank}".encode()).hexdigest()[:16]
-    home = user_cache_path("chronotale") / "checkpoints" / model
+    model = hashlib.sha256(f"{name} {run.rank}".encode()).hexdigest()[:16]
+    home = checkpoints_of(store) / model
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder := home / digest.hexdigest()[:16]).mkdir(exist_ok=True)
     try:

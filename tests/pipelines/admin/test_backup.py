@@ -19,7 +19,7 @@ from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, find_patient
 from chronotale.db.store import Store
 from chronotale.db.tables import metadata
-from chronotale.db.tables.columns import Seconds
+from chronotale.db.tables.columns import TEXT, Seconds
 from chronotale.pipelines.admin.backup import backup, restore
 
 SAMPLES = [
@@ -30,7 +30,7 @@ SAMPLES = [
     (sa.Float, 0.1 + 0.2),
     (sa.LargeBinary, bytes(range(256))),
     (sa.JSON, {"why": ["\\ é\n", 0.1, None]}),
-    (sa.String, "\\N\t'\"é😀\r\n\\."),
+    (type(TEXT), "\\N\t'\"é😀\r\n\\."),
 ]
 
 

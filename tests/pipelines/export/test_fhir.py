@@ -1,16 +1,22 @@
 import json
 import re
+from collections import Counter
 from datetime import datetime
 from xml.etree import ElementTree
 
 import pytest
+from fhir.resources.R4B.bundle import Bundle as R4BBundle
+from fhirclient.models.bundle import Bundle as R4Bundle
 
-from chronotale.core.intervals import Interval
-from chronotale.core.records import Assertion, Code, EventKind, Patient
+from chronotale.core.intervals import Interval, Moment
+from chronotale.core.records import Assertion, Code, CodedEvent, DrugStatus, EventKind, Patient
 from chronotale.core.timeline import Item, Timing
-from chronotale.db.patients import all_patients, find_patient
+from chronotale.db.loading import load_records
+from chronotale.db.patients import all_patients, find_patient, history
+from chronotale.db.store import Store
 from chronotale.pipelines.export.fhir import bundle
 from chronotale.pipelines.export.fhir_values import coding, when
+from chronotale.pipelines.importing import ImportOptions, import_paths
 from chronotale.pipelines.notes.timeline import patient_timeline
 
 
@@ -30,7 +36,6 @@ def status(concept):
 
 
 def test_bundles_are_valid_and_refer_only_to_themselves(ward):
-    models = pytest.importorskip("fhir.resources.R4B.bundle")
     every_claim = [
         Item(kind, "x\f<", assertion, timing, datetime(2020, 1, 1), datetime(2020, 1, 3, 9))
         for kind in EventKind
@@ -40,7 +45,8 @@ def test_bundles_are_valid_and_refer_only_to_themselves(ward):
     bundles = [bundle_of(ward, person) for person in all_patients(ward)]
     for made in [*bundles, bundle("a b", Patient(id="é"), every_claim)]:
         text = json.dumps(made)
-        models.Bundle.model_validate_json(text)
+        R4Bundle(json.loads(text))
+        R4BBundle.model_validate_json(text)  # which also checks the forms of ids, codes and times
         addresses = [entry["fullUrl"] for entry in made["entry"]]
         assert len(set(addresses)) == len(addresses)
         assert set(re.findall(r'"reference": "(.*?)"', text)) <= set(addresses)
@@ -48,9 +54,64 @@ def test_bundles_are_valid_and_refer_only_to_themselves(ward):
             ElementTree.fromstring(entry["resource"]["text"]["div"])
 
 
+def loaded_back(store, person, folder):
+    """Without what was read from notes, which comes back as unconfirmed."""
+    items = [item for item in patient_timeline(store, person).items if item.coded or item.stay]
+    (folder / "out.json").write_text(json.dumps(bundle(person.source, person.patient, items)))
+    with Store.open(folder / f"{person.key}.db", create=True) as again:
+        for _ in range(2):
+            (report,) = import_paths(again, [folder / "out.json"], ImportOptions(source=person.source))
+        assert (report.rejected.total(), report.stored.total()) == (0, 0)
+        return history(again, find_patient(again, person.patient.id))
+
+
+def facts(record):
+    return record.patient, record.encounters, Counter(record.events)
+
+
+@pytest.mark.slow
+def test_an_export_loads_back_the_same(ward, tmp_path):
+    for person in all_patients(ward):
+        assert facts(loaded_back(ward, person, tmp_path)) == facts(history(ward, person))
+
+
+@pytest.mark.slow
+def test_every_claim_of_every_kind_loads_back_the_same(tmp_path):
+    times = [(None, None), ("2020", None), ("2020-03-29T02:30", "2020-04"), (None, "2021-01-02")]
+    events = [
+        CodedEvent(
+            patient_id="a/b",
+            kind=kind,
+            code=Code("site 2", f"{kind} {number}", "A <b>"),
+            time=time and Moment.parse(time),
+            known=datetime(2021, 2, 3, 4, 5, 6) if number else None if not time else Moment.parse(time).known,
+            end=end and Moment.parse(end),
+            assertion=assertion,
+            status=[*DrugStatus][number * 2 - 1] if kind is EventKind.MEDICATION and number else None,
+            value=1.5 if number == 1 else None,
+            text="words" if number else None,
+            reason="cough" if number == 2 else None,
+            encounter_id="elsewhere" if number == 3 else None,
+        )
+        for kind in EventKind
+        for assertion in Assertion
+        for number, (time, end) in enumerate(times)
+    ]
+    with Store.open(tmp_path / "first.db", create=True) as store:
+        load_records(
+            store, "ward", [Patient(id="a/b", mrn="0042", born=Moment.parse("2020-01-02T03:04")), *events]
+        )
+        [person] = all_patients(store)
+        assert facts(loaded_back(store, person, tmp_path)) == facts(history(store, person))
+
+
+def test_a_result_says_when_it_became_known(named):
+    assert named("Base excess")["issued"].startswith("2024-03-02T10:30:00")
+
+
 def test_a_billing_code_has_no_onset(named):
     condition = named("Septicemia")
-    assert condition["recordedDate"] == "2024-03-01"
+    assert condition["recordedDate"] == "2024-03-05"
     assert not any(key.startswith("onset") for key in condition)
     assert condition["code"]["coding"][0]["code"] == "038.9"
 

@@ -79,14 +79,13 @@ def test_a_drug_is_not_taken_for_ongoing_unless_its_source_says_so(load, kind):
 def test_what_is_refuted_or_entered_in_error_is_never_present(load):
     load(bundle(condition(onsetDateTime="2017")))
     wrong, refuted = (concept("status", code) for code in ("entered-in-error", "refuted"))
-    report = load(
+    load(
         bundle(
             condition(onsetDateTime="2017", verificationStatus=wrong),
-            condition(onsetDateTime="2018", verificationStatus=refuted),
+            condition(id="s", onsetDateTime="2018", verificationStatus=refuted),
         )
     )
     assert [(str(event.time), event.assertion) for event in load.events] == [("2018", Assertion.NEGATED)]
-    assert report.rejected["Condition"] == 1
 
 
 def test_components_ranges_and_comparators(load):
@@ -131,5 +130,7 @@ def test_a_later_export_withdraws_a_note_and_a_stay(load):
     note = resource("DocumentReference", id="n", content=[{"attachment": attachment("Wrong patient.")}])
     load(bundle(stay, note))
     load(bundle(*(each | {"status": "entered-in-error"} for each in (stay, note, note | {"id": "new"}))))
-    (stored,) = patient_notes(load.store, all_patients(load.store)[0].key)
-    assert ("entered in error" in stored.note.text, load.histories[0].encounters) == (True, ())
+    assert (patient_notes(load.store, all_patients(load.store)[0].key), load.histories[0].encounters) == (
+        [],
+        (),
+    )

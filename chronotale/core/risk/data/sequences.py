@@ -1,6 +1,6 @@
 """A patient's coded record as an event sequence. `visible` alone decides what a model may see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -41,13 +41,16 @@ def seconds(time: datetime) -> int:
 
 def known_from(event: CodedEvent) -> datetime:
     """An order that is written ahead of its start counts from its start."""
-    return max(event.known or datetime.min, event.time.start if event.time else datetime.min)
+    return max(event.known_since or datetime.min, event.time.start if event.time else datetime.min)
 
 
 def sequence_events(history: History) -> list[CodedEvent]:
-    """The coded events, and one for each stay's start and end, in the order in which they became known."""
-    stays = (event for stay in history.encounters if stay.kind in _STAYS for event in _stay_events(stay))
-    return sorted((*history.events, *stays), key=known_from)
+    """The coded events, and one for each stay's start and end, in the order in which they became known.
+
+    Versions that were corrected or withdrawn are among them, so that a risk for an earlier day stays as it was.
+    """
+    earlier = [record for record, _ in history.superseded if isinstance(record, CodedEvent)]
+    return sorted((*history.events, *earlier, *_stay_versions(history)), key=known_from)
 
 
 class EventType(NamedTuple):
@@ -85,6 +88,9 @@ class EventSequence:
     happened: Integers
     known: Integers  # never falls
     new_diagnoses: Integers  # the events that are the first of their diagnosis
+    superseded: Integers = field(
+        default_factory=lambda: np.empty((0, 2), np.int64)
+    )  # an event, and from when
 
     @classmethod
     def of(cls, history: History) -> Self:
@@ -105,6 +111,9 @@ class EventSequence:
             happened=np.array([seconds(time) for time in happened], dtype=np.int64),
             known=np.array([seconds(known_from(event)) for event in events], dtype=np.int64),
             new_diagnoses=np.array(list(diagnoses.values()), dtype=np.int64),
+            superseded=np.array(
+                [(index, seconds(event.until)) for index, event in enumerate(events) if event.until], np.int64
+            ).reshape(-1, 2),
         )
 
     def demographics(self, times: Integers) -> Floats:
@@ -130,12 +139,35 @@ def visible(sequence: EventSequence, time: int, limit: int) -> Integers:
     push out at most half of the latest. Each time picks from its own past, so this cannot look ahead.
     """
     count = int(np.searchsorted(sequence.known, time, side="right"))
-    if count <= limit:
-        return np.arange(count)
+    index, until = sequence.superseded.T
+    stands = np.ones(count, dtype=bool)
+    stands[index[(index < count) & (until <= time)]] = False
+    if stands.sum() <= limit:
+        return np.flatnonzero(stands)
     keep = np.zeros(count, dtype=bool)
-    keep[sequence.new_diagnoses[sequence.new_diagnoses < count][::-1][: limit // 2]] = True
-    keep[np.flatnonzero(~keep)[keep.sum() - limit :]] = True
+    diagnoses = sequence.new_diagnoses[sequence.new_diagnoses < count]
+    keep[diagnoses[stands[diagnoses]][::-1][: limit // 2]] = True
+    keep[np.flatnonzero(stands & ~keep)[keep.sum() - limit :]] = True
     return np.flatnonzero(keep)
+
+
+def _stay_versions(history: History) -> list[CodedEvent]:
+    """An edge that the next version of its stay leaves as it is goes on standing."""
+    versions = [(stay, until) for stay, until in history.superseded if isinstance(stay, Encounter)]
+    ends: dict[str, datetime | None] = {}
+    events: list[CodedEvent] = []
+    places: dict[CodedEvent, int] = {}
+    for stay, until in (*versions, *((stay, None) for stay in history.encounters)):
+        since, ends[stay.id] = ends.get(stay.id), until
+        for event in _stay_events(stay) if stay.kind in _STAYS else ():
+            if since and event in places and events[places[event]].until == since:
+                events[places[event]] = replace(events[places[event]], until=until)
+            elif since or until:
+                places[event] = len(events)
+                events.append(replace(event, since=since, until=until))
+            else:
+                events.append(event)
+    return events
 
 
 def _stay_events(stay: Encounter) -> list[CodedEvent]:

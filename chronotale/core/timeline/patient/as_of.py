@@ -29,7 +29,7 @@ def history_known_on(history: History, time: datetime) -> History:
         elif isinstance(record, Encounter):
             stays[record.id] = record
         else:
-            events.append(record)
+            events.append(replace(record, until=None))
     if len(events) > len(history.events):
         events.sort(key=lambda event: event.time.start if event.time else datetime.min)
     if patient.died and patient.died.known > time:

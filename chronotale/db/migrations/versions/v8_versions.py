@@ -161,6 +161,7 @@ def _create_versions() -> None:
     added: dict[str, list[sa.Column[Any]]] = {
         "patients": [sa.Column("mrn", sa.Text()), sa.Column("updated", sa.DateTime())],
         "coded_events": [*_columns(sa.Text(), "reason id"), *_said(file_is_known=False), _superseded()],
+        "predictions": [sa.Column("at", sa.DateTime())],
         "notes": [*_said(file_is_known=False), _superseded()],
     }
     for table, columns in added.items():

@@ -62,7 +62,7 @@ def identity(resource: Json) -> Fields:
     return {"id": id_ and f"{resource['resourceType']}/{id_}", "counter": UNNAMED in resource}
 
 
-def event(resource: Json, kind: EventKind, concept: Json | None, **fields: object) -> tuple[str, Fields]:
+def event(resource: Json, kind: EventKind, concept: Json | None, /, **fields: object) -> tuple[str, Fields]:
     said = statuses(resource)
     common: Fields = {
         "patient_id": patient_id(resource),

@@ -1,0 +1,314 @@
+"""What FHIR, OMOP and MEDS records mean, as the timeline and the summary show it. The cases are model-written."""
+
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+from chronotale.db.patients import find_patient
+from chronotale.pipelines.notes.timeline import OpenRecord
+from tests.pipelines.importing.fhir_resources import (
+    LOINC,
+    coded,
+    condition,
+    ndjson,
+    patient,
+    resource,
+    sodium,
+    to,
+)
+
+DNR, CPR = coded("304253006", "Not for resuscitation"), coded("89666000", "Cardiopulmonary resuscitation")
+DIRECTIVE = coded("75320-2", "Advance directive", LOINC)
+PENICILLIN = {"text": "Penicillin"}
+
+
+def fhir(load, *resources):
+    return load({"export.ndjson": ndjson(patient(), *resources)})
+
+
+def summary(load, who="p"):
+    record = OpenRecord(load.store, find_patient(load.store, who))
+    return record.summary([], record.items([]), [])
+
+
+def observed(code, **fields):
+    return resource("Observation", code=code, effectiveDateTime="2023-02-01", **fields)
+
+
+def consent(**fields):
+    return resource("Consent", **{"status": "active", "dateTime": "2023-02-01"} | fields)
+
+
+@pytest.mark.parametrize(
+    ("given", "status"),
+    [
+        (observed(DIRECTIVE, valueCodeableConcept={"text": "Health care proxy"}), None),
+        (observed(DIRECTIVE, valueString="Do not resuscitate"), "DNR"),
+        (observed({"text": "Code Status"}, valueString="Full Code"), "Full code"),
+        (observed({"text": "Code Status"}, valueString="Comfort measures only"), "Comfort care"),
+        (observed(DNR, valueBoolean=True), "DNR"),
+        (observed(DNR, valueBoolean=False), None),
+        (observed(DNR, valueCodeableConcept={"text": "No"}), None),
+        (observed(coded("304251008"), valueCodeableConcept=coded("304252001")), "Full code"),
+        (consent(provision={"type": "deny", "code": [CPR]}), "DNR"),
+        (consent(provision={"type": "permit", "code": [CPR]}), "Full code"),
+        (consent(category=[coded("dnr")], provision={"period": {"end": "2023-06-01"}}), None),
+        (consent(category=[coded("dnr")], status="proposed"), None),
+        (consent(category=[coded("hcd", "Health Care Directive")]), None),
+        (resource("ServiceRequest", status="active", code={"text": "DNR/DNI"}), "DNR/DNI"),
+        (resource("ServiceRequest", status="revoked", code=DNR), None),
+        (resource("ServiceRequest", status="active", code=CPR, doNotPerform=True), "DNR"),
+        (resource("Flag", status="active", code=DNR), "DNR"),
+        (condition("", code=DNR, clinicalStatus=coded("resolved")), None),
+    ],
+)
+def test_code_status(load, given, status):
+    assert not fhir(load, given, sodium(140)).rejected
+    found = summary(load).code_status
+    assert (found and found.label) == status
+
+
+def allergy(code, **fields):
+    return resource("AllergyIntolerance", code=code, recordedDate="2023-02-01", **fields)
+
+
+@pytest.mark.parametrize(
+    ("given", "allergens", "none_known"),
+    [
+        (allergy(PENICILLIN, verificationStatus=coded("unconfirmed")), ["Penicillin"], False),
+        (allergy(PENICILLIN, clinicalStatus=coded("resolved"), category=["medication"]), [], False),
+        (
+            allergy(coded("416098002", "Drug allergy"), reaction=[{"substance": PENICILLIN}]),
+            ["Penicillin"],
+            False,
+        ),
+        (allergy(coded("416098002", "Drug allergy") | PENICILLIN), ["Penicillin"], False),
+        (allergy(coded("409137002")), [], True),
+        (allergy({"text": "NKDA"}), [], True),
+        (allergy(coded("409137002"), verificationStatus=coded("refuted")), [], False),
+        (allergy(coded("no-allergy-info")), [], False),
+        (allergy(coded("1631000175102")), [], False),
+        (resource("List", code=coded("48765-2"), emptyReason=coded("nilknown")), [], True),
+        (resource("List", code=coded("48765-2"), emptyReason=coded("notasked")), [], False),
+    ],
+)
+def test_allergies(load, given, allergens, none_known):
+    fhir(load, given)
+    found = summary(load)
+    assert ([each.label for each in found.allergies], bool(found.no_known_allergies)) == (
+        allergens,
+        none_known,
+    )
+    assert (list(found.drugs), list(found.problems)) == ([], [])
+
+
+def drug(kind="MedicationRequest", **fields):
+    usual = {
+        "status": "active",
+        "medicationCodeableConcept": {"text": "warfarin"},
+        "authoredOn": "2023-02-01",
+    }
+    return resource(kind, **usual | fields)
+
+
+def lasting(days):
+    return [{"timing": {"repeat": {"boundsDuration": {"value": days, "code": "d"}}}}]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (drug(intent="plan"), []),
+        (drug(intent="option"), []),
+        (drug(intent="plan", requester=to("Patient/p")), [("current", "")]),
+        (drug(doNotPerform=True), []),
+        (drug(status="on-hold", statusReason={"text": "Surgery"}), [("held", "Surgery")]),
+        (
+            drug("MedicationStatement", status="stopped", statusReason=[{"text": "Bleed"}]),
+            [("stopped", "Bleed")],
+        ),
+        (drug(status="completed", dosageInstruction=lasting(7)), [("completed", "")]),
+        (drug(dosageInstruction=lasting(700)), [("current", "")]),
+        (
+            drug("MedicationAdministration", status="completed", effectiveDateTime="2023-02-01"),
+            [("inpatient", "")],
+        ),
+        (drug(medicationCodeableConcept=coded("no-medication-info")), []),
+    ],
+)
+def test_drugs(load, given, expected):
+    fhir(load, given, sodium(140))
+    assert [(each.status, each.reason) for each in summary(load).drugs] == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "assertion"),
+    [
+        (condition("Asthma", abatementString="in childhood"), "historical"),
+        (condition("Asthma", abatementAge={"value": 12, "unit": "a"}), "historical"),
+        (condition("Asthma", clinicalStatus=coded("relapse")), "present"),
+        (condition("Asthma", verificationStatus="refuted"), "negated"),
+        (resource("FamilyMemberHistory", condition=[{"code": {"text": "Asthma"}}]), "someone_else"),
+        (sodium(140, focus=[to("Patient/fetus")]), "someone_else"),
+    ],
+)
+def test_assertions(load, given, assertion):
+    fhir(load, given)
+    assert [event.assertion for event in load.events] == [assertion]
+
+
+def test_a_resource_whose_meaning_an_unknown_extension_changes_is_refused(load):
+    report = fhir(
+        load, condition("Asthma", modifierExtension=[{"url": "urn:example:not", "valueBoolean": True}])
+    )
+    assert (load.events, "urn:example:not" in report.first_reject.reason) == ([], True)
+
+
+def test_a_death_with_no_date_is_a_death(load):
+    load({"export.ndjson": ndjson(patient(deceasedBoolean=True))})
+    assert summary(load).death
+
+
+def test_a_reports_contained_results_are_read(load):
+    fhir(
+        load, resource("DiagnosticReport", code={"text": "Panel"}, contained=[sodium(140), sodium(141, "x")])
+    )
+    assert [event.value for event in load.events] == [None, 140, 141]
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        (
+            {"class": {"system": "urn:site", "code": "7", "display": "Hospital Outpatient Visit"}},
+            "outpatient",
+        ),
+        ({"class": {"system": "urn:site", "code": "inpatient"}}, "inpatient"),
+        ({"class": {"system": "http://terminology.hl7.org/CodeSystem/v2-0004", "code": "E"}}, "emergency"),
+        ({"class": {"code": "UNK"}, "type": [{"text": "Emergency room admission"}]}, "emergency"),
+        ({"class": {"system": "urn:site", "code": "E"}}, "other"),
+    ],
+)
+def test_kinds_of_stay(load, fields, kind):
+    fhir(load, resource("Encounter", period={"start": "2024"}, **fields))
+    assert load.histories[0].encounters[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["2024-01-10T08:00:00-05:00", "2024-07-10T08:00:00-04:00"], ["08:00", "08:00"]),
+        (
+            ["2024-01-10T08:00:00-05:00", "2024-07-10T08:00:00-04:00", "2024-07-11T13:00:00Z"],
+            ["08:00", "08:00", "09:00"],
+        ),
+        (
+            ["2024-01-10T08:00:00Z", "2024-07-10T08:00:00+01:00", "2024-07-10T08:30:00Z"],
+            ["08:00", "08:00", "09:30"],
+        ),
+        (
+            ["2024-01-10T08:00:00+05:30", "2024-01-10T08:30:00+05:30", "2024-01-10T04:30:00+01:00"],
+            ["08:00", "08:30", "09:00"],
+        ),
+        (["2024-01-10T08:00:00Z"], ["08:00"]),
+    ],
+)
+def test_times_are_on_the_sites_clock(load, written, expected):
+    fhir(load, *(sodium(number, str(number), time=time) for number, time in enumerate(written)))
+    assert [str(event.time)[11:16] for event in load.events] == expected
+
+
+def test_a_later_export_in_utc_is_on_the_sources_clock_and_a_patient_elsewhere_on_their_own(load):
+    here = [sodium(1, name, time="2024-01-10T08:00:00-05:00") for name in "ab"]
+    fhir(load, *here, sodium(1, "c", of="q", time="2024-01-10T08:00:00+09:00"))
+    fhir(load, sodium(1, "d", time="2024-01-11T13:00:00Z"))
+    assert {str(event.time)[11:16] for event in load.events} == {"08:00"}
+
+
+CONCEPTS = """concept_id,concept_name,domain_id,vocabulary_id,concept_code
+1,Asthma,Condition,SNOMED,195967001
+2,warfarin,Drug,RxNorm,11289
+3,Allergy to substance,Observation,SNOMED,419199007
+4,Resuscitation status,Observation,SNOMED,304251008
+5,Not for resuscitation,Observation,SNOMED,304253006
+"""
+
+
+def omop(load, table, **row):
+    row = {"person_id": 1} | row
+    tables = {
+        "concept.csv": CONCEPTS,
+        "person.csv": "person_id,year_of_birth\n1,1950\n",
+        "observation_period.csv": "person_id,observation_period_end_date\n1,2023-12-31\n",
+        f"{table}.csv": f"{','.join(row)}\n{','.join(map(str, row.values()))}\n",
+    }
+    assert not load(tables).rejected
+
+
+@pytest.mark.parametrize(
+    ("row", "assertions"),
+    [
+        ({"condition_status_concept_id": 32906}, ["historical"]),
+        ({"condition_status_concept_id": 4033240}, ["possible"]),
+        ({"condition_status_source_value": "Rule out"}, ["possible"]),
+        ({"condition_status_source_value": "Ruled out"}, ["negated"]),
+        ({"stop_reason": "Resolved"}, ["historical"]),
+        ({"condition_status_source_value": "Entered in error"}, []),
+    ],
+)
+def test_an_omop_conditions_status(load, row, assertions):
+    omop(load, "condition_occurrence", condition_concept_id=1, condition_start_date="2023-01-01", **row)
+    assert [event.assertion for event in load.events] == assertions
+
+
+@pytest.mark.parametrize(
+    ("row", "status", "reason"),
+    [
+        ({"days_supply": 30}, "completed", ""),
+        ({"days_supply": 400}, "current", ""),
+        ({"drug_exposure_end_date": "2023-02-01", "stop_reason": "Bleed"}, "stopped", "Bleed"),
+        ({"drug_type_concept_id": 32818}, "inpatient", ""),
+    ],
+)
+def test_an_omop_drugs_status(load, row, status, reason):
+    omop(load, "drug_exposure", drug_concept_id=2, drug_exposure_start_date="2023-01-01", **row)
+    assert [(each.status, each.reason) for each in summary(load, "1").drugs] == [(status, reason)]
+
+
+@pytest.mark.parametrize(
+    ("concept", "row", "expected"),
+    [
+        (4167217, {"value_as_concept_id": 1}, ("Asthma", "problem", "someone_else")),
+        (1340204, {"value_as_concept_id": 1}, ("Asthma", "problem", "historical")),
+        (3, {"value_as_concept_id": 2}, ("warfarin", "medication", "allergy")),
+        (439224, {"value_as_string": "Sulfa"}, ("Sulfa", "other", "allergy")),
+        (439224, {"observation_source_value": "Latex"}, ("Latex", "other", "allergy")),
+        (4, {"value_as_concept_id": 5}, ("Code status", "other", "present")),
+    ],
+)
+def test_an_omop_observation_about_its_value(load, concept, row, expected):
+    omop(load, "observation", observation_concept_id=concept, observation_date="2023-01-01", **row)
+    assert [(event.code.description, event.kind, event.assertion) for event in load.events] == [expected]
+
+
+def test_meds_stays(load, tmp_path):
+    codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE HOSPITAL_DISCHARGE//DIED"
+    rows = [(1, datetime(2024, 1, day, 8), code, None) for day, code in enumerate(codes.split(), 1)]
+    rows += [
+        (2, datetime(2024, 1, 1, 8), "HOSPITAL_ADMISSION", None),
+        (3, datetime(2024, 1, 1, 8), "ICU_ADMISSION", None),
+    ]
+    columns = ["subject_id", "time", "code", "numeric_value"]
+    pl.DataFrame(rows, columns, orient="row").cast({"numeric_value": pl.Float32}).write_parquet(
+        tmp_path / "m.parquet"
+    )
+    for _ in range(2):
+        load(tmp_path / "m.parquet")
+    first, second, third = (each.encounters for each in load.histories)
+    assert [(stay.kind, stay.start.start.day, stay.end.start.day, stay.ended_in_death) for stay in first] == [
+        ("emergency", 1, 2, False),
+        ("inpatient", 3, 6, True),
+        ("intensive_care", 4, 5, False),
+    ]
+    assert (first[2].part_of, [stay.end for stay in second], third) == (first[1].id, [None], ())
