@@ -18,6 +18,7 @@ PAGES = {
     "tour": ("Tour", Role.VIEWER, "chronotale.app.tour_page:tour_page"),
     "paste": ("Try a note", Role.VIEWER, "chronotale.app.paste_page:paste_page"),
     "load": ("Load data", Role.ADMIN, "chronotale.app.load_page:load_page"),
+    "imports": ("Imports", Role.ADMIN, "chronotale.app.imports_page:imports_page"),
 }
 STYLES = ("app.css", "timeline.css", "note.css", "print.css")
 PATIENT_PAGE = "chronotale.app.patient:patient_page"

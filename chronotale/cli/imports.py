@@ -1,4 +1,4 @@
-"""The `import` command, and the options for spreading work that `extract` shares with it."""
+"""The commands about imports, and the options for spreading work that `extract` shares with them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -53,6 +53,10 @@ def import_(
         int | None,
         typer.Option(min=1900, max=2300, metavar="YEAR", help="The latest year that 03/04/24 may mean."),
     ] = None,
+    trust_names: Annotated[
+        bool | None,
+        typer.Option("--trust-names/--ignore-names", help="Whether allergies.csv holds allergies."),
+    ] = None,
     synthetic: Annotated[bool, typer.Option("--synthetic", help="Mark the patients as not real.")] = False,
     rejects: Annotated[Path, typer.Option(metavar="FILE", help="Where rejected rows go.")] = Path(
         "chronotale-rejected.csv"
@@ -68,7 +72,7 @@ def import_(
     from chronotale.pipelines.importing import ImportOptions, reading
     from chronotale.pipelines.sources.plans import Hints
 
-    hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until)
+    hints = Hints(_headings(columns or []), system, kind, day_first, decimal_comma, years_until, trust_names)
     options = ImportOptions(format, source, hints, maps or (), synthetic, workers, scheduler)
     with suppress(NoDatabaseError):  # a database that cannot be used is worth knowing of before a long read
         Store.open(database).close()
@@ -82,6 +86,62 @@ def import_(
         output.print(report.summary())
         for caution in report.cautions(read.rejects.path):
             warn(caution)
+
+
+@commands.command()
+def imports(
+    database: Database = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+) -> None:
+    """List the imports, the newest first. Times are UTC.
+
+    Example: chronotale imports --source clinic
+    """
+    from chronotale.db.imports import list_imports
+    from chronotale.db.store import Store
+    from chronotale.pipelines.admin.imports import as_json_lines, as_table
+
+    with Store.open(database) as store:
+        found = list_imports(store, source)
+    output.print(as_json_lines(found) if as_json else as_table(found))
+
+
+@commands.command("take-back")
+def take_back(
+    number: Annotated[
+        int, typer.Argument(metavar="IMPORT", min=1, help="Its number, as `imports` lists it.")
+    ],
+    database: Database = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and change nothing.")
+    ] = False,
+    lose_corrections: Annotated[
+        bool,
+        typer.Option("--lose-corrections", help="Go on though people have corrected or signed its notes."),
+    ] = False,
+) -> None:
+    """Undo an import. What it replaced stands again, and what another import gave too stays.
+
+    Example: chronotale take-back 12 --dry-run
+    """
+    from chronotale.db.loading import taking_back
+    from chronotale.db.store import Store
+    from chronotale.pipelines.admin.imports import losses_in_words
+
+    with Store.open(database) as store:
+        losses = taking_back.would_take_back(store, number)
+        if dry_run:
+            output.print(f"Taking back import {number} would remove {losses_in_words(losses)}.")
+            return
+        if losses.judgements and not lose_corrections:
+            raise ChronotaleError(
+                f"Taking back import {number} would remove {losses_in_words(losses)}.\n"
+                "Give --lose-corrections if you mean that."
+            )
+        with progress_bars() as progress:
+            taking_back.take_back(store, number, progress)
+    output.print(f"Took back import {number}, which removed {losses_in_words(losses)}.")
 
 
 @commands.command("import-annotations")

@@ -94,6 +94,8 @@ def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
         return DrugStatus.STOPPED
     if order.end and order.end.known <= now:  # the end of a hold does not say what followed it
         return DrugStatus.UNKNOWN if order.status is DrugStatus.HELD else DrugStatus.STOPPED
+    if order.status is DrugStatus.COMPLETED:  # a supply may run on past the record's end
+        return DrugStatus.UNKNOWN if order.end else DrugStatus.STOPPED
     return order.status or DrugStatus.UNKNOWN
 
 
