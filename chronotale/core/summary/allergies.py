@@ -169,11 +169,10 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
             )
     for member in list(allergies.values()):  # "penicillin" takes in penicillin G, but not ampicillin
         its_classes = (allergies.get(id_) for id_ in (member.concept.broader if member.concept else ()))
-        for each in filter(None, its_classes):
-            if member.label.lower().split()[0] == each.label.lower().rstrip("s") and allergies.pop(
-                member.key, None
-            ):
-                allergies[each.key] = replace(each, reaction=each.reaction or member.reaction)
+        for wider in filter(None, its_classes):
+            if member.label.lower().split()[0] == wider.label.lower().rstrip("s"):
+                allergies[wider.key] = replace(wider, reaction=wider.reaction or member.reaction)
+                allergies.pop(member.key, None)
     if none_known and not allergies:
         return [], Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
     flag = ("A later note says that there are no known allergies.",)
