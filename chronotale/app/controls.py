@@ -73,5 +73,3 @@ def switch(label: str, parameter: str, options: Mapping[str, str], default: str 
         label_visibility="collapsed",
     )
     return value
-
-

@@ -42,15 +42,28 @@ def given_name() -> str:
     return "".join(filter(str.isprintable, name)).strip()[:_LONGEST_NAME]
 
 
+def give_name(name: str) -> None:
+    st.session_state["given name"] = name
+
+
+def name_cookie() -> str:
+    """A new tab starts a new session, which has only this."""
+    return f"{_COOKIE}={quote(given_name(), safe='')}; path=/; max-age=31536000; samesite=strict"
+
+
+def is_named() -> bool:
+    return bool(served_team() or given_name())
+
+
 def has_a_name() -> bool:
     """Asks for one if not, since every correction is signed."""
-    if served_team() or given_name():
+    if is_named():
         return True
     st.text_input(
         "Your name, to sign your corrections with",
         key="typed name",
         max_chars=_LONGEST_NAME,
-        on_change=lambda: st.session_state.update({"given name": st.session_state["typed name"]}),
+        on_change=lambda: give_name(st.session_state["typed name"]),
     )
     return False
 
@@ -63,9 +76,7 @@ def who_is_here() -> None:
         return
     if name := given_name():
         st.html(tag("span", name, class_="quiet small"), width="content")
-        st.button(
-            "Change name", on_click=lambda: st.session_state.update({"given name": ""}), type="tertiary"
-        )
-    if "given name" in st.session_state:  # a link starts a new session, which has only the cookie
-        cookie = json.dumps(f"{_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict")
+        st.button("Change name", on_click=give_name, args=("",), type="tertiary")
+    if "given name" in st.session_state:
+        cookie = json.dumps(name_cookie())
         st.html(f"<script>document.cookie = {cookie}</script>", unsafe_allow_javascript=True, width=1)

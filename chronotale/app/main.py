@@ -46,6 +46,6 @@ try:
         navigation(page, store.role)
         store.require(PAGES[page][1])
         resolve_name(PATIENT_PAGE if shows_a_patient else PAGES[page][2])(store)
-except Exception as error:  # noqa: BLE001
+except Exception as error:
     notice(in_words(error))
 show(tag("p", "Chronotale is a tool for research and review, not a medical device.", class_="quiet small"))

@@ -34,7 +34,9 @@ def paste_page(store: Store) -> None:
     show(at_a_glance(view, most=20))
     _, note, tagging = view.notes[0]
     channel(timeline_answers(lambda _: view))
-    show_timeline(store, view, lambda key: TaggedNote(StoredNote(key, 0, 1, note), tagging, [], extracted=True))
+    show_timeline(
+        store, view, lambda key: TaggedNote(StoredNote(key, 0, 1, note), tagging, [], extracted=True)
+    )
 
 
 def _form() -> None:
@@ -66,7 +68,10 @@ def _read(text: str, dates: NoteDates) -> View:
     """As a stored note does, it takes its time from its header if it is given none."""
     tagging = _tagger().tag(text, dates)
     dates = replace(dates, note_time=stated_dates(parse(text, Settings()), dates).note_time)
-    note, history = Note(patient_id="", id="Pasted note", text=text, dates=dates), History(Patient(id=""), (), ())
+    note, history = (
+        Note(patient_id="", id="Pasted note", text=text, dates=dates),
+        History(Patient(id=""), (), ()),
+    )
     items = build_timeline(history, [(note, tagging)])
     summary = Summariser(history).summary([(note, tagging)], items)
     return View(history, [KeyedNote(0, note, tagging)], items, summary, sensitive=True)

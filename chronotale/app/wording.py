@@ -21,8 +21,12 @@ _FOR_CODERS = re.compile(
     r"|, initial encounter| without (mention of |complication|current )).*",
     re.IGNORECASE,
 )
-_DANGLING = re.compile(r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|the|other))*[\s,(-]*$", re.IGNORECASE)
-_DENIED_AFTER = re.compile(r" (?:ruled out|excluded|negative|absent|not (?:found|detected|done)|declined)$", re.IGNORECASE)
+_DANGLING = re.compile(
+    r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|the|other))*[\s,(-]*$", re.IGNORECASE
+)
+_DENIED_AFTER = re.compile(
+    r" (?:ruled out|excluded|negative|absent|not (?:found|detected|done)|declined)$", re.IGNORECASE
+)
 
 
 def words(value: str) -> str:
@@ -69,11 +73,6 @@ def score(value: float | None) -> str:
     return "–" if value is None else f"{value:.2f}"
 
 
-def points(change: float) -> str:
-    """A change of risk, in percentage points."""
-    return f"{100 * change:+.1f}".replace("-", "−")
-
-
 def percent(share: float) -> str:
     if share < 0.001:
         return "under 0.1%"
@@ -106,6 +105,11 @@ def stretch(earliest: datetime | None, latest: datetime | None) -> str:
     if earliest.time() == latest.time() == time.min or latest - earliest > timedelta(days=3):
         return f"{day(earliest)} to {day(latest - timedelta(seconds=1))}"
     return " to ".join(moment(Moment(end, Precision.MINUTE)) for end in (earliest, latest))
+
+
+def length(time: timedelta) -> str:
+    unit, days = ("year", 365) if time.days > 700 else ("month", 30) if time.days > 56 else ("day", 1)
+    return counted(round(time.days / days), unit) if time.days else "hours"
 
 
 def counted(count: int, noun: str) -> str:

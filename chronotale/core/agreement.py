@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chronotale.core.corrections import NO_LINK, Correction, Field, pointer
+from chronotale.core.corrections import DATE_FIELDS, NO_LINK, WHOLE_NOTE, Correction, Field, pointer
 from chronotale.core.mentions import EventMention, Span, Tagging, TimeMention
+from chronotale.core.records import NoteDates
 
 AnyMention = TimeMention | EventMention
+Said = AnyMention | str | None  # a phrase, or one of the note's dates
 
 
 class Pair(NamedTuple):
@@ -50,7 +52,16 @@ class Dispute:
     """A span on which some annotation layer differs from the shared one."""
 
     span: Span
-    readings: Mapping[str, tuple[AnyMention | None, list[Correction]]]  # what each says, and how to take it
+    field: Field  # that of a time's type, of an event's kind, or of one of the note's dates
+    readings: Mapping[str, tuple[Said, list[Correction]]]  # what each says, and how to take it
+
+    @property
+    def key(self) -> str:
+        return f"{self.field} {pointer(self.span)}"
+
+    @property
+    def is_of_a_date(self) -> bool:
+        return self.field in DATE_FIELDS
 
     @property
     def unanimous(self) -> list[Correction]:
@@ -67,10 +78,30 @@ def disputes(shared: Tagging, readings: Mapping[str, Tagging]) -> list[Dispute]:
             key = (pair.first.span if pair.first else pair.span), pair.is_time
             by_span[key][name] = pair.second, corrections_towards(pair, shared, reading)
     return [
-        Dispute(span, {name: said.get(name, (None, [])) for name in readings})
-        for (span, _), said in sorted(by_span.items(), key=lambda entry: entry[0])
+        Dispute(
+            span,
+            Field.TIME_TYPE if is_time else Field.EVENT_KIND,
+            {name: said.get(name, (None, [])) for name in readings},
+        )
+        for (span, is_time), said in sorted(by_span.items(), key=lambda entry: entry[0])
         if any(changes for _, changes in said.values())
     ]
+
+
+def date_disputes(shared: NoteDates, readings: Mapping[str, NoteDates]) -> Iterator[Dispute]:
+    for field in DATE_FIELDS:
+        before = _date(shared, field)
+        said = {name: _date(dates, field) for name, dates in readings.items()}
+        if any(after != before for after in said.values()):
+            changes = {
+                name: [Correction(WHOLE_NOTE, field, before, after)] * (after != before)
+                for name, after in said.items()
+            }
+            yield Dispute(WHOLE_NOTE, field, {name: (said[name], changes[name]) for name in said})
+
+
+def _date(dates: NoteDates, field: Field) -> str | None:
+    return str(moment) if (moment := getattr(dates, field)) else None
 
 
 def paired(first: Tagging, second: Tagging) -> list[Pair]:

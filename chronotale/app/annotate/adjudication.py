@@ -1,88 +1,77 @@
-"""Merges other annotation layers of a note into the shared one, one disputed span at a time."""
+"""Merges other annotation layers of a note into the shared one, one difference at a time."""
 
-from collections.abc import Sequence
-
-import streamlit as st
-
-from chronotale.app import query_params, wording
-from chronotale.app.markup import notice, show, tag
-from chronotale.app.notes import note_panel
-from chronotale.app.notes.editor import Editor, saving
+from chronotale.app import wording
+from chronotale.app.annotate.note_page import signing, this_note
+from chronotale.app.browser import Request, channel, mount
+from chronotale.app.markup import show, tag
+from chronotale.app.notes import note_answers, note_data
+from chronotale.app.notes.commands import writing
+from chronotale.app.notes.data import DATE_NAMES
 from chronotale.app.viewing import record_view
-from chronotale.core.agreement import AnyMention, Dispute, disputes
+from chronotale.core.access import Role
+from chronotale.core.agreement import Dispute, Said
+from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Tagging, TimeMention
-from chronotale.db.corrections import SHARED_LAYER
+from chronotale.db.corrections import SHARED_LAYER, add_correction
 from chronotale.db.notes import StoredNote
-from chronotale.db.review import sign_off, sign_offs_of
 from chronotale.db.store import Store
-from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
-
-_SHOWN, _CONTEXT_LETTERS = 12, 50
+from chronotale.pipelines.notes.layers import differences
+from chronotale.pipelines.notes.timeline import TaggedNote
 
 
 def adjudication(store: Store, stored: StoredNote) -> None:
-    readings = {
-        each.layer: each.tagging for each in sign_offs_of(store, stored.key) if each.layer != SHARED_LAYER
-    }
+    store.require(Role.ADMIN)
     record_view(store, stored.patient_key)
-    (note,) = tagged_notes(store, [stored])
-    if not note.extracted:
-        notice("This note has not been read yet. Choose Read notes on the Load data page.")
-        return
-    editor, found = Editor(store, note), disputes(note.tagging, readings)
-    agreed = [change for dispute in found for change in dispute.unanimous]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show(tag("h1", wording.note_name(stored.note)))
-        st.button("Take what the readers agree on", on_click=editor.save, args=agreed, disabled=not agreed)
-        st.button("Sign off", type="primary", on_click=_sign, args=(store, note))
-    if not found:
-        notice("Every reading agrees with the shared one below.")
-    for number, dispute in enumerate(found[:_SHOWN]):
-        _dispute(editor, dispute, readings, number)
-    if len(found) > _SHOWN:
-        notice(f"{len(found) - _SHOWN:,} more places follow.")
-    note_panel(store, note, "wide")
+    note_of = this_note(stored.key, SHARED_LAYER)
 
-
-def _dispute(editor: Editor, dispute: Dispute, readings: dict[str, Tagging], number: int) -> None:
-    text, (start, end) = editor.note.stored.note.text, dispute.span
-    before, after = text[max(0, start - _CONTEXT_LETTERS) : start], text[end : end + _CONTEXT_LETTERS]
-    columns: Sequence[st.delta_generator.DeltaGenerator] = st.columns(
-        [2, *[1] * len(readings)], vertical_alignment="center"
-    )
-    with columns[0]:
-        show(tag("p", f"…{before}", tag("b", text[start:end]), f"{after}…", class_="small"))
-    for position, (layer, (mention, changes)) in enumerate(dispute.readings.items(), 1):
-        with columns[position], st.container(horizontal=True, vertical_alignment="center"):
-            label = "Take" if changes else "Taken"
-            st.button(
-                label,
-                key=f"take {number} {position}",
-                on_click=editor.save,
-                args=changes,
-                disabled=not changes,
+    def take(store: Store, request: Request) -> object:
+        with writing(store, request, note_of, whole=True) as (note, seen):
+            found = next(
+                (each for each in differences(store, note)[0] if each.key == request["dispute"]), None
             )
-            show(
-                tag(
-                    "p",
-                    tag("span", layer, class_="quiet"),
-                    tag("br"),
-                    _said(mention, readings[layer]),
-                    class_="small",
+            if found is None:
+                raise ChronotaleError("The readings no longer differ there.")
+            add_correction(store, stored.key, *found.readings[request["layer"]][1], seen=seen)
+        return _data(store, note_of(store, stored.key))
+
+    def take_agreed(store: Store, request: Request) -> object:
+        """The note's dates come first, since they settle most values by themselves."""
+        for of_dates in (True, False):
+            with writing(store, request, note_of, whole=True) as (note, seen):
+                found = (each for each in differences(store, note)[0] if each.is_of_a_date is of_dates)
+                add_correction(
+                    store, stored.key, *(one for each in found for one in each.unanimous), seen=seen
                 )
-            )
+        return _data(store, note_of(store, stored.key))
+
+    show(tag("h1", wording.note_name(stored.note)))
+    taking = {"take": take, "take agreed": take_agreed}
+    channel({**note_answers(note_of, _data), **signing(note_of, lambda _: None), **taking})
+    mount("annotate/page.js", _data(store, note_of(store, stored.key)))
 
 
-def _said(mention: AnyMention | None, tagging: Tagging) -> str:
-    if mention is None:
-        return "Not marked"
-    if isinstance(mention, TimeMention):
-        return f"“{mention.text}”: {wording.TYPE_NAMES[mention.type]} {mention.value or ''}"
-    at = "" if mention.time is None else f", at “{tagging.times[mention.time].text}”"
-    return f"“{mention.text}”: {mention.kind}, {wording.words(mention.assertion).lower()}{at}"
+def _data(store: Store, note: TaggedNote) -> dict[str, object]:
+    found, readings = differences(store, note)
+    return note_data(store, note) | {"disputes": [_dispute(each, readings) for each in found]}
 
 
-def _sign(store: Store, note: TaggedNote) -> None:
-    with saving():
-        sign_off(store, note.stored.key, note.tagging, seen=note.revision)
-        query_params.change(note=None, view=None, start=None, end=None)
+def _dispute(dispute: Dispute, readings: dict[str, Tagging]) -> dict[str, object]:
+    return {
+        "key": dispute.key,
+        "span": dispute.span,
+        "title": DATE_NAMES.get(dispute.field),
+        "isAgreed": bool(dispute.unanimous),
+        "readings": [
+            {"layer": layer, "says": _in_words(said, readings[layer]), "isTaken": not changes}
+            for layer, (said, changes) in dispute.readings.items()
+        ],
+    }
+
+
+def _in_words(said: Said, tagging: Tagging) -> str:
+    if said is None or isinstance(said, str):
+        return said or "Nothing"
+    if isinstance(said, TimeMention):
+        return f"“{said.text}”: {wording.TYPE_NAMES[said.type]} {said.value or ''}"
+    at = "" if said.time is None else f", at “{tagging.times[said.time].text}”"
+    return f"“{said.text}”: {said.kind}, {wording.words(said.assertion).lower()}{at}"

@@ -1,14 +1,16 @@
 """One note to correct and sign off."""
 
-import streamlit as st
+from collections.abc import Callable
 
 from chronotale.app import query_params, wording
+from chronotale.app.browser import Answers, Request, channel, mount
 from chronotale.app.markup import badge, progress, show, tag
-from chronotale.app.notes import note_panel
-from chronotale.app.notes.editor import Editor, saving
+from chronotale.app.notes import note_answers, note_data
+from chronotale.app.notes.commands import NoteOf, writing
 from chronotale.app.viewing import record_view
+from chronotale.core.errors import ChronotaleError
 from chronotale.db.corrections import SHARED_LAYER
-from chronotale.db.notes import StoredNote
+from chronotale.db.notes import StoredNote, notes_by_key
 from chronotale.db.review import WorkBatch, least_sure, sign_off, sign_offs_of, signed_layers
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
@@ -17,44 +19,45 @@ from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 def note_page(store: Store, stored: StoredNote, batch: WorkBatch | None) -> None:
     record_view(store, stored.patient_key)
     layer = batch.layer_of(store.user) if batch else SHARED_LAYER
-    (note,) = tagged_notes(store, [stored], layer)
     signed = sign_offs_of(store, stored.key, layer)
     done = {key for key, layers in signed_layers(store).items() if layer in layers}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show(
-            tag(
-                "header",
-                tag("h1", wording.note_name(note.stored.note)),
-                tag(
-                    "a",
-                    "Timeline",
-                    href=query_params.link(patient=stored.patient_key, note=stored.key, panel="note"),
-                )
-                if layer == SHARED_LAYER
-                else badge("Blind"),
-                progress(len(done.intersection(batch.notes)), len(batch.notes)) if batch else None,
-                badge(f"Signed off by {signed[0].who}") if signed else None,
-            )
+    timeline = query_params.link(patient=stored.patient_key, note=stored.key, panel="note")
+    show(
+        tag(
+            "header",
+            tag("h1", wording.note_name(stored.note)),
+            tag("a", "Timeline", href=timeline) if layer == SHARED_LAYER else badge("Blind"),
+            progress(len(done.intersection(batch.notes)), len(batch.notes)) if batch else None,
+            badge(f"Signed off by {signed[0].who}") if signed else None,
         )
-        confirmed = all(time.corrected for time in note.tagging.times)
-        st.button(
-            "Accept the rest", shortcut="A", on_click=Editor(store, note).accept_the_rest, disabled=confirmed
-        )
-        left = batch and [key for key in batch.notes if key not in done and key != stored.key]
-        st.button(
-            "Sign off",
-            shortcut="S",
-            type="primary",
-            on_click=_sign,
-            args=(store, note, left),
-            disabled=not note.extracted,
-        )
-    note_panel(store, note, "wide")
+    )
+
+    def following(store: Store) -> int | None:
+        if batch:
+            return next((key for key in batch.notes if key not in done and key != stored.key), None)
+        return next((key for key, _ in least_sure(store, 1)), None)
+
+    note_of = this_note(stored.key, layer)
+    channel({**note_answers(note_of), **signing(note_of, following)})
+    mount("annotate/page.js", note_data(store, note_of(store, stored.key)))
 
 
-def _sign(store: Store, note: TaggedNote, left_in_batch: list[int] | None) -> None:
-    """Goes on to the next note, or back to the queue."""
-    with saving():
-        sign_off(store, note.stored.key, note.tagging, seen=note.revision, layer=note.layer)
-        waiting = [key for key, _ in least_sure(store, 1)] if left_in_batch is None else left_in_batch
-        query_params.change(note=next(iter(waiting), None), start=None, end=None)
+def this_note(key: int, layer: str) -> NoteOf:
+    """A command for any other note comes from a page that has since been left."""
+
+    def note_of(store: Store, asked: int) -> TaggedNote:
+        if asked != key or not (found := notes_by_key(store, [key])):
+            raise ChronotaleError("That note is no longer open, or it has a newer version.")
+        return tagged_notes(store, found, layer)[0]
+
+    return note_of
+
+
+def signing(note_of: NoteOf, following: Callable[[Store], int | None]) -> Answers:
+    def sign(store: Store, request: Request) -> str:
+        """Gives the address of the next note, or of the queue."""
+        with writing(store, request, note_of, whole=True) as (note, seen):
+            sign_off(store, note.stored.key, note.tagging, seen=seen, layer=note.layer)
+        return query_params.link(page="annotate", note=following(store))
+
+    return {"sign off": sign}

@@ -9,7 +9,6 @@ import streamlit as st
 from chronotale.app import query_params, wording
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import notice, progress, show, table, tag
-from chronotale.app.notes.editor import saving
 from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.corrections import SHARED_LAYER
@@ -49,8 +48,10 @@ def _batches(store: Store, signed: _Signed) -> None:
         return [_note_link(name, (left or batch.notes)[0]), progress(done, len(batch.notes))]
 
     def begin() -> None:
-        with saving():
+        try:
             make_batch(store, st.session_state["batch size"], blind=st.session_state["blind"])
+        except ChronotaleError as error:
+            st.session_state["refusal"] = str(error)
 
     show(tag("h2", "Batches"))
     if batches := all_batches(store):

@@ -28,7 +28,7 @@ def channel(answers: Answers, redraw: Callable[[Store], None] | None = None) -> 
         with st.container():
             try:
                 redraw(store)
-            except Exception as error:  # noqa: BLE001
+            except Exception as error:
                 st.text(in_words(error))
 
 
@@ -47,7 +47,7 @@ def _reply(store: Store | None, answers: Answers, request: Request) -> object:
         return {"error": "The page has changed since this was asked."}
     try:
         reply = {"answer": answers[request["ask"]](store, request)}
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
         reply = {"error": in_words(error)}
     if request.get("writes"):
         done[request["id"]] = reply

@@ -33,11 +33,13 @@ def checked_change(note: TaggedNote, at: Sequence[int], name: str, typed: str | 
     if field in DATE_FIELDS:
         before = getattr(note.stored.note.dates, field)
         after = option_date(DATE_NAMES[field], typed or None)
-        return Correction(WHOLE_NOTE, field, before and str(before), after and str(after))
+        return Correction(WHOLE_NOTE, field, *(str(each) if each else None for each in (before, after)))
     if not 0 <= span.start < span.end <= len(note.stored.note.text):
         raise ChronotaleError(_GONE)
     if field in (Field.TIME_SPAN, Field.EVENT_SPAN):
-        return Correction(span, field, None, (TimeType if field is Field.TIME_SPAN else EventKind)(typed or ""))
+        return Correction(
+            span, field, None, (TimeType if field is Field.TIME_SPAN else EventKind)(typed or "")
+        )
     if field in (Field.TIME_TYPE, Field.TIME_VALUE, Field.TIME_ANCHOR):
         if time := next((each for each in note.tagging.times if each.span == span), None):
             return Correction(span, field, *_of_a_time(note, time, field, typed))
@@ -46,7 +48,9 @@ def checked_change(note: TaggedNote, at: Sequence[int], name: str, typed: str | 
     raise ChronotaleError(_GONE)
 
 
-def _of_a_time(note: TaggedNote, time: TimeMention, field: Field, typed: str | None) -> tuple[str | None, str | None]:
+def _of_a_time(
+    note: TaggedNote, time: TimeMention, field: Field, typed: str | None
+) -> tuple[str | None, str | None]:
     """The value before, and the value after."""
     if field is Field.TIME_TYPE:
         return time.type, TimeType(typed) if typed else None
@@ -56,7 +60,9 @@ def _of_a_time(note: TaggedNote, time: TimeMention, field: Field, typed: str | N
     return before, (typed if typed in NAMED_ANCHORS else _pointer(note, typed)) if typed else None
 
 
-def _of_an_event(note: TaggedNote, event: EventMention, field: Field, typed: str | None) -> tuple[str | None, str | None]:
+def _of_an_event(
+    note: TaggedNote, event: EventMention, field: Field, typed: str | None
+) -> tuple[str | None, str | None]:
     if field is Field.EVENT_KIND:
         return event.kind, EventKind(typed) if typed else None
     if field is Field.ASSERTION:

@@ -21,7 +21,9 @@ from chronotale.pipelines.notes.timeline import TaggedNote
 NoteOf = Callable[[Store, int], TaggedNote]
 
 
-def note_answers(note_of: NoteOf) -> Answers:
+def note_answers(
+    note_of: NoteOf, data_of: Callable[[Store, TaggedNote], dict[str, object]] = note_data
+) -> Answers:
     def correct(store: Store, request: Request) -> object:
         with writing(store, request, note_of) as (note, seen):
             change = checked_change(note, request["span"], request["field"], request["after"])
@@ -46,16 +48,18 @@ def note_answers(note_of: NoteOf) -> Answers:
         return read(store, request) | {"cookie": identity.name_cookie()}
 
     def read(store: Store, request: Request) -> dict[str, object]:
-        return note_data(store, note_of(store, request["note"]))
+        return data_of(store, note_of(store, request["note"]))
 
     return {"note": read, "correct": correct, "accept": accept, "undo": take_back, "name": give_name}
 
 
 @contextmanager
-def writing(store: Store, request: Request, note_of: NoteOf, *, whole: bool = False) -> Iterator[tuple[TaggedNote, int]]:
+def writing(
+    store: Store, request: Request, note_of: NoteOf, *, whole: bool = False
+) -> Iterator[tuple[TaggedNote, int]]:
     """Gives the note, and the revision that counts as seen. A command on the `whole` note must have seen all.
 
-    Keys do not wait for replies, so a command may follow others of this browser that it has not heard back from.
+    Keys do not wait for replies, so what this browser itself has written since counts as seen.
     """
     if not identity.is_named():
         raise ChronotaleError("Give your name first, to sign your corrections with.")

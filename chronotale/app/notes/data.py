@@ -46,7 +46,12 @@ def note_data(store: Store, tagged: TaggedNote) -> dict[str, object]:
 
 def _time(time: TimeMention, anchor: str | None) -> dict[str, object]:
     value = " · ".join(filter(None, [time.value or "none", time.freq, time.mod]))
-    own = {"type": time.type, "value": time.value, "anchor": anchor, "attended": time.attended}
+    own: dict[str, object] = {
+        "type": time.type,
+        "value": time.value,
+        "anchor": anchor,
+        "attended": time.attended,
+    }
     if time.earliest and time.latest and time.type is not TimeType.SET:
         own["interval"] = seconds(time.earliest), seconds(time.latest)
     return _mention(time, {"Value": value}) | own
@@ -64,7 +69,11 @@ def _event(event: EventMention, times: tuple[TimeMention, ...]) -> dict[str, obj
 
 
 def _mention(mention: Mention, own: dict[str, str | None]) -> dict[str, object]:
-    when = offset_in_words(mention.offset) if mention.offset else wording.stretch(mention.earliest, mention.latest)
+    when = (
+        offset_in_words(mention.offset)
+        if mention.offset
+        else wording.stretch(mention.earliest, mention.latest)
+    )
     reader = "a person" if mention.corrected else f"the machine, {mention.confidence:.0%} sure"
     facts = {"When": when, **own, "Why": mention.why, "Read by": reader}
     return {

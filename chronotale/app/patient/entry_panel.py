@@ -26,7 +26,7 @@ def entry_panel(store: Store, patient_key: int, view: View) -> None:
     chosen = query_params.text("entry")
     found = next((pair for pair in _entries(view.summary) if entries.entry_id(*pair) == chosen), None)
     if found is None:
-        hint = "It opens the sentence or the code that decided it. Print this page with Ctrl+P."
+        hint = "It opens the sentence or the code that decided it."
         show(tag("h3", "Click an entry"), tag("p", hint, class_="quiet"))
         return
     list_name, entry = found
@@ -97,5 +97,6 @@ def _grounds(view: View, evidence: Evidence) -> Markup:
         about = [" to ".join(wording.moment(each) for each in (coded.start, coded.end) if each)]
     else:
         words, about = "The patient's own record", []
+    about.append(str(coded.provenance or "") if coded else "")
     about.append(known and f"known on {known}")
     return tag("blockquote", words, tag("p", ", ".join(filter(None, about)), class_="quiet"))

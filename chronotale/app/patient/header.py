@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from dateutil.relativedelta import relativedelta
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from chronotale.app import wording
 from chronotale.app.markup import badge, facts, show, tag
@@ -24,12 +24,11 @@ _NOT_TAKEN = {DrugState.UNCLEAR: "unclear", DrugState.INPATIENT: "given in hospi
 
 def header(stored: StoredPatient, view: View) -> None:
     patient, summary = view.history.patient, view.summary
-    about = [_age(view), patient.sex, f"born {wording.moment(patient.born)}" if patient.born else None]
     show(
         tag(
             "header",
             tag("h1", wording.patient_name(patient)),
-            tag("span", ", ".join(filter(None, about)), title=f"{patient.id} in {stored.source}"),
+            tag("span", about(view), title=f"{patient.id} in {stored.source}"),
             summary.death
             and tag("b", entries.link("death", summary.death), " ", wording.moment(summary.died)),
             badge("Synthetic") if patient.synthetic else None,
@@ -38,20 +37,33 @@ def header(stored: StoredPatient, view: View) -> None:
     )
 
 
-def at_a_glance(view: View) -> None:
+def about(view: View) -> str:
+    patient = view.history.patient
+    return ", ".join(
+        filter(
+            None, [_age(view), patient.sex, f"born {wording.moment(patient.born)}" if patient.born else None]
+        )
+    )
+
+
+def at_a_glance(view: View, most: int = _IN_A_LINE) -> Markup:
     summary = view.shown_summary
     active = [each for each in summary.problems if each.status is ProblemStatus.ACTIVE]
     due = [each for each in summary.due if each.status is not DueState.DONE]
     lines = {
         "Allergies": safety_line(summary),
-        "Problems": _line("problems", active) or _none("known to be active", summary.problems),
-        "Drugs": _drugs(summary.drugs),
-        "Due": _line("due", due, lambda each: "" if each.status is DueState.DUE else each.status, most=4),
-        "Last stay": summary.stays
-        and entries.link("stays", summary.stays[-1]) + f", {entries.stay_time(summary.stays[-1])}",
-        "Not shown": not_shown(view),
+        "Problems": _line("problems", active, most=most) or _none("known to be active", summary.problems),
+        "Drugs": _drugs(summary.drugs, most),
+        "Due": _line("due", due, lambda each: "" if each.status is DueState.DUE else each.status, most - 1),
     }
-    show(tag("div", facts(lines), class_="at-a-glance"))
+    if summary.stays:
+        stay = (
+            entries.link("stays", summary.stays[-1], _LETTERS) + f", {entries.stay_time(summary.stays[-1])}"
+        )
+        lines["Allergies"] += tag("span", "Last stay", class_="quiet apart") + stay
+    if hidden := not_shown(view):
+        lines["Problems"] += tag("span", f"Not shown: {hidden}", class_="quiet apart")
+    return tag("div", facts(lines), class_="at-a-glance")
 
 
 def safety_line(summary: Summary) -> Markup:
@@ -98,11 +110,11 @@ def _age(view: View) -> str | None:
     return wording.counted(months, "month") if months else wording.counted(age.days, "day")
 
 
-def _drugs(drugs: Sequence[Drug]) -> Markup:
+def _drugs(drugs: Sequence[Drug], most: int) -> Markup:
     """A flagged drug is never among those that the line has no room for."""
     taken = [each for each in drugs if each.status in (DrugState.CURRENT, DrugState.HELD)]
     taken.sort(key=lambda each: (not each.flags, each.status is DrugState.CURRENT))
-    line = _line("drugs", taken, lambda each: "held" * (each.status is DrugState.HELD))
+    line = _line("drugs", taken, lambda each: "held" * (each.status is DrugState.HELD), most)
     counts = {words: sum(each.status is state for each in drugs) for state, words in _NOT_TAKEN.items()}
     others = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     return tag(
@@ -112,8 +124,8 @@ def _drugs(drugs: Sequence[Drug]) -> Markup:
     )
 
 
-def _none(words: str, others: Sequence[Entry]) -> str:
-    return f"none {words}" if others else "none recorded"
+def _none(words: str, others: Sequence[Entry]) -> Markup:
+    return escape(f"none {words}" if others else "none recorded")
 
 
 def _line(

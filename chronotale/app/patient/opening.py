@@ -33,13 +33,15 @@ class OpenPatient:
         raise ChronotaleError("There is no such patient in this database.")
 
     def note(self, store: Store, key: int) -> TaggedNote:
-        if note := next((each for each in self._record(store)[0].notes(store) if each.stored.key == key), None):
+        if note := next(
+            (each for each in self._record(store)[0].notes(store, self.cut) if each.stored.key == key), None
+        ):
             return note
         raise ChronotaleError("There is no such note, or it has a newer version.")
 
     def view(self, store: Store) -> View:
         record, version = self._record(store)
-        notes, verdicts = record.notes(store), verdicts_on(store, self.key)
+        notes, verdicts = record.notes(store, self.cut), verdicts_on(store, self.key)
         revisions = tuple(note.revision for note in notes)
         return _view(record, notes, version, revisions, verdicts, self.cut, self.sensitive)
 

@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 import streamlit as st
 
 from chronotale.app import controls, query_params
-from chronotale.app.browser import channel, mount
+from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import notice, show
 from chronotale.app.notes import note_answers
-from chronotale.app.patient.explanation import risk_answers
 from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.printout import printout
@@ -25,7 +24,9 @@ _VIEWS = {"timeline": "Timeline", "table": "Table", "summary": "Summary"}
 
 
 def patient_page(store: Store) -> None:
-    patient = OpenPatient(query_params.number("patient") or 0, _known_on(), bool(query_params.text("sensitive")))
+    patient = OpenPatient(
+        query_params.number("patient") or 0, _known_on(), bool(query_params.text("sensitive"))
+    )
     stored = patient.stored(store)
     record_view(store, stored.key)
     view, shown = patient.view(store), controls.chosen("view", _VIEWS)
@@ -37,6 +38,11 @@ def patient_page(store: Store) -> None:
         now = patient.view(store)
         show(at_a_glance(now), printout(now))
 
+    def explain(store: Store, request: Request) -> object:
+        from chronotale.app.patient.explanation import explanation
+
+        return explanation(store, patient, request)
+
     if shown == "summary":
         summary_page(store, stored.key, view)
         show(printout(view))
@@ -44,7 +50,7 @@ def patient_page(store: Store) -> None:
         above_the_timeline(store)
         item_table(view)
     else:
-        answers = {**timeline_answers(patient.view), **note_answers(patient.note), **risk_answers(patient)}
+        answers = {**timeline_answers(patient.view), **note_answers(patient.note), "explain": explain}
         channel(answers, above_the_timeline)
         show_timeline(store, view, lambda key: patient.note(store, key), risk_data(store, stored, view))
 
@@ -56,4 +62,4 @@ def _known_on() -> datetime | None:
     except ChronotaleError as error:
         notice(f"{error} This is the whole record.")
         return None
-    return moment and (moment.start if moment.has_clock else moment.end - timedelta(seconds=1))
+    return (moment.end - timedelta(seconds=1)) if moment else None

@@ -1,18 +1,16 @@
-"""The chosen risk curve, and the caveats that are shown beside it."""
+"""A patient's risk curves, and the caveats that are shown beside each."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 
 import numpy as np
 
-from chronotale.app import controls, query_params, wording
-from chronotale.app.chart.risk import RiskLayer
-from chronotale.app.markup import badge, notice, show, tag
+from chronotale.app import query_params
+from chronotale.app.browser import seconds
 from chronotale.app.models_page import stored_models
 from chronotale.app.patient.view import View
+from chronotale.core.records import Patient
 from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
 from chronotale.db.jobs import last_ended
 from chronotale.db.models import ModelSummary, RiskCurve, patient_risks
@@ -25,7 +23,6 @@ class Risk:
     curve: RiskCurve
     model: ModelSummary
     task: TaskReport
-    view: View
 
     @property
     def horizon(self) -> int:
@@ -35,26 +32,11 @@ class Risk:
     def scores(self) -> Scores:
         return self.task.scores[self.horizon]
 
-    @property
-    def title(self) -> str:
-        return self.task.within(self.scores)
-
-    @property
-    def point(self) -> int:
-        """The one that the URL names, else the last."""
-        return max(0, bisect_right(self.curve.times, query_params.instant("point") or datetime.max) - 1)
-
-    @cached_property
-    def peers(self) -> list[float]:
-        patient = self.view.history.patient
+    def peers(self, patient: Patient) -> list[float]:
         if not (patient.born and (by_age := self.scores.peers.get(patient.sex or ""))):
             return []
         ages = [(time - patient.born.start).days / 365.25 for time in self.curve.times]
         return list(np.interp(ages, PEER_AGES, by_age).tolist())
-
-    @property
-    def layer(self) -> RiskLayer:
-        return RiskLayer(self.curve.times, self.curve.risks, self.peers)
 
 
 def risks_of(store: Store, patient: StoredPatient, view: View) -> dict[str, Risk]:
@@ -67,45 +49,37 @@ def risks_of(store: Store, patient: StoredPatient, view: View) -> dict[str, Risk
         task = next((task for task in model.tasks if task.name == curve.task), None) if model else None
         if model and task and known:
             cut = replace(curve, times=curve.times[:known], risks=curve.risks[:known])
-            found[f"{curve.model}:{curve.task}:{curve.horizon_days}"] = Risk(cut, model, task, view)
+            found[f"{curve.model}:{curve.task}:{curve.horizon_days}"] = Risk(cut, model, task)
     return found
 
 
-def chosen_risk(risks: Mapping[str, Risk]) -> Risk:
-    return risks[controls.chosen("risk", risks, _most_striking(risks))]
-
-
-def risk_picker(risks: Mapping[str, Risk]) -> None:
+def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str, object]]:
+    """The one that changes most comes first."""
+    risks, patient = risks_of(store, stored, view), view.history.patient
     several = len({risk.model.name for risk in risks.values()}) > 1
-    names = {key: risk.title + f" ({risk.model.name})" * several for key, risk in risks.items()}
-    controls.select("Risk", "risk", names, default=_most_striking(risks), width=270, resets=("point",))
+    return [
+        {
+            "key": key,
+            "title": risk.task.within(risk.scores) + f" ({risk.model.name})" * several,
+            "times": list(map(seconds, risk.curve.times)),
+            "risks": list(risk.curve.risks),
+            "peers": risk.peers(patient),
+            "model": risk.model.name,
+            "modelLink": query_params.link(page="models", model=risk.model.name, task=risk.curve.task),
+            "grounds": f", from a cohort of {risk.model.cohort}. "
+            f"Scored on {risk.model.scored_by}: {risk.scores.in_words}.",
+            "isSynthetic": risk.model.synthetic,
+            "canExplain": bool(risk.task.time_weights.curves),  # a baseline network has no w(t), and no β
+            "warnings": _warnings(store, risk, patient),
+        }
+        for key, risk in sorted(risks.items(), key=lambda pair: -float(np.ptp(pair[1].curve.risks)))
+    ]
 
 
-def statement(store: Store, risk: Risk) -> None:
-    """A risk never stands without its horizon, its model's cohort and that model's score."""
-    curve, model, point = risk.curve, risk.model, risk.point
-    peers = risk.peers and f", against {wording.percent(risk.peers[point])} at the same age and sex"
-    figure = tag("b", f"{risk.title}: {wording.percent(curve.risks[point])}")
-    link = tag("a", model.name, href=query_params.link(page="models", model=model.name, task=curve.task))
-    grounds = tag(
-        "span",
-        "Model ",
-        link,
-        f", from a cohort of {model.cohort}. Scored on {model.scored_by}: {risk.scores.in_words}.",
-        class_="quiet",
-    )
-    mark = badge("Synthetic model") if model.synthetic else None
-    when = f" on {wording.day(curve.times[point])}{peers or ''}"
-    show(tag("p", figure, when, mark, tag("br"), grounds, class_="small risk-statement"))
-    # The badge says all that a simulator's model needs to say on a simulated patient.
-    is_real = not risk.view.history.patient.synthetic
-    warnings = [warning for warning in model.warnings if is_real or "synthetic" not in warning]
+def _warnings(store: Store, risk: Risk, patient: Patient) -> list[str]:
+    # "Synthetic model" says all that a simulator's model needs to say on a simulated patient.
+    warnings = [each for each in risk.model.warnings if not patient.synthetic or "synthetic" not in each]
     imported, predicted = last_ended(store, ["import"]), last_ended(store, ["predict"])
     if imported and predicted and imported > predicted:
         warnings.append("Data has been imported since this was worked out. Run “chronotale predict” again.")
-    if warnings := [*warnings, *risk.task.warnings, *curve.warnings]:
-        notice(" ".join(warnings))
-
-
-def _most_striking(risks: Mapping[str, Risk]) -> str:
-    return max(risks, key=lambda key: max(risks[key].curve.risks) - min(risks[key].curve.risks))
+    return [*warnings, *risk.task.warnings, *risk.curve.warnings]

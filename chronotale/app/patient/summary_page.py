@@ -1,4 +1,4 @@
-"""The whole summary, which is also the printout."""
+"""The whole summary."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
@@ -94,7 +94,7 @@ def _sections(summary: Summary) -> Iterator[Markup]:
 
 
 def _folds(view: View) -> Iterator[Markup]:
-    """What is long, or no longer holds. It is printed only if it is opened."""
+    """What is long, or no longer holds."""
     summary = view.shown_summary
     past = _having(summary.problems, ProblemStatus.PAST)
     unclear = _having(summary.drugs, DrugState.UNCLEAR)

@@ -10,10 +10,8 @@ from chronotale.app.patient.view import View
 from chronotale.app.timeline.axis import CALENDAR, Axis
 from chronotale.app.timeline.details import details_of
 from chronotale.app.timeline.search import found_by
-from chronotale.app.timeline.series import Lane, series_by_id
-from chronotale.app.timeline.windows import windows_of
+from chronotale.app.timeline.series import series_by_id
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.summary import opening_rows
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.timeline import TaggedNote
 
@@ -58,21 +56,22 @@ def timeline_answers(view_of: Callable[[Store], View]) -> Answers:
         view = view_of(store)
         return found_by(request["words"], view.series, view.notes)
 
-    return {"rows": rows, "mark": mark, "search": search, "aside": lambda store, _: _set_aside(view_of(store))}
+    return {
+        "rows": rows,
+        "mark": mark,
+        "search": search,
+        "aside": lambda store, _: _set_aside(view_of(store)),
+    }
 
 
 def _timeline(view: View, axis: Axis, versions: Mapping[str, str]) -> dict[str, Any]:
     """All that a correction can change, less the rows whose `versions` the browser has."""
-    rows, ranked = view.rows(axis), {one.ranked: one for one in view.series}
-    ids = [ranked[each].id for each in opening_rows(view.summary.series, sensitive=view.sensitive)]
-    opening = [rows[id_] for id_ in ids if id_ in rows]
-    opening += [row for row in rows.values() if row.lane in (Lane.TREATMENT, Lane.DUE) and (view.sensitive or not row.sensitive)]
+    rows, windows = view.rows(axis), view.windows(axis)
     written = {keyed.key: None if axis.origin else keyed.note.dates.note_time for keyed in view.notes}
-    windows = windows_of(list(rows.values()), opening, [moment.start for moment in written.values() if moment])
     return {
         "order": list(rows),
         "rows": [row.data for row in rows.values() if versions.get(row.id) != row.data["version"]],
-        "opening": [row.id for row in opening],
+        "opening": [row.id for row in view.opening_rows(axis)],
         "background": [one.id for one in view.series if one.ranked.importance <= 0],
         "windows": [(name, seconds(window.start), seconds(window.end)) for name, window in windows.items()],
         "now": None if axis.origin or view.now.year == 1 else seconds(view.now),

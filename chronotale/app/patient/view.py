@@ -8,8 +8,10 @@ from functools import cached_property
 from chronotale.app.timeline.axis import Axis, axes_for
 from chronotale.app.timeline.rows import KeyedNote, Row, RowCache, summary_rows
 from chronotale.app.timeline.series import Lane, Series
+from chronotale.app.timeline.windows import windows_of
+from chronotale.core.intervals import Interval
 from chronotale.core.records import History
-from chronotale.core.summary import Summary, sensitive_entries, without_sensitive
+from chronotale.core.summary import Summary, opening_rows, sensitive_entries, without_sensitive
 from chronotale.core.summary.entries import Entry
 from chronotale.core.timeline import Item, item_concept
 
@@ -25,6 +27,7 @@ class View:
     unread_notes: int = 0
     undated_notes: int = 0  # left out, since nothing shows that they were written by `known_on`
     row_cache: RowCache = field(default_factory=RowCache)
+    _windows: dict[Axis, dict[str, Interval]] = field(default_factory=dict)
     _rows: dict[Axis, dict[str, Row]] = field(default_factory=dict)
 
     @property
@@ -57,7 +60,9 @@ class View:
         return [
             item
             for item in self.items
-            if not ((item.earliest or item.latest or item.offset or item.conflict) and item.assertion.happened)
+            if not (
+                (item.earliest or item.latest or item.offset or item.conflict) and item.assertion.happened
+            )
             and (self.sensitive or not item.sensitive)
         ]
 
@@ -68,7 +73,25 @@ class View:
             drugs = {drug.key: drug for drug in self.summary.drugs}
             rows = [] if axis.origin else list(summary_rows(self.summary, keys))
             for series in self.series:
-                drug = drugs.pop(item_concept(series.items[-1]).identity[0], None) if series.lane is Lane.DRUGS else None
+                drug = (
+                    drugs.pop(item_concept(series.items[-1]).identity[0], None)
+                    if series.lane is Lane.DRUGS
+                    else None
+                )
                 rows.append(self.row_cache.row(series, drug, axis, keys))
             self._rows[axis] = {row.id: row for row in rows if row.marks}
         return self._rows[axis]
+
+    def opening_rows(self, axis: Axis) -> list[Row]:
+        """The summary's key events, then its courses and what is due."""
+        rows, ids = self.rows(axis), {one.ranked: one.id for one in self.series}
+        told = (rows.get(ids[each]) for each in opening_rows(self.summary.series, sensitive=self.sensitive))
+        own = (row for row in rows.values() if row.lane in (Lane.TREATMENT, Lane.DUE))
+        return [*filter(None, told), *(row for row in own if self.sensitive or not row.sensitive)]
+
+    def windows(self, axis: Axis) -> dict[str, Interval]:
+        if axis not in self._windows:
+            times = (keyed.note.dates.note_time for keyed in self.notes if not axis.origin)
+            written = [time.start for time in times if time]
+            self._windows[axis] = windows_of(list(self.rows(axis).values()), self.opening_rows(axis), written)
+        return self._windows[axis]

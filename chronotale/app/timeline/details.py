@@ -25,6 +25,7 @@ def details_of(mark: Mark, note_named: Callable[[str], KeyedNote]) -> dict[str, 
         fact, facts = grounds.coded, {}
     if isinstance(fact, CodedEvent) and fact.code.code != fact.code.description:
         facts["Code"] = f"{fact.code.system} {fact.code.code}"
+    facts["File"] = str(fact.provenance or "") if fact else ""
     return {
         "facts": {name: words for name, words in facts.items() if words},
         "quotes": [sentence_of(note_named(note_id), span) for note_id, span in quoted[:_QUOTED]],

@@ -45,9 +45,13 @@ class Mark(NamedTuple):
     grounds: Item | Evidence
     value: float | None = None
 
+    @property
+    def goes_on(self) -> bool:
+        return self.end is None and self.look.shape in (Shape.OPEN, Shape.HELD)
+
 
 def marks_of(items: Sequence[Item], drug: Drug | None, axis: Axis) -> list[Mark]:
-    """In order of time. A drug's bars come from its reconciled history, so that they agree with the summary."""
+    """In order of time. A drug's bars come from its history in the summary, so that the two agree."""
     marks = list(_bars(drug)) if drug and axis.origin is None else []
     has_bars = bool(marks)
     for item in items:
@@ -63,7 +67,9 @@ def marks_of(items: Sequence[Item], drug: Drug | None, axis: Axis) -> list[Mark]
 def _result(item: Item) -> Mark:
     event = item.coded[0]
     assert item.earliest
-    return Mark(item.earliest, None, Look(Shape.POINT, Basis.CODED, "", "", event.low, event.high), item, event.value)
+    return Mark(
+        item.earliest, None, Look(Shape.POINT, Basis.CODED, "", "", event.low, event.high), item, event.value
+    )
 
 
 def _bars(drug: Drug) -> Iterator[Mark]:
@@ -72,7 +78,8 @@ def _bars(drug: Drug) -> Iterator[Mark]:
         if span.is_held or span.ended_by.startswith(("stopped", "completed")):
             shape = Shape.HELD if span.is_held else Shape.STOPPED
         began = ": ".join(filter(None, [step.action, step.reason]))
-        label = f"{wording.sentence_case(step.label or drug.label)} ({', then '.join(filter(None, [began, span.ended_by]))})"
+        story = ", then ".join(filter(None, [began, span.ended_by]))
+        label = f"{wording.sentence_case(step.label or drug.label)} ({story})"
         caption = "held" if span.is_held else span.dose
         yield Mark(span.start, span.end, Look(shape, step.evidence.basis, label, caption), step.evidence)
 
@@ -89,7 +96,9 @@ def _extents(item: Item, axis: Axis) -> Iterator[tuple[Shape, datetime, datetime
     if item.conflict and not axis.origin:
         yield from ((Shape.DISPUTED, given.start, given.end) for given in item.conflict)
     elif item.timing is Timing.CODED and not axis.origin:
-        yield from ((Shape.POINT, at, None) for at in {event.time.start for event in item.coded if event.time})
+        yield from (
+            (Shape.POINT, at, None) for at in {event.time.start for event in item.coded if event.time}
+        )
     elif start and end and item.timing is Timing.LASTED:
         yield Shape.HELD if item.status is DrugStatus.HELD else Shape.BAR, start, end
     elif start and end:

@@ -16,7 +16,7 @@ from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import Note
 from chronotale.core.summary import Summary
 from chronotale.core.summary.entries import Drug, DueState, Evidence
-from chronotale.core.timeline import Basis, Item
+from chronotale.core.timeline import Item
 
 _versions = count()
 
@@ -106,7 +106,9 @@ class RowCache:
 def summary_rows(summary: Summary, note_keys: Mapping[str, int]) -> Iterator[Row]:
     for course in summary.courses:
         name = wording.sentence_case(course.label)
-        caption = ", ".join([f"line {course.line}"] * bool(course.line) + [wording.counted(course.count, "date")])
+        caption = ", ".join(
+            [f"line {course.line}"] * bool(course.line) + [wording.counted(course.count, "date")]
+        )
         look = Look(Shape.BAR, course.basis, f"{name} ({caption})", caption)
         mark = Mark(course.start, course.end, look, course.evidence[-1])
         id_ = digest((Lane.TREATMENT, course.key, course.start))

@@ -88,5 +88,3 @@ def _id_by_words(series: Series) -> str:
 
 def digest(key: object) -> str:
     return blake2s(repr(key).encode(errors="replace"), digest_size=5).hexdigest()
-
-

@@ -17,7 +17,9 @@ _YEAR = 365
 _STAYS_OFFERED = 30
 
 
-def windows_of(rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]) -> dict[str, Interval]:
+def windows_of(
+    rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]
+) -> dict[str, Interval]:
     """By name. The first is the one to open on. `written` has the times of the notes."""
     coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
     recorded = [*written, *(edge for row in coded for edge in _edges(row))]

@@ -65,7 +65,10 @@ function send() {
   if (!host || !waiting.size) return;
   inFlight = [...waiting.keys()];
   attempt += 1; // Streamlit passes on only a value that has changed
-  host.setTriggerValue("asked", [...waiting.values()].map(({ request }) => ({ ...request, attempt })));
+  host.setTriggerValue(
+    "asked",
+    [...waiting.values()].map(({ request }) => ({ ...request, attempt })),
+  );
   timer = window.setTimeout(send, RESEND_MS);
 }
 

@@ -40,7 +40,10 @@ function filled(element, attributes, children) {
   return element;
 }
 
-/** @type {(child: Child) => child is Node | string} */
+/**
+ * @param {Child} child
+ * @returns {child is Node | string}
+ */
 const isShown = (child) => Boolean(child);
 
 /**

@@ -98,7 +98,7 @@ export interface Edit {
 }
 
 export interface Explanation {
-  reasons: { event: string; name: string; timing: string; share: number; effect: number; rows: string[] }[];
+  reasons: { event: string; name: string; timing: string; effect: number; rows: string[] }[];
   halos: [row: string, time: number, share: number][];
   arcs: [row: string, time: number, otherRow: string, otherTime: number][];
   fading: string;
@@ -155,4 +155,13 @@ export interface Note {
   mentions: Mention[];
   history: string[][];
   cookie?: string;
+  disputes?: Dispute[];
+}
+
+export interface Dispute {
+  key: string;
+  span: Span;
+  title: string | null;
+  isAgreed: boolean;
+  readings: { layer: string; says: string; isTaken: boolean }[];
 }

@@ -29,7 +29,9 @@ def drug_spans(drug: Drug) -> Iterator[DrugSpan]:
         if step.action not in (*_TAKEN, DrugState.HELD):
             continue
         dose, start = step.dose or dose, _time(step)
-        end, action, reason = (_time(following), following.action, following.reason) if following else _end(drug)
+        end, action, reason = (
+            (_time(following), following.action, following.reason) if following else _end(drug)
+        )
         if end is None or end >= start:
             yield DrugSpan(start, end, step, dose, ": ".join(filter(None, [action, reason])))
 

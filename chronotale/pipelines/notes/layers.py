@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from chronotale.core.agreement import Agreement, Pair, paired
+from chronotale.core.agreement import Agreement, Dispute, Pair, date_disputes, disputes, paired
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventMention, Tagging, TimeMention
 from chronotale.db.corrections import SHARED_LAYER
-from chronotale.db.notes import notes_with_id
+from chronotale.db.notes import notes_by_key, notes_with_id
 from chronotale.db.review import sign_off, sign_offs_of, signed_layers
 from chronotale.db.store import Store
 from chronotale.pipelines.formats import Document
+from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
 IMPORTED = "imported: "
 
@@ -73,6 +74,20 @@ def agreements(store: Store) -> list[LayerAgreement]:
         )
         for layers, notes in pairs.items()
     ]
+
+
+def differences(store: Store, shared: TaggedNote) -> tuple[list[Dispute], dict[str, Tagging]]:
+    """Where the layers that are signed off differ from the shared one, and each layer's reading."""
+    key = shared.stored.key
+    readings = {each.layer: each.tagging for each in sign_offs_of(store, key) if each.layer != SHARED_LAYER}
+    stored = notes_by_key(store, [key])
+    # An imported layer has phrases only, and says nothing of the dates.
+    dates = {
+        layer: tagged_notes(store, stored, layer)[0].stored.note.dates
+        for layer in readings
+        if not layer.startswith(IMPORTED)
+    }
+    return [*date_disputes(shared.stored.note.dates, dates), *disputes(shared.tagging, readings)], readings
 
 
 def _tagging(document: Document) -> Tagging:

@@ -7,6 +7,7 @@ import { buttons, editor, listenForEditing } from "../note/editor.js";
 import { OpenNote } from "../note/open_note.js";
 import { noteText } from "../note/text.js";
 import { go, rewrite, wholeNumber } from "../url.js";
+import { disputeList } from "./disputes.js";
 
 /** @import { Note } from "../types" */
 
@@ -29,15 +30,24 @@ export const mount = component((root, /** @type {Note} */ note, signal) => {
     }
   }
   const actions = () => {
-    const isOpen = open.now.note.mentions.some(({ type, corrected }) => type && !corrected);
+    const { mentions, disputes, mayEdit } = open.now.note;
+    const isOpen = disputes?.some(({ isAgreed }) => isAgreed) ?? mentions.some((each) => each.type && !each.corrected);
+    const [name, what] = disputes ? ["Take what the readers agree on", "take agreed"] : ["Accept the rest", "accept"];
     return [
-      { name: "Accept the rest", key: "a", act: note.mayEdit && isOpen ? () => open.send("accept") : undefined },
-      { name: "Sign off", key: "s", act: note.mayEdit ? signOff : undefined },
+      { name, key: "a", act: mayEdit && isOpen ? () => open.send(what) : undefined },
+      { name: "Sign off", key: "s", act: mayEdit ? signOff : undefined },
     ];
   };
   const bar = el("div");
   open.watch(["note"], () => refill(bar, buttons(actions())));
   open.watch(["span"], () => isSigning || rewrite({ start: open.now.span?.[0], end: open.now.span?.[1] }));
   listenForEditing(document, open, { more: actions, signal });
-  root.append(el("div", { class: "annotating" }, noteText(open), el("div", {}, bar, editor(open))));
+  root.append(
+    el(
+      "div",
+      { class: "annotating" },
+      noteText(open),
+      el("div", {}, bar, note.disputes && disputeList(open), editor(open)),
+    ),
+  );
 });

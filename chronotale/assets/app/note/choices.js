@@ -37,7 +37,14 @@ const ASSERTIONS = [
  * @returns {[field: string, choices: Choices, now?: string][]}
  */
 export function choicesFor(mention) {
-  if (!mention) return [["time_span", TYPES], ["event_span", KINDS]];
+  if (!mention)
+    return [
+      ["time_span", TYPES],
+      ["event_span", KINDS],
+    ];
   if (mention.type) return [["time_type", [...TYPES, [null, "Not a time", "x"]], mention.type]];
-  return [["event_kind", [...KINDS, [null, "Not an event", "x"]], mention.kind], ["assertion", ASSERTIONS, mention.assertion]];
+  return [
+    ["event_kind", [...KINDS, [null, "Not an event", "x"]], mention.kind],
+    ["assertion", ASSERTIONS, mention.assertion],
+  ];
 }

@@ -23,7 +23,9 @@ export function editor(open) {
     refill(
       element,
       refusal && notice(refusal),
-      note.extracted ? el("h3", {}, title) : notice("This note has not been read yet. Choose Read notes on the Load data page."),
+      note.extracted
+        ? el("h3", {}, title)
+        : notice("This note has not been read yet. Choose Read notes on the Load data page."),
       span && note.mayEdit && !note.isNamed && nameField(open),
       ...corrections(open).map(buttons),
       mayWrite && mention && phraseFields(open, mention),
@@ -72,7 +74,12 @@ function corrections(open) {
   const { note, span } = open.now;
   if (!(span && note.mayEdit && note.isNamed)) return [];
   return choicesFor(open.mention).map(([field, choices, now]) =>
-    choices.map(([value, name, key]) => ({ name, key, isChosen: value === now, act: () => open.correct(span, field, value) })),
+    choices.map(([value, name, key]) => ({
+      name,
+      key,
+      isChosen: value === now,
+      act: () => open.correct(span, field, value),
+    })),
   );
 }
 
@@ -87,11 +94,16 @@ function moves(open) {
   const spans = note.mentions.map((each) => each.span).sort(order);
   const doubts = note.mentions.filter((each) => each.type && !each.corrected && !isSame(each.span, span));
   const to = (/** @type {Span | undefined} */ next) => next && (() => open.set({ span: next }));
-  const undo = note.mayEdit && note.isNamed && note.canUndo ? [{ name: "Undo", key: "z", act: () => open.send("undo") }] : [];
+  const undo =
+    note.mayEdit && note.isNamed && note.canUndo ? [{ name: "Undo", key: "z", act: () => open.send("undo") }] : [];
   return [
     { name: "Back", key: "k", act: to(spans.findLast((each) => !span || order(each, span) < 0)) },
     { name: "Next", key: "j", act: to(spans.find((each) => !span || order(each, span) > 0)) },
-    { name: "Least sure", key: "q", act: to(doubts.sort((first, second) => first.confidence - second.confidence)[0]?.span) },
+    {
+      name: "Least sure",
+      key: "q",
+      act: to(doubts.sort((first, second) => first.confidence - second.confidence)[0]?.span),
+    },
     ...undo,
   ];
 }

@@ -52,7 +52,10 @@ export function phraseFields(open, { span, type, value, anchor, link, concept })
     const earlier = times.filter((each) => each.span[1] <= span[0] && (each.type === "DATE" || each.type === "TIME"));
     /** @type {[string, string][]} */
     const named = ANCHORS.map((name) => [name, `From the ${name}`]);
-    const phrases = earlier.slice(-NEAREST_OFFERED).reverse().map((each) => option("From", each.span));
+    const phrases = earlier
+      .slice(-NEAREST_OFFERED)
+      .reverse()
+      .map((each) => option("From", each.span));
     return el(
       "div",
       {},
@@ -80,6 +83,11 @@ export function dateFields(open) {
 
 /** @param {OpenNote} open */
 export function nameField(open) {
-  const control = el("input", { name: "name", maxlength: 60, required: true, placeholder: "To sign your corrections with" });
+  const control = el("input", {
+    name: "name",
+    maxlength: 60,
+    required: true,
+    placeholder: "To sign your corrections with",
+  });
   return field("Your name", control, (name) => open.send("name", { name }));
 }

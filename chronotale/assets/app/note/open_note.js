@@ -9,7 +9,9 @@ import { State } from "../state.js";
 /** @type {(first: Span | null | undefined, second: Span | null | undefined) => boolean} */
 export const isSame = (first, second) => Boolean(first && second && first[0] === second[0] && first[1] === second[1]);
 
-/** @extends {State<{ note: Note, span: Span | null, hovered: Span | null, lit: Span[], refusal: string }>} */
+/** @typedef {{ note: Note, span: Span | null, hovered: Span | null, lit: Span[], refusal: string }} Shown */
+
+/** @extends {State<Shown>} */
 export class OpenNote extends State {
   /** @type {Change[]} Sent, and not yet answered. */
   #pending = [];
@@ -70,6 +72,7 @@ export class OpenNote extends State {
     try {
       /** @type {Note} */
       const note = await reply;
+      // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store needs HTTPS
       if (note.cookie) document.cookie = note.cookie;
       if (note.key === this.#saved.key) this.#saved = note;
     } catch (error) {
@@ -95,9 +98,12 @@ export class OpenNote extends State {
  * @returns {Mention[]}
  */
 function withChange(mentions, { span, field, after }) {
-  const name = { time_type: "type", time_span: "type", event_kind: "kind", event_span: "kind", assertion: "assertion" }[field];
+  const name = { time_type: "type", time_span: "type", event_kind: "kind", event_span: "kind", assertion: "assertion" }[
+    field
+  ];
   if (!name) return mentions;
-  const isAlike = (/** @type {Mention} */ each) => Boolean(each.type) === (name === "type") && each.span[0] < span[1] && span[0] < each.span[1];
+  const isAlike = (/** @type {Mention} */ each) =>
+    Boolean(each.type) === (name === "type") && each.span[0] < span[1] && span[0] < each.span[1];
   const old = mentions.find((each) => isAlike(each) && isSame(each.span, span));
   const drawn = { span, confidence: 1, facts: {}, ...(name === "kind" && { assertion: "present" }) };
   const others = mentions.filter((each) => !isAlike(each));

@@ -25,7 +25,11 @@ export function noteText(open) {
     requestAnimationFrame(() => reveal(element));
   });
   open.watch(["lit", "note", "span"], () => {
-    for (const [run, span] of spans) run.classList.toggle("lit", open.now.lit.some((each) => isSame(each, span)));
+    for (const [run, span] of spans)
+      run.classList.toggle(
+        "lit",
+        open.now.lit.some((each) => isSame(each, span)),
+      );
   });
   element.onpointerover = (event) => open.set({ hovered: spanAt(event) });
   element.onpointerleave = () => open.set({ hovered: null });
@@ -52,13 +56,19 @@ function runsOf({ now: { note, span }, mention }) {
   const cuts = [...new Set([0, letters.length, ...edges])].sort((first, second) => first - second);
   /** @type {(Mention | undefined)[]} */
   const owners = [];
-  for (const each of note.mentions.toSorted((first, second) => Number(Boolean(first.type)) - Number(Boolean(second.type)))) {
+  for (const each of note.mentions.toSorted(
+    (first, second) => Number(Boolean(first.type)) - Number(Boolean(second.type)),
+  )) {
     for (let at = cuts.indexOf(each.span[0]); cuts[at] < each.span[1]; at++) owners[at] = each;
   }
   return cuts.slice(0, -1).map((start, at) => {
     const [owner, end] = [owners[at], cuts[at + 1]];
     const isIn = (/** @type {Span} */ each) => each[0] <= start && end <= each[1];
-    const classes = [chosen.some(isIn) && "selected", attended.some(isIn) && "attended", ...(owner ? classesOf(owner, end) : [])];
+    const classes = [
+      chosen.some(isIn) && "selected",
+      attended.some(isIn) && "attended",
+      ...(owner ? classesOf(owner, end) : []),
+    ];
     const attributes = { class: classes.filter(Boolean).join(" "), title: owner && titleOf(owner) };
     return [el(owner ? "mark" : "span", attributes, letters.slice(start, end).join("")), owner?.span];
   });
@@ -70,7 +80,12 @@ function runsOf({ now: { note, span }, mention }) {
  */
 function classesOf({ type, assertion, corrected, span }, end) {
   const isUnreal = assertion && assertion !== "present" && assertion !== "historical";
-  return [type ? `time ${type.toLowerCase()}` : "event", isUnreal && "unreal", corrected && "corrected", end === span[1] && "last"];
+  return [
+    type ? `time ${type.toLowerCase()}` : "event",
+    isUnreal && "unreal",
+    corrected && "corrected",
+    end === span[1] && "last",
+  ];
 }
 
 /** @param {Mention} mention */

@@ -41,17 +41,45 @@ export function keepAddress(page, signal) {
   const place = () => parameter("patient") + parameter("page");
   const ours = place();
   let isFirst = true;
-  page.watch(["settled", "isFolded", "zero", "since", "folded", "unfolded", "pins", "panel", "series", "mark", "note", "span", "risk", "point"], () => {
-    const { settled, record, isFolded, zero, isDated, since, panel, series, mark, note, span, risk, point } = page.now;
-    const [from, to] = settled === record.home ? [] : settled.map(iso);
-    const [less, more, pins] = [page.now.folded, page.now.unfolded, page.now.pins].map((set) => [...set].join(" "));
-    if (!isFirst && !signal.aborted && place() === ours) {
-      rewrite({
-        ...{ from, to, fold: isFolded ? 1 : null, zero: isDated ? iso(zero) : null, since: iso(since), less, more, pins },
-        ...{ panel, series, at: iso(mark?.start ?? null), note, start: span?.[0], end: span?.[1] },
-        ...{ risk: risk?.key, point: iso(point) },
-      });
-    }
-    isFirst = false;
-  });
+  page.watch(
+    [
+      "settled",
+      "isFolded",
+      "zero",
+      "since",
+      "folded",
+      "unfolded",
+      "pins",
+      "panel",
+      "series",
+      "mark",
+      "note",
+      "span",
+      "risk",
+      "point",
+    ],
+    () => {
+      const { settled, record, isFolded, zero, isDated, since, panel, series, mark, note, span, risk, point } =
+        page.now;
+      const [from, to] = settled === record.home ? [] : settled.map(iso);
+      const [less, more, pins] = [page.now.folded, page.now.unfolded, page.now.pins].map((set) => [...set].join(" "));
+      if (!isFirst && !signal.aborted && place() === ours) {
+        rewrite({
+          ...{
+            from,
+            to,
+            fold: isFolded ? 1 : null,
+            zero: isDated ? iso(zero) : null,
+            since: iso(since),
+            less,
+            more,
+            pins,
+          },
+          ...{ panel, series, at: iso(mark?.start ?? null), note, start: span?.[0], end: span?.[1] },
+          ...{ risk: risk?.key, point: iso(point) },
+        });
+      }
+      isFirst = false;
+    },
+  );
 }

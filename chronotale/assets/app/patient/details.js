@@ -27,7 +27,12 @@ export function detailsPanel(page, data) {
     const { panel, series, record, times, mark } = page.now;
     const row = series === times?.id ? times : record.rows.get(series ?? "");
     if (panel !== "details") return;
-    if (!row) return refill(element, el("h3", {}, "Click a mark or a row's name"), hint("Use the wheel to zoom, and drag to pan. Click a stay to fit it."));
+    if (!row)
+      return refill(
+        element,
+        el("h3", {}, "Click a mark or a row's name"),
+        hint("Use the wheel to zoom, and drag to pan. Click a stay to fit it."),
+      );
     const marks = row.marks.filter((each) => isWithin(each, page.now.settled)).reverse();
     refill(
       element,
@@ -44,7 +49,12 @@ export function detailsPanel(page, data) {
   const fetch = latest(
     async () => {
       const { mark, panel } = page.now;
-      const body = mark?.row.version && { origin: data.axis.origin, row: mark.row.id, version: mark.row.version, mark: mark.index };
+      const body = mark?.row.version && {
+        origin: data.axis.origin,
+        row: mark.row.id,
+        version: mark.row.version,
+        mark: mark.index,
+      };
       return body && panel === "details" ? ask("mark", body) : { facts: {}, quotes: [] };
     },
     (/** @type {{ facts: Record<string, string>, quotes: Sentence[] }} */ found) =>
@@ -88,7 +98,12 @@ function chart(page, row, width) {
     drawing.text("counted", x, CHART_HEIGHT + 9, label);
   }
   drawValues(drawing, row, true);
-  const attributes = { class: "marks results values", height: CHART_HEIGHT + 20, role: "img", "aria-label": `${row.name} over time` };
+  const attributes = {
+    class: "marks results values",
+    height: CHART_HEIGHT + 20,
+    role: "img",
+    "aria-label": `${row.name} over time`,
+  };
   return svg("svg", attributes, svg("g", { transform: `translate(${GUTTER})` }, ...drawing.elements));
 }
 
@@ -101,7 +116,12 @@ function listing(page, marks) {
   const { mark: chosen } = page.now;
   const first = Math.max(0, (chosen ? marks.indexOf(chosen) : 0) - 3);
   const rows = marks.slice(first, first + LISTED).map((mark) => {
-    const attributes = { name: `mark ${mark.index}`, class: "link", "aria-current": mark === chosen, click: () => page.choose(mark) };
+    const attributes = {
+      name: `mark ${mark.index}`,
+      class: "link",
+      "aria-current": mark === chosen,
+      click: () => page.choose(mark),
+    };
     return [el("button", attributes, when(mark, page.now)), mark.look.label || result(mark)];
   });
   return table(["When", "What"], rows);

@@ -16,9 +16,11 @@ export function foundPanel(page) {
     (/** @type {Found | null} */ found) => {
       page.set({ found });
       if (!found) return refill(element);
-      const also = found.concepts.length > 0 && hint(`This also finds other names and kinds of ${found.concepts.join(" and ")}.`);
+      const also =
+        found.concepts.length > 0 && hint(`This also finds other names and kinds of ${found.concepts.join(" and ")}.`);
       const more = found.count > found.quotes.length && hint(`These are the latest ${found.quotes.length}.`);
-      const title = found.count === 1 ? "1 place in the notes" : `${found.count.toLocaleString("en")} places in the notes`;
+      const title =
+        found.count === 1 ? "1 place in the notes" : `${found.count.toLocaleString("en")} places in the notes`;
       refill(element, el("h3", {}, title), also, ...found.quotes.map((sentence) => quote(page, sentence)), more);
     },
     (error) => refill(element, notice(error.message)),

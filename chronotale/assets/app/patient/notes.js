@@ -37,7 +37,14 @@ export function notesPanel(page, data) {
   page.watch(["note", "record"], () => {
     const change = (/** @type {{ target: HTMLSelectElement }} */ { target }) => page.open([Number(target.value), 0, 0]);
     const notes = page.now.record.notes.toReversed();
-    refill(chooser, select({ name: "note", "aria-label": "Note", change }, notes.map(({ key, name }) => [key, name]), page.now.note));
+    refill(
+      chooser,
+      select(
+        { name: "note", "aria-label": "Note", change },
+        notes.map(({ key, name }) => [key, name]),
+        page.now.note,
+      ),
+    );
   });
   page.watch(["note", "span", "panel"], () => {
     const isOpen = page.now.note === open.now.note.key;
@@ -50,7 +57,8 @@ export function notesPanel(page, data) {
     open.set({ lit: quotes.map(([, start, end]) => [start, end]) });
   });
 
-  const showTimes = () => page.set({ times: page.now.isDated && page.now.panel === "note" ? timesRow(open.now.note) : null });
+  const showTimes = () =>
+    page.set({ times: page.now.isDated && page.now.panel === "note" ? timesRow(open.now.note) : null });
   page.watch(["panel"], showTimes);
   open.watch(["note"], () => {
     element.classList.toggle("loading", page.now.note !== open.now.note.key);

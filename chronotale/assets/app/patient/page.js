@@ -30,7 +30,8 @@ export const mount = component((root, /** @type {PageData} */ data, signal) => {
  */
 function fillTheScreen(frame, signal) {
   const main = frame.closest('[data-testid="stMainBlockContainer"]') ?? document.body;
-  const fit = () => frame.style.setProperty("--above", `${frame.getBoundingClientRect().top - main.getBoundingClientRect().top}px`);
+  const fit = () =>
+    frame.style.setProperty("--above", `${frame.getBoundingClientRect().top - main.getBoundingClientRect().top}px`);
   const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
   watcher.observe(main);
   signal.addEventListener("abort", () => watcher.disconnect());

@@ -36,7 +36,8 @@ export function pane(page, data) {
       aside: record.setAside > 0 && "Not on the axis",
     };
     const buttons = Object.entries(names).map(
-      ([id, name]) => name && el("button", { name: id, "aria-pressed": id === panel, click: () => page.set({ panel: id }) }, name),
+      ([id, name]) =>
+        name && el("button", { name: id, "aria-pressed": id === panel, click: () => page.set({ panel: id }) }, name),
     );
     refill(tabs, ...buttons);
     for (const [id, element] of Object.entries(panels)) element.hidden = id !== panel;
@@ -47,7 +48,13 @@ export function pane(page, data) {
 /** @param {HTMLElement} frame */
 export function splitter(frame) {
   let share = Number(localStorage.getItem(KEPT_AS)) || 32;
-  const element = el("div", { class: "splitter", role: "separator", tabindex: 0, "aria-orientation": "vertical", "aria-label": "Width of the pane" });
+  const element = el("div", {
+    class: "splitter",
+    role: "separator",
+    tabindex: 0,
+    "aria-orientation": "vertical",
+    "aria-label": "Width of the pane",
+  });
   const resize = (/** @type {number} */ wanted) => {
     share = Math.min(Math.max(wanted, NARROWEST), WIDEST);
     frame.style.setProperty("--pane", `${share}%`);

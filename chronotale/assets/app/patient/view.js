@@ -1,8 +1,8 @@
 // All that a reader can change on a patient's page. The parts of the page share this, and nothing else.
 
 import { State } from "../state.js";
-import { NOTES, Record, isWithin } from "../timeline/record.js";
-import { Scale, around, quietGaps } from "../timeline/scale.js";
+import { isWithin, NOTES, Record } from "../timeline/record.js";
+import { around, quietGaps, Scale } from "../timeline/scale.js";
 
 /** @import { Explanation, Found, Mark, PageData, Quoted, Risk, Row, Span, Window } from "../types" */
 
@@ -64,7 +64,8 @@ export class Page extends State {
    */
   set(changes) {
     super.set(changes);
-    if ("isFolded" in changes || "record" in changes) super.set({ gaps: this.now.isFolded ? quietGaps(this.now.record) : [] });
+    if ("isFolded" in changes || "record" in changes)
+      super.set({ gaps: this.now.isFolded ? quietGaps(this.now.record) : [] });
     const { window, width, gaps, scale } = this.now;
     if (window === scale.window && width === scale.width && gaps === scale.gaps) return;
     super.set({ scale: new Scale(window, width, gaps) });
@@ -94,7 +95,8 @@ export class Page extends State {
     const [quoted] = mark.quotes;
     if (!isWithin(mark, this.now.window)) this.reveal(mark.start);
     this.set({ mark, series: mark.row.id, panel: "details" });
-    if (quoted && (mark.row.id === NOTES || (mark.look.basis !== "coded" && mark.look.shape !== "disputed"))) this.open(quoted);
+    if (quoted && (mark.row.id === NOTES || (mark.look.basis !== "coded" && mark.look.shape !== "disputed")))
+      this.open(quoted);
   }
 
   /** @param {Quoted} quoted */

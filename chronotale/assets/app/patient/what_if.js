@@ -59,7 +59,10 @@ export class WhatIf {
    * @param {number} time
    */
   #build({ present, addable }, time) {
-    const chosen = (/** @type {HTMLSelectElement} */ list) => ({ event: list.value, name: list.selectedOptions[0].text });
+    const chosen = (/** @type {HTMLSelectElement} */ list) => ({
+      event: list.value,
+      name: list.selectedOptions[0].text,
+    });
     const slider = el("input", { type: "range", min: -60, max: 60, value: 0, "aria-label": "Slide it in time" });
     const old = select({ "aria-label": "Event on record", change: () => (slider.value = "0") }, present, null);
     // Short moves matter most, so they get most of the slider.
@@ -74,7 +77,8 @@ export class WhatIf {
     };
     refill(
       this.#controls,
-      present.length > 0 && el("div", { class: "controls" }, old, el("button", { click: () => this.#apply(chosen(old)) }, "Remove")),
+      present.length > 0 &&
+        el("div", { class: "controls" }, old, el("button", { click: () => this.#apply(chosen(old)) }, "Remove")),
       present.length > 0 && el("div", { class: "controls quiet small" }, "Earlier", slider, "Later"),
       el("form", { class: "controls", submit: add }, added, on, el("button", {}, "Add")),
     );

@@ -36,7 +36,13 @@ export function whyPanel(page) {
     page.reveal(risk.times[at]);
     explain();
   });
-  return el("div", { class: "panel why", tabindex: 0, role: "group", "aria-label": "Why this risk" }, title, reasons, whatIf.element);
+  return el(
+    "div",
+    { class: "panel why", tabindex: 0, role: "group", "aria-label": "Why this risk" },
+    title,
+    reasons,
+    whatIf.element,
+  );
 }
 
 /** @param {Explanation} explanation */
@@ -48,10 +54,14 @@ function reasonsOf({ reasons, fading }) {
     el(
       "span",
       { class: "points" },
-      el("span", { class: effect < 0 ? "effect lowers" : "effect", style: `width: ${(BAR_PIXELS * Math.abs(effect)) / largest}px` }),
+      el("span", {
+        class: effect < 0 ? "effect lowers" : "effect",
+        style: `width: ${(BAR_PIXELS * Math.abs(effect)) / largest}px`,
+      }),
       `${effect < 0 ? "−" : "+"}${Math.abs(100 * effect).toFixed(1)}`,
     ),
   ]);
-  const about = "Without those events, the risk would differ by that many percentage points. This explains the model, not the disease.";
+  const about =
+    "Without those events, the risk would differ by that many percentage points. This explains the model, not the disease.";
   return [table(["What moved it", "Points"], rows), hint(`${fading} ${about}`)];
 }

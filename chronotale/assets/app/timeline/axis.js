@@ -21,7 +21,15 @@ export function axis(page) {
       ...(record.now === null ? [] : [wash("future", record.now, Infinity)]),
       ...ticksOf(scale, zero).flatMap(({ x, label, isMajor }) => [
         line("grid", x),
-        svg("text", { class: isMajor ? "major" : "", x: Math.min(Math.max(x, 3.2 * label.length), scale.width - 3.2 * label.length), y: 9 }, label),
+        svg(
+          "text",
+          {
+            class: isMajor ? "major" : "",
+            x: Math.min(Math.max(x, 3.2 * label.length), scale.width - 3.2 * label.length),
+            y: 9,
+          },
+          label,
+        ),
       ]),
       ...(zero === null ? [] : [line("zero", scale.x(zero))]),
       ...(panel === "risk" && point !== null ? [line("explained", scale.x(point))] : []),

@@ -77,5 +77,9 @@ function tipLines(marks, page) {
 function ago(seconds) {
   const days = seconds / DAY;
   if (days > 730) return `${Math.round(days / 365)} y`;
-  return days >= 2 ? `${Math.round(days)} d` : days > 0.05 ? `${Math.round(24 * days)} h` : `${Math.round(seconds / 60)} min`;
+  return days >= 2
+    ? `${Math.round(days)} d`
+    : days > 0.05
+      ? `${Math.round(24 * days)} h`
+      : `${Math.round(seconds / 60)} min`;
 }

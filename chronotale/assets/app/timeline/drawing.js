@@ -2,7 +2,7 @@
 
 import { svg } from "../dom.js";
 import { number, sideOf } from "../wording.js";
-import { BARS, GLYPHS, barPath, glyphOf } from "./glyphs.js";
+import { BARS, barPath, GLYPHS, glyphOf } from "./glyphs.js";
 import { isWithin } from "./record.js";
 
 /** @import { Mark, Row } from "../types" */
@@ -62,7 +62,10 @@ export class Drawing {
    */
   glyph(mark, x, y) {
     const glyph = glyphOf(mark);
-    this.path(`${glyph} glyph ${mark.look.basis === "read" ? "hollow" : ""}`, `M${x.toFixed(1)} ${y}${GLYPHS[glyph][1]}`);
+    this.path(
+      `${glyph} glyph ${mark.look.basis === "read" ? "hollow" : ""}`,
+      `M${x.toFixed(1)} ${y}${GLYPHS[glyph][1]}`,
+    );
     this.targets.push({ left: x, right: x, y, marks: [mark] });
   }
 
@@ -143,7 +146,12 @@ function pointTheWay(drawing, marks) {
   const [{ window, width }, y] = [drawing.scale, drawing.height / 2];
   const earlier = marks.findLast((mark) => mark.end < window[0]);
   drawing.text(earlier ? "way" : "way later", earlier ? 4 : width - 4, y, earlier ? "◂ earlier" : "later ▸");
-  drawing.targets.push({ left: earlier ? 0 : width - 50, right: earlier ? 50 : width, y, marks: [earlier ?? marks[0]] });
+  drawing.targets.push({
+    left: earlier ? 0 : width - 50,
+    right: earlier ? 50 : width,
+    y,
+    marks: [earlier ?? marks[0]],
+  });
 }
 
 /**
@@ -157,7 +165,11 @@ export function drawValues(drawing, row, withLevels = false) {
   const inSight = row.marks.filter((mark) => isWithin(mark, scale.window));
   const isPlotted = (/** @type {Mark} */ mark) => mark.value !== null && mark.look.shape === "point";
   const plotted = inSight.filter(isPlotted);
-  if (plotted.length < inSight.length || !plotted.length) drawMarks(drawing, row.marks.filter((mark) => !isPlotted(mark) || !inSight.length));
+  if (plotted.length < inSight.length || !plotted.length)
+    drawMarks(
+      drawing,
+      row.marks.filter((mark) => !isPlotted(mark) || !inSight.length),
+    );
   if (!plotted.length) return;
   const { low, high } = plotted[plotted.length - 1].look;
   let [least, most] = [Math.min(low ?? Infinity, high ?? Infinity), Math.max(low ?? -Infinity, high ?? -Infinity)];
@@ -174,12 +186,16 @@ export function drawValues(drawing, row, withLevels = false) {
   const lastDrawn = {};
   for (const mark of shown) {
     const [x, side] = [xOf(mark), sideOf(mark)];
-    if ((isSparse || side) && !(x - lastDrawn[side] < TOUCHING)) drawing.glyph(mark, (lastDrawn[side] = x), y(mark.value ?? 0));
-    else drawing.targets.push({ left: x, right: x, y: y(mark.value ?? 0), marks: [mark] });
+    if ((isSparse || side) && !(x - lastDrawn[side] < TOUCHING)) {
+      drawing.glyph(mark, x, y(mark.value ?? 0));
+      lastDrawn[side] = x;
+    } else drawing.targets.push({ left: x, right: x, y: y(mark.value ?? 0), marks: [mark] });
   }
   let lastLevel = -Infinity;
   for (const level of withLevels ? [most, high, low, least] : []) {
-    if (level != null && y(level) - lastLevel > 11) drawing.text("level", -4, (lastLevel = y(level)), number(level));
+    if (level == null || y(level) - lastLevel < 12) continue;
+    lastLevel = y(level);
+    drawing.text("level", -4, lastLevel, number(level));
   }
 }
 

@@ -16,7 +16,8 @@ export function listenForGestures(plot, scroller, page, xOf, onClick) {
   const pointers = new Map();
   /** @type {PointerEvent | null} */
   let press = null;
-  const isOnMarks = (/** @type {Event} */ { target }) => target instanceof Element && !target.closest(".names, .statement");
+  const isOnMarks = (/** @type {Event} */ { target }) =>
+    target instanceof Element && !target.closest(".names, .statement");
 
   const wheel = (/** @type {WheelEvent} */ event) => {
     if (!isOnMarks(event)) return;

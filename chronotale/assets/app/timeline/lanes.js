@@ -28,7 +28,10 @@ export class Lanes {
     let top = 0;
     this.lines = lanesOf(this.page.now)
       .flatMap((lane) => [this.#heading(lane), ...lane.rows.map((row) => this.#row(row))])
-      .map((line) => ({ ...line, top: (top += line.height) - line.height }));
+      .map((line) => {
+        top += line.height;
+        return { ...line, top: top - line.height };
+      });
     const none = !this.lines.length && el("p", { class: "quiet empty" }, "No row matches here.");
     refill(this.element, ...this.lines.map((line) => line.element), none, this.#arcs);
     this.draw();
@@ -40,7 +43,8 @@ export class Lanes {
     for (const line of this.lines) {
       if (anew) line.drawing = undefined;
       if (line.drawing || line.top + line.height < scrollTop - 60 || line.top > scrollTop + clientHeight + 60) continue;
-      const drawing = (line.drawing = new Drawing(this.page.now.scale, line.height));
+      const drawing = new Drawing(this.page.now.scale, line.height);
+      line.drawing = drawing;
       if (!line.row) drawDensity(drawing, line.lane?.rest ?? []);
       else this.#drawRow(drawing, line.row);
       line.canvas.replaceChildren(...drawing.elements);
@@ -105,7 +109,9 @@ export class Lanes {
     const words = unfolded.has(lane.id) ? "fewer" : lane.rest.length && `${lane.rest.length.toLocaleString("en")} more`;
     const buttons = [
       el("button", { name: lane.id, class: "title", "aria-expanded": !isFolded, click: fold }, lane.title),
-      words && !isFolded && !filter ? el("button", { name: `more ${lane.id}`, class: "more", click: more }, words) : null,
+      words && !isFolded && !filter
+        ? el("button", { name: `more ${lane.id}`, class: "more", click: more }, words)
+        : null,
     ];
     return { ...strip(`heading ${lane.id}`, HEADING, buttons), lane };
   }
@@ -138,7 +144,12 @@ export class Lanes {
  */
 function strip(name, height, buttons) {
   const canvas = svg("svg", { class: "marks", "aria-hidden": true });
-  const element = el("div", { class: `strip ${name}`, style: `height: ${height}px` }, el("div", { class: "names" }, ...buttons), canvas);
+  const element = el(
+    "div",
+    { class: `strip ${name}`, style: `height: ${height}px` },
+    el("div", { class: "names" }, ...buttons),
+    canvas,
+  );
   return { element, canvas, height };
 }
 

@@ -1,7 +1,7 @@
 // Says what each shape on the screen means.
 
 import { el, refill, svg } from "../dom.js";
-import { BARS, GLYPHS, barPath } from "./glyphs.js";
+import { BARS, barPath, GLYPHS } from "./glyphs.js";
 
 /** @type {Record<string, [meaning: string, name: string, path: string]>} */
 const SAMPLES = {

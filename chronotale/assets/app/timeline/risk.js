@@ -15,7 +15,11 @@ const LEVELS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.25];
  * @param {Risk} risk
  * @param {number | null} time
  */
-export const pointAt = (risk, time) => Math.max(0, risk.times.findLastIndex((each) => each <= (time ?? Infinity)));
+export const pointAt = (risk, time) =>
+  Math.max(
+    0,
+    risk.times.findLastIndex((each) => each <= (time ?? Infinity)),
+  );
 
 /**
  * @param {Page} page
@@ -34,7 +38,11 @@ export function riskLane(page, risks) {
     const model = el("a", { href: risk.modelLink }, risk.model);
     refill(
       statement,
-      select({ name: "risk", "aria-label": "Risk", change }, risks.map(({ key, title }) => [key, title]), risk.key),
+      select(
+        { name: "risk", "aria-label": "Risk", change },
+        risks.map(({ key, title }) => [key, title]),
+        risk.key,
+      ),
       el("p", { class: "quiet" }, risk.isSynthetic ? "Synthetic model " : "Model ", model, risk.grounds),
       risk.warnings.length > 0 && notice(risk.warnings.join(" ")),
     );
@@ -44,7 +52,12 @@ export function riskLane(page, risks) {
     if (!risk?.times.length) return refill(figure);
     const at = pointAt(risk, pointed !== null && pointed >= risk.times[0] ? pointed : point);
     const peers = risk.peers.length > 0 && `┈ ${percent(risk.peers[at])} at the same age and sex`;
-    refill(figure, el("b", {}, percent(risk.risks[at])), el("span", {}, `on ${day(risk.times[at])}`), el("span", { class: "quiet" }, peers));
+    refill(
+      figure,
+      el("b", {}, percent(risk.risks[at])),
+      el("span", {}, `on ${day(risk.times[at])}`),
+      el("span", { class: "quiet" }, peers),
+    );
   });
   page.watch(["risk", "scale", "panel", "point", "explanation"], () => {
     const { risk, scale, panel, point, explanation } = page.now;
@@ -73,7 +86,8 @@ function drawCurves(drawing, { times, risks, peers }, whatIf, at) {
     drawing.path("grid", `M0 ${y(level)}H${scale.width}`);
     drawing.text("way", 3, y(level) + 7, `${Math.round(100 * level)}%`);
   }
-  const line = (/** @type {number[]} */ values) => `M${values.map((risk, n) => `${scale.x(times[n])} ${y(risk)}`).join("L")}`;
+  const line = (/** @type {number[]} */ values) =>
+    `M${values.map((risk, n) => `${scale.x(times[n])} ${y(risk)}`).join("L")}`;
   drawing.path("under", `${line(risks)}V${y(0)}H${scale.x(times[0])}z`);
   if (peers.length) drawing.path("peers", line(peers));
   if (whatIf.length) drawing.path("what-if", line(whatIf));

@@ -1,6 +1,6 @@
 // Where the axis has its ticks, and what they say.
 
-import { DAY, HOUR, MINUTE, MONTHS, clock, dateOf, number } from "../wording.js";
+import { clock, DAY, dateOf, HOUR, MINUTE, MONTHS, number } from "../wording.js";
 
 /** @import { Scale } from "./scale.js" */
 /** @typedef {{ x: number, label: string, isMajor: boolean }} Tick */

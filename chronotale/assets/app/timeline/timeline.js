@@ -22,7 +22,13 @@ import { toolbar } from "./toolbar.js";
 export function buildTimeline(element, page, data) {
   const [lanes, ruler, legend] = [new Lanes(page), axis(page), el("ul", { class: "legend", "aria-label": "Legend" })];
   const risk = data.risks.length > 0 && riskLane(page, data.risks);
-  const plot = el("div", { class: "plot", tabindex: 0, role: "group", "aria-label": "Rows on the time axis" }, ruler, risk, lanes.element);
+  const plot = el(
+    "div",
+    { class: "plot", tabindex: 0, role: "group", "aria-label": "Rows on the time axis" },
+    ruler,
+    risk,
+    lanes.element,
+  );
   const xOf = (/** @type {MouseEvent} */ event) => event.clientX - ruler.getBoundingClientRect().left;
   plot.append(...crosshair(plot, lanes, page, xOf));
   element.append(toolbar(page, data), overview(page), plot, legend);
@@ -38,10 +44,29 @@ export function buildTimeline(element, page, data) {
   });
 
   const measure = () => ruler.clientWidth && page.set({ width: ruler.clientWidth });
-  new ResizeObserver(() => (measure(), lanes.draw(false))).observe(lanes.element);
+  new ResizeObserver(() => {
+    measure();
+    lanes.draw(false);
+  }).observe(lanes.element);
   measure();
   // The rows change only once the window rests, so that none moves from under the hand.
-  page.watch(["record", "settled", "filter", "found", "pins", "folded", "unfolded", "since", "series", "times", "explanation", "panel"], () => lanes.choose());
+  page.watch(
+    [
+      "record",
+      "settled",
+      "filter",
+      "found",
+      "pins",
+      "folded",
+      "unfolded",
+      "since",
+      "series",
+      "times",
+      "explanation",
+      "panel",
+    ],
+    () => lanes.choose(),
+  );
   page.watch(["scale", "mark", "lit"], () => lanes.draw());
   page.watch(["series", "mark"], () => lanes.reveal(page.now.series));
   page.watch(["record", "settled", "width", "filter", "unfolded", "explanation"], () => fillLegend(legend, lanes));

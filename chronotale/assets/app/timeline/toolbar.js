@@ -65,12 +65,16 @@ function sinceChooser(page, visits) {
   const { since } = page.now;
   const change = (/** @type {Change} */ { target }) => page.set({ since: target.value ? Number(target.value) : null });
   const times = since === null || visits.includes(since) ? visits : [since, ...visits];
-  const names = new Map([["", "New since…"], ...times.map((time) => /** @type {const} */ ([`${time}`, `Since ${day(time)}`]))]);
+  const names = new Map([
+    ["", "New since…"],
+    ...times.map((time) => /** @type {const} */ ([`${time}`, `Since ${day(time)}`])),
+  ]);
   return select({ name: "since", "aria-label": "New since", change }, names, since ?? "");
 }
 
 /** @param {PageData} data */
 function axisChooser({ axes, axis }) {
-  const change = (/** @type {Change} */ { target }) => go(changed({ axis: target.value, from: null, to: null, zero: null }));
+  const change = (/** @type {Change} */ { target }) =>
+    go(changed({ axis: target.value, from: null, to: null, zero: null }));
   return select({ name: "axis", "aria-label": "Axis", change }, Object.entries(axes), axis.origin ?? "calendar");
 }
