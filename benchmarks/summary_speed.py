@@ -43,9 +43,8 @@ def main(database):
             )
             add_correction(store, note.stored.key, change, seen=note.revision)
             updates.append(seconds(record, store))
-    print(
-        f"afresh {afresh:.2f} s, after a correction {median(updates):.3f} s: {afresh / median(updates):.0f} times as fast"
-    )
+    update = median(updates)
+    print(f"afresh {afresh:.2f} s, after a correction {update:.3f} s: {afresh / update:.0f} times as fast")
 
 
 if __name__ == "__main__":

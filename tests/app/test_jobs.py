@@ -102,7 +102,8 @@ def test_a_clinician_grasps_a_patient(page, serve, demo_file):
         expect(glance).to_contain_text(words)
     wait_for_trace(page, "Apixaban")
     assert page.locator(f"{CHART} .ytick").count() <= 25 + 8
-    click_mark(page, "Apixaban", 0)
+    settle(page)
+    page.locator(f"{CHART} .ytick text", has_text="Apixaban").click()
     expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
     page.locator(f"{CHART} .ytick text", has_text="PROBLEMS").click()
     expect(page.locator(f"{CHART} .ytick", has_text="fewer")).to_be_visible()

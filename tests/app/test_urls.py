@@ -54,7 +54,7 @@ URLS = [
     (f"{ZOE}&axis=calendar", "axis=note", "Axis: Days from the note"),
     (CORDELIA, "from=2020-01-01&to=2021-01-01", "from 2020-01-01 00:00:00 to 2021-01-01 00:00:00"),
     (CORDELIA, "since={last_stay_ended}", "New since: Since 23 Oct 2023"),
-    (CORDELIA, "more=problems", "Row: Dizziness"),
+    (CORDELIA, "more=problems", "fewer ▴"),
     (f"{CORDELIA}&panel=details", f"series={APIXABAN}", "<h3>Apixaban</h3>"),
     (f"{CORDELIA}&panel=details&series={APIXABAN}", "at=2020-01-15", "<b>Apixaban 5 mg twice a day</b><p"),
     (f"{CORDELIA}&view=table", "kind=procedure", "Kind: Procedure"),
@@ -121,6 +121,7 @@ def shown(app, query, keys):
             case "plotly_chart":
                 figure = json.loads(element.proto.spec)
                 lines += [f"Row: {trace.get('name')}" for trace in figure["data"]]
+                lines += figure["layout"].get("yaxis", {}).get("ticktext", [])
                 if ends := figure["layout"].get("xaxis", {}).get("range"):
                     lines.append("from {} to {}".format(*ends))
     page = "\n".join(lines)

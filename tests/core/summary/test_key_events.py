@@ -2,8 +2,8 @@ from chronotale.core.records import DrugStatus
 from chronotale.core.summary import opening_rows, sensitive_entries, without_sensitive
 from tests.core.summary.records import order, summary_of
 
-NOTE = """HPI: Acute myeloid leukemia was diagnosed in January 2024. She had a splenectomy on 2/2/2024 and a blood
-transfusion on 3/1/2024. She took an overdose in 2019.
+NOTE = """HPI: Acute myeloid leukemia was diagnosed in January 2024. She had a splenectomy on 2/2/2024
+and a blood transfusion on 3/1/2024. She took an overdose in 2019.
 EXAM: Afebrile. Neck supple. Lungs clear.
 ASSESSMENT:
 1. Acute myeloid leukemia
