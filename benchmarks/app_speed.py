@@ -36,13 +36,30 @@ st.write(f"picked {[point['x'] for point in chosen.selection.points]}")
 if st.button("Save"):
     st.write("saved")
 """
-PLACE = """([name, index]) => {
-    const chart = document.querySelector(".js-plotly-plot"), box = chart.getBoundingClientRect();
-    const trace = chart.data.find(trace => (trace.name ?? "").startsWith(name));
-    const {xaxis, yaxis} = chart._fullLayout;
-    const left = box.x + xaxis._offset, top = box.y + yaxis._offset;
-    return [left + xaxis.d2p(trace.x[index]), top + yaxis.d2p(trace.y[index])];
+BARE_PLACE = """() => {
+    const box = document.querySelectorAll(".point")[1].getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+OUR_PLACE = """() => {
+    const path = document.querySelector(".row.problems .glyph");
+    const {x, y} = path.getPointAtLength(0).matrixTransform(path.getScreenCTM());
+    return [x + 3, y];
+}"""
+# From the event to the frame after the one that shows its effect
+ZOOM = """async (deltaY) => {
+    const marks = document.querySelector(".row .marks"), {x, y, width} = marks.getBoundingClientRect();
+    const started = performance.now();
+    marks.dispatchEvent(new WheelEvent("wheel", {deltaY, clientX: x + width / 2, clientY: y, bubbles: true}));
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return (performance.now() - started) / 1000;
+}"""
+# Each with what it is compared with on the bare page, and its target
+MEASURES = {
+    "open a patient": ("open", 2.5),
+    "click a mark": ("click", 1),
+    "zoom": ("click", 0.5),
+    "save a correction": ("save", 2.5),
+}
 
 
 def heavy(name, events, notes):
@@ -89,16 +106,14 @@ def served(stack, *arguments):
 def timed(page, act, then):
     started = time.perf_counter()
     act()
-    page.wait_for_function(
-        f"document.querySelector('[data-test-script-state=notRunning]') && ({then})", polling=20
-    )
+    page.wait_for_function(then, polling=10)
     seconds = time.perf_counter() - started
     page.wait_for_timeout(1500)
     return seconds
 
 
-def click(page, name):
-    x, y = page.evaluate(PLACE, [name, 1])
+def click(page, place):
+    x, y = page.evaluate(place)
     page.mouse.move(x - 1, y)
     page.mouse.move(x, y)
     page.wait_for_timeout(400)
@@ -110,21 +125,24 @@ def says(words):
 
 
 def bare_round(page, address):
-    opened = timed(page, lambda: page.goto(address), "document.querySelector('.point')")
-    clicked = timed(page, click(page, ""), says("picked [2"))
-    return opened, clicked, timed(page, page.get_by_role("button", name="Save").click, says("saved"))
+    return {
+        "open": timed(page, lambda: page.goto(address), "document.querySelector('.point')"),
+        "click": timed(page, click(page, BARE_PLACE), says("picked [2")),
+        "save": timed(page, page.get_by_role("button", name="Save").click, says("saved")),
+    }
 
 
 def our_round(page, address):
-    opened = timed(page, lambda: page.goto(address), "document.querySelector('.point')")
-    has_details = "[...document.querySelectorAll('h3')].some(h => h.textContent.startsWith('Problem '))"
-    clicked = timed(page, click(page, "Problem "), has_details)
-    page.get_by_text("Notes", exact=True).last.click()
+    opened = timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
+    zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
+    page.wait_for_timeout(1000)
+    clicked = timed(page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')")
+    page.get_by_role("group", name="Panel").get_by_role("button", name="Notes").click()
     page.locator("mark.time").first.click()
-    page.get_by_role("button", name="Frequency").wait_for()
     page.wait_for_timeout(1500)
-    saved = timed(page, lambda: page.keyboard.press("f"), "document.querySelector('.history')")
-    return opened, clicked, saved
+    moved = "document.querySelector('.history') && !document.querySelector('.timeline[aria-busy=true]')"
+    saved = timed(page, lambda: page.keyboard.press("f"), moved)
+    return dict(zip(MEASURES, (opened, clicked, zoomed, saved), strict=True))
 
 
 def main(kept=None):
@@ -145,9 +163,9 @@ def main(kept=None):
         rounds = [(bare_round(page, bare), our_round(page, f"{ours}?patient={key}")) for key in range(1, 5)][
             1:
         ]
-    for place, name in enumerate(("open a patient", "click a mark", "save a correction")):
-        theirs, own = (median(each[side][place] for each in rounds) for side in (0, 1))
-        print(f"{name:19}{own:5.2f} s against {theirs:.2f} s: {own / theirs:.1f} times (target: at most 3)")
+    for name, (against, target) in MEASURES.items():
+        theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
+        print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (target: at most {target})")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, time, timedelta
 
+from chronotale.core.concepts.concept import Concept
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.mentions import TimeType
 from chronotale.core.records import DrugStatus, Note, Patient
@@ -16,13 +17,15 @@ TYPE_NAMES = {
 }
 _FOR_CODERS = re.compile(
     r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)"
-    r"|\bunspecified (part of )?(?=\w)"
+    r"|\b(other and )?unspecified (part of )?(?=\w)|^(personal history of allergy|allergy status) to "
     r"|(, unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
     r"|, initial encounter| without (mention of |complication|current )).*",
     re.IGNORECASE,
 )
+_LONG_NAME = 32  # letters
+_A_SIDE = re.compile(r"\b(?:left|right|bilateral)\b", re.IGNORECASE)
 _DANGLING = re.compile(
-    r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|the|other))*[\s,(-]*$", re.IGNORECASE
+    r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|as|the|other))*[\s,(-]*$", re.IGNORECASE
 )
 _DENIED_AFTER = re.compile(
     r" (?:ruled out|excluded|negative|absent|not (?:found|detected|done)|declined)$", re.IGNORECASE
@@ -44,7 +47,14 @@ def brief(name: str) -> str:
     return sentence_case(_FOR_CODERS.sub("", name).strip() or name)
 
 
-def shortened(name: str, letters: int = 30) -> str:
+def plain_name(description: str, concept: Concept | None) -> str:
+    """A long description gives way to its concept's name, unless that would lose a side."""
+    name = brief(description)
+    is_better = concept and len(name) > _LONG_NAME > len(concept.name) and not _A_SIDE.search(name)
+    return brief(concept.name) if concept and is_better else name
+
+
+def shortened(name: str, letters: int = _LONG_NAME) -> str:
     """It cuts between words, never just after one such as "without", and keeps a denial at the end."""
     name = " ".join(name.split())
     if len(name) <= letters:

@@ -23,7 +23,7 @@ def entry_id(list_name: str, entry: Entry) -> str:
 
 def name(entry: Entry) -> str:
     is_coded = any(evidence.coded for evidence in entry.evidence) and not isinstance(entry, Drug)
-    return wording.brief(entry.label) if is_coded else wording.sentence_case(entry.label)
+    return wording.plain_name(entry.label, entry.concept) if is_coded else wording.sentence_case(entry.label)
 
 
 def link(list_name: str, entry: Entry, letters: int = 200) -> Markup:

@@ -62,7 +62,7 @@ def at_a_glance(view: View, most: int = _IN_A_LINE) -> Markup:
         )
         lines["Allergies"] += tag("span", "Last stay", class_="quiet apart") + stay
     if hidden := not_shown(view):
-        lines["Problems"] += tag("span", f"Not shown: {hidden}", class_="quiet apart")
+        lines["Allergies"] += tag("span", f"Not shown: {hidden}", class_="quiet apart")
     return tag("div", facts(lines), class_="at-a-glance")
 
 
@@ -132,7 +132,7 @@ def _line(
     list_name: str, listed: Sequence[E], remark: Callable[[E], str] = lambda _: "", most: int = _IN_A_LINE
 ) -> Markup:
     parts = [
-        entries.link(list_name, each, _LETTERS)
+        entries.link(list_name, each, _LETTERS * (3 if list_name == "allergies" else 1))
         + tag("span", f" ({remark(each)})" * bool(remark(each)), class_="quiet")
         for each in listed[:most]
     ]

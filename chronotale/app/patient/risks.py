@@ -54,7 +54,7 @@ def risks_of(store: Store, patient: StoredPatient, view: View) -> dict[str, Risk
 
 
 def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str, object]]:
-    """The one that changes most comes first."""
+    """The one that changes most comes first, of those that their model predicts well."""
     risks, patient = risks_of(store, stored, view), view.history.patient
     several = len({risk.model.name for risk in risks.values()}) > 1
     return [
@@ -72,8 +72,12 @@ def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str,
             "canExplain": bool(risk.task.time_weights.curves),  # a baseline network has no w(t), and no β
             "warnings": _warnings(store, risk, patient),
         }
-        for key, risk in sorted(risks.items(), key=lambda pair: -float(np.ptp(pair[1].curve.risks)))
+        for key, risk in sorted(risks.items(), key=lambda pair: _dullness(pair[1]))
     ]
+
+
+def _dullness(risk: Risk) -> tuple[bool, float]:
+    return bool(risk.task.warnings), min(risk.curve.risks) - max(risk.curve.risks)
 
 
 def _warnings(store: Store, risk: Risk, patient: Patient) -> list[str]:

@@ -86,12 +86,14 @@ class View:
         """The summary's key events, then its courses and what is due."""
         rows, ids = self.rows(axis), {one.ranked: one.id for one in self.series}
         told = (rows.get(ids[each]) for each in opening_rows(self.summary.series, sensitive=self.sensitive))
-        own = (row for row in rows.values() if row.lane in (Lane.TREATMENT, Lane.DUE))
+        own = (row for row in rows.values() if row.lane is Lane.DUE or row.is_a_long_course)
         return [*filter(None, told), *(row for row in own if self.sensitive or not row.sensitive)]
 
     def windows(self, axis: Axis) -> dict[str, Interval]:
         if axis not in self._windows:
             times = (keyed.note.dates.note_time for keyed in self.notes if not axis.origin)
             written = [time.start for time in times if time]
+            if (followed := self.history.patient.followed_until) and not axis.origin:
+                written.append(min(followed, self.now))
             self._windows[axis] = windows_of(list(self.rows(axis).values()), self.opening_rows(axis), written)
         return self._windows[axis]

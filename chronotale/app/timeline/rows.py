@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from chronotale.app import wording
 from chronotale.app.browser import seconds
-from chronotale.app.timeline.axis import Axis
+from chronotale.app.timeline.axis import DAY, Axis
 from chronotale.app.timeline.marks import Look, Mark, Shape, marks_of
 from chronotale.app.timeline.series import Lane, Series, digest
 from chronotale.core.mentions import Span, Tagging
@@ -18,6 +18,7 @@ from chronotale.core.summary import Summary
 from chronotale.core.summary.entries import Drug, DueState, Evidence
 from chronotale.core.timeline import Item
 
+_LONG_COURSE = 20 * DAY
 _versions = count()
 
 
@@ -64,6 +65,12 @@ class Row:
                 if mark.look.label and (quoted := quoted_by(mark))
             },
         }
+
+    @property
+    def is_a_long_course(self) -> bool:
+        """A short one says no more than its drug's own row does."""
+        first = self.marks[0]
+        return self.lane is Lane.TREATMENT and (first.end or first.start) - first.start > _LONG_COURSE
 
     def _first_known(self) -> int | None:
         grounds = (mark.grounds for mark in self.marks[:20])

@@ -7,9 +7,14 @@ from functools import cached_property
 from hashlib import blake2s
 
 from chronotale.app import wording
+from chronotale.core.concepts.abbreviations import chosen_sense
+from chronotale.core.concepts.concept import Domain
+from chronotale.core.concepts.linking import senses
 from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary import RankedSeries
 from chronotale.core.timeline import Basis, Item, item_concept, name_of
+
+_NAMED_FROM = 200  # items
 
 
 class Lane(StrEnum):
@@ -53,14 +58,20 @@ class Series:
     def name(self) -> str:
         if self.ranked.name:
             return wording.sentence_case(self.ranked.name)
-        last = next((item for item in reversed(self.items) if item.basis is Basis.CODED), None)
-        if last is None:
+        concept = item_concept(self.items[-1]).concept
+        if concept and self.lane is Lane.DRUGS:
+            return wording.sentence_case(concept.name)
+        coded = [item for item in self.items[-_NAMED_FROM:] if item.basis is Basis.CODED]
+        if not coded:
             if self.is_measured:
                 return wording.sentence_case(self.items[0].sources[0].mention.text)
             return wording.sentence_case(min((item.label for item in self.items), key=len))
-        if last.stay:
-            return "Visits" if last.stay.kind is EncounterKind.OUTPATIENT else wording.brief(last.label)
-        return wording.brief(name_of(last.coded[-1].code))
+        if stay := coded[-1].stay:
+            diagnosis = chosen_sense(senses(coded[-1].label, Domain.CONDITION))
+            return "Visits" if stay.kind is EncounterKind.OUTPATIENT else wording.plain_name(coded[-1].label, diagnosis)
+        names = {wording.plain_name(name, concept) for name in {name_of(item.coded[-1].code) for item in coded}}
+        # No one of several names may stand for the others.
+        return wording.brief(concept.name) if concept and len(names) > 1 else min(names, key=len)
 
     @cached_property
     def is_measured(self) -> bool:

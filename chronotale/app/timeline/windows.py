@@ -20,7 +20,7 @@ _STAYS_OFFERED = 30
 def windows_of(
     rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]
 ) -> dict[str, Interval]:
-    """By name. The first is the one to open on. `written` has the times of the notes."""
+    """By name. The first is the one to open on. `written` has the times of notes, and the end of follow-up."""
     coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
     recorded = [*written, *(edge for row in coded for edge in _edges(row))]
     told = [edge for row in opening for edge in _edges(row)]
@@ -67,4 +67,4 @@ def _stays(rows: Sequence[Row]) -> Iterator[tuple[str, Interval]]:
         if not item.stay or item.stay.kind is EncounterKind.INPATIENT
     ]
     for start, end, name in sorted(stays, reverse=True)[:_STAYS_OFFERED]:
-        yield f"{wording.day(start)}: {wording.shortened(name)}", _padded(start, end)
+        yield f"{wording.day(start)}: {wording.shortened(name, 60)}", _padded(start, end)

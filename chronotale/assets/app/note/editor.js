@@ -11,7 +11,7 @@ import { isSame } from "./open_note.js";
 
 const HINT =
   "Times are shaded and events underlined. A dotted line means denied, doubted, planned or someone else's. " +
-  "Drag over words to mark a new phrase, or to resize one.";
+  "Drag to mark words.";
 
 /** @param {OpenNote} open */
 export function editor(open) {

@@ -8,7 +8,7 @@ export const mount = component((root, /** @type {{ views: Record<string, string>
   function draw() {
     const shown = parameter("view") in views ? parameter("view") : "timeline";
     const asked = Boolean(parameter("sensitive"));
-    const known = el("input", { name: "known", value: parameter("known"), placeholder: "2024-03-13", maxlength: 40 });
+    const known = el("input", { name: "known", value: parameter("known"), placeholder: "any date", maxlength: 40 });
     const submit = (/** @type {Event} */ event) => {
       event.preventDefault();
       go(changed({ known: known.value.trim(), point: null, from: null, to: null }));

@@ -27,12 +27,7 @@ export function detailsPanel(page, data) {
     const { panel, series, record, times, mark } = page.now;
     const row = series === times?.id ? times : record.rows.get(series ?? "");
     if (panel !== "details") return;
-    if (!row)
-      return refill(
-        element,
-        el("h3", {}, "Click a mark or a row's name"),
-        hint("Use the wheel to zoom, and drag to pan. Click a stay to fit it."),
-      );
+    if (!row) return refill(element, ...nothingChosen(page));
     const marks = row.marks.filter((each) => isWithin(each, page.now.settled)).reverse();
     refill(
       element,
@@ -66,6 +61,20 @@ export function detailsPanel(page, data) {
     fetch();
   });
   return element;
+}
+
+/** @param {Page} page */
+function nothingChosen(page) {
+  const stays = page.now.record.windows.flatMap(([name, from, to]) => {
+    const [began, reason] = name.split(/: (.*)/);
+    const fit = () => page.set({ window: [from, to] });
+    return reason ? [[el("button", { name, class: "link", click: fit }, began), reason]] : [];
+  });
+  return [
+    el("h3", {}, "Click a mark or a row's name"),
+    hint("Use the wheel to zoom, and drag to pan. Click a stay to fit it."),
+    stays.length > 0 && table(["Admitted", "For"], stays),
+  ];
 }
 
 /**

@@ -22,10 +22,14 @@ export function notesPanel(page, data) {
 
   const refresh = latest(
     () => ask("rows", { origin: data.axis.origin, versions: page.now.record.versions }),
-    (/** @type {RowsData} */ rows) => page.set({ record: new Record(rows, page.now.record), mark: null, lit: [] }),
+    (/** @type {RowsData} */ rows) =>
+      page.set({ record: new Record(rows, page.now.record), mark: null, lit: [], isSaving: false }),
     fail,
   );
-  const open = new OpenNote(data.note, refresh);
+  const open = new OpenNote(data.note, () => {
+    page.set({ isSaving: true });
+    refresh();
+  });
   const fetch = latest(
     () => ask("note", { note: page.now.note }),
     (/** @type {Note} */ note) => open.show(note, page.now.span),
@@ -69,7 +73,7 @@ export function notesPanel(page, data) {
     const { span, note } = open.now;
     if (span === page.now.span || note.key !== page.now.note) return;
     const [mark] = marksOf(page, open, span);
-    page.set({ span, mark: mark ?? null, series: mark?.row.id ?? null });
+    page.set({ span, mark: mark ?? null, series: mark?.row.version ? mark.row.id : null });
     if (mark && mark.end < Infinity) page.reveal(Math.min(Math.max(mark.start, page.now.window[0]), mark.end));
   });
   return element;

@@ -9,6 +9,7 @@ import { around, quietGaps, Scale } from "../timeline/scale.js";
 /**
  * @typedef {object} View
  * @property {Record} record
+ * @property {boolean} isSaving Whether a correction has yet to reach the rows.
  * @property {boolean} showsSensitive
  * @property {boolean} isDated Whether the axis is the calendar.
  * @property {Window} window
@@ -51,7 +52,7 @@ export class Page extends State {
       ...{ window, settled: window, width: 1, isFolded: false, gaps: [], scale: new Scale(window, 1, []) },
       ...{ folded: new Set(), unfolded: new Set(), pins: new Set(), filter: "", found: null },
       ...{ panel: "details", series: null, mark: null, hovered: null, lit: [], pointed: null },
-      ...{ note: null, span: null, times: null, risk: undefined, point: null, explanation: null },
+      ...{ isSaving: false, note: null, span: null, times: null, risk: undefined, point: null, explanation: null },
     });
   }
 
@@ -87,7 +88,8 @@ export class Page extends State {
   /** @param {number} time It comes into the window, if it is outside. */
   reveal(time) {
     const { scale, window } = this.now;
-    if (time < window[0] || time > window[1]) this.move({ by: scale.x(time) - scale.width / 2 });
+    if (time < window[0]) this.move({ by: scale.x(time) - 0.1 * scale.width });
+    if (time > window[1]) this.move({ by: scale.x(time) - 0.9 * scale.width });
   }
 
   /** @param {Mark} mark What was only read from a note opens its sentence. */

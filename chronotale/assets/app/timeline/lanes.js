@@ -133,7 +133,10 @@ export class Lanes {
         row.unit && el("span", { class: "unit" }, ` ${row.unit}`),
       ),
     ];
-    return { ...strip(`row ${row.lane}`, row.isPlotted ? PLOTTED : ROW, buttons), row };
+    return {
+      ...strip(`row ${row.lane} ${row.isPlotted ? "plotted" : ""}`, row.isPlotted ? PLOTTED : ROW, buttons),
+      row,
+    };
   }
 }
 

@@ -33,6 +33,7 @@ export function buildTimeline(element, page, data) {
   plot.append(...crosshair(plot, lanes, page, xOf));
   element.append(toolbar(page, data), overview(page), plot, legend);
 
+  page.watch(["isSaving"], () => element.setAttribute("aria-busy", String(page.now.isSaving)));
   listenForKeys(element, lanes, page);
   listenForGestures(plot, lanes.element, page, xOf, (press) => {
     const marks = lanes.lineOf(press.target)?.drawing?.targetAt(xOf(press))?.marks;

@@ -26,13 +26,18 @@ export function toolbar(page, data) {
     const { isFolded, zero, isDated } = page.now;
     const zoom = (/** @type {string} */ name, /** @type {string} */ sign, /** @type {number} */ factor) =>
       el("button", { name, "aria-label": name, title: name, click: () => page.move({ factor }) }, sign);
-    const fold = { name: "fold", "aria-pressed": isFolded, click: () => page.set({ isFolded: !isFolded }) };
+    const fold = {
+      name: "fold",
+      title: "Fold the long stretches in which nothing happened",
+      "aria-pressed": isFolded,
+      click: () => page.set({ isFolded: !isFolded }),
+    };
     refill(
       controls,
       windowChooser(page),
       zoom("Zoom in", "+", 0.4),
       zoom("Zoom out", "−", 2.5),
-      el("button", fold, "Fold quiet gaps"),
+      el("button", fold, "Fold gaps"),
       data.visits.length > 1 && sinceChooser(page, data.visits),
       isDated && zero !== null && el("button", { click: () => page.set({ zero: null }) }, `Day 0: ${day(zero)} ✕`),
       Object.keys(data.axes).length > 1 && axisChooser(data),
