@@ -136,7 +136,9 @@ def our_round(page, address):
     opened = timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
     zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
     page.wait_for_timeout(1000)
-    clicked = timed(page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')")
+    clicked = timed(
+        page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')"
+    )
     page.get_by_role("group", name="Panel").get_by_role("button", name="Notes").click()
     page.locator("mark.time").first.click()
     page.wait_for_timeout(1500)
@@ -165,7 +167,9 @@ def main(kept=None):
         ]
     for name, (against, target) in MEASURES.items():
         theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
-        print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (target: at most {target})")
+        print(
+            f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (target: at most {target})"
+        )
 
 
 if __name__ == "__main__":

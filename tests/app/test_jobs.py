@@ -14,55 +14,9 @@ from chronotale.db.corrections import corrected_notes
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
+from tests.app.browsing import button, drag_over, give_name, point_at, settle
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
-
-CHART = ".st-key-timeline .js-plotly-plot"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=re.compile(rf"^{name}\b"))
-
-
-def choose(page, name):
-    page.get_by_text(name, exact=True).first.click()
-
-
-def settle(page):
-    page.wait_for_timeout(300)
-    page.wait_for_selector('[data-test-script-state="notRunning"]')
-    page.wait_for_timeout(300)
-
-
-def give_name(page, name):
-    page.get_by_label("Your name").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.get_by_text(name, exact=True)).to_be_visible()
-    settle(page)
-
-
-def wait_for_trace(page, name, test="trace.x.length > 0"):
-    script = f"([at, name]) => document.querySelector(at)?.data?.some(trace => trace.name == name && {test})"
-    page.wait_for_function(script, arg=[CHART, name])
-
-
-def click_mark(page, name, index):
-    wait_for_trace(page, name)
-    settle(page)
-    x, y = page.evaluate(
-        """([selector, name, index]) => {
-            const chart = document.querySelector(selector), box = chart.getBoundingClientRect();
-            const trace = chart.data.find(trace => trace.name == name);
-            const x = chart._fullLayout.xaxis, y = chart._fullLayout[trace.yaxis ? "yaxis2" : "yaxis"];
-            const left = box.x + x._offset, top = box.y + y._offset;
-            return [left + x.d2p(trace.x.at(index)), top + y.d2p(trace.y.at(index))];
-        }""",
-        [CHART, name, index],
-    )
-    page.mouse.move(x - 1, y)
-    page.mouse.move(x, y)
-    page.wait_for_timeout(200)
-    page.mouse.click(x, y)
 
 
 def open_patient(page, address, name):
@@ -78,12 +32,13 @@ def test_a_correction_survives_a_reload_beside_the_risk_and_its_overlay(page, se
     give_name(page, "Ann")
     page.keyboard.press("u")
     expect(phrase).to_have_attribute("title", "Duration")
+    expect(page.locator(".history")).to_be_visible()
     page.reload()
     expect(phrase).to_have_attribute("title", "Duration")
     expect(page.locator(".history")).to_contain_text("Date → Duration")
-    wait_for_trace(page, "Durations", "trace.hovertext.some(text => text.includes('a week ago'))")
-    click_mark(page, "Risk", -10)
-    wait_for_trace(page, "Attention")
+    page.get_by_label("Window").select_option(label="Whole record")
+    page.locator(".risk .marks").click(position={"x": 300, "y": 50})
+    expect(page.locator(".row .halo").first).to_be_visible()
 
 
 def test_a_clinician_grasps_a_patient(page, serve, demo_file):
@@ -100,20 +55,15 @@ def test_a_clinician_grasps_a_patient(page, serve, demo_file):
         "Apixaban 5 mg twice a day",
     ):
         expect(glance).to_contain_text(words)
-    wait_for_trace(page, "Apixaban")
-    assert page.locator(f"{CHART} .ytick").count() <= 25 + 8
-    settle(page)
-    page.locator(f"{CHART} .ytick text", has_text="Apixaban").click()
+    button(page, "Apixaban").click()
     expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
-    page.locator(f"{CHART} .ytick text", has_text="PROBLEMS").click()
-    expect(page.locator(f"{CHART} .ytick", has_text="fewer")).to_be_visible()
     page.goto(page.url + "&known=2019-01-01")
     expect(glance).to_contain_text("Hydrochlorothiazide")
     expect(glance).not_to_contain_text(re.compile("Apixaban|DNR"))
-    wait_for_trace(page, "Risk", "trace.x.at(-1) < '2019-01-02'")
-    choose(page, "Table")
+    expect(page.locator(".risk .names")).to_contain_text(re.compile("2018|1 Jan 2019"))
+    button(page, "Table").click()
     expect(page.locator(".listing")).to_contain_text("hydrochlorothiazide", ignore_case=True)
-    choose(page, "Summary")
+    button(page, "Summary").click()
     expect(page.get_by_role("heading", name="Latest stays")).to_be_visible()
 
 
@@ -139,6 +89,7 @@ def test_two_annotators_read_blind_and_a_third_adjudicates(new_page, serve, demo
                 expect(page.locator("mark.set.corrected.last")).to_have_count(marked)
         button(page, "Accept the rest").click()
         expect(page.locator("mark.time:not(.corrected)")).to_have_count(0)
+        page.wait_for_timeout(700)
         button(page, "Sign off").click()
         expect(page.get_by_text("1 of 1").first).to_be_visible()
         expect(page.get_by_role("heading", name="Batches")).to_be_visible()
@@ -146,6 +97,7 @@ def test_two_annotators_read_blind_and_a_third_adjudicates(new_page, serve, demo
     page.locator("a[href*=adjudicate]").click()
     page.get_by_role("button", name="Take", exact=True).last.click()
     expect(page.locator("mark.set.corrected.last")).to_have_count(1)
+    page.wait_for_timeout(700)
     button(page, "Sign off").click()
     with page.expect_download() as download:
         button(page, "Export gold").click()
@@ -158,12 +110,13 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
     page.goto(serve(demo_file) + "?page=tour&task=hypertension")
     expect(page.locator(".listing")).to_contain_text("Obesity")
     page.get_by_role("link", name="See why").first.click()
-    expect(page.locator(".effects")).to_contain_text(re.compile(r"\+\d+\.\d"))
-    for name in ("Attention", "Same age and sex"):
-        wait_for_trace(page, name)
-    button(page, "Apply").click()
-    wait_for_trace(page, "What if")
-    expect(page.locator(".what-if")).to_contain_text("removed")
+    expect(page.locator(".why .listing")).to_contain_text(re.compile(r"\+\d+\.\d"))
+    expect(page.locator(".peers")).to_have_count(1)
+    page.get_by_label("Slide it in time").fill("-30")
+    expect(page.locator("p.what-if")).to_contain_text("457 days earlier")
+    button(page, "Remove").click()
+    expect(page.locator("p.what-if")).to_contain_text("removed")
+    expect(page.locator("path.what-if")).to_have_count(1)
     page.get_by_role("link", name="demo", exact=True).click()
     expect(page.get_by_text("Logistic regression")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(3)
@@ -188,24 +141,12 @@ def test_users_text_stays_text_with_the_right_offsets(page, serve, tmp_path):
     open_patient(page, serve(database), NAME)
     expect(page.locator("mark.time", has_text="yesterday")).to_be_visible()
     assert page.locator(".note").text_content() == TEXT
-    left, right, y = page.locator(".note").evaluate(
-        """note => {
-            const text = note.firstChild.firstChild, range = new Range(), at = text.data.indexOf("feast day");
-            range.setStart(text, at);
-            range.setEnd(text, at + 9);
-            const box = range.getBoundingClientRect();
-            return [box.left, box.right, box.top + box.height / 2];
-        }"""
-    )
-    page.mouse.move(left + 1, y)
-    page.mouse.down()
-    page.mouse.move(right - 1, y, steps=4)
-    page.mouse.up()
+    drag_over(page, "feast day")
     give_name(page, "Ann")
     page.keyboard.press("d")
-    page.get_by_label("Value").fill("2024-01-06")
+    page.get_by_role("textbox", name="Value").fill("2024-01-06")
     page.keyboard.press("Enter")
-    expect(page.locator(".facts").last).to_contain_text("6 Jan 2024")
+    expect(page.locator(".editor .facts")).to_contain_text("6 Jan 2024")
     with Store.open(database) as store:
         ((_, log),) = corrected_notes(store)
     assert {TEXT[slice(*correction.span)] for correction in log} == {"feast day"}
@@ -221,7 +162,8 @@ def test_anyone_pastes_a_note_or_uploads_files(new_page, serve, tmp_path):
         "She had a stroke three weeks ago. Two days later she had a fever."
     )
     button(page, "Show its timeline").click()
-    wait_for_trace(page, "Fever", "-20 < trace.x[0] && trace.x[0] < -18")
+    point_at(page, "Fever")
+    expect(page.locator(".tip")).to_contain_text("day −19")
     page.get_by_role("link", name="Load data").click()
     (notes := tmp_path / "visit.txt").write_text("Cough for two weeks.")
     page.locator("input[type=file]").set_input_files(notes)

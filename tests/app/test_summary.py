@@ -39,7 +39,7 @@ def test_an_entry_opens_its_sentence_and_can_be_struck(page, patient):
 def test_a_sensitive_finding_is_printed_only_when_asked_for(page, patient):
     page.goto(patient + "&view=summary")
     page.emulate_media(media="print")
-    expect(page.get_by_role("link", name="Gout")).to_be_visible()
-    expect(page.get_by_role("link", name="Bipolar disorder")).to_be_hidden()
+    expect(page.locator(".printout")).to_contain_text("Gout")
+    expect(page.locator(".printout")).not_to_contain_text("Bipolar disorder")
     page.goto(patient + "&view=summary&sensitive=1")
-    expect(page.get_by_role("link", name="Bipolar disorder")).to_be_visible()
+    expect(page.locator(".printout")).to_contain_text("Bipolar disorder")

@@ -1,16 +1,12 @@
 """Each page and parameter that a release's URLs had still opens its view. People bookmark and share them."""
 
-import json
 import shutil
 from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
-import streamlit as st
-from markupsafe import Markup
-from streamlit.testing.v1 import AppTest
+from playwright.sync_api import expect
 
-import chronotale.app
 from chronotale.core.records import Note, Patient
 from chronotale.core.risk.config import RiskConfig
 from chronotale.core.times import Settings
@@ -21,6 +17,7 @@ from chronotale.db.store import Store
 from chronotale.pipelines.demo.demo import SIMULATED
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.risk.train import Experiment, train
+from tests.app.browsing import button, known_as, serving, settle
 from tests.releases.records import RELEASES
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
@@ -29,20 +26,32 @@ UNDATED = "She had a stroke on 2 March 2021. Fever began three days ago. Cough b
 CORDELIA, ZOE, PASTE = "patient={cordelia}", "patient={zoe}", "page=paste"
 APIXABAN = "1cf40a86c3"  # the id of a series, as release 20eb5f4 wrote it in URLs
 
+# What a page says, with each control's choice
+SHOWN = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+    const choice = (each) => each.selectedOptions?.[0]?.text ?? (each.value || each.closest("[data-testid]").innerText);
+    const plain = document.body.innerText.split("\\n").join(" ");
+    return [
+        all("select").reduce((text, list) => text.replace(list.innerText.split("\\n").join(" "), ""), plain),
+        ...all("select, [role=combobox]").map((each) => `${each.ariaLabel.split(". ").at(-1)}: ${choice(each)}`),
+        ...all("[aria-checked=true]").map((each) => `Chosen: ${each.innerText}`),
+    ].join("\\n");
+}"""
+
 # A URL, what is added to it, and words that only the longer URL shows.
 URLS = [
-    ("page=load", "page=patients", "Search in: patients"),
+    ("page=load", "page=patients", "Chosen: Name or id"),
     ("", "page=annotate", "Least sure first"),
     ("", "page=models", "Calibration"),
     ("", "page=tour", "Planted causes"),
     ("", "page=paste", "Show its timeline"),
     ("", "page=load", "Load files"),
-    ("page=patients&in=codes", "in=patients", "Search in: patients"),
-    ("page=patients", "in=codes", "Search in: codes"),
-    ("page=patients", "in=notes", "Search in: notes"),
+    ("page=patients&in=codes", "in=patients", "Chosen: Name or id"),
+    ("page=patients", "in=codes", "Chosen: Diagnosis or drug"),
+    ("page=patients", "in=notes", "Chosen: Note text"),
     ("", CORDELIA, "DNR"),
     (f"{CORDELIA}&view=table", "view=timeline", "Window: Whole record"),
-    (CORDELIA, "view=table", "Kind: Every kind"),
+    (CORDELIA, "view=table", "Every kind"),
     (CORDELIA, "view=summary", "Latest stays"),
     (f"{CORDELIA}&panel=details", "panel=note", "Click a marked phrase"),
     (CORDELIA, "panel=details", "Click a mark or a row's name"),
@@ -52,13 +61,13 @@ URLS = [
     (ZOE, "start=20&end=32", "“2 March 2021”"),
     (ZOE, "axis=calendar", "Axis: Calendar"),
     (f"{ZOE}&axis=calendar", "axis=note", "Axis: Days from the note"),
-    (CORDELIA, "from=2020-01-01&to=2021-01-01", "from 2020-01-01 00:00:00 to 2021-01-01 00:00:00"),
+    (CORDELIA, "from=2020-01-01&to=2021-01-01", "1 Jan 2020 to 1 Jan 2021"),
     (CORDELIA, "since={last_stay_ended}", "New since: Since 23 Oct 2023"),
-    (CORDELIA, "more=problems", "fewer ▴"),
-    (f"{CORDELIA}&panel=details", f"series={APIXABAN}", "<h3>Apixaban</h3>"),
-    (f"{CORDELIA}&panel=details&series={APIXABAN}", "at=2020-01-15", "<b>Apixaban 5 mg twice a day</b><p"),
+    (CORDELIA, "more=problems", "fewer"),
+    (f"{CORDELIA}&panel=details", f"series={APIXABAN}", "Zoom to it"),
+    (f"{CORDELIA}&panel=details&series={APIXABAN}", "at=2020-02-15", "Count days from here"),
     (f"{CORDELIA}&view=table", "kind=procedure", "Kind: Procedure"),
-    (CORDELIA, "risk=demo:type-2-diabetes:365", "Type 2 diabetes within 1 year: "),
+    (CORDELIA, "risk=demo:type-2-diabetes:365", "Risk: Type 2 diabetes within 1 year"),
     (f"{CORDELIA}&risk=demo:type-2-diabetes:365", "point=2020-06-15", "on 1 Jun 2020"),
     ("page=annotate", "note={undated_note}", "Accept the rest"),
     ("page=annotate&note={undated_note}", "view=adjudicate", "Take what the readers agree on"),
@@ -71,14 +80,14 @@ URLS = [
 PASTED_URLS = [
     (PASTE, "start=20&end=32", "2021-03-02"),
     (PASTE, "axis=calendar", "Axis: Calendar"),
-    (f"{PASTE}&axis=calendar", "from=2021-01-01&to=2022-01-01", "from 2021-01-01 00:00:00 to 2022-01-01"),
+    (f"{PASTE}&axis=calendar", "from=2021-01-01&to=2022-01-01", "1 Jan 2021 to 1 Jan 2022"),
 ]
 
 
 @pytest.fixture(scope="module")
-def keys(built_demo, tmp_path_factory):
-    """Serves the demo with an undated note and a newer model added, and gives the keys that URLs name."""
-    database = shutil.copy(built_demo, tmp_path_factory.mktemp("urls"))
+def site(built_demo, tmp_path_factory):
+    """The demo with an undated note and a newer model added: its address, and the keys that URLs name."""
+    database = Path(shutil.copy(built_demo, tmp_path_factory.mktemp("urls")))
     with Store.open(database) as store:
         load_records(store, "clinic", [Patient(id="zoe"), Note(patient_id="zoe", id="n", text=UNDATED)])
         extract(store, Settings())
@@ -92,56 +101,55 @@ def keys(built_demo, tmp_path_factory):
             "undated_note": patient_notes(store, zoe.key)[0].key,
             "last_stay_ended": "2023-10-23T14:00:00",
         }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CHRONOTALE_DB", database)
-        yield found
-    st.cache_resource.clear()
+    with serving(database) as address:
+        yield address, found
 
 
-@pytest.fixture
-def app():
-    session = AppTest.from_file(Path(chronotale.app.__file__).with_name("main.py"), default_timeout=300)
-    session.session_state["given name"] = "Ann"
-    return session
+@pytest.fixture(scope="module")
+def visit(browser, site):
+    """Goes to a URL as Back does, which is quicker than loading the app each time."""
+    (address, keys), page = site, browser.new_page(viewport={"width": 1366, "height": 768})
+    known_as(page, address, "Ann")
+    page.goto(address)
+    expect(page.get_by_role("heading", name="Patients")).to_be_visible(timeout=60_000)
+
+    def go(query):
+        script = "url => (history.pushState({}, '', url), dispatchEvent(new PopStateEvent('popstate')))"
+        page.evaluate(script, f"?{query.format(**keys)}")
+        return page
+
+    yield go
+    page.close()
 
 
-def shown(app, query, keys):
-    """What the page at a URL says, with each control's choice and each chart's rows and range."""
-    app.query_params = dict(parse_qsl(query.format(**keys)))
-    app.run()
-    lines = []
-    for element in app.main:
-        match element.type:
-            case "html":
-                lines.append(Markup(element.proto.body).unescape())
-            case "selectbox" | "button_group":
-                lines.append(f"{element.label}: {element.value}")
-            case "button":
-                lines.append(element.label)
-            case "plotly_chart":
-                figure = json.loads(element.proto.spec)
-                lines += [f"Row: {trace.get('name')}" for trace in figure["data"]]
-                lines += figure["layout"].get("yaxis", {}).get("ticktext", [])
-                if ends := figure["layout"].get("xaxis", {}).get("range"):
-                    lines.append("from {} to {}".format(*ends))
-    page = "\n".join(lines)
-    assert not app.exception and "failed to show this page" not in page
-    return page
+def expect_words(page, words, *, are_shown):
+    page.wait_for_function(
+        f"([words, wanted]) => ({SHOWN})().includes(words) === wanted",
+        arg=[words, are_shown],
+        timeout=60_000,
+        polling=100,
+    )
+
+
+def check(visit, url, addition, words):
+    expect_words(visit(f"{url}&{addition}"), words, are_shown=True)
+    expect_words(page := visit(url), words, are_shown=False)
+    settle(page)
+    assert words not in (shown := page.evaluate(SHOWN)) and "failed to show this page" not in shown
 
 
 @pytest.mark.parametrize(("url", "addition", "words"), URLS)
-def test_a_url_opens_its_view(app, keys, url, addition, words):
-    assert words in shown(app, f"{url}&{addition}", keys)
-    assert words not in shown(app, url, keys)
+def test_a_url_opens_its_view(visit, url, addition, words):
+    check(visit, url, addition, words)
 
 
-@pytest.mark.parametrize(("url", "addition", "words"), PASTED_URLS)
-def test_a_url_chooses_within_a_pasted_note(app, keys, url, addition, words):
-    shown(app, PASTE, keys)
-    app.text_area[0].set_value(UNDATED)
-    next(button for button in app.button if button.label == "Show its timeline").click().run()
-    assert words in shown(app, f"{url}&{addition}", keys)
-    assert words not in shown(app, url, keys)
+def test_a_url_chooses_within_a_pasted_note(visit):
+    page = visit(PASTE)
+    page.get_by_role("textbox", name="Note").fill(UNDATED)
+    button(page, "Show its timeline").click()
+    expect(page.locator(".note")).to_be_visible()
+    for each in PASTED_URLS:
+        check(visit, *each)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.folder.name)

@@ -68,8 +68,14 @@ class Series:
             return wording.sentence_case(min((item.label for item in self.items), key=len))
         if stay := coded[-1].stay:
             diagnosis = chosen_sense(senses(coded[-1].label, Domain.CONDITION))
-            return "Visits" if stay.kind is EncounterKind.OUTPATIENT else wording.plain_name(coded[-1].label, diagnosis)
-        names = {wording.plain_name(name, concept) for name in {name_of(item.coded[-1].code) for item in coded}}
+            return (
+                "Visits"
+                if stay.kind is EncounterKind.OUTPATIENT
+                else wording.plain_name(coded[-1].label, diagnosis)
+            )
+        names = {
+            wording.plain_name(name, concept) for name in {name_of(item.coded[-1].code) for item in coded}
+        }
         # No one of several names may stand for the others.
         return wording.brief(concept.name) if concept and len(names) > 1 else min(names, key=len)
 
