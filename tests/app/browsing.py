@@ -81,7 +81,7 @@ def drag_over(page, words, inset=1):
     """From `inset` pixels within the first letter of some words of the note, to as far within the last."""
     left, right, y = page.locator(".note").evaluate(
         """(note, words) => {
-            const text = [...note.children].map(run => run.firstChild).find(text => text.data.includes(words));
+            const text = [...note.children].find(run => run.textContent.includes(words)).firstChild;
             const range = new Range(), at = text.data.indexOf(words);
             range.setStart(text, at);
             range.setEnd(text, at + words.length);

@@ -33,7 +33,7 @@ DISCHARGE MEDICATIONS:
 1. Start doxycycline 100 mg twice daily
 2. Metformin 500 mg twice daily
 """
-LONG = "Occlusion of basilar artery without cerebral infarction"
+LONG = "Stenosis of left basilar artery without infarction"
 
 
 def record():
@@ -86,7 +86,7 @@ def find(page, words):
 def test_moving_and_choosing_ask_nothing_of_the_server(page, visit):
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", sent.append))
-    visit("panel=details")
+    visit("panel=details&more=procedures")
     whole, before = window_of(page).inner_text(), len(sent)
     x, y = point_at(page, "Hemodialysis")
     expect(page.locator(".tip")).to_contain_text("6 here")
@@ -128,7 +128,7 @@ def test_a_drug_with_no_end_runs_through_the_window(page, visit):
 def test_a_short_label_keeps_its_meaning(page, visit):
     visit()
     find(page, "basilar")
-    expect(page.locator(".row .name")).to_have_text("Occlusion of basilar artery…")
+    expect(page.locator(".row .name")).to_have_text("Stenosis of left basilar artery…")
 
 
 def test_a_typed_date_applies_on_enter(page, visit):

@@ -28,14 +28,14 @@ APIXABAN = "1cf40a86c3"  # the id of a series, as release 20eb5f4 wrote it in UR
 
 # What a page says, with each control's choice
 SHOWN = """() => {
-    const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
-    const choice = (each) => each.selectedOptions?.[0]?.text ?? (each.value || each.closest("[data-testid]").innerText);
-    const plain = document.body.innerText.split("\\n").join(" ");
+    const all = (selector) => [...document.querySelectorAll(selector)].filter((el) => el.checkVisibility());
+    const words = (el) => el.innerText.replace(/\\s+/g, " ");
+    const choice = (el) => el.selectedOptions?.[0]?.text ?? (el.value || words(el.closest("[data-testid]")));
     return [
-        all("select").reduce((text, list) => text.replace(list.innerText.split("\\n").join(" "), ""), plain),
-        ...all("select, [role=combobox]").map((each) => `${each.ariaLabel.split(". ").at(-1)}: ${choice(each)}`),
-        ...all("[aria-checked=true]").map((each) => `Chosen: ${each.innerText}`),
-    ].join("\\n");
+        all("select").reduce((text, list) => text.replace(words(list), ""), words(document.body)),
+        ...all("select, [role=combobox]").map((el) => `${el.ariaLabel.split(". ").at(-1)}: ${choice(el)}`),
+        ...all("[aria-checked=true]").map((el) => `Chosen: ${words(el)}`),
+    ].join("|");
 }"""
 
 # A URL, what is added to it, and words that only the longer URL shows.
