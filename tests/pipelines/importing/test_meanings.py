@@ -1,4 +1,4 @@
-"""What FHIR, OMOP and MEDS records mean, as the timeline and the summary show it. The cases are model-written."""
+"""What FHIR, OMOP and MEDS records mean, as the summary shows it. The cases are model-written."""
 
 from datetime import datetime
 
@@ -293,7 +293,8 @@ def test_an_omop_observation_about_its_value(load, concept, row, expected):
 
 
 def test_meds_stays(load, tmp_path):
-    codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE HOSPITAL_DISCHARGE//DIED"
+    codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE "
+    codes += "HOSPITAL_DISCHARGE//DIED"
     rows = [(1, datetime(2024, 1, day, 8), code, None) for day, code in enumerate(codes.split(), 1)]
     rows += [
         (2, datetime(2024, 1, 1, 8), "HOSPITAL_ADMISSION", None),

@@ -47,7 +47,7 @@ def known_from(event: CodedEvent) -> datetime:
 def sequence_events(history: History) -> list[CodedEvent]:
     """The coded events, and one for each stay's start and end, in the order in which they became known.
 
-    Versions that were corrected or withdrawn are among them, so that a risk for an earlier day stays as it was.
+    Corrected and withdrawn versions are among them, so that a risk for an earlier day stays as it was.
     """
     earlier = [record for record, _ in history.superseded if isinstance(record, CodedEvent)]
     return sorted((*history.events, *earlier, *_stay_versions(history)), key=known_from)

@@ -229,7 +229,8 @@ def _condition(resource: Json) -> FieldRecords:
     )
     is_over = statuses_in(resource.get("clinicalStatus")) & _OVER or in_words(resource, "abatement")
     if is_over and not fields["end"]:
-        fields["assertion"] = fields["assertion"] or Assertion.HISTORICAL
+        over = Assertion.NEGATED if code_status(resource) else Assertion.HISTORICAL  # an order is lifted
+        fields["assertion"] = fields["assertion"] or over
     yield kind, fields
 
 
