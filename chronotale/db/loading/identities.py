@@ -103,15 +103,16 @@ def _by_counter(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
 def _as_read_before(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """An earlier release read some rows otherwise: by another of their codes, or on another clock."""
-    on_its_clock = rows.with_columns(time=pl.coalesce("time_as_written", "time"))
+    read = rows.with_columns(time=pl.coalesce("time_as_written", "time"), text="description")
     reloaded = rows["holder"].count() * 2 >= rows.height
     for chosen, on in (
         (pl.lit(True), ["system", "code", "time", "value"]),
+        (pl.lit(True), ["time", "text"]),  # an allergen was the value of "Allergy to drug"
         (col("value").is_not_null(), ["time", "value", "unit"]),
         (col("time").is_not_null() & reloaded, ["time", "value", "encounter_id"]),
     ):
-        on_its_clock = _by_content(on_its_clock, chosen, stored, on)
-    return rows.with_columns(on_its_clock["holder"])
+        read = _by_content(read, chosen, stored, on)
+    return rows.with_columns(read["holder"])
 
 
 def _updated(rows: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:

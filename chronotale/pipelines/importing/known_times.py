@@ -1,4 +1,4 @@
-"""Works out when each fact became known, and whatever else needs all of a patient's records at once."""
+"""Works out when each fact became known, which needs all of a patient's records at once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ def with_known_times(batch: RecordBatch, stored_stays: StoredStays) -> RecordBat
     undated = col("known").is_null() & ~col("lifelong").fill_null(False)
     if events.select(undated.any()).item():
         events = _undated_at_the_end(events, batch, undated)
-    return replace(batch, events=events, notes=_copies_with_one_id(batch.notes))
+    return replace(batch, events=events)
 
 
 def _own_known() -> pl.Expr:
@@ -81,27 +81,3 @@ def _undated_at_the_end(events: pl.DataFrame, batch: RecordBatch, undated: pl.Ex
     ends = times.group_by("patient_id").agg(col("last").max())
     joined = events.join(ends, "patient_id", "left", maintain_order="left")
     return joined.with_columns(known=pl.when(undated).then("last").otherwise("known")).drop("last")
-
-
-def _copies_with_one_id(notes: pl.DataFrame) -> pl.DataFrame:
-    """FHIR servers give one note both as a DocumentReference and as a DiagnosticReport.
-
-    They also number each type of resource apart, so two different notes can share an id.
-    """
-    if notes["table"].n_unique() < 2:
-        return notes
-    same, of_copy = (
-        ["patient_id", "encounter_id", "text"],
-        ["id", "title", "note_time", "note_time_precision"],
-    )
-    is_copy = (col("table") != col("table").first().over(same)) & col("text").is_not_null()
-    notes = notes.with_columns(copy=is_copy.fill_null(False)).with_columns(
-        pl.when("copy").then(col(name).first().over(same)).otherwise(name).alias(name) for name in of_copy
-    )
-    is_own_document = (col("table") == "DocumentReference") & ~col("copy")
-    clashes = (
-        (col("table") == "DiagnosticReport") & ~col("copy") & is_own_document.any().over("patient_id", "id")
-    )
-    return notes.with_columns(id=pl.when(clashes).then("DiagnosticReport/" + col("id")).otherwise("id")).drop(
-        "copy"
-    )

@@ -5,12 +5,14 @@ from datetime import datetime
 import polars as pl
 import pytest
 
+from chronotale.db.notes import patient_notes
 from chronotale.db.patients import find_patient
 from chronotale.pipelines.notes.timeline import OpenRecord
 from tests.pipelines.importing.fhir_resources import (
     LOINC,
     coded,
     condition,
+    document,
     ndjson,
     patient,
     resource,
@@ -163,6 +165,20 @@ def test_a_resource_whose_meaning_an_unknown_extension_changes_is_refused(load):
         load, condition("Asthma", modifierExtension=[{"url": "urn:example:not", "valueBoolean": True}])
     )
     assert (load.events, "urn:example:not" in report.first_reject.reason) == ([], True)
+
+
+def test_a_superseded_note_stands_only_if_nothing_else_tells_of_its_visit(load):
+    def note(text, visit, status):
+        return document(text, text, status=status, context={"encounter": [to(f"Encounter/{visit}")]})
+
+    fhir(
+        load,
+        note("alone", "a", "superseded"),
+        note("draft", "b", "superseded"),
+        note("final", "b", "current"),
+    )
+    stored = patient_notes(load.store, find_patient(load.store, "p").key)
+    assert [each.note.text for each in stored] == ["alone", "final"]
 
 
 def test_a_death_with_no_date_is_a_death(load):

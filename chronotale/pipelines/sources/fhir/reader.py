@@ -10,6 +10,7 @@ import polars as pl
 from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.sources.fhir.entries import BundleEntry, is_fhir, linked_entries
 from chronotale.pipelines.sources.fhir.extensions import FLAGS
+from chronotale.pipelines.sources.fhir.notes import with_notes_sorted_out
 from chronotale.pipelines.sources.fhir.resources import is_read, records_of
 from chronotale.pipelines.sources.fhir.values import UnusableError
 from chronotale.pipelines.sources.fields import RowSource, parse_chunk
@@ -39,7 +40,7 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
                 chunk = []
         yield chunk
 
-    return Plan(taken, chunks(), _convert, passed_over=passed_over)
+    return Plan(taken, chunks(), _convert, complete=with_notes_sorted_out, passed_over=passed_over)
 
 
 def _is_read(entry: BundleEntry) -> bool:

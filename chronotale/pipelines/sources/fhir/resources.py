@@ -137,8 +137,12 @@ def _patient(resource: Json) -> FieldRecords:
             "description": UNDATED_DEATH.description,
         }
         yield "events", death | code | {"kind": EventKind.OTHER, "known": version(resource)["changed"]}
-    elif "deceasedBoolean" in resource or version(resource)["revision"] not in (None, "1"):
+    elif "deceasedBoolean" in resource or _was_revised(resource):
         yield "events", death | {"withdrawn": True}
+
+
+def _was_revised(resource: Json) -> bool:
+    return version(resource)["revision"] not in (None, "1")
 
 
 def _by_use(name_or_identifier: Json) -> tuple[bool, bool]:
@@ -350,14 +354,16 @@ def _note(resource: Json, **fields: object) -> tuple[str, Fields]:
 def _document(resource: Json) -> FieldRecords:
     attachments = [each["attachment"] for each in resource.get("content", [])]
     context = resource.get("context", {})
-    if resource.get("status") == "superseded" or is_withdrawn(resource):
+    is_superseded, stay = resource.get("status") == "superseded", target_id(*listed(context.get("encounter")))
+    if is_withdrawn(resource) or (is_superseded and (_was_revised(resource) or not stay)):
         yield _note(resource, withdrawn=True)
         return
     yield _note(
         resource,
         text=attached_text(attachments),
         title=words_for(resource.get("type")) or resource.get("description"),
-        encounter_id=target_id(*listed(context.get("encounter"))),
+        withdrawn=is_superseded,  # but see `notes.py`
+        encounter_id=stay,
         note_time=resource.get("date")
         or first(attachments).get("creation")
         or context.get("period", {}).get("start"),
