@@ -33,7 +33,12 @@ _OTHER_NAMES = {
     "ICD10CM": "10 urn:oid:2.16.840.1.113883.6.90",
     "SNOMED": "snomedct sct urn:oid:2.16.840.1.113883.6.96",
     "RXNORM": "rxcui urn:oid:2.16.840.1.113883.6.88",
-    "CPT": "cpt4",
+    "CPT": "cpt4 urn:oid:2.16.840.1.113883.6.12",
+    "ICD10": "urn:oid:2.16.840.1.113883.6.3",
+    "ICD10PCS": "urn:oid:2.16.840.1.113883.6.4",
+    "LOINC": "urn:oid:2.16.840.1.113883.6.1",
+    "NDC": "urn:oid:2.16.840.1.113883.6.69",
+    "CVX": "urn:oid:2.16.840.1.113883.12.292",
 }
 KNOWN = {normalised_name(name): system for system, uri in URIS.items() for name in (system, uri)} | {
     normalised_name(name): system for system, names in _OTHER_NAMES.items() for name in names.split()

@@ -27,3 +27,6 @@ class SourceFormat(StrEnum):
     SYNTHEA = "synthea"
     TABLE = "table"
     NOTES = "notes"
+    HL7 = "hl7"
+    CDA = "cda"
+    DOCUMENTS = "documents"

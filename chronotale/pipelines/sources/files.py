@@ -21,7 +21,7 @@ MAX_UNPACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 32 * 10**6
 
 _HIDDEN = (".", "~$", "__MACOSX")
-_PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|notice|sha\d+sums)\b")
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|changelog|notice|sha\d+sums|index\.html?)\b")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from chronotale.pipelines.common.format_names import SourceFormat
 from chronotale.pipelines.sources import custom_tables, fhir, meds, plain_notes
+from chronotale.pipelines.sources.documents.reader import plan_cda, plan_documents, plan_feeds
 from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.mimic import MIMIC
 from chronotale.pipelines.sources.omop import OMOP
@@ -28,7 +29,10 @@ _DATA_SETS: dict[SourceFormat, _DataSet] = {
 }
 _LOOSE: dict[SourceFormat, Callable[[Sequence[File], Hints], Plan]] = {
     SourceFormat.FHIR: fhir.plan,
+    SourceFormat.HL7: plan_feeds,
+    SourceFormat.CDA: plan_cda,
     SourceFormat.TABLE: custom_tables.plan,
+    SourceFormat.DOCUMENTS: plan_documents,
     SourceFormat.NOTES: plain_notes.plan,
 }
 
@@ -40,7 +44,7 @@ def data_set_in(files: Sequence[File]) -> SourceFormat | None:
 
 
 def plans_for(files: Sequence[File], named: SourceFormat | None, hints: Hints) -> dict[SourceFormat, Plan]:
-    """A data set is read alone. A user's own tables and notes may share a folder."""
+    """A data set is read alone. A user's own tables, messages and notes may share a folder."""
     named = named or (None if hints.columns else data_set_in(files))
     plans: dict[SourceFormat, Plan]
     if named is SourceFormat.TABLE:

@@ -8,7 +8,7 @@ from email.message import Message
 
 from chronotale.core.times import MAX_NOTE_BYTES
 from chronotale.pipelines.formats.decoding import NOT_TEXT, decoded
-from chronotale.pipelines.sources.documents.cda_narrative import narrative, parse_cda
+from chronotale.pipelines.sources.documents.cda.narrative import narrative, parse_cda
 from chronotale.pipelines.sources.documents.html_pages import html_text
 from chronotale.pipelines.sources.documents.limits import Element, UnreadableError, check_size
 from chronotale.pipelines.sources.documents.pdf import pdf_text

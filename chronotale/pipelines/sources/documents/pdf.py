@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
@@ -11,7 +10,7 @@ from chronotale.core.times import MAX_NOTE_BYTES
 from chronotale.pipelines.sources.documents.limits import UnreadableError, check_size, too_deep
 
 MAX_PAGES = 2000
-SCANNED_PAGE = re.compile(r"^\[Page \d+ is a picture with no text layer, and was not read\.\]$", re.M)
+SCANNED_PAGE = r"\[Page \d+ is a picture with no text layer"
 
 _SCAN = "it is a scan with no text layer. Run it through text recognition (OCR) first"
 _WORDS_OF_A_STAMP = 25  # a fax machine or an archive prints a line on each page that it scans
