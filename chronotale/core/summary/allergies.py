@@ -6,7 +6,9 @@ from datetime import datetime
 from enum import Enum, auto
 
 from chronotale.core.concepts.concept import Concept, Domain
+from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.lookup import concepts_named
+from chronotale.core.concepts.note_linking import without_role
 from chronotale.core.concepts.qualified import qualified
 from chronotale.core.mentions import EventMention, Span
 from chronotale.core.records import Assertion, CodedEvent, EventKind
@@ -15,6 +17,8 @@ from chronotale.core.summary.entries import Allergy, Entry, Evidence
 from chronotale.core.summary.notes import SegmentedNote
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import event_concept, mention_concept, name_of
+
+_TOLD_WITHIN = 250  # characters
 
 
 class Said(Enum):
@@ -41,6 +45,7 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         elif _is_allergen(note, mention):
             named.append(mention.span)
             yield _statement(Said.ALLERGIC, note, mention)
+    yield from _struck_entries(note)
     for found in cue("allergies.none_known").finditer(note.text):
         if not cue("allergies.other").match(note.after(span := Span(*found.span()))):
             yield AllergyStatement(Said.NONE_KNOWN, note.evidence(span))
@@ -64,16 +69,30 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
                 )
 
 
+def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
+    """A note names "the penicillin label", tells how it was tested, and then says that it was removed."""
+    for found in cue("allergies.struck").finditer(note.text):
+        start = max(note.text.rfind("\n\n", 0, found.start()), found.start() - _TOLD_WITHIN, 0)
+        for entry in list(cue("allergies.entry").finditer(note.text, start, found.end()))[::-1]:
+            if concept := next(iter(senses(entry["name"], Domain.DRUG)), None):
+                yield AllergyStatement(Said.REMOVED, note.evidence(Span(*entry.span("name"))), concept.id)
+                break
+
+
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):
         return True
+    if cue("allergies.told").search(note.before(mention)):
+        return False
     return not any(each.domain is Domain.CONDITION for each in concepts_named(mention.text))  # a reaction
 
 
 def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
-    if mention.kind is not EventKind.MEDICATION and not mention.concept:
+    if not (
+        mention.kind is EventKind.MEDICATION or mention.concept or mention.assertion is Assertion.ALLERGY
+    ):
         return False
     return bool(
         cue("allergies.removed_after").match(note.after(mention))
@@ -82,11 +101,10 @@ def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
 
 
 def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:
-    meant = mention_concept(replace(mention, label=mention.text))
+    name = without_role(mention.text)
+    meant = mention_concept(replace(mention, label=name))
     key = meant.concept.id if meant.concept else meant.key
-    return AllergyStatement(
-        said, note.evidence(mention), key, mention.text, meant.concept, _reaction(note, mention)
-    )
+    return AllergyStatement(said, note.evidence(mention), key, name, meant.concept, _reaction(note, mention))
 
 
 def _reaction(note: SegmentedNote, mention: EventMention) -> str:
@@ -137,6 +155,13 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
                 evidence=(*(old.evidence[:1] if old else ()), each.evidence),
                 reaction=each.reaction or (old.reaction if old else ""),
             )
+    for member in list(allergies.values()):  # "penicillin" takes in penicillin G
+        classes = (allergies.get(id_) for id_ in (member.concept.broader if member.concept else ()))
+        if its_class := next(
+            (each for each in classes if each and each.concept and each.concept.is_a_class), None
+        ):
+            allergies[its_class.key] = replace(its_class, reaction=its_class.reaction or member.reaction)
+            del allergies[member.key]
     if none_known and not allergies:
         return [], Entry(key="none", label="No known allergies", status="", evidence=(none_known,))
     flag = ("A later note says that there are no known allergies.",)

@@ -8,7 +8,9 @@ from enum import Enum, IntEnum, auto
 
 from dateutil.relativedelta import relativedelta
 
-from chronotale.core.concepts.concept import Concept
+from chronotale.core.concepts.concept import Concept, Domain
+from chronotale.core.concepts.normalising import key_of, key_words
+from chronotale.core.concepts.vocabulary import known_words
 from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
@@ -131,7 +133,7 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         return None
     when = _when(note, mention, step, action)
     return DrugStatement(
-        key=said.concept.id if said.concept else said.key,
+        key=said.concept.id if said.concept else _unlinked_key(mention.text),
         concept=said.concept,
         label=label,
         dose=dose,
@@ -144,6 +146,15 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
     )
+
+
+def _unlinked_key(name: str) -> str:
+    """A brand that the vocabulary lacks is known by its first word, as "Clenil Modulite" is."""
+    first, _, _ = name.partition(" ")
+    is_a_brand = first.istitle() and not any(
+        known_words(each).issuperset(key_words(first)) for each in Domain
+    )
+    return key_of(first if is_a_brand else name)
 
 
 def _when(note: SegmentedNote, mention: EventMention, step: Step, action: Action) -> Interval | None:
@@ -202,16 +213,24 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
         return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
+    if cue("drugs.given_up").search(note.quote(clause)):
+        return Action.STOPPED
     if cue("drugs.completed_after").search(note.quote(clause)):
         return Action.COMPLETED
-    if cue("drugs.against").search(around):
+    is_listed = section.kind in DRUG_LISTS
+    if cue("drugs.only_an_option").match(note.quote(clause)) or cue("drugs.against").search(
+        note.quote(clause) if is_listed else around
+    ):
         return None
-    if section.kind in DRUG_LISTS and step is not Step.CARE:
+    if is_listed and step is Step.LIST and _is_one_injection(note, mention, clause):
+        return Action.GIVEN
+    if is_listed and step is not Step.CARE:
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
     is_for_home = cue("drugs.sent_home").search(before)
-    if (cue("drugs.once").search(around) and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
+    is_once = cue("drugs.once").search(around) or cue("drugs.given").match(note.after(mention))
+    if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
     if step is Step.HISTORY:
         return _in_the_history(note, mention)
@@ -225,6 +244,11 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         return Action.TAKEN_BEFORE
     is_ordered = mention.label != mention.text or cue("drugs.ordered").search(before)
     return Action.CONTINUED if is_ordered or cue("drugs.taking").search(before) else None
+
+
+def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) -> bool:
+    """As an endoscopy's report lists them."""
+    return bool(cue("drugs.injected").search(mention.label)) and not note.times_in(clause)
 
 
 def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
@@ -256,7 +280,9 @@ def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) 
         words = note.text[max(0, time.start - 24) : time.start]
         if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
             return time.latest
-        is_its_length = cue("drugs.length").search(words + time.text[:2]) or time.start < mention.start
+        is_its_length = (
+            cue("drugs.length").search(words + time.text[:2].strip()) or time.start < mention.start
+        )
         if (
             time.type is TimeType.DURATION
             and is_its_length

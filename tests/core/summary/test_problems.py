@@ -22,6 +22,11 @@ def active(summary):
             "PAST MEDICAL HISTORY: Diabetes, prediabetes.\nASSESSMENT:\n1. Type 2 diabetes",
             ["type 2 diabetes"],
         ),
+        ("ASSESSMENT:\n1. Gout, hyperlipidemia.", ["gout", "hyperlipidemia"]),
+        ("ASSESSMENT:\n1. CAD/HLD - at goal.\n- RTC 6 months", ["cad", "hld"]),
+        ("DISCHARGE DIAGNOSES:\n1. Hypokalemia, corrected.", []),
+        ("DIAGNOSES:\n1. Colon cancer 2003, no recurrence", []),
+        ("ASSESSMENT:\n1. Kidney transplant, good function.", ["kidney transplant"]),
         ("PAST MEDICAL HISTORY: Pneumonia in 2015, asthma.", ["asthma"]),
     ],
 )
@@ -75,3 +80,27 @@ def test_operations_and_the_family_stand_apart():
 def test_a_later_note_is_unknown_on_an_earlier_day():
     notes = ("2020-01-05", "ASSESSMENT:\n1. Prediabetes"), ("2022-01-05", "ASSESSMENT:\n1. Type 2 diabetes")
     assert active(summary_of(*notes, known_on="2020-02-01")) == ["prediabetes"]
+
+
+def test_a_lasting_illness_billed_under_several_codes_is_one_problem():
+    bills = [
+        (
+            "ICD9CM",
+            "25012",
+            "Diabetes with ketoacidosis, type II or unspecified type, uncontrolled",
+            "2014-01-10",
+        ),
+        ("ICD10CM", "E1165", "Type 2 diabetes mellitus with hyperglycemia", "2022-01-10"),
+        ("ICD10CM", "E119", "Type 2 diabetes mellitus without complications", "2023-01-10"),
+    ]
+    summary = summary_of(*(coded("problem", *bill, billing=True) for bill in bills))
+    assert active(summary) == ["type 2 diabetes mellitus without complications"]
+
+
+def test_a_name_that_the_vocabulary_lacks_joins_its_code():
+    code = coded("problem", "SNOMED", "444814009", "Viral sinusitis (disorder)", "2024-03-13")
+    assert len(summary_of(code, "ASSESSMENT:\n1. Viral sinusitis").problems) == 1
+
+
+def test_a_plan_of_care_is_no_diagnosis():
+    assert active(summary_of("PLAN:\n- diabetes self-management plan")) == []
