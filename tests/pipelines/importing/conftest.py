@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.importing import ImportOptions, import_paths
@@ -37,6 +38,11 @@ class Importer:
     @property
     def events(self):
         return [event for history in self.histories for event in history.events]
+
+    @property
+    def notes(self):
+        keys = [patient.key for patient in all_patients(self.store)]
+        return [stored.note for key in keys for stored in patient_notes(self.store, key)]
 
 
 @pytest.fixture

@@ -120,9 +120,12 @@ class ColumnMap:
     def _stay(self) -> Records:
         cell, own = self._cell, self.holds == "encounters"
         kind = chosen(cell("kind"), "stays").fill_null(EncounterKind.INPATIENT.value)
+        version = self._version(Assertion.NEGATED.value) if own else {}
+        if not self.has("encounter_id", "id"):  # patients who came on one day would seem to share a stay
+            version.pop("changed", None)
         return Records(
             "encounters",
-            **self._cells(*["description"] * own) | (self._version(Assertion.NEGATED.value) if own else {}),
+            **self._cells(*["description"] * own) | version,
             id=pl.coalesce(cell("encounter_id", *["id"] * own), cell("admitted", "time")),
             kind=kind,
             start=cell("admitted", "time"),
@@ -159,14 +162,7 @@ class ColumnMap:
             "assertion": self._assertion(kind),
         }
         if self.claim is Assertion.ALLERGY or self.has("reaction", "kind"):
-            denies = (fields["assertion"] == Assertion.ALLERGY.value) & cell("description").str.contains(
-                NO_ALLERGY_WORDS
-            )
-            instead: dict[str, str | None] = {**NO_ALLERGY, "assertion": None}
-            fields |= {
-                name: pl.when(denies).then(lit(value, pl.String)).otherwise(fields[name])
-                for name, value in instead.items()
-            }
+            fields |= self._of_allergies(fields)
         return Records(
             "events",
             **self._cells("encounter_id", "end", "known", "reason")
@@ -179,6 +175,17 @@ class ColumnMap:
             status=self._course,
             billing=billed,
         )
+
+    def _of_allergies(self, fields: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
+        """An inactive one still warns, and says so. "NKDA" is no allergen."""
+        is_allergy = fields["assertion"] == Assertion.ALLERGY.value
+        is_over = (self._course == "stopped") | (self._stated("claims") == Assertion.HISTORICAL.value)
+        denies = is_allergy & self._cell("description").str.contains(NO_ALLERGY_WORDS)
+        instead: dict[str, str | None] = {**NO_ALLERGY, "assertion": None}
+        return {
+            name: pl.when(denies).then(lit(value, pl.String)).otherwise(fields[name])
+            for name, value in instead.items()
+        } | {"text": words(fields["text"], pl.when(is_allergy & is_over).then(lit("inactive")), between=", ")}
 
     def _identity(self) -> dict[str, pl.Expr]:
         if not self.has("id"):

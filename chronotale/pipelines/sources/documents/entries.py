@@ -1,4 +1,4 @@
-"""Records as fields of text, as messages and documents give them, and the data types that HL7 v2 and CDA share."""
+"""Records as fields of text, and the data types that HL7 v2 and CDA share."""
 
 import re
 from collections import defaultdict

@@ -65,7 +65,7 @@ def plan_cda(files: Sequence[File], hints: Hints) -> Plan:
 
 
 def plan_documents(files: Sequence[File], hints: Hints) -> Plan:
-    """Each is the note of a patient of its own, as a text file is. Pictures count only if there is nothing else."""
+    """Each makes a patient of its own, as a text file does. Pictures are taken only to be named as scans."""
     taken = [
         file
         for file in files

@@ -26,6 +26,7 @@ def document_records(document: Element, name: str) -> Iterator[Entry]:
     stay = document.find("componentOf/encompassingEncounter")
     usual = EncounterKind.INPATIENT if attribute(document, "code", "code") == _DISCHARGE_SUMMARY else None
     visit = None if stay is None else visit_fields(stay, narrative, usual)
+    visit = visit and _named(visit, patient)
     entries = [
         Entry("patients", roles[0].sourceline, _patient(roles[0])),
         *([Entry("visits", stay.sourceline, visit)] if visit and stay is not None else []),
@@ -76,6 +77,10 @@ def _notes(document: Element, name: str, written: str | None, visit: Fields) -> 
         yield Entry("notes", document.sourceline, {}, str(error))
 
 
+def _named(visit: Fields, patient: str) -> Fields:
+    return visit | {"id": visit["id"] or identity(patient, visit["start"])}
+
+
 def _identified(entries: list[Entry], patient: str) -> Iterator[Entry]:
     """Each summary repeats the last. An event with no id of its own is known by its code and its time."""
     named = defaultdict(set)
@@ -83,7 +88,9 @@ def _identified(entries: list[Entry], patient: str) -> Iterator[Entry]:
         named[entry.tally, entry.fields["id"]].add((entry.fields.get("code"), entry.fields.get("time")))
     for entry in entries:
         own, fields = entry.fields["id"], entry.fields
-        if entry.tally != "visits":
+        if entry.tally == "visits":
+            fields = _named(fields, patient)
+        else:
             is_sound = own and len(named[entry.tally, own]) == 1
             content = [] if is_sound else [fields.get(name) for name in ("code", "time", "value")]
             fields = fields | {"id": identity(entry.tally, patient, own, *content)}

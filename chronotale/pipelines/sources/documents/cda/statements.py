@@ -209,7 +209,7 @@ def visit_fields(element: Element, narrative: Narrative, usual: EncounterKind | 
     if not (start := start_of(element)) or element.get("moodCode", "EVN") != "EVN":
         return None
     return {
-        "id": id_at(element) or start,
+        "id": id_at(element),
         "kind": next((_CLASSES[each] for each in codes if each in _CLASSES), usual),
         "start": start,
         "end": end_of(element),

@@ -77,10 +77,12 @@ def _visit(
     if start:
         admissions[key] = start
     if trigger in _CANCELS_VISIT:
-        yield context.entry("visits", pv1, {"id": context.visit or start, "withdrawn": True})
+        yield context.entry(
+            "visits", pv1, {"id": context.visit or identity(context.patient, start), "withdrawn": True}
+        )
     elif start:
         fields: Fields = {
-            "id": context.visit or start,
+            "id": context.visit or identity(context.patient, start),
             "kind": _CLASSES.get(pv1(2)[:1].upper()),
             "start": start,
             "end": end,
