@@ -9,7 +9,7 @@ import chardet
 NOT_TEXT = "not text in UTF-8, UTF-16 or code page 1252. Save it as UTF-8."
 WINDOWS = "Windows-1252"
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _BLOCK = 2**16
 
 

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.text.names import normalised_name
+from chronotale.pipelines.formats.decoding import NOT_TEXT
 from chronotale.pipelines.formats.notes import MAX_LINE_LENGTH
 from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.workbooks import Worksheet, worksheets
@@ -63,6 +64,8 @@ def sheets_of(
     quote = None if separator == "\t" and not quoted_tabs else '"'
 
     def rows() -> _Numbered:
+        if any("\0" in heading.strip(_NO_TEXT) for heading in header):
+            raise ChronotaleError(f"{file}: {NOT_TEXT}")
         lines: Iterable[str] = islice(file.lines(), line, None)
         if "\0" in head:
             lines = (_PADDING.sub("", each) for each in lines)

@@ -24,13 +24,15 @@ def with_line_columns(sheet: Sheet, columns: Mapping[str, str]) -> Mapping[str, 
 
 
 def _telling_rows_apart(sheet: Sheet, columns: Mapping[str, str], free: list[str]) -> str | None:
-    rows = _gathered(sheet, _note(columns), *map(_number, free)).filter(col(_NOTE).is_duplicated())
+    """Line numbers begin anew with each note, so they take fewer values than a count of all rows."""
+    every = _gathered(sheet, _note(columns), *map(_number, free))
+    rows = every.filter(col(_NOTE).is_duplicated())
     fitting = [
         name
         for name in free
         if rows.height and not rows[name].has_nulls() and not rows.select(_NOTE, name).is_duplicated().any()
     ]
-    return min(fitting, key=lambda name: rows[name].sum(), default=None)  # a count of all rows runs higher
+    return min(fitting, key=lambda name: (every[name].n_unique(), rows[name].sum()), default=None)
 
 
 def with_whole_notes(sheet: Sheet, columns: Mapping[str, str]) -> Sheet:

@@ -101,7 +101,10 @@ def _as_event(cells: pl.Series, label: str, unit: pl.Expr, has_unit: bool) -> di
     answer = chosen(cell, "answers")
     kind, value, status = EventKind.TEST, cell, nothing
     if not has_unit and filled.height and filled.select(answer.is_not_null().all()).item():
-        if concepts := concepts_named(label):
+        is_number = filled.to_series().str.contains(r"\d").any()  # a drug's level may be 0 or 1
+        if concepts := [
+            each for each in concepts_named(label) if not is_number or each.domain is Domain.CONDITION
+        ]:
             kind, value = _KINDS[concepts[0].domain], nothing
             status = pl.when(answer == "no").then(lit(Assertion.NEGATED.value))
             status = status.when(answer.is_null()).then(lit(Assertion.POSSIBLE.value))
