@@ -21,9 +21,10 @@ def job_button(
     files: Iterable[tuple[str, bytes]] = (),
     *,
     disabled: bool = False,
+    primary: bool = False,
     **options: object,
 ) -> None:
-    if st.button(work.value, disabled=disabled):
+    if st.button(work.value, disabled=disabled, type="primary" if primary else "secondary"):
         start(store, work, files, **options)
         st.session_state["job asked"] = time.monotonic(), latest_jobs(store, list(Work), 1)
 
@@ -53,7 +54,11 @@ def jobs_panel(store: Store, kinds: Sequence[Work]) -> None:
                 parts += [tag("p", f"{job.step or ''} ", progress(job.done, job.total))]
                 parts += [tag("p", "It goes on if you close this tab.", class_="quiet small")]
             else:
-                parts += [tag("pre", job.message or "It was cut short. Start it again to complete it.")]
+                message = job.message or "It was cut short. Start it again to complete it."
+                is_table = job.kind == Work.LEARN
+                parts += (
+                    [tag("pre", message)] if is_table else [tag("p", line) for line in message.splitlines()]
+                )
             show(*parts)
 
     panel()

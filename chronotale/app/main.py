@@ -18,7 +18,7 @@ PAGES = {
     "models": ("Models", Role.VIEWER, "chronotale.app.models_page:models_page"),
     "tour": ("Tour", Role.VIEWER, "chronotale.app.tour_page:tour_page"),
     "paste": ("Try a note", Role.VIEWER, "chronotale.app.paste_page:paste_page"),
-    "load": ("Load data", Role.ADMIN, "chronotale.app.load_page:load_page"),
+    "load": ("Load data", Role.ADMIN, "chronotale.app.load.page:load_page"),
     "imports": ("Imports", Role.ADMIN, "chronotale.app.imports_page:imports_page"),
 }
 PATIENT_PAGE = "chronotale.app.patient:patient_page"

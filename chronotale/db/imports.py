@@ -26,6 +26,7 @@ class Import(NamedTuple):
     rejected: int | None
     taken_back_by: str | None
     taken_back_at: datetime | None
+    rejects_file: str | None
 
     @property
     def state(self) -> str:

@@ -234,4 +234,4 @@ def test_anyone_pastes_a_note_or_uploads_files(new_page, serve, tmp_path):
     while not later.get_by_text("Load files: ").count():
         later.reload()
         settle(later)
-    expect(later.locator("pre")).to_contain_text("Notes read: 1")
+    expect(later.get_by_text("Notes read: 1")).to_be_visible()

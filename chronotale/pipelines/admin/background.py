@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,6 +17,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress
 from chronotale.db.jobs import running
 from chronotale.db.store import Store
+from chronotale.pipelines.admin.uploads import saved
 
 _ORDER = "CHRONOTALE_JOB"  # in the environment, a password does not show in the list of processes
 
@@ -30,12 +30,7 @@ class Work(StrEnum):
 
 def start(store: Store, work: Work, files: Iterable[tuple[str, bytes]] = (), **options: object) -> None:
     store.require(Role.ADMIN)
-    named = [(Path(name.replace("\\", "/")).name, content) for name, content in files]
-    if len(dict(named)) < len(named):
-        raise ChronotaleError("Two of the files have the same name. Rename one, or zip their folders.")
-    folder = Path(tempfile.mkdtemp(prefix="chronotale-"))
-    for name, content in named:
-        (folder / name).write_bytes(content)
+    folder = saved(files)
     database = store.engine.url.render_as_string(hide_password=False)
     order = {
         "database": database,
@@ -56,19 +51,10 @@ def start(store: Store, work: Work, files: Iterable[tuple[str, bytes]] = (), **o
 
 
 def _load(store: Store, folder: Path, options: dict[str, Any], progress: Progress) -> str:
-    from chronotale.pipelines.importing import ImportOptions, reading
-    from chronotale.pipelines.sources.plans import Hints
+    from chronotale.pipelines.admin.upload_loading import load_upload
 
-    chosen = ImportOptions(source=options.pop("source"), hints=Hints(**options))
-    try:
-        with reading([folder], chosen, progress=progress) as read:
-            (report,) = read.store_in(store, progress)
-    except ChronotaleError as error:
-        raise ChronotaleError(
-            str(error).replace(f"{folder}{os.sep}", "").replace(str(folder), "The upload")
-        ) from None
-    cautions = "\n".join(report.cautions(read.rejects.path.resolve())).replace(f"{folder}{os.sep}", "")
-    return "\n".join(filter(None, [report.summary(), cautions, _extract(store, progress)]))
+    said, has_notes = load_upload(store, folder, options, progress)
+    return "\n".join([*said, *([_extract(store, progress)] if has_notes else [])])
 
 
 def _extract(store: Store, progress: Progress) -> str:

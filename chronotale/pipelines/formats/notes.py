@@ -66,17 +66,19 @@ def read_text_file(file: Path, root: Path, *, day_first: bool = False) -> PlainN
         return unreadable(file, error)
 
 
-def read_json_lines(stream: IO[bytes], name: str, *, day_first: bool = False) -> Iterator[PlainNote | Fault]:
-    """A note for each line of an open file. `name` is for messages."""
+def read_json_lines(
+    stream: IO[bytes], name: str, *, day_first: bool = False
+) -> Iterator[tuple[int | None, PlainNote | Fault]]:
+    """Each line's number and note. `name` is for messages."""
     for entry in json_records(stream, name):
         if isinstance(entry, Fault):
-            yield entry
+            yield entry.line, entry
             continue
         line, record = entry
         try:
-            yield note_of(record, day_first=day_first)
+            yield line, note_of(record, day_first=day_first)
         except ValueError as error:
-            yield Fault(name, str(error), line)
+            yield line, Fault(name, str(error), line)
 
 
 def read_text(stream: IO[bytes], name: str, *, note_id: str | None = None) -> PlainNote | Fault:
@@ -88,7 +90,7 @@ def read_text(stream: IO[bytes], name: str, *, note_id: str | None = None) -> Pl
         text = decoded(content).rstrip("\0")
     except UnicodeError:
         return Fault(name, NOT_TEXT)
-    if "\0" in text:
+    if text.count("\0") * 4 > len(text):  # UTF-16 without its mark
         return Fault(name, NOT_TEXT)
     if len(text.encode()) > MAX_NOTE_BYTES:
         return Fault(name, _TOO_LONG)

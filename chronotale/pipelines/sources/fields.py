@@ -22,6 +22,7 @@ MAX_ID_LENGTH = 500
 
 _IDS = ("patient_id", "id", "encounter_id", "part_of", "mrn", "replaced_by")
 _OFFSET = r"(?i):\d\d(?:[.,]\d+)? ?(?:(?:UTC|GMT)?(?<sign>[+-])(?<h>\d\d):?(?<m>\d\d)?|(?<utc>Z|UTC|GMT))$"
+_EITHER_ORDER = r"^(0?[1-9]|1[0-2])\D(0?[1-9]|1[0-2])\D\d{4}"
 _NEEDED = {
     "patients": {},
     "encounters": {"id": "id", "start": "start"},
@@ -102,14 +103,20 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
 
 def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[str]) -> pl.DataFrame:
     for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
-        read = moments(fields[name], row_source.formats.get(name, row_source.usual))
+        column_format = row_source.formats.get(name, row_source.usual)
+        read = moments(fields[name], column_format)
         fields = fields.with_columns(
             read["start"].alias(name),
             read["precision"].alias(f"{name}_precision"),
             _offsets(read["written"]).alias(f"{name}_offset"),
         )
         if name in _ESSENTIAL_TIMES:
-            reason = pl.format("{} is not a date from 1800 to 2300", pl.lit(read["unreadable"]).str.head(40))
+            written = pl.lit(read["unreadable"]).str.head(40)
+            reason = (
+                pl.when(written.str.contains(_EITHER_ORDER) & (column_format.day_first is None))
+                .then(pl.format("{} may be day first or month first. Write it as 2024-03-13", written))
+                .otherwise(pl.format("{} is not a date from 1800 to 2300", written))
+            )
             fields = fields.with_columns(_fault(pl.lit(read["unreadable"].is_not_null()), reason))
         elif unreadable := read["unreadable"].count():
             warnings[f"{row_source.table}: {name} is no date from 1800 to 2300, and is kept as unknown"] += (

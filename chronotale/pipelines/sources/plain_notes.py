@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import polars as pl
+
 from chronotale.core.dates import read_date
 from chronotale.core.records import Note, NoteDates, Patient
 from chronotale.db.loading.batches import RecordBatch
@@ -21,12 +23,13 @@ from chronotale.pipelines.formats.notes import (
 )
 from chronotale.pipelines.sources.fields import MAX_ID_LENGTH
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan, chunked
 
 _TABLE = "notes"
 _UNDATED = "notes: there is no note_time, so phrases such as “yesterday” may get no date"
 _NOTES_A_CHUNK = 1000
-_CHARACTERS_A_CHUNK = 10**7
+
+_Entry = tuple[str, int | None, PlainNote | Fault]  # with its file and line
 
 
 def plan(files: Sequence[File], hints: Hints) -> Plan:
@@ -36,17 +39,20 @@ def plan(files: Sequence[File], hints: Hints) -> Plan:
     dates = {file.plain_name.with_suffix(""): file for file in files if file.suffix == ".dct"}
     day_first = bool(hints.day_first)
 
-    def entries() -> Iterator[PlainNote | Fault]:
+    def entries() -> Iterator[_Entry]:
         for file in taken:
             with file.opened() as stream:
                 if is_json_lines(file.name.name):
-                    yield from read_json_lines(stream, str(file), day_first=day_first)
+                    for line, entry in read_json_lines(stream, str(file), day_first=day_first):
+                        yield str(file), line, entry
                     continue
                 note = read_text(stream, str(file), note_id=id_of(file.name, PurePosixPath()))
             written = dates.get(file.plain_name) or dates.get(file.plain_name.with_suffix(""))
-            yield _dated(_unless_empty(note, file), written, day_first)
+            yield str(file), None, _dated(_unless_empty(note, file), written, day_first)
 
-    return Plan([*taken, *dates.values()] if taken else [], _chunks(entries()), _convert)
+    return Plan(
+        [*taken, *dates.values()] if taken else [], chunked(entries(), _NOTES_A_CHUNK, _size), _convert
+    )
 
 
 def _unless_empty(note: PlainNote | Fault, file: File) -> PlainNote | Fault:
@@ -63,30 +69,20 @@ def _dated(note: PlainNote | Fault, written: File | None, day_first: bool) -> Pl
         return Fault(str(written), str(error))
 
 
-def _chunks(entries: Iterator[PlainNote | Fault]) -> Iterator[list[PlainNote | Fault]]:
-    chunk: list[PlainNote | Fault] = []
-    size = 0
-    for entry in entries:
-        chunk.append(entry)
-        size += len(entry.text) if isinstance(entry, PlainNote) else 0
-        if len(chunk) == _NOTES_A_CHUNK or size > _CHARACTERS_A_CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk
+def _size(entry: _Entry) -> int:
+    return len(entry[2].text) if isinstance(entry[2], PlainNote) else 0
 
 
-def _convert(chunk: Sequence[PlainNote | Fault]) -> ParsedChunk:
-    notes, patients, rejects = [], [], []
-    for entry in chunk:
+def _convert(chunk: Sequence[_Entry]) -> ParsedChunk:
+    notes, patients, places, rejects = [], [], [], []
+    for file, line, entry in chunk:
         if isinstance(entry, Fault):
             rejects.append(Reject(_TABLE, entry.file, entry.line, entry.reason))
             continue
         note_id, patient_id = (_storable(each).strip() for each in (entry.id, entry.patient_id or entry.id))
         if max(len(note_id.encode()), len(patient_id.encode())) > MAX_ID_LENGTH:
             content = json.dumps({"id": entry.id, "text": entry.text})
-            rejects.append(
-                Reject(_TABLE, _TABLE, None, f"its id is over {MAX_ID_LENGTH} bytes long", content)
-            )
+            rejects.append(Reject(_TABLE, file, line, f"its id is over {MAX_ID_LENGTH} bytes long", content))
             continue
         title = entry.title and _storable(entry.title)
         notes.append(
@@ -95,7 +91,12 @@ def _convert(chunk: Sequence[PlainNote | Fault]) -> ParsedChunk:
             )
         )
         patients.append(Patient(id=patient_id, born=entry.dates.born))
+        places.append((file.encode(errors="replace").decode(), line))
     batch = RecordBatch.joined([RecordBatch.of_records(notes, _TABLE), RecordBatch.of_records(patients)])
+    located = pl.DataFrame(places, {"file": pl.String, "row": pl.Int64}, orient="row")
+    batch = replace(
+        batch, notes=batch.notes.with_columns(located), patients=batch.patients.with_columns(located)
+    )
     undated = sum(not note.dates.note_time for note in notes)
     return ParsedChunk(batch, Counter({_TABLE: len(chunk)}), rejects, +Counter({_UNDATED: undated}))
 

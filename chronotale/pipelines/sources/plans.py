@@ -1,15 +1,21 @@
 """The interface of a reader: the hints that it is given, and the plan and parsed chunks that it returns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.records import EventKind
 from chronotale.db.loading.batches import RecordBatch
 from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.sources.files import File
+
+NOT_READ, RESULTS = "not_read", "results"
+
+_SIZE_OF_A_CHUNK = 10**7
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class Hints:
     decimal_comma: bool | None = None
     years_until: int | None = None
     trust_names: bool | None = None  # whether a file called allergies.csv holds allergies
-    tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # a table's whole choice of columns
+    # By table and column: a field, NOT_READ or RESULTS
+    tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 class UndecidedError(ChronotaleError):
@@ -69,3 +76,16 @@ class Plan:
     complete: Callable[[RecordBatch], RecordBatch] | None = None  # adds what needs a patient's whole record
     passed_over: Counter[str] = field(default_factory=Counter)  # parts of files; whole once chunks are read
     advice: list[str] = field(default_factory=list)
+
+
+def chunked(items: Iterable[_T], most: int, size_of: Callable[[_T], int]) -> Iterator[list[_T]]:
+    """A chunk ends early where its items are large."""
+    chunk: list[_T] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += size_of(item)
+        if len(chunk) == most or size > _SIZE_OF_A_CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    yield chunk

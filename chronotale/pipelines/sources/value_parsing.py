@@ -29,7 +29,7 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 class ColumnFormat:
     """How a column is written."""
 
-    day_first: bool = False
+    day_first: bool | None = None  # with None, a date that could be either is not read
     decimal_comma: bool = False
     years_until: int | None = None  # the latest year that two digits may mean
     midnight_is_day: bool = False  # spreadsheets and OMOP write a bare date with 00:00:00
@@ -89,9 +89,14 @@ _MEASURED = (
 )
 
 
+def in_plain_digits(cell: pl.Expr) -> pl.Expr:
+    """East Asian keyboards type wide ones."""
+    return cell.str.replace_many(list("０１２３４５６７８９．"), list("0123456789."))
+
+
 def measured(cell: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     """The number and the unit of "94%" or "5.9 mmol/L (H)". Any other cell stays whole, with no unit."""
-    parts = cell.str.extract_groups(_MEASURED).struct
+    parts = in_plain_digits(cell).str.extract_groups(_MEASURED).struct
     return parts.field("number").fill_null(cell), parts.field("sign").fill_null(parts.field("unit"))
 
 
@@ -117,7 +122,9 @@ def cell_day(text: str, column: ColumnFormat) -> str | None:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         seconds = round(float(text.replace(",", ".")) * 86_400)
         return (_SPREADSHEET_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00")
-    return iso_day(text, day_first=column.day_first, years_until=column.years_until)
+    orders = (False, True) if column.day_first is None else (column.day_first,)
+    days = {iso_day(text, day_first=order, years_until=column.years_until) for order in orders} - {None}
+    return days.pop() if len(days) == 1 else None
 
 
 def _iso_part(text: pl.Series) -> pl.Series:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -45,9 +46,16 @@ class Importer:
         return [stored.note for key in keys for stored in patient_notes(self.store, key)]
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it is quicker than running the migrations."""
+    Store.open(path := tmp_path_factory.mktemp("empty") / "empty.db", create=True).close()
+    return path
+
+
 @pytest.fixture
-def load(tmp_path):
-    with Store.open(tmp_path / "test.db", create=True) as store:
+def load(tmp_path, empty_database):
+    with Store.open(shutil.copy(empty_database, tmp_path / "test.db")) as store:
         yield Importer(store, tmp_path)
 
 

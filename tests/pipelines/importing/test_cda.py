@@ -6,6 +6,8 @@ import pytest
 
 from chronotale.core.errors import ChronotaleError
 
+pytestmark = pytest.mark.slow  # in all
+
 SNOMED, RXNORM, LOINC = (f'codeSystem="2.16.840.1.113883.6.{end}"' for end in (96, 88, 1))
 
 
@@ -22,7 +24,8 @@ def document(*sections, number="1", written="20240309113000-0500", header="", bo
 
 def section(code, *entries, text="Seen."):
     inside = "".join(f"<entry>{entry}</entry>" for entry in entries)
-    return f'<component><section><code code="{code}"/><title>Part</title><text>{text}</text>{inside}</section></component>'
+    return f"""<component><section><code code="{code}"/><title>Part</title><text>{text}</text>{inside}
+    </section></component>"""
 
 
 def related(observation, type_="SUBJ"):
@@ -30,7 +33,7 @@ def related(observation, type_="SUBJ"):
 
 
 def concern(inside, status="active", negated="false"):
-    observation = f'<observation moodCode="EVN" negationInd="{negated}"><statusCode code="completed"/>{inside}</observation>'
+    observation = f'<observation moodCode="EVN" negationInd="{negated}">{inside}</observation>'
     return f'<act><statusCode code="{status}"/>{related(observation)}</act>'
 
 
@@ -41,7 +44,8 @@ def value(code, name):
 def allergen(code):
     return (
         value("416098002", "Drug allergy")
-        + f"<participant><participantRole><playingEntity>{code}</playingEntity></participantRole></participant>"
+        + f"<participant><participantRole><playingEntity>{code}</playingEntity></participantRole>"
+        + "</participant>"
     )
 
 
@@ -49,7 +53,8 @@ def drug(status, times="", more="", negated="false"):
     return f"""<substanceAdministration moodCode="INT" negationInd="{negated}"><id root="1.4" extension="m1"/>
     <statusCode code="{status}"/><effectiveTime><low value="20240101"/>{times}</effectiveTime>
     <effectiveTime><period value="12" unit="h"/></effectiveTime><doseQuantity value="5" unit="mg"/>
-    <consumable><manufacturedProduct><manufacturedMaterial><code code="1364430" displayName="apixaban" {RXNORM}/>
+    <consumable><manufacturedProduct><manufacturedMaterial>
+    <code code="1364430" displayName="apixaban" {RXNORM}/>
     </manufacturedMaterial></manufacturedProduct></consumable>{more}</substanceAdministration>"""
 
 
@@ -123,7 +128,8 @@ def test_results_take_their_panels_time_and_may_share_an_id(load):
         "10839-9": '<value><high value="0.01" inclusive="false"/></value>',
     }
     parts = "".join(
-        f'<component><observation><id root="1.6"/><code code="{code}" {LOINC}/>{each}</observation></component>'
+        f'<component><observation><id root="1.6"/><code code="{code}" {LOINC}/>{each}'
+        "</observation></component>"
         for code, each in values.items()
     )
     load(
@@ -153,7 +159,8 @@ def test_a_later_summary_updates_what_it_repeats(load, order):
 
 
 def test_a_replacement_withdraws_its_parent(load):
-    replaces = '<relatedDocument typeCode="RPLC"><parentDocument><id root="1.2" extension="1"/></parentDocument></relatedDocument>'
+    replaces = """<relatedDocument typeCode="RPLC"><parentDocument><id root="1.2" extension="1"/>
+    </parentDocument></relatedDocument>"""
     later = document(section("1", text="Right hip."), number="2", written="20240310", header=replaces)
     load({"a.xml": document(section("1", text="Left hip.")), "b.xml": later})
     assert [note.text for note in load.notes] == ["Part:\nRight hip."]

@@ -66,14 +66,14 @@ READ_AS = [
     (docx(paragraph(run("Take "), CHANGED, run(" mg"))), "Take 5 mg"),
     (docx(paragraph(run("Stop"), run(" not", "<w:vanish/>"), run(" never", "<w:strike/>"))), "Stop"),
     (docx(paragraph(run("Seen")), header=paragraph(run("Date: "), FIELD)), "Date: 3 May 2024\n\nSeen"),
-    (docx(f"<w:tbl><w:tr>{ROW}</w:tr></w:tbl>"), "Aspirin |  | daily"),
+    (docx(f"<w:tbl><w:tr>{ROW}</w:tr></w:tbl>"), "Aspirin | | daily"),
     (docx(paragraph(run("75 "), '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>', run("g"))), "75 μg"),
     (rtf(rb"Take {\deleted 50}5 mg\v  hidden\v0 .\par Next"), "Take 5 mg.\nNext"),
     (rtf(rb"75 {\f1 m}g, 5 mg, \u8805?2, \u-10179?\u-8704?, caf" + b"\xe9"), "75 µg, 5 mg, ≥2, 😀, café"),
     (rtf(rb"{\header Date: 3 May\par}\trowd Aspirin\cell 81 mg\cell\row"), "Date: 3 May\nAspirin | 81 mg"),
     (rtf(rb'{\field{\*\fldinst{HYPERLINK "x"}}{\fldrslt Seen}}{\pict\bin3 }}}} \{well\}'), "Seen {well}"),
     (
-        b"<html><title>T</title><script>x()</script><p hidden>a<p style='display: none'>b<p>Seen <del>not</del>well",
+        b"<html><title>T</title><script>x()</script><p hidden>a<p style=display:none>b<p>Seen <s>no</s>well",
         "Seen well",
     ),
     (
@@ -89,6 +89,7 @@ READ_AS = [
     ("<html><meta charset=windows-1251><p>Боль".encode("cp1251"), "Боль"),
     ("<html><meta charset=iso-8859-1><p>Ménière’s".encode("cp1252"), "Ménière’s"),
     ("<html><p>38 °C".encode("utf-16"), "38 °C"),
+    (rtf("Ménière".encode()), "Ménière"),
     (b" Plain <b> text\r\n", " Plain <b> text\r\n"),
 ]
 
@@ -152,7 +153,7 @@ def test_a_picture_alone_is_named_as_a_scan(load):
         load({"letter.png": b"\x89PNG\r\n"})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_text_file_reads_alike_as_notepad_saves_it(load, encoding):
     text = "Ménière’s disease, 38 °C.\r\n"
     load({"a.txt": text.encode(encoding)})

@@ -8,6 +8,8 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.db.patients import record_counts
 from chronotale.pipelines.sources.documents.hl7 import messages
 
+pytestmark = pytest.mark.slow  # in all
+
 PID = "PID|1||123456789^^^SSA^SS~447^^^ELM^MR||Quillon^Boris||19461102000000|M"
 
 
@@ -52,7 +54,7 @@ def in_each_way(test):
 
         return pytest.param(feed, id=way)
 
-    return pytest.mark.parametrize("feed", map(feeder, ["one", "nightly", "reversed"]))(test)
+    return pytest.mark.parametrize("feed", [feeder(way) for way in ("one", "nightly", "reversed")])(test)
 
 
 def stays(load):

@@ -120,6 +120,7 @@ BAD = {
     "scan.pdf": (b"%PDF-1.7\0\xff", "holds nothing"),
     "undated.csv": (b"Patient ID,Code\n1,I10\n", "no column for the date"),
     "mixed.csv": ((ONE["e.csv"] + "é" + "\n" * 10**5).encode() + b"\xe9", "not text in UTF-8"),
+    "unmarked.csv": (ONE["e.csv"].encode("utf-16-le"), "not text in UTF-8"),
     "old.xls": (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
     "quote.csv": ((HEADER + '1,2024-01-01,"open\n2,2024-01-01,a,b\n').encode(), "line 2"),
     "cut.csv.gz": (gzip.compress(MANY["e.csv"].encode())[:-200], "copied whole"),

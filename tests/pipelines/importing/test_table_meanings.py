@@ -4,6 +4,8 @@ import pytest
 
 from chronotale.core.errors import ChronotaleError
 
+pytestmark = pytest.mark.slow  # in all
+
 DRUGS = "MRN,Date,Drug\n1,2024-03-13,Penicillin\n"
 
 
@@ -95,6 +97,11 @@ def test_the_tests_of_a_panel_may_share_an_id_and_the_newest_row_wins(load):
         }
     )
     assert sorted(event.value for event in load.events) == [3, 138]
+
+
+def test_an_mrn_may_be_another_patients_id(load):
+    load({"people.csv": "Patient ID,MRN\n1,2\n2,3\n", "drugs.csv": DRUGS.replace("\n1,", "\n2,")})
+    assert [event.patient_id for event in load.events] == ["1"]
 
 
 @pytest.mark.parametrize("headings", ["Patient ID,MRN", "PAT_ID,PAT_MRN_ID", "ID,MRN"])

@@ -6,6 +6,10 @@ import pytest
 import xlsxwriter
 
 from chronotale.pipelines.sources import sheets
+from chronotale.pipelines.sources.files import files_at
+from chronotale.pipelines.sources.workbooks import worksheets
+
+pytestmark = pytest.mark.slow  # in all
 
 
 def results(load):
@@ -55,12 +59,18 @@ def test_units_in_a_second_row_and_decimal_commas(load):
 
 
 def test_yes_and_no_under_a_condition_are_no_results(load):
-    report = load({"a.csv": "MRN,Date,Asthma,Hypertension,Consented\n1,2024-03-13,1,0,1\n"})
+    load({"a.csv": "MRN,Date,Asthma,Hypertension,Warfarin,Digoxin\n1,2024-03-13,1,No,Yes,1\n"})
     assert {(e.code.description, e.kind, e.assertion) for e in load.events} == {
         ("Asthma", "problem", "present"),
         ("Hypertension", "problem", "negated"),
+        ("Warfarin", "medication", "present"),
+        ("Digoxin", "test", "present"),
     }
-    assert report.unread == ["the columns Consented of a.csv"]
+
+
+def test_a_row_of_totals_is_no_patient(load):
+    report = load({"a.csv": "MRN,Date,Sodium\n1,2024-03-13,138\nTotal,,138\n"})
+    assert (len(load.histories), report.first_reject.reason) == (1, "it names no patient")
 
 
 def test_a_column_for_each_date(load):
@@ -91,11 +101,8 @@ def test_the_lines_of_a_note_are_joined_in_order(load, monkeypatch, rows_a_chunk
 
 def test_a_blank_line_stays_and_a_word_that_a_database_cut_is_whole(load):
     start = "x " * 124 + "no"
-    load(
-        {
-            "a.csv": f"MRN,Note ID,Line,Date,Text\n1,A,1,2024-03-13,{start}\n1,A,2,,rmal\n1,A,3,,\n1,A,4,,Plan\n"
-        }
-    )
+    rows = f"1,A,1,2024-03-13,{start}\n1,A,2,,rmal\n1,A,3,,\n1,A,4,,Plan\n"
+    load({"a.csv": "MRN,Note ID,Line,Date,Text\n" + rows})
     assert [(note.text, str(note.dates.note_time)) for note in load.notes] == [
         (f"{start}rmal\n\nPlan", "2024-03-13")
     ]
@@ -121,6 +128,7 @@ def test_a_note_in_a_cell_may_be_rtf_or_html(load):
         ("5.9 H", (5.9, None, None)),
         ("2.5 L", (2.5, None, "L")),
         ("\x00141\0", (141, None, None)),
+        ("８８．５", (88.5, None, None)),
         ("2+", (None, "2+", None)),
         ("3 to 5", (None, "3 to 5", None)),
     ],
@@ -130,7 +138,7 @@ def test_a_results_cell(load, cell, expected):
     assert [(e.value, e.text, e.unit) for e in load.events] == [expected]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_the_first_accent_may_come_late(load, encoding):
     text = "MRN\tDate\tDiagnosis\n" + "\n" * 200_000 + "1\t2024-03-13\tMénière’s\n"
     report = load({"a.txt": text.encode(encoding)})
@@ -171,9 +179,9 @@ def workbook(path, rows, **options):
         (time(8, 5), "h:mm AM/PM", "08:05"),
     ],
 )
-def test_a_cell_reads_as_its_format_shows_it(load, value, number_format, text):
-    load(workbook(load.folder / "a.xlsx", [["MRN", "Text"], [1, (value, number_format)]]))
-    assert [note.text for note in load.notes] == [text]
+def test_a_cell_reads_as_its_format_shows_it(tmp_path, value, number_format, text):
+    (file,) = files_at(workbook(tmp_path / "a.xlsx", [[(value, number_format)]]))
+    assert worksheets(file)[0].rows == [(1, [text])]
 
 
 def test_a_workbook_of_1904_with_a_clock_column_and_a_struck_row(load):

@@ -18,7 +18,7 @@ PERSONAL = {"name", "first_name", "last_name", "sex", "born", "died", "mrn"}
 NAMING = ("code", "description")
 OF_THE_ROW = {"patient_id", "encounter_id", "time", "clock", "admitted", "discharged", "changed", *PERSONAL}
 
-_BRACKETED = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
+_BRACKETED = re.compile(r"(.+?)\s*[(\[（]([^()\[\]]+)[)\]）]")
 _OTHER_STATUSES = re.compile(WORDS["other_statuses"])
 
 

@@ -8,6 +8,7 @@ from polars import col
 
 from chronotale.pipelines.sources.custom_tables.headings import WORDS
 from chronotale.pipelines.sources.sheets import FAULT, ROW, Sheet
+from chronotale.pipelines.sources.value_parsing import in_plain_digits
 
 _NOTE, _LINE, _LAST = "#note", "#line", "#last"
 _SHORTEST_CUT = 250
@@ -48,7 +49,8 @@ def with_whole_notes(sheet: Sheet, columns: Mapping[str, str]) -> Sheet:
         rows = rows.with_columns(pl.struct(_NOTE, begun).hash().alias(_NOTE))
     if rows[_NOTE].is_unique().all():
         return sheet
-    rows = rows.with_columns(col(ROW).max().over(_NOTE).alias(_LAST))
+    in_place = col(_LINE).forward_fill().over(_NOTE).fill_null(0)  # a line with no number
+    rows = rows.with_columns(in_place, col(ROW).max().over(_NOTE).alias(_LAST))
 
     def frames() -> Iterator[pl.DataFrame]:
         waiting: list[pl.DataFrame] = []
@@ -69,7 +71,7 @@ def _gathered(sheet: Sheet, *fields: pl.Expr) -> pl.DataFrame:
 
 
 def _number(name: str) -> pl.Expr:
-    return col(name).str.strip_chars().cast(pl.Float64, strict=False)
+    return in_plain_digits(col(name)).str.strip_chars().cast(pl.Float64, strict=False)
 
 
 def _note(columns: Mapping[str, str]) -> pl.Expr:
@@ -93,7 +95,7 @@ def _joined(rows: pl.DataFrame, columns: Mapping[str, str]) -> pl.DataFrame:
     ends_its_line = text.str.contains(r"[\r\n]$") | is_cut.fill_null(False)
     return (
         rows.unique([_NOTE, name, *[_LINE] * ("line" in columns)], keep="first", maintain_order=True)
-        .sort(_LINE, ROW, nulls_last=True)
+        .sort(_LINE, ROW)
         .group_by(_NOTE)
         .agg(
             pl.exclude(_NOTE, ROW, FAULT, name).drop_nulls().first(),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import polars as pl
 
@@ -26,7 +27,7 @@ from chronotale.pipelines.sources.custom_tables.records import ColumnMap
 from chronotale.pipelines.sources.declared import Records, converted
 from chronotale.pipelines.sources.fields import AMOUNTS, RowSource
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan, UndecidedError
+from chronotale.pipelines.sources.plans import NOT_READ, RESULTS, Hints, ParsedChunk, Plan, UndecidedError
 from chronotale.pipelines.sources.sheets import TABLE_SUFFIXES, Sheet, sheets_of
 
 _DATES = ("time", "end", "known", "born", "died", "admitted", "discharged", "changed")
@@ -62,11 +63,10 @@ class Table:
     @cached_property
     def columns(self) -> Mapping[str, str]:
         """By field."""
-        if self.name in self.hints.tables:
-            return self.hints.tables[self.name]
-        columns = columns_of(self.sheet, self.hints.columns)
+        given = {field: name for name, field in self._chosen.items() if field in HEADINGS}
+        columns = columns_of(self._recognisable, {**self.hints.columns, **given})
         is_notes = "patient_id" in columns and self._map(columns).holds == "notes"
-        return with_line_columns(self.sheet, columns) if is_notes else columns
+        return with_line_columns(self._recognisable, columns) if is_notes else columns
 
     @cached_property
     def event_columns(self) -> list[str]:
@@ -92,23 +92,51 @@ class Table:
         others = self._own_readings(own) if own.holds else []
         return [*others, self._reading(wide.sheet, tests, self.name + ", results" * bool(others))]
 
+    def chunks(self) -> Iterator[tuple[_Reading, pl.DataFrame]]:
+        return ((each, frame.filter(each.where)) for sheet, each in self.readings for frame in sheet.frames())
+
+    def sample(self, rows: int) -> ParsedChunk:
+        """The first rows, in each of the ways that they are read."""
+        tops = (
+            (each, frame.head(rows)) for sheet, each in self.readings for frame in islice(sheet.frames(), 1)
+        )
+        return ParsedChunk.joined([_convert((each, top.filter(each.where))) for each, top in tops])
+
+    @property
+    def _chosen(self) -> Mapping[str, str]:
+        return self.hints.tables.get(self.name, {})
+
+    @cached_property
+    def _recognisable(self) -> Sheet:
+        """Without the columns that the user said have no field."""
+        fieldless = {name for name, field in self._chosen.items() if field in (NOT_READ, RESULTS)}
+        headings = {name: heading for name, heading in self.sheet.headings.items() if name not in fieldless}
+        return replace(self.sheet, headings=headings)
+
     def _map(self, columns: Mapping[str, str]) -> ColumnMap:
         return ColumnMap(columns, self.sheet.headings, self.hints)
 
     @cached_property
     def _further(self) -> dict[str, str]:
-        return further_events(self.sheet, self.columns) if self._map(self.columns).holds == "events" else {}
+        return (
+            further_events(self._recognisable, self.columns)
+            if self._map(self.columns).holds == "events"
+            else {}
+        )
 
     @cached_property
     def _wide(self) -> wide_tables.Lengthened | None:
         own = self._map(self.columns)
-        free = [name for name in self.sheet.columns if name not in {*self.columns.values(), *self._further}]
+        taken = {*self.columns.values(), *self._further}
+        free = [
+            name for name in self.sheet.columns if name not in taken and self._chosen.get(name) != NOT_READ
+        ]
         if not own.has("patient_id"):
             return None
         if not own.has("time", "admitted"):
             return None if own.has("value") else wide_tables.by_date(self.sheet, self.columns, free)
         is_full = own.holds == "events" or own.has("admitted") or (own.has("text") and not own.has_remarks)
-        return wide_tables.by_test(self.sheet, self.columns, free, need_units=is_full)
+        return wide_tables.by_test(self.sheet, self.columns, free, self._chosen.keys(), need_units=is_full)
 
     def _own_readings(self, own: ColumnMap) -> list[tuple[Sheet, _Reading]]:
         sheet, further = self.sheet, self._further
@@ -189,21 +217,41 @@ def plan(files: Sequence[File], hints: Hints, *, insist: bool = False) -> Plan:
     tables = [table for table in found if "patient_id" in table.columns]
     if found and not tables and (insist or all(file.suffix in TABLE_SUFFIXES for file in files)):
         raise _lacks(found[0].sheet, "patient_id", "the patient")
-    readings = [reading for table in tables for reading in table.readings]
+    tables = [each for each in _with_mrns_resolved(tables) if each.readings]  # any doubt is raised here
     taken = list(dict.fromkeys(table.file for table in tables))
     passed_over = Counter(table.name for table in found if table.file in taken and table not in tables)
     passed_over.update(
         f"the columns {' and '.join(each.unread)} of {each.name}" for each in tables if each.unread
     )
-    chunks = (
-        (reading, frame.filter(reading.where)) for sheet, reading in readings for frame in sheet.frames()
-    )
+    chunks = (chunk for table in tables for chunk in table.chunks())
     advice = [
         f"{file.name} was read in code page 1252. If its letters look wrong, save it as UTF-8."
         for file in dict.fromkeys(table.file for table in tables if not table.sheet.typed)
         if file.encoding == WINDOWS
     ]
     return Plan(taken, chunks, _convert, passed_over=passed_over, advice=advice)
+
+
+def _with_mrns_resolved(tables: list[Table]) -> list[Table]:
+    """The store finds a patient by MRN, unless that is also another patient's id. Here the heading tells."""
+    by_mrn = [table for table in tables if table.columns["patient_id"] in set(HEADINGS["mrn"]) - {"patid"}]
+    pairs = [
+        frame.select(id=pl.col(table.columns["patient_id"]), mrn=pl.col(table.columns["mrn"])).unique()
+        for table in tables
+        if by_mrn and table not in by_mrn and "mrn" in table.columns
+        for frame in table.sheet.frames()
+    ]
+    if not pairs:
+        return tables
+    both = pl.concat(pairs).drop_nulls()
+    holders = dict(both.filter(pl.col("mrn").is_in(both["id"].implode())).select("mrn", "id").iter_rows())
+
+    def resolved(table: Table) -> Table:
+        patient, frames = pl.col(table.columns["patient_id"]).replace(holders), table.sheet.frames
+        sheet = replace(table.sheet, frames=lambda: (frame.with_columns(patient) for frame in frames()))
+        return replace(table, sheet=sheet)
+
+    return [resolved(table) if holders and table in by_mrn else table for table in tables]
 
 
 def _shared_ids(sheet: Sheet, column_map: ColumnMap) -> pl.Series | None:

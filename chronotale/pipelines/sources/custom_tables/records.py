@@ -22,6 +22,7 @@ from chronotale.pipelines.sources.value_parsing import (
     without_blanks,
 )
 
+_NO_PATIENT = r"(?i)^\W*((grand |sub)?totals?|sum|average|mean)?\W*$"  # as in a table's last row
 _MARKED_UP = r"^\s*(?i:\{\\rtf|<!doctype html|<html|<body|<div|<p[ >])"
 
 
@@ -71,7 +72,9 @@ class ColumnMap:
         return next((col(self.columns[field]) for field in fields if self.has(field)), lit(None, pl.String))
 
     def _cells(self, *fields: str) -> dict[str, pl.Expr]:
-        patient = pl.coalesce(without_blanks(self._cell("patient_id")), self._cell("mrn"))
+        written = without_blanks(self._cell("patient_id"))
+        mrn = pl.when(written.is_null()).then(self._cell("mrn"))
+        patient = pl.coalesce(pl.when(~written.str.contains(_NO_PATIENT)).then(written), mrn)
         return {"patient_id": patient} | {field: self._cell(field) for field in fields if self.has(field)}
 
     @property
@@ -151,13 +154,14 @@ class ColumnMap:
         named = str(hints.kind) if hints.kind else next(filter(None, map(kind_in, headings)), None)
         kind = chosen(cell("kind"), "kinds").fill_null(lit(named, pl.String))
         system = system_named(hints.system) if hints.system else KNOWN.get(headings[0].removesuffix("code"))
+        description = cell("description").str.replace_all("\xa0", " ")
         fields = {
             "kind": kind,
             "system": pl.when(cell("code").is_null())
             .then(lit(LOCAL))
             .otherwise(systems_named(cell("system")).fill_null(lit(system, pl.String))),
-            "code": pl.coalesce(cell("code"), cell("description")),
-            "description": cell("description"),
+            "code": pl.coalesce(cell("code"), description),
+            "description": description,
             "text": words(cell("relative"), cell("reaction"), cell("directions"), cell("text"), between=", "),
             "assertion": self._assertion(kind),
         }
@@ -235,8 +239,6 @@ class ColumnMap:
 def _plain(markup: str) -> str:
     """Record systems keep notes as RTF or HTML, and export them so."""
     try:
-        if markup.lstrip().startswith("{"):
-            return attachment_text(markup.encode("cp1252", "replace"))
         return attachment_text(markup.encode(), "text/html; charset=utf-8")
     except UnreadableError:
         return markup

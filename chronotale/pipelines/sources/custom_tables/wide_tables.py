@@ -1,7 +1,7 @@
 """Turns a table with a column for each test, condition or date into one with a row for each filled cell."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -32,7 +32,7 @@ class Lengthened:
 
 
 def by_test(
-    sheet: Sheet, columns: Mapping[str, str], free: list[str], *, need_units: bool
+    sheet: Sheet, columns: Mapping[str, str], free: list[str], insisted: Collection[str], *, need_units: bool
 ) -> Lengthened | None:
     """Beside columns of other events, only a unit in its heading marks a column as a test."""
     top = next(sheet.frames(), None) if free else None
@@ -45,10 +45,13 @@ def by_test(
     for name in free:
         label, unit = _label_and_unit(sheet.headings[name])
         unit, key = unit or units.get(name), normalised_name(label)
-        if not key or re.search(_PATTERNS["no_test"], _spaced(label)) or (need_units and not unit):
+        is_other = re.search(_PATTERNS["no_test"], _spaced(label)) or (need_units and not unit)
+        if not key or (is_other and name not in insisted):
             continue
         beside = next((key + end for end in ("unit", "units", "uom") if key + end in free), None)
-        if fields := _as_event(top[name], label, col(beside) if beside else lit(unit, pl.String), bool(unit)):
+        if fields := _as_event(
+            top[name], label, col(beside) if beside else lit(unit, pl.String), bool(unit) or name in insisted
+        ):
             cells[name] = fields
             used += filter(None, [name, beside])
     kept = {field: name for field, name in columns.items() if field in OF_THE_ROW}
@@ -94,13 +97,13 @@ def _lengthened(
     return Lengthened(replace(sheet, headings=headings, frames=frames), {**kept, **new}, used)
 
 
-def _as_event(cells: pl.Series, label: str, unit: pl.Expr, has_unit: bool) -> dict[str, pl.Expr] | None:
+def _as_event(cells: pl.Series, label: str, unit: pl.Expr, is_test: bool) -> dict[str, pl.Expr] | None:
     """A column of results, or of yes and no under the name of a condition or a drug."""
     cell, nothing = col(cells.name), lit(None, pl.String)
     filled = cells.to_frame().select(without_blanks(cell)).drop_nulls()
     answer = chosen(cell, "answers")
     kind, value, status = EventKind.TEST, cell, nothing
-    if not has_unit and filled.height and filled.select(answer.is_not_null().all()).item():
+    if not is_test and filled.height and filled.select(answer.is_not_null().all()).item():
         is_number = filled.to_series().str.contains(r"\d").any()  # a drug's level may be 0 or 1
         if concepts := [
             each for each in concepts_named(label) if not is_number or each.domain is Domain.CONDITION
@@ -108,7 +111,7 @@ def _as_event(cells: pl.Series, label: str, unit: pl.Expr, has_unit: bool) -> di
             kind, value = _KINDS[concepts[0].domain], nothing
             status = pl.when(answer == "no").then(lit(Assertion.NEGATED.value))
             status = status.when(answer.is_null()).then(lit(Assertion.POSSIBLE.value))
-    elif not has_unit and (filled.to_series().str.contains(_PATTERNS["result"]).sum() * 2 <= filled.height):
+    elif not is_test and (filled.to_series().str.contains(_PATTERNS["result"]).sum() * 2 <= filled.height):
         return None
     return {
         "description": lit(label),
@@ -121,7 +124,7 @@ def _as_event(cells: pl.Series, label: str, unit: pl.Expr, has_unit: bool) -> di
 
 def _label_and_unit(heading: str) -> tuple[str, str | None]:
     label, inside = bracketed(heading)
-    if inside and re.fullmatch(_UNIT, inside):
+    if inside and re.fullmatch(_UNIT, inside.replace(" ", "")):
         return label.replace("_", " ").strip(), inside
     if parts := _ENDS_IN_A_UNIT.fullmatch(heading[:200]):
         return parts[1].replace("_", " "), parts[2].replace("_", "/")

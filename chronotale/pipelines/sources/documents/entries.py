@@ -89,7 +89,7 @@ def _parsed(tally: str, group: list[tuple[str, Entry]]) -> ParsedChunk:
     if "range" in names:
         frame = frame.with_columns(**range_ends(pl.col("range")))
     parsed = parse_chunk(_KINDS.get(tally, "events"), frame, RowSource(tally, tally, usual=_FORMAT), frame)
-    files = pl.Series([file for file, _ in group], dtype=pl.String)
+    files = pl.Series([file.encode(errors="replace").decode() for file, _ in group], dtype=pl.String)
     lines = pl.Series([entry.line for _, entry in group], dtype=pl.Int64)
     parsed.batch = parsed.batch.map(
         lambda rows: rows.with_columns(file=files.gather(rows["row"]), row=lines.gather(rows["row"]))

@@ -1,8 +1,8 @@
 """Finds HL7 feeds, CDA documents and notes in PDF, Word, RTF or HTML among files, and plans their reading."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from chronotale.pipelines.formats.notes import holds_notes, is_json_lines
 from chronotale.pipelines.sources.documents.attachments import CDA, attachment_text
@@ -15,7 +15,7 @@ from chronotale.pipelines.sources.documents.hl7.records import message_records
 from chronotale.pipelines.sources.documents.limits import MAX_DOCUMENT_BYTES, UnreadableError, check_size
 from chronotale.pipelines.sources.documents.pdf import SCANNED_PAGE
 from chronotale.pipelines.sources.files import File
-from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan
+from chronotale.pipelines.sources.plans import Hints, ParsedChunk, Plan, chunked
 
 _TYPES = {
     ".pdf": "application/pdf",
@@ -31,9 +31,6 @@ _OF_FEEDS = (".hl7", ".er7", ".msg", ".dat", ".log", ".adt", ".oru", ".mdm")
 _OF_CDA = (".xml", ".cda", ".ccd", ".ccda")
 _PARTLY_SCANNED = "notes: some pages are scans with no text layer, and were not read"
 _ENTRIES_A_CHUNK, _DOCUMENTS_A_CHUNK = 20_000, 100
-_BYTES_A_CHUNK = 20 * 10**6
-
-_T = TypeVar("_T")
 
 
 class _Document(NamedTuple):
@@ -55,7 +52,7 @@ def plan_feeds(files: Sequence[File], hints: Hints) -> Plan:
         for message in messages_in(file.lines())
         for entry in message_records(message, admissions, passed_over)
     )
-    chunks = _chunks(entries, _ENTRIES_A_CHUNK, lambda each: len(str(each[1].fields.get("text"))))
+    chunks = chunked(entries, _ENTRIES_A_CHUNK, lambda each: len(str(each[1].fields.get("text"))))
     return Plan(taken, chunks, _convert_entries, passed_over=passed_over)
 
 
@@ -91,19 +88,7 @@ def _documents(files: Sequence[File]) -> Iterator[list[_Document]]:
         name = str(stem if stems[stem] == 1 else file.name).encode(errors="replace").decode()
         return _Document(str(file), name, content, _TYPES.get(file.suffix))
 
-    return _chunks(map(read, files), _DOCUMENTS_A_CHUNK, lambda each: len(each.content))
-
-
-def _chunks(items: Iterable[_T], most: int, size_of: Callable[[_T], int]) -> Iterator[list[_T]]:
-    chunk: list[_T] = []
-    size = 0
-    for item in items:
-        chunk.append(item)
-        size += size_of(item)
-        if len(chunk) == most or size > _BYTES_A_CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk
+    return chunked(map(read, files), _DOCUMENTS_A_CHUNK, lambda each: len(each.content))
 
 
 def _convert_entries(entries: Iterable[tuple[str, Entry]]) -> ParsedChunk:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from striprtf.striprtf import rtf_to_text
 
+from chronotale.pipelines.formats.decoding import decoded
 from chronotale.pipelines.sources.documents.html_pages import BETWEEN_CELLS
 from chronotale.pipelines.sources.documents.limits import MAX_DEPTH, UnreadableError, too_deep
 
@@ -19,9 +20,8 @@ _PRINTED = ("u", "par", "line", "tab", "emdash", "endash", "bullet", "lquote", "
 
 def rtf_text(content: bytes) -> str:
     visible = "".join(_visible(content.decode("latin-1")))
-    escaped = re.sub("[\x80-\xff]", lambda byte: rf"\'{ord(byte[0]):x}", visible)  # for the file's code page
     try:
-        text: str = rtf_to_text(escaped, errors="replace")
+        text: str = rtf_to_text(decoded(visible.encode("latin-1")), errors="replace")
     except (ValueError, LookupError, TypeError, OverflowError):
         raise UnreadableError("it is not well-formed RTF. Save it again") from None
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # \u counts UTF-16 units

@@ -148,7 +148,7 @@ def _text(observations: Sequence[Segment]) -> str:
     ]
     lines = "\n".join(f"{name}:\n{text}" if name and parts[1:] else text for name, text in parts).strip()
     if lines.startswith(("{\\rtf", "<html", "<HTML", "<!DOCTYPE")):
-        lines = attachment_text(lines.encode("cp1252" if lines[0] == "{" else "utf-8", "replace"))
+        lines = attachment_text(lines.encode(), "text/html; charset=utf-8")
     texts = [lines] if lines else []
     for pieces in _attachments([obx for obx in observations if obx(2) == "ED"]):
         try:

@@ -1,0 +1,1 @@
+"""The page that uploads files, shows how they were understood, and imports them. Read `page.py` first."""

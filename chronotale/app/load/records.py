@@ -1,0 +1,112 @@
+"""The first records of an upload, as they would stand on a chart."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from chronotale.app.markup import table, tag
+from chronotale.app.wording import moment, sentence_case, shortened, words
+from chronotale.core.concepts.systems import LOCAL
+from chronotale.core.intervals import Moment, Precision
+from chronotale.db.loading.batches import RecordBatch
+from chronotale.pipelines.common.format_names import SourceFormat
+
+FORMATS: Mapping[str, str] = {
+    SourceFormat.TABLE: "A table",
+    SourceFormat.NOTES: "Notes",
+    SourceFormat.DOCUMENTS: "Documents. Each becomes the note of a patient of its own",
+    SourceFormat.HL7: "HL7 v2 messages",
+    SourceFormat.CDA: "C-CDA",
+    SourceFormat.FHIR: "FHIR",
+    SourceFormat.OMOP: "OMOP",
+    SourceFormat.MIMIC: "MIMIC-IV",
+    SourceFormat.PIC: "PIC",
+    SourceFormat.MEDS: "MEDS",
+    SourceFormat.SYNTHEA: "Synthea",
+}
+_SHOWN = 5
+
+_Row = Mapping[str, Any]
+
+
+def first_records(batch: RecordBatch) -> Iterator[Markup]:
+    for kind, (title, columns) in _LISTS.items():
+        frame = getattr(batch, kind).head(_SHOWN * 10)
+        rows = [
+            [row["patient_id"], *(cell(row) for cell in columns.values())]
+            for row in frame.iter_rows(named=True)
+        ]
+        shown = [*dict.fromkeys(map(tuple, rows))][:_SHOWN]
+        if filled := [at for at in range(len(columns) + 1) if any(row[at] for row in shown)][
+            kind == "patients" :
+        ]:
+            headings, filled = ["Patient", *columns], sorted({0, *filled})
+            yield tag("h4", title)
+            yield table(
+                [headings[at] for at in filled], ([row[at] for at in filled] for row in shown), "small"
+            )
+
+
+def _when(name: str) -> Callable[[_Row], str]:
+    return lambda row: row[name] and moment(Moment(row[name], Precision(row[f"{name}_precision"])))
+
+
+def _result(row: _Row) -> str:
+    number = None if row["value"] is None else f"{row['value']:.15g}"
+    parts = [number, row["unit"], row["text"]] if number else [row["text"], row["text"] and row["unit"]]
+    return shortened(" ".join(filter(None, parts)), 60)
+
+
+def _standing(row: _Row) -> str:
+    if row.get("withdrawn"):
+        return "Withdrawn"
+    said = [row.get("assertion") != "present" and row.get("assertion"), row.get("status")]
+    return sentence_case(", ".join(words(each) for each in said if each))
+
+
+_LISTS: dict[str, tuple[str, dict[str, Callable[[_Row], object]]]] = {
+    "events": (
+        "First events",
+        {
+            "When": _when("time"),
+            "Kind": lambda row: row["kind"] and sentence_case(words(row["kind"])),
+            "What": lambda row: shortened(row["description"] or "", 70),
+            "Code": lambda row: (
+                f"{row['system']} {row['code']}" if row["system"] not in (None, LOCAL) else None
+            ),
+            "Details": _result,
+            "Until": _when("end"),
+            "Stored as": _standing,
+        },
+    ),
+    "notes": (
+        "First notes",
+        {
+            "Written": _when("note_time"),
+            "Title": lambda row: row["title"],
+            "Text": lambda row: shortened(" ".join((row["text"] or "")[:1000].split()), 200),
+            "Stored as": _standing,
+        },
+    ),
+    "encounters": (
+        "First visits",
+        {
+            "Kind": lambda row: row["kind"] and sentence_case(words(row["kind"])),
+            "From": _when("start"),
+            "Until": _when("end"),
+            "Stored as": _standing,
+        },
+    ),
+    "patients": (
+        "First patients",
+        {
+            "Other id": lambda row: row["mrn"],
+            "Name": lambda row: row["name"],
+            "Sex": lambda row: row["sex"],
+            "Born": _when("born"),
+            "Died": _when("died"),
+            "Merged into": lambda row: row["replaced_by"],
+        },
+    ),
+}
