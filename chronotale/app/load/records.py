@@ -1,12 +1,13 @@
 """The first records of an upload, as they would stand on a chart."""
 
 from collections.abc import Callable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 from markupsafe import Markup
 
 from chronotale.app.markup import table, tag
-from chronotale.app.wording import moment, sentence_case, shortened, words
+from chronotale.app.wording import moment, shortened, words
 from chronotale.core.concepts.systems import LOCAL
 from chronotale.core.intervals import Moment, Precision
 from chronotale.db.loading.batches import RecordBatch
@@ -31,21 +32,15 @@ _Row = Mapping[str, Any]
 
 
 def first_records(batch: RecordBatch) -> Iterator[Markup]:
-    for kind, (title, columns) in _LISTS.items():
-        frame = getattr(batch, kind).head(_SHOWN * 10)
-        rows = [
-            [row["patient_id"], *(cell(row) for cell in columns.values())]
-            for row in frame.iter_rows(named=True)
-        ]
-        shown = [*dict.fromkeys(map(tuple, rows))][:_SHOWN]
-        if filled := [at for at in range(len(columns) + 1) if any(row[at] for row in shown)][
-            kind == "patients" :
-        ]:
-            headings, filled = ["Patient", *columns], sorted({0, *filled})
+    """Columns that are blank throughout are left out, and so are patients of whom only the id is known."""
+    for kind, (title, described) in _LISTS.items():
+        columns = {"Patient": itemgetter("patient_id"), **described}
+        rows = (tuple(cell(row) for cell in columns.values()) for row in getattr(batch, kind).to_dicts())
+        if shown := [row for row in dict.fromkeys(rows) if any(row[1:])][:_SHOWN]:
+            filled = [at for at in range(len(columns)) if any(row[at] for row in shown)]
+            headings = [heading for at, heading in enumerate(columns) if at in filled]
             yield tag("h4", title)
-            yield table(
-                [headings[at] for at in filled], ([row[at] for at in filled] for row in shown), "small"
-            )
+            yield table(headings, ([row[at] for at in filled] for row in shown), "small")
 
 
 def _when(name: str) -> Callable[[_Row], str]:
@@ -62,7 +57,7 @@ def _standing(row: _Row) -> str:
     if row.get("withdrawn"):
         return "Withdrawn"
     said = [row.get("assertion") != "present" and row.get("assertion"), row.get("status")]
-    return sentence_case(", ".join(words(each) for each in said if each))
+    return words(", ".join(filter(None, said)))
 
 
 _LISTS: dict[str, tuple[str, dict[str, Callable[[_Row], object]]]] = {
@@ -70,7 +65,7 @@ _LISTS: dict[str, tuple[str, dict[str, Callable[[_Row], object]]]] = {
         "First events",
         {
             "When": _when("time"),
-            "Kind": lambda row: row["kind"] and sentence_case(words(row["kind"])),
+            "Kind": lambda row: row["kind"] and words(row["kind"]),
             "What": lambda row: shortened(row["description"] or "", 70),
             "Code": lambda row: (
                 f"{row['system']} {row['code']}" if row["system"] not in (None, LOCAL) else None
@@ -92,7 +87,7 @@ _LISTS: dict[str, tuple[str, dict[str, Callable[[_Row], object]]]] = {
     "encounters": (
         "First visits",
         {
-            "Kind": lambda row: row["kind"] and sentence_case(words(row["kind"])),
+            "Kind": lambda row: row["kind"] and words(row["kind"]),
             "From": _when("start"),
             "Until": _when("end"),
             "Stored as": _standing,

@@ -30,7 +30,7 @@ ABSENCES = {
     "no-immunization-info": "No information about immunizations",
 }
 _WORDS = re.compile(
-    r"(?i)\W*(nk[dfm]?a\b|no(ne)? known\b|no information (about|on)\b|(patient )?not asked\b|"
+    r"(?i)\W*(nk[dfm]?a\b|(none|nil)\W*$|no(ne)? known\b|no information (about|on)\b|(patient )?not asked\b|"
     r"no (known |current |active )*(drug )?(allergies|problems|medications)\W*$)"
 )
 _EXCEPTION = re.compile(r"(?i)[,;:]|\b(except|but|other than|apart from|besides)\b")

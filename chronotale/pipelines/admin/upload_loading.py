@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress
 from chronotale.db.loading.batches import RecordBatch
@@ -19,6 +21,7 @@ _NOUNS = {
     "encounters": "visit",
     "notes": "note",
     "problem": "problem",
+    "allergy": "allergy record",
     "medication": "drug record",
     "procedure": "procedure",
     "test": "result",
@@ -48,16 +51,14 @@ def load_upload(
 
 def _nouns(batches: Iterable[RecordBatch]) -> dict[str, str]:
     """What the rows of each table were."""
+    of_events = pl.when(assertion="allergy").then(pl.lit("allergy")).otherwise(pl.col("kind").cast(pl.String))
     kinds = defaultdict(set)
     for batch in batches:
         for name, frame in batch.frames().items():
-            rows = frame.filter(~frame["withdrawn"].fill_null(False)) if "withdrawn" in frame else frame
-            for table, *kind in rows.select("table", *["kind"] * (name == "events")).unique().iter_rows():
-                is_allergy = name == "events" and (rows.filter(table=table)["assertion"] == "allergy").any()
-                kinds[table].add(None if is_allergy else kind[0] if kind else name)
-    return {
-        table: _NOUNS.get(own.pop() if len(own) == 1 else "", "coded event") for table, own in kinds.items()
-    }
+            kind = of_events if name == "events" else pl.lit(name)
+            for table, own in frame.select("table", own=kind).drop_nulls().unique().iter_rows():
+                kinds[table].add(own)
+    return {table: _NOUNS.get(" ".join(own), "coded event") for table, own in kinds.items()}
 
 
 def _in_words(report: ImportReport, nouns: Mapping[str, str]) -> Iterator[str]:
@@ -74,7 +75,8 @@ def _in_words(report: ImportReport, nouns: Mapping[str, str]) -> Iterator[str]:
     if repeated := sum(report.repeated[table] for table in report.read):
         yield f"{counted(repeated, 'row')} only repeated what was stored."
     if report.first_reject:
-        yield f"{counted(report.rejected.total(), 'row')} could not be read. The first is {described(report.first_reject)}"
+        rows = counted(report.rejected.total(), "row")
+        yield f"{rows} could not be read. The first is {described(report.first_reject)}"
     if report.unread:
         more = len(report.unread) - _PARTS_NAMED
         yield f"Not read: {_listed(report.unread[:_PARTS_NAMED] + [f'{more:,} more'] * (more > 0))}."

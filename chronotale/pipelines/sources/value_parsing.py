@@ -13,11 +13,6 @@ from chronotale.core.intervals import Precision
 from chronotale.db.loading.batches import PRECISION
 
 BLANKS = ["", "-", "?", "na", "n/a", "nan", "nat", "none", "null", "unknown", "\\n", "#n/a"]
-# An entry in a list of allergies that says there are none, and the record that it becomes
-NO_ALLERGY_WORDS = (
-    r"(?i)^\W*(?:nk[dfm]?a|n\.k\.d?\.?a|nil|none|no(?:ne|t)? known(?: \w+){0,3}|no allergies)\W*$"
-)
-NO_ALLERGY = {"kind": "other", "system": "SNOMED", "code": "716186003", "description": "No known allergy"}
 
 _ISO = rf"^(?:(\d{{4}}(?:-\d\d){{0,2}})|(\d{{4}}-\d\d-\d\d[T ]\d\d(?::\d\d){{0,2}})(?:[.,]\d+)?{ZONE})$"
 _ISO_WIDTHS = dict(zip((4, 7, 10, 13, 16, 19), map(str, Precision), strict=True))

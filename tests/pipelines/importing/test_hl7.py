@@ -222,7 +222,7 @@ def test_an_allergy_can_be_deleted(load, feed):
 
 def test_nkda_is_no_allergen(load):
     load({"a.hl7": adt("A08", "202403050900", "AL1|1|DA|^NKDA")})
-    assert [(e.code.description, e.assertion) for e in load.events] == [("No known allergy", "present")]
+    assert [(e.code.description, e.assertion) for e in load.events] == [("NKDA", "present")]
 
 
 @in_each_way

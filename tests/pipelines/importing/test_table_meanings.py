@@ -65,7 +65,7 @@ def test_a_list_of_allergies_needs_no_dates_and_may_say_that_there_are_none(load
     load({"allergies.csv": "MRN,Substance,Reaction\n1,Latex,\n2,NKDA,\n"})
     assert [(e.code.description, e.assertion) for e in load.events] == [
         ("Latex", "allergy"),
-        ("No known allergy", "present"),
+        ("NKDA", "present"),
     ]
 
 

@@ -15,8 +15,6 @@ from chronotale.pipelines.sources.declared import Records, words
 from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
 from chronotale.pipelines.sources.plans import Hints
 from chronotale.pipelines.sources.value_parsing import (
-    NO_ALLERGY,
-    NO_ALLERGY_WORDS,
     measured,
     range_ends,
     without_blanks,
@@ -166,7 +164,11 @@ class ColumnMap:
             "assertion": self._assertion(kind),
         }
         if self.claim is Assertion.ALLERGY or self.has("reaction", "kind"):
-            fields |= self._of_allergies(fields)
+            is_over = (self._course == "stopped") | (self._stated("claims") == Assertion.HISTORICAL.value)
+            inactive = pl.when(is_over & (fields["assertion"] == Assertion.ALLERGY.value)).then(
+                lit("inactive")
+            )
+            fields["text"] = words(fields["text"], inactive, between=", ")  # it still warns
         return Records(
             "events",
             **self._cells("encounter_id", "end", "known", "reason")
@@ -179,17 +181,6 @@ class ColumnMap:
             status=self._course,
             billing=billed,
         )
-
-    def _of_allergies(self, fields: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
-        """An inactive one still warns, and says so. "NKDA" is no allergen."""
-        is_allergy = fields["assertion"] == Assertion.ALLERGY.value
-        is_over = (self._course == "stopped") | (self._stated("claims") == Assertion.HISTORICAL.value)
-        denies = is_allergy & self._cell("description").str.contains(NO_ALLERGY_WORDS)
-        instead: dict[str, str | None] = {**NO_ALLERGY, "assertion": None}
-        return {
-            name: pl.when(denies).then(lit(value, pl.String)).otherwise(fields[name])
-            for name, value in instead.items()
-        } | {"text": words(fields["text"], pl.when(is_allergy & is_over).then(lit("inactive")), between=", ")}
 
     def _identity(self) -> dict[str, pl.Expr]:
         if not self.has("id"):

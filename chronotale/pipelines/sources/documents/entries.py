@@ -13,7 +13,7 @@ from chronotale.db.loading.counts import Reject
 from chronotale.pipelines.sources.fields import RowSource, parse_chunk
 from chronotale.pipelines.sources.plans import ParsedChunk
 from chronotale.pipelines.sources.sheets import ROW
-from chronotale.pipelines.sources.value_parsing import NO_ALLERGY, NO_ALLERGY_WORDS, ColumnFormat, range_ends
+from chronotale.pipelines.sources.value_parsing import ColumnFormat, range_ends
 
 Fields = dict[str, str | bool | None]
 
@@ -49,9 +49,6 @@ def best_coding(codings: Iterable[Coding], words: str | None = None) -> Fields:
 
 
 def allergy(allergen: Fields, *, to_a_drug: bool) -> Fields:
-    """Senders also put "NKDA" where an allergen belongs."""
-    if re.match(NO_ALLERGY_WORDS, str(allergen["description"] or allergen["code"] or "")):
-        return {**NO_ALLERGY}
     kind = EventKind.MEDICATION if to_a_drug or allergen["system"] == "RXNORM" else EventKind.PROBLEM
     return allergen | {"kind": kind, "assertion": Assertion.ALLERGY}
 

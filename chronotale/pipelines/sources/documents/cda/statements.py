@@ -17,13 +17,13 @@ from chronotale.pipelines.sources.documents.cda.fields import (
 )
 from chronotale.pipelines.sources.documents.entries import Entry, Fields, allergy
 from chronotale.pipelines.sources.documents.limits import Element
-from chronotale.pipelines.sources.value_parsing import NO_ALLERGY
 
 _SECTION, _ENTRY = "2.16.840.1.113883.10.20.22.2.", "2.16.840.1.113883.10.20.22.4."
 # SNOMED CT
 _ANY_PROBLEM = ("55607006", "64572001", "404684003", "160245001")
 _ANY_DRUG = ("410942007", "182849000")
 _ANY_ALLERGEN = ("105590001", "410942007", "373873005")
+_NO_KNOWN_ALLERGY = "716186003"
 _TO_A_DRUG = ("416098002", "419511003", "59037007")
 _TO_ANYTHING = (None, "419199007", "420134006", "418038007", "106190000", *_TO_A_DRUG)
 _ACTIVE, _OVER = ("55561003",), ("73425007", "413322009", "277022003")
@@ -97,7 +97,7 @@ def _allergy(entry: Statement) -> Fields | None:
     allergen = entry.coded(f"{substance}/code", f"{substance}/name")
     if not allergen["code"] or allergen["code"] in _ANY_ALLERGEN:
         if entry.is_negated:  # "no known food allergies" says nothing of drugs
-            return {**NO_ALLERGY} if type_ in _TO_ANYTHING else None
+            return {"system": "SNOMED", "code": _NO_KNOWN_ALLERGY} if type_ in _TO_ANYTHING else None
         allergen = entry.coded(f"{substance}/name" if type_ in _TO_ANYTHING else "value", "text")
     if not allergen["code"]:
         return None
