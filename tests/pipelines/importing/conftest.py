@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 
+from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.importing import ImportOptions, import_paths
@@ -38,10 +40,22 @@ class Importer:
     def events(self):
         return [event for history in self.histories for event in history.events]
 
+    @property
+    def notes(self):
+        keys = [patient.key for patient in all_patients(self.store)]
+        return [stored.note for key in keys for stored in patient_notes(self.store, key)]
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it is quicker than running the migrations."""
+    Store.open(path := tmp_path_factory.mktemp("empty") / "empty.db", create=True).close()
+    return path
+
 
 @pytest.fixture
-def load(tmp_path):
-    with Store.open(tmp_path / "test.db", create=True) as store:
+def load(tmp_path, empty_database):
+    with Store.open(shutil.copy(empty_database, tmp_path / "test.db")) as store:
         yield Importer(store, tmp_path)
 
 

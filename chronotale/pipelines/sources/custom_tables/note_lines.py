@@ -8,6 +8,7 @@ from polars import col
 
 from chronotale.pipelines.sources.custom_tables.headings import WORDS
 from chronotale.pipelines.sources.sheets import FAULT, ROW, Sheet
+from chronotale.pipelines.sources.value_parsing import in_plain_digits
 
 _NOTE, _LINE, _LAST = "#note", "#line", "#last"
 _SHORTEST_CUT = 250
@@ -24,13 +25,15 @@ def with_line_columns(sheet: Sheet, columns: Mapping[str, str]) -> Mapping[str, 
 
 
 def _telling_rows_apart(sheet: Sheet, columns: Mapping[str, str], free: list[str]) -> str | None:
-    rows = _gathered(sheet, _note(columns), *map(_number, free)).filter(col(_NOTE).is_duplicated())
+    """Line numbers begin anew with each note, so they take fewer values than a count of all rows."""
+    every = _gathered(sheet, _note(columns), *map(_number, free))
+    rows = every.filter(col(_NOTE).is_duplicated())
     fitting = [
         name
         for name in free
         if rows.height and not rows[name].has_nulls() and not rows.select(_NOTE, name).is_duplicated().any()
     ]
-    return min(fitting, key=lambda name: rows[name].sum(), default=None)  # a count of all rows runs higher
+    return min(fitting, key=lambda name: (every[name].n_unique(), rows[name].sum()), default=None)
 
 
 def with_whole_notes(sheet: Sheet, columns: Mapping[str, str]) -> Sheet:
@@ -46,7 +49,8 @@ def with_whole_notes(sheet: Sheet, columns: Mapping[str, str]) -> Sheet:
         rows = rows.with_columns(pl.struct(_NOTE, begun).hash().alias(_NOTE))
     if rows[_NOTE].is_unique().all():
         return sheet
-    rows = rows.with_columns(col(ROW).max().over(_NOTE).alias(_LAST))
+    in_place = col(_LINE).forward_fill().over(_NOTE).fill_null(0)  # a line with no number
+    rows = rows.with_columns(in_place, col(ROW).max().over(_NOTE).alias(_LAST))
 
     def frames() -> Iterator[pl.DataFrame]:
         waiting: list[pl.DataFrame] = []
@@ -67,7 +71,7 @@ def _gathered(sheet: Sheet, *fields: pl.Expr) -> pl.DataFrame:
 
 
 def _number(name: str) -> pl.Expr:
-    return col(name).str.strip_chars().cast(pl.Float64, strict=False)
+    return in_plain_digits(col(name)).str.strip_chars().cast(pl.Float64, strict=False)
 
 
 def _note(columns: Mapping[str, str]) -> pl.Expr:
@@ -91,7 +95,7 @@ def _joined(rows: pl.DataFrame, columns: Mapping[str, str]) -> pl.DataFrame:
     ends_its_line = text.str.contains(r"[\r\n]$") | is_cut.fill_null(False)
     return (
         rows.unique([_NOTE, name, *[_LINE] * ("line" in columns)], keep="first", maintain_order=True)
-        .sort(_LINE, ROW, nulls_last=True)
+        .sort(_LINE, ROW)
         .group_by(_NOTE)
         .agg(
             pl.exclude(_NOTE, ROW, FAULT, name).drop_nulls().first(),

@@ -15,13 +15,12 @@ from chronotale.pipelines.sources.declared import Records, words
 from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
 from chronotale.pipelines.sources.plans import Hints
 from chronotale.pipelines.sources.value_parsing import (
-    NO_ALLERGY,
-    NO_ALLERGY_WORDS,
     measured,
     range_ends,
     without_blanks,
 )
 
+_NO_PATIENT = r"(?i)^\W*((grand |sub)?totals?|sum|average|mean)?\W*$"  # as in a table's last row
 _MARKED_UP = r"^\s*(?i:\{\\rtf|<!doctype html|<html|<body|<div|<p[ >])"
 
 
@@ -71,7 +70,9 @@ class ColumnMap:
         return next((col(self.columns[field]) for field in fields if self.has(field)), lit(None, pl.String))
 
     def _cells(self, *fields: str) -> dict[str, pl.Expr]:
-        patient = pl.coalesce(without_blanks(self._cell("patient_id")), self._cell("mrn"))
+        written = without_blanks(self._cell("patient_id"))
+        mrn = pl.when(written.is_null()).then(self._cell("mrn"))
+        patient = pl.coalesce(pl.when(~written.str.contains(_NO_PATIENT)).then(written), mrn)
         return {"patient_id": patient} | {field: self._cell(field) for field in fields if self.has(field)}
 
     @property
@@ -120,9 +121,12 @@ class ColumnMap:
     def _stay(self) -> Records:
         cell, own = self._cell, self.holds == "encounters"
         kind = chosen(cell("kind"), "stays").fill_null(EncounterKind.INPATIENT.value)
+        version = self._version(Assertion.NEGATED.value) if own else {}
+        if not self.has("encounter_id", "id"):  # patients who came on one day would seem to share a stay
+            version.pop("changed", None)
         return Records(
             "encounters",
-            **self._cells(*["description"] * own) | (self._version(Assertion.NEGATED.value) if own else {}),
+            **self._cells(*["description"] * own) | version,
             id=pl.coalesce(cell("encounter_id", *["id"] * own), cell("admitted", "time")),
             kind=kind,
             start=cell("admitted", "time"),
@@ -148,25 +152,23 @@ class ColumnMap:
         named = str(hints.kind) if hints.kind else next(filter(None, map(kind_in, headings)), None)
         kind = chosen(cell("kind"), "kinds").fill_null(lit(named, pl.String))
         system = system_named(hints.system) if hints.system else KNOWN.get(headings[0].removesuffix("code"))
+        description = cell("description").str.replace_all("\xa0", " ")
         fields = {
             "kind": kind,
             "system": pl.when(cell("code").is_null())
             .then(lit(LOCAL))
             .otherwise(systems_named(cell("system")).fill_null(lit(system, pl.String))),
-            "code": pl.coalesce(cell("code"), cell("description")),
-            "description": cell("description"),
+            "code": pl.coalesce(cell("code"), description),
+            "description": description,
             "text": words(cell("relative"), cell("reaction"), cell("directions"), cell("text"), between=", "),
             "assertion": self._assertion(kind),
         }
         if self.claim is Assertion.ALLERGY or self.has("reaction", "kind"):
-            denies = (fields["assertion"] == Assertion.ALLERGY.value) & cell("description").str.contains(
-                NO_ALLERGY_WORDS
+            is_over = (self._course == "stopped") | (self._stated("claims") == Assertion.HISTORICAL.value)
+            inactive = pl.when(is_over & (fields["assertion"] == Assertion.ALLERGY.value)).then(
+                lit("inactive")
             )
-            instead: dict[str, str | None] = {**NO_ALLERGY, "assertion": None}
-            fields |= {
-                name: pl.when(denies).then(lit(value, pl.String)).otherwise(fields[name])
-                for name, value in instead.items()
-            }
+            fields["text"] = words(fields["text"], inactive, between=", ")  # it still warns
         return Records(
             "events",
             **self._cells("encounter_id", "end", "known", "reason")
@@ -228,8 +230,6 @@ class ColumnMap:
 def _plain(markup: str) -> str:
     """Record systems keep notes as RTF or HTML, and export them so."""
     try:
-        if markup.lstrip().startswith("{"):
-            return attachment_text(markup.encode("cp1252", "replace"))
         return attachment_text(markup.encode(), "text/html; charset=utf-8")
     except UnreadableError:
         return markup
