@@ -19,6 +19,7 @@ class Action(StrEnum):
     CHANGED = "changed"
     EXPORTED = "exported"
     ERASED = "erased"
+    SCRUBBED = "scrubbed"
 
 
 class AuditEntry(NamedTuple):

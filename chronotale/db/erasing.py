@@ -20,7 +20,6 @@ from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.models import model_patients, models
 from chronotale.db.tables.records import VERSIONS, coded_events, codes, notes, patient_versions, patients
 
-_ONE_PATIENT, _SCRUBBED = "one patient", "scrubbed the database's files"
 _FROM_FILES = (*VERSIONS.values(), retractions, repeats)
 
 
@@ -58,7 +57,7 @@ def erase(store: Store, patient: StoredPatient) -> list[str]:
         delete_unused_codes(connection, their_codes)
         _forget_files(connection, patient.source, their_files)
         connection.execute(jobs.update().values(message=None, step=None))  # one may name a file or a note
-        record_within(connection, store.user, Action.ERASED, [None], _ONE_PATIENT)
+        record_within(connection, store.user, Action.ERASED, [None], "one patient")
     scrub(store)
     return names
 
@@ -101,9 +100,9 @@ def _forget_files(connection: sa.Connection, source: str, keys: list[int]) -> No
 
 def needs_scrubbing(store: Store) -> bool:
     """Whether the last erasure was cut short before its rows were gone from the disk."""
-    last = sa.select(audit.c.detail).where(audit.c.action == Action.ERASED).order_by(audit.c.key.desc())
+    last = sa.select(audit.c.action).where(audit.c.action.in_([Action.ERASED, Action.SCRUBBED]))
     with store.reading() as connection:
-        return bool(connection.scalar(last.limit(1)) == _ONE_PATIENT)
+        return bool(connection.scalar(last.order_by(audit.c.key.desc()).limit(1)) == Action.ERASED)
 
 
 def scrub(store: Store) -> None:
@@ -117,7 +116,7 @@ def scrub(store: Store) -> None:
             "The patient is gone from the record, but not yet from the disk: the database is busy or "
             "the disk is full.\nLet other jobs end, and run the same command again."
         )
-    record(store, Action.ERASED, [None], _SCRUBBED)
+    record(store, Action.SCRUBBED, [None], "erased rows from the disk")
 
 
 def _scrub_sqlite(store: Store) -> bool:

@@ -17,10 +17,10 @@ class Reject(NamedTuple):
 
 @dataclass
 class LoadCounts:
-    """The counters are by table. None stands for records that are not the first of their row."""
+    """The counters are by table. A row counts by the first record that it gives."""
 
-    stored: Counter[str | None] = field(default_factory=Counter)
-    repeated: Counter[str | None] = field(default_factory=Counter)
+    stored: Counter[str] = field(default_factory=Counter)
+    repeated: Counter[str] = field(default_factory=Counter)
     rejected: list[Reject] = field(default_factory=list)
     new_patients: int = 0
     changed_patients: int = 0  # of those who were there before
@@ -29,7 +29,7 @@ class LoadCounts:
 
     def count(self, rows: pl.DataFrame) -> None:
         """By their `table`, and whether they are `new`."""
-        for table, new, number in rows.group_by("table", "new").len().iter_rows():
+        for table, new, number in rows.select("table", "new").drop_nulls().group_by("table", "new").len().iter_rows():
             (self.stored if new else self.repeated)[table] += number
 
     def reject(self, rows: pl.DataFrame, reason: str) -> None:

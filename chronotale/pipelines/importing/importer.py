@@ -69,8 +69,8 @@ class ReadInputs:
         report.number = loader.number
         merged = loader.finish(
             store,
-            stored=sum(report.stored[table] for table in report.read),
-            repeated=sum(report.repeated[table] for table in report.read),
+            stored=report.stored.total(),
+            repeated=report.repeated.total(),
             rejected=report.rejected.total(),
             rejects_file=self._rejects_name() if report.rejected else None,
         )

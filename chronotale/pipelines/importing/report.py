@@ -53,8 +53,8 @@ class ImportReport:
     source: str
     formats: list[str]
     read: Counter[str] = field(default_factory=Counter)
-    stored: Counter[str | None] = field(default_factory=Counter)
-    repeated: Counter[str | None] = field(default_factory=Counter)
+    stored: Counter[str] = field(default_factory=Counter)
+    repeated: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
     first_reject: Reject | None = None
     warnings: Counter[str] = field(default_factory=Counter)  # with the number of rows
