@@ -1,8 +1,10 @@
 """Fuzzes the grammar or the readers with atheris, which is not among the requirements.
 
 pip install atheris
-python fuzz/fuzz.py grammar -max_total_time=600
-python fuzz/fuzz.py readers -max_total_time=600
+python fuzz/fuzz.py TARGET -max_total_time=600
+
+The targets are grammar, messages (HL7 v2), documents (C-CDA, RTF and HTML), cells (Excel's number formats, and
+dates) and readers (whole imports, which are slow).
 
 Any error but a ChronotaleError is a fault. The input that shows it is saved in the current folder.
 """
@@ -10,19 +12,29 @@ Any error but a ChronotaleError is a fault. The input that shows it is saved in 
 import json
 import sys
 import tempfile
+from collections import Counter
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["chronotale"], enable_loader_override=False):
     from chronotale import ChronotaleError, tag
+    from chronotale.core.dates import read_date
     from chronotale.core.tagging import Tagger  # noqa: F401 (so that it is instrumented)
     from chronotale.db.store import Store
     from chronotale.pipelines.formats import Format, read_corpus, write_documents
     from chronotale.pipelines.importing import import_paths
+    from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
+    from chronotale.pipelines.sources.documents.cda.header import document_records
+    from chronotale.pipelines.sources.documents.cda.narrative import parse_cda
+    from chronotale.pipelines.sources.documents.hl7.messages import messages_in
+    from chronotale.pipelines.sources.documents.hl7.records import message_records
+    from chronotale.pipelines.sources.workbooks import shown
 
 CASES = Path(__file__).parents[1] / "tests/core/times/cases.jsonl"
+IMPORTS = Path(__file__).parents[1] / "tests/pipelines/importing/cases"
 SCRATCH = Path(tempfile.mkdtemp(prefix="chronotale-fuzz-"))
 STORE = Store.open(SCRATCH / "fuzz.db", create=True)
 SAMPLES = {
@@ -42,29 +54,66 @@ def grammar(data):
         assert not (time.earliest and time.latest) or time.earliest < time.latest
 
 
+def messages(data):
+    for message in messages_in(data.decode(errors="replace").splitlines(keepends=True)):
+        list(message_records(message, {}, Counter()))
+
+
+def documents(data):
+    with suppress(UnreadableError):
+        attachment_text(data, "text/html").encode()
+    with suppress(UnreadableError):
+        list(document_records(parse_cda(data), "name"))
+
+
+def cells(data):
+    text = data.decode(errors="replace")
+    for value in (0, 4521, -0.072, 1e300, datetime(2024, 3, 1)):
+        shown(value, text)
+    with suppress(ValueError):
+        read_date(text)
+
+
 def readers(data):
     """The first byte chooses the file's name."""
     name = list(SAMPLES)[data[0] % len(SAMPLES) if data else 0]
     (file := SCRATCH / name).write_bytes(data[1:])
     with suppress(ChronotaleError):
-        if name.endswith((".xml", ".tml")):
+        if name.startswith("note."):
             list(read_corpus(file))
         else:
             import_paths(STORE, [file], rejects=SCRATCH / "rejected.csv")
     (SCRATCH / "rejected.csv").unlink(missing_ok=True)
 
 
+def inputs(*patterns):
+    return sorted(file for pattern in patterns for file in IMPORTS.glob(pattern))
+
+
 def seeds(target):
+    if target is cells:
+        return [b'0.0%;[Red]"low"', b"000-00-0000", b"mmm\\-yy", b"25.03.2024 8:00 pm", b"March 4th, 1950"]
+    if target in (messages, documents):
+        suffixes = ["hl7"] if target is messages else ["xml", "rtf", "html"]
+        return [file.read_bytes() for file in inputs(*(f"*/*.{suffix}" for suffix in suffixes))]
     if target is grammar:
         return [b"\1" + json.loads(line)["text"].encode() for line in CASES.read_text("utf-8").splitlines()]
     for to, name in ((Format.TIMEML, "note.tml"), (Format.I2B2, "note.xml")):
         write_documents(list(read_corpus(CASES))[:1], to, SCRATCH / to)
         SAMPLES[name] = next((SCRATCH / to).iterdir()).read_text("utf-8")
-    return [bytes([number]) + sample.encode() for number, sample in enumerate(SAMPLES.values())]
+    cases = {
+        f"{file.parent.name}{file.suffix}": file.read_bytes()
+        for file in inputs("table*/*.csv", "note*/*.hl7", "note*/*.xml")
+    }
+    SAMPLES.update(cases)
+    return [
+        bytes([number]) + (each if isinstance(each, bytes) else each.encode())
+        for number, each in enumerate(SAMPLES.values())
+    ]
 
 
 if __name__ == "__main__":
-    chosen = {"grammar": grammar, "readers": readers}[sys.argv[1]]
+    chosen = {each.__name__: each for each in (grammar, messages, documents, cells, readers)}[sys.argv[1]]
     (corpus := SCRATCH / "corpus").mkdir()
     for number, seed in enumerate(seeds(chosen)):
         (corpus / str(number)).write_bytes(seed)

@@ -54,7 +54,13 @@ def load_page(store: Store) -> None:
             )
             job_button(store, Work.EXTRACT)
             if files and not (can_load and source):
-                show(tag("p", "Name the source." if can_load else "See below first.", class_="quiet"))
+                show(
+                    tag(
+                        "p",
+                        "Name the source." if can_load else "First settle what is marked below.",
+                        class_="quiet",
+                    )
+                )
     with outcome:
         _rejected_rows(store)
         jobs_panel(store, [Work.LOAD, Work.EXTRACT])
@@ -104,7 +110,8 @@ def _part(part: Part) -> None:
         cure = {None: "", "columns": " Choose it below."}.get(part.hint, " Choose above.")
         notice(part.fault + cure + " Otherwise the table is left out." * part.is_left_out)
     column_choices(part)
-    show(*first_records(part.sample.batch))
+    if records := list(first_records(part.sample.batch)):
+        show(*records)
     if cautions := [
         *(f"Will be rejected: {each}" for each in part.rejected[:_REJECTS_SHOWN]),
         *part.sample.warnings,

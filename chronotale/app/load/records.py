@@ -29,12 +29,13 @@ FORMATS: Mapping[str, str] = {
 _SHOWN = 5
 
 _Row = Mapping[str, Any]
+_Cell = Callable[[_Row], object]
 
 
 def first_records(batch: RecordBatch) -> Iterator[Markup]:
     """Columns that are blank throughout are left out, and so are patients of whom only the id is known."""
     for kind, (title, described) in _LISTS.items():
-        columns = {"Patient": itemgetter("patient_id"), **described}
+        columns: dict[str, _Cell] = {"Patient": itemgetter("patient_id"), **described}
         rows = (tuple(cell(row) for cell in columns.values()) for row in getattr(batch, kind).to_dicts())
         if shown := [row for row in dict.fromkeys(rows) if any(row[1:])][:_SHOWN]:
             filled = [at for at in range(len(columns)) if any(row[at] for row in shown)]
@@ -43,7 +44,7 @@ def first_records(batch: RecordBatch) -> Iterator[Markup]:
             yield table(headings, ([row[at] for at in filled] for row in shown), "small")
 
 
-def _when(name: str) -> Callable[[_Row], str]:
+def _when(name: str) -> _Cell:
     return lambda row: row[name] and moment(Moment(row[name], Precision(row[f"{name}_precision"])))
 
 
@@ -56,11 +57,11 @@ def _result(row: _Row) -> str:
 def _standing(row: _Row) -> str:
     if row.get("withdrawn"):
         return "Withdrawn"
-    said = [row.get("assertion") != "present" and row.get("assertion"), row.get("status")]
-    return words(", ".join(filter(None, said)))
+    said = [row.get("assertion"), row.get("status")]
+    return words(", ".join(each for each in said if each and each != "present"))
 
 
-_LISTS: dict[str, tuple[str, dict[str, Callable[[_Row], object]]]] = {
+_LISTS: dict[str, tuple[str, dict[str, _Cell]]] = {
     "events": (
         "First events",
         {

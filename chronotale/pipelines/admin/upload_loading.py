@@ -18,7 +18,7 @@ from chronotale.pipelines.sources.plans import Hints, UndecidedError
 
 _NOUNS = {
     "patients": "patient record",
-    "encounters": "visit",
+    "encounters": "visit record",
     "notes": "note",
     "problem": "problem",
     "allergy": "allergy record",
