@@ -164,7 +164,12 @@ def _add_earlier_deaths(
 def _encounters(
     connection: sa.Connection, ids: dict[int, str], earlier: dict[int, list[Superseded]]
 ) -> dict[int, list[Encounter]]:
-    states = [state for own in states_of(connection, "encounters", ids).values() for state in own]
+    states = [
+        state
+        for own in states_of(connection, "encounters", ids).values()
+        for state in own
+        if state.values["start"]
+    ]
     files = files_by_key(connection, (values["file_key"] for values, _ in states))
     found = defaultdict(list)
     for values, until in states:

@@ -68,11 +68,14 @@ class Store:
             yield connection.execution_options(**options)
 
     @contextmanager
-    def writing(self, needs: Role = Role.ADMIN) -> Iterator[sa.Connection]:
-        """One transaction. Keep it short, for SQLite lets one writer in at a time."""
+    def writing(self, needs: Role = Role.ADMIN, *, bulk: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. Keep it short, for SQLite lets one writer in at a time.
+
+        `bulk` is for many small statements, each of whose undo journals SQLite then keeps in memory.
+        """
         self.require(needs)
         with self._explained(), self.engine.connect() as connection:
-            connection.execution_options(writing=True)
+            connection.execution_options(writing=True, bulk=bulk)
             with connection.begin():
                 yield connection
 
@@ -140,8 +143,12 @@ def _sqlite_engine(url: sa.URL, create: bool) -> sa.Engine:
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:
         # A transaction that reads first cannot wait for the write lock later, so writers take it at once.
-        writing = connection.get_execution_options().get("writing")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+        options = connection.get_execution_options()
+        if options.get("bulk"):
+            connection.exec_driver_sql("PRAGMA temp_store = MEMORY")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")
+        if options.get("bulk"):  # it holds for this transaction, and must not for a later sort or VACUUM
+            connection.exec_driver_sql("PRAGMA temp_store = DEFAULT")
 
     return engine
 

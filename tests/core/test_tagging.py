@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from chronotale import tag
@@ -7,6 +9,7 @@ from chronotale.core.intervals import Moment
 from chronotale.core.mentions import Span
 from chronotale.core.records import NoteDates
 from chronotale.core.tagging import Tagger, interpret
+from chronotale.core.text import phrases
 from chronotale.core.times import Settings, parse
 
 TEXT = "She had a stroke on 5 March 2020. Two days later she developed pneumonia. Seen three weeks ago."
@@ -128,3 +131,13 @@ def test_a_person_can_change_or_remove_a_concept(corrected):
     assert event(corrected(("stroke", Field.CONCEPT, other)), "stroke").concept == other
     assert event(corrected(("stroke", Field.CONCEPT, NO_LINK)), "stroke").concept is None
     assert event(corrected(("stroke", Field.CONCEPT, None)), "stroke").concept not in (None, other)
+
+
+def test_an_edit_to_a_list_of_cues_changes_the_fingerprint(tmp_path, monkeypatch):
+    tagger = Tagger.load(Settings(), rules_only=True)
+    before, edited = tagger.fingerprint, shutil.copytree(phrases.ASSETS, tmp_path / "timeline")
+    with (edited / "cues.toml").open("a") as cues:
+        cues.write("# edited\n")
+    monkeypatch.setattr(phrases, "ASSETS", edited)
+    monkeypatch.setattr(phrases, "fingerprint", phrases.fingerprint.__wrapped__)
+    assert tagger.fingerprint != before

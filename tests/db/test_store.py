@@ -3,16 +3,22 @@ import sqlite3
 import stat
 import sys
 from contextlib import closing
+from datetime import datetime
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
+from chronotale.core.corrections import Correction, Field
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import Patient
+from chronotale.core.mentions import Span
+from chronotale.core.records import Code, CodedEvent, EventKind, Note, Patient
+from chronotale.db.corrections import add_correction
 from chronotale.db.loading import load_records
 from chronotale.db.migrations import VERSION_TABLE
-from chronotale.db.patients import all_patients
+from chronotale.db.notes import patient_notes
+from chronotale.db.patients import all_patients, find_patient, history
 from chronotale.db.store import Store
 from chronotale.db.tables import metadata
 from chronotale.db.tables.mentions import extractors
@@ -97,3 +103,31 @@ def test_other_urls_get_the_form_to_use(url):
     with pytest.raises(ChronotaleError, match="postgresql://USER") as raised:
         Store.open(url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_every_foreign_key_leads_an_index():
+    for table in metadata.sorted_tables:
+        keyed = [
+            each
+            for each in table.constraints
+            if isinstance(each, sa.PrimaryKeyConstraint | sa.UniqueConstraint)
+        ]
+        leading = {each.columns[0].name for each in (*table.indexes, *keyed)}
+        assert {key.parent.name for key in table.foreign_keys} <= leading, table.name
+
+
+def test_a_time_without_its_precision_is_refused(store):
+    load_records(store, "clinic", [Patient(id="1")])
+    with pytest.raises(sa.exc.IntegrityError), store.writing() as connection:
+        connection.execute(metadata.tables["patients"].update().values(born=datetime(1950, 1, 1)))
+
+
+def test_a_nul_in_any_text_works_alike(store):
+    code = Code("site\0", "a\0", "b\0")
+    event = CodedEvent(patient_id="1\0", kind=EventKind.OTHER, code=code, time=None, known=None, text="\0")
+    for _ in range(2):
+        load_records(store.as_user("a\0"), "clinic\0", [event, Note(patient_id="1\0", id="n\0", text="a\0b")])
+    person = find_patient(store, "1\0", "clinic\0")
+    [note] = patient_notes(store, person.key)
+    add_correction(store, note.key, Correction(Span(0, 1), Field.TIME_TYPE, "DATE", "\0"), seen=0)
+    assert (note.note.text, [each.text for each in history(store, person).events]) == ("a\ufffdb", ["\ufffd"])

@@ -99,7 +99,7 @@ def _add_up_stays(connection: sa.Connection, keys: list[int]) -> list[Identity]:
     wanted = {
         identity: _only(states[-1].values, _OF_A_STAY)
         for identity, states in states_of(connection, "encounters", keys).items()
-        if states[-1].until is None
+        if states[-1].until is None and states[-1].values["start"]
     }
     query = encounters.select().where(encounters.c.patient_key.in_(keys))
     held = {(row["patient_key"], row["id"]): dict(row) for row in connection.execute(query).mappings()}
@@ -122,7 +122,7 @@ def _own_rows_first(rows: pl.DataFrame) -> pl.DataFrame:
 def _with_one_start(ledger: Ledger, stays: pl.DataFrame) -> pl.DataFrame:
     """Where one export gives a stay two starts, and no time of change, they cannot both be right."""
     stays = _own_rows_first(stays).with_row_index("place")
-    several = stays.filter(col("start").n_unique().over(_STATEMENT) > 1)
+    several = stays.filter(col("start").drop_nulls().n_unique().over(_STATEMENT) > 1)
     first: dict[tuple[object, ...], Row] = {}
     clashing = [
         row["place"]

@@ -20,7 +20,7 @@ from chronotale.db.loading.namesakes import without_namesakes
 from chronotale.db.loading.notes import add_notes
 from chronotale.db.loading.rebuilding import follow_aliases, lock_source, mark_updated
 from chronotale.db.store import Store
-from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.columns import NUL, NUL_STAND_IN, utc_now
 from chronotale.db.tables.imports import import_files, imports, sources
 from chronotale.db.versions import states_of
 
@@ -59,6 +59,9 @@ class Loader:
     _stand_in: datetime | None = None
     _files: dict[str, int] = field(default_factory=dict)
     _code_keys: CodeKeys = field(default_factory=CodeKeys)
+
+    def __post_init__(self) -> None:
+        self.source = self.source.replace(NUL, NUL_STAND_IN)
 
     def add(self, connection: sa.Connection, portion: RecordBatch) -> LoadCounts:
         """The portion must hold all that the input has for its patients, or equal events are lost."""

@@ -31,13 +31,17 @@ def disagree(one: Mapping[str, Any], other: Mapping[str, Any], name: str) -> boo
 
 
 def someone_else(known: Mapping[str, Any], row: Mapping[str, Any]) -> str | None:
-    """What shows that two records are not of one person. One difference can be a correction."""
+    """What shows that two records are not of one person.
+
+    A difference is a correction if something vouches for it: the same name, or the source's time of change.
+    """
     differing = [words for name, words in _WORDS.items() if disagree(known, row, name)]
-    if known["name"] and row["name"]:
-        vouched = not disagree(known, row, "name")
+    is_revised = bool(known.get("changed") and row.get("changed") and known["changed"] != row["changed"])
+    if disagree(known, row, "name"):
+        allowed = int(is_revised and row["born"] is not None and known["born"] == row["born"])
     else:
-        vouched = bool(known.get("changed") and row.get("changed") and known["changed"] != row["changed"])
-    return None if len(differing) <= vouched else " and ".join(differing)
+        allowed = is_revised + bool(known["name"] and row["name"])
+    return " and ".join(differing) if len(differing) > allowed else None
 
 
 def without_namesakes(batch: RecordBatch, stored: Mapping[str, Row], counts: LoadCounts) -> RecordBatch:

@@ -39,7 +39,6 @@ def _stay() -> list[sa.schema.SchemaItem]:
         *moment("start"),
         *moment("end"),
         sa.Column("description", TEXT),
-        sa.CheckConstraint("start IS NOT NULL", name="started"),
     ]
 
 
@@ -82,6 +81,7 @@ encounters = sa.Table(
     sa.Column("kind", TEXT, nullable=False),
     *_stay(),
     sa.Column("ended_in_death", sa.Boolean, nullable=False),
+    sa.CheckConstraint("start IS NOT NULL", name="started"),
     sa.UniqueConstraint("patient_key", "id"),
 )
 

@@ -59,7 +59,7 @@ class Clock:
         """The batch must hold all that the input has for its patients."""
         if not (self.zone and self.moves_times) or not (times := list(_times(batch))):
             return batch
-        zone, elsewhere = self.zone.key, _elsewhere(pl.concat(times), self.zone.key)
+        zone, elsewhere = self.zone, _elsewhere(pl.concat(times), self.zone)
 
         def moved(frame: pl.DataFrame) -> pl.DataFrame:
             own = col("patient_id").replace_strict(elsewhere, default=None, return_dtype=pl.Int16)
@@ -68,7 +68,7 @@ class Clock:
                 frame = frame.with_columns(time_as_written="time")
             return frame.with_columns(
                 pl.when(own.is_null())
-                .then(_in_zone(name, name + _OFFSET, zone))
+                .then(_in_zone(frame[name], frame[name + _OFFSET], zone))
                 .when(col(name + _OFFSET) == 0)
                 .then(col(name) + pl.duration(minutes=own))
                 .fill_null(col(name))
@@ -95,15 +95,19 @@ def _explained(zone: ZoneInfo, seen: dict[tuple[datetime, int], int]) -> int:
     )
 
 
-def _in_zone(time: str, offset: str, zone: str) -> pl.Expr:
-    instant = (col(time) - pl.duration(minutes=offset)).dt.replace_time_zone("UTC")
-    return instant.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+def _in_zone(times: pl.Series, offsets: pl.Series, zone: ZoneInfo) -> pl.Expr:
+    """Not by polars' own zones, which know no summer time after 2099."""
+    instants = pl.select(times - pl.duration(minutes=offsets)).to_series()
+    quarters = instants.dt.truncate("15m")
+    ahead = {
+        each: each.replace(tzinfo=UTC).astimezone(zone).utcoffset() for each in quarters.drop_nulls().unique()
+    }
+    return pl.lit(instants + quarters.replace_strict(ahead, default=None, return_dtype=pl.Duration("us")))
 
 
-def _elsewhere(times: pl.DataFrame, zone: str) -> dict[str, int]:
+def _elsewhere(times: pl.DataFrame, zone: ZoneInfo) -> dict[str, int]:
     """The patients none of whose local times fit the zone, each with their own commonest offset."""
     local = times.filter(col("offset") != 0).drop_nulls("patient_id")
-    patients = local.group_by("patient_id").agg(
-        col("offset").mode().min(), fits=(_in_zone("time", "offset", zone) == col("time")).any()
-    )
+    local = local.with_columns(fits=_in_zone(local["time"], local["offset"], zone) == col("time"))
+    patients = local.group_by("patient_id").agg(col("offset").mode().min(), fits=col("fits").any())
     return dict(patients.filter(~col("fits")).select("patient_id", "offset").rows())

@@ -58,7 +58,7 @@ class ReadInputs:
         loader = each.loader(store.user)
         others: set[str] = set()
         for portion, done in self._portions(store, each):
-            with store.writing() as connection:
+            with store.writing(bulk=True) as connection:
                 counts = loader.add(connection, portion)
             report.add(counts, self.rejects)
             if counts.new_patients and not self.options.source and not others:

@@ -131,6 +131,14 @@ def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[s
             warnings[f"{row_source.table}: end lies before the start, and is kept as unknown"] += count
             fields = fields.with_columns(pl.when(~early).then(name) for name in ("end", "end_precision"))
     instants = ("known", "followed_until", "changed")
+    if start == "start" and {"end", "changed"} <= set(fields.columns):
+        ends = fields.filter(
+            pl.col("start").is_null(), pl.col("end").is_not_null(), pl.col("changed").is_not_null()
+        )
+        if ends.height:
+            warnings[
+                f"{row_source.table}: the stay has no start, and shows once another record gives one"
+            ] += ends.height
     return fields.with_columns(known_at(name) for name in instants if name in fields)
 
 
@@ -177,6 +185,9 @@ def _checked(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     stands = ~(pl.col("withdrawn").fill_null(False) & pl.col("id").is_not_null()) if by_id else pl.lit(True)
     checks = [(stands & pl.col("patient_id").is_null(), "it names no patient")]
     checks += [(stands & pl.col(name).is_null(), f"it has no {what}") for name, what in _NEEDED[kind].items()]
+    if kind == "encounters" and {"end", "changed"} <= set(fields.columns):
+        # A message of a discharge need not repeat when the stay began.
+        checks[-1] = (checks[-1][0] & pl.any_horizontal(pl.col("end", "changed").is_null()), checks[-1][1])
     checks += [
         (pl.col(name).str.len_bytes() > MAX_ID_LENGTH, f"its {name} is over {MAX_ID_LENGTH} bytes long")
         for name in (*_IDS, "code")

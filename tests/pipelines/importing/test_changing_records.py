@@ -362,3 +362,22 @@ def test_a_corrected_event_differs_only_in_since_when_it_stands(load):
     [first] = load.events
     send(load, sodium(140, changed="2024-03-01"))
     assert load.events == [replace(first, value=140, since=datetime(2024, 3, 1, 12))]
+
+
+def test_a_new_name_and_sex_in_a_later_version_are_the_same_person(load):
+    send(load, patient(changed="2024-01-01"))
+    report = send(load, patient(name="Bo Example", gender="male", changed="2024-02-01"))
+    assert (report.rejected.total(), load.histories[0].patient.sex) == (0, "male")
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_discharge_need_not_repeat_the_stays_start(load, order):
+    header = "MSH|^~\\&|A|B|C|D|{0}||ADT^{1}|{0}|P|2.5.1\rPID|1||7\rPV1|1|I" + "|" * 17 + "V1" + "|" * 25
+    messages = [
+        header.format("202403040820", "A01") + "202403040815",
+        header.format("202403091105", "A03") + "|202403091100",
+    ]
+    for number in order:
+        load({"feed.hl7": messages[number]}, f"night{number}", source="clinic")
+    [stay] = load.histories[0].encounters
+    assert (str(stay.start), str(stay.end)) == ("2024-03-04T08:15", "2024-03-09T11:00")

@@ -155,7 +155,6 @@ def _create_versions() -> None:
         *_columns(sa.Boolean(), "ended_in_death complete"),
         *_said(),
         _superseded(),
-        sa.CheckConstraint("start IS NOT NULL", name=op.f("ck_encounter_versions_started")),
     )
     _index("encounter_versions", "id", "start")
     added: dict[str, list[sa.Column[Any]]] = {
