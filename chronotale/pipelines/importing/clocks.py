@@ -7,7 +7,7 @@ UTC says nothing of the site: servers write their own times so.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
@@ -97,7 +97,7 @@ def _explained(zone: ZoneInfo, seen: dict[tuple[datetime, int], int]) -> int:
 
 def _in_zone(times: pl.Series, offsets: pl.Series, zone: ZoneInfo) -> pl.Expr:
     """Not by polars' own zones, which know no summer time after 2099."""
-    instants = pl.select(times - pl.duration(minutes=offsets)).to_series()
+    instants = pl.select(times - pl.duration(minutes=pl.lit(offsets))).to_series()
     quarters = instants.dt.truncate("15m")
     ahead = {
         each: each.replace(tzinfo=UTC).astimezone(zone).utcoffset() for each in quarters.drop_nulls().unique()
