@@ -3,8 +3,8 @@
 pip install atheris
 python fuzz/fuzz.py TARGET -max_total_time=600
 
-The targets are grammar, messages (HL7 v2), documents (C-CDA, RTF and HTML), cells (Excel's number formats, and
-dates) and readers (whole imports, which are slow).
+The targets are grammar, messages (HL7 v2), documents (C-CDA, RTF and HTML), cells (Excel's number formats,
+and dates) and readers (whole imports, which are slow).
 
 Any error but a ChronotaleError is a fault. The input that shows it is saved in the current folder.
 """

@@ -62,6 +62,10 @@ FIELD = f'<w:fldSimple w:instr="DATE">{run("3 May 2024")}</w:fldSimple>'
 ROW = "".join(f"<w:tc>{paragraph(run(cell))}</w:tc>" for cell in ("Aspirin", "", "daily"))
 READ_AS = [
     (pdf(r"A \256ne scar", "Page two"), "A fine scar\nPage two"),
+    (
+        pdf("Aspirin) Tj 0 -20 Td (Digoxin) Tj 200 20 Td (81 mg) Tj 0 -20 Td (1 mg"),
+        "Aspirin | 81 mg\nDigoxin | 1 mg",
+    ),
     (pdf("Only printing is barred", password=""), "Only printing is barred"),
     (docx(paragraph(run("Take "), CHANGED, run(" mg"))), "Take 5 mg"),
     (docx(paragraph(run("Stop"), run(" not", "<w:vanish/>"), run(" never", "<w:strike/>"))), "Stop"),
@@ -84,6 +88,10 @@ READ_AS = [
     (
         b"<html><input type=checkbox checked>Cough <input type=checkbox>Fever 10<sup>9</sup> 3<sup>rd</sup>",
         "☒ Cough ☐ Fever 10⁹ 3rd",
+    ),
+    (
+        b"<html><table><tr><td rowspan=2>Warfarin<td>5 mg<tr><td>3 mg</table>",
+        "Warfarin | 5 mg\nWarfarin | 3 mg",
     ),
     (b"<html><pre>Na  138\nK   4.1</pre>", "Na  138\nK   4.1"),
     ("<html><meta charset=windows-1251><p>Боль".encode("cp1251"), "Боль"),
@@ -119,6 +127,8 @@ REFUSED = [
     (b"<html>" + b"<div>" * 50_000 + b"Seen", "nested deeper"),
     (docx("<w:sdt>" * 300 + "</w:sdt>" * 300), "nested deeper"),
     (docx(" " * (limits.MAX_DOCUMENT_BYTES + 1)), "limit of 50 MB"),
+    (rtf(b"x" * (5 * 10**6 + 1)), "limit of 5 MB"),
+    (b"<html>" + b"x" * (5 * 10**6 + 1), "limit of 5 MB"),
     (b"x" * (5 * 10**6 + 1), "limit of 5 MB"),
 ]
 

@@ -6,11 +6,10 @@ import re
 import unicodedata
 from email.message import Message
 
-from chronotale.core.times import MAX_NOTE_BYTES
 from chronotale.pipelines.formats.decoding import NOT_TEXT, decoded
 from chronotale.pipelines.sources.documents.cda.narrative import narrative, parse_cda
 from chronotale.pipelines.sources.documents.html_pages import html_text
-from chronotale.pipelines.sources.documents.limits import Element, UnreadableError, check_size
+from chronotale.pipelines.sources.documents.limits import Element, UnreadableError, check_length, check_size
 from chronotale.pipelines.sources.documents.pdf import pdf_text
 from chronotale.pipelines.sources.documents.rtf import rtf_text
 from chronotale.pipelines.sources.documents.word import word_text
@@ -41,8 +40,7 @@ def attachment_text(content: bytes, content_type: str | None = None) -> str:
     text = _text(content, header)
     if not text.strip():
         raise UnreadableError("it has no text. If it is a scan, run it through text recognition (OCR) first")
-    if len(text.encode(errors="replace")) > MAX_NOTE_BYTES:
-        raise UnreadableError(f"its text is over the limit of {MAX_NOTE_BYTES // 10**6} MB a note. Split it")
+    check_length(len(text.encode(errors="replace")))
     return text
 
 

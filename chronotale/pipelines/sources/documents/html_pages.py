@@ -7,16 +7,17 @@ from inscriptis.html_engine import Inscriptis
 from inscriptis.model.config import ParserConfig
 from lxml import etree
 
-from chronotale.pipelines.sources.documents.limits import Element, check_depth
+from chronotale.pipelines.sources.documents.limits import Element, check_depth, check_length
 
 BETWEEN_CELLS = " | "
 
 _CONFIG = ParserConfig(css=CSS_PROFILES["strict"])
-_UNSEEN = ("head", "script", "style", "template", "noscript", "del", "s", "strike")
+_UNSEEN = ("head", "template", "noscript", "del", "s", "strike")
 _UNSEEN_STYLE = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|line-through")
+_NOT_IN_XML = re.compile("[\0-\x1f\ufffe\uffff]")
 _OF_A_LAYOUT = ("table", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
 _LINES_IN_A_CELL = 4  # a cell with more is a column of the page
-_MAX_SPAN = 50
+_MAX_SPAN, _LETTERS_REPEATED = 50, 100
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 
@@ -26,6 +27,8 @@ def html_text(html: str) -> str:
     if root is None:
         return ""
     check_depth(root)
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    check_length(int(root.xpath("string-length(normalize-space())")))
     return shown_text(root)
 
 
@@ -33,6 +36,8 @@ def shown_text(root: Element) -> str:
     """Changes the tree."""
     for element in list(root.iter(etree.Element)):
         _simplify(element)
+    for row in list(root.iter("tr")):
+        _repeat_spanning_cells(row)
     for row in reversed(list(root.iter("tr"))):  # the innermost first
         _to_line(row)
     for element in root.iter("table", "thead", "tbody", "tfoot", "caption", "tr", "td", "th", "dt", "dd"):
@@ -68,9 +73,25 @@ def _entered(field: Element) -> str:
 
 def _replace(element: Element, text: str) -> None:
     element.clear(keep_tail=True)
-    element.text = "".join(filter(str.isprintable, re.sub(r"\s", " ", text)))
+    element.text = _NOT_IN_XML.sub(" ", text)
     if element.tag not in ("td", "th"):
         element.tag = "span"
+
+
+def _repeat_spanning_cells(row: Element) -> None:
+    """So that each row of a drug's doses names the drug."""
+    below = next(row.itersiblings("tr"), None)
+    for place, cell in enumerate(row.iterchildren("td", "th")):
+        if below is not None and (rows := _span(cell, "rowspan")) > 1 and place < _MAX_SPAN:
+            repeated = row.makeelement("td")
+            _replace(repeated, " ".join(cell.itertext())[:_LETTERS_REPEATED])
+            repeated.set("rowspan", str(rows - 1))
+            below.insert(place, repeated)
+
+
+def _span(cell: Element, name: str) -> int:
+    span = cell.get(name, "")
+    return min(int(span[:3]), _MAX_SPAN) if span.isdecimal() else 1
 
 
 def _to_line(row: Element) -> None:
@@ -80,11 +101,9 @@ def _to_line(row: Element) -> None:
         return
     contents = [_lines(cell) for cell in cells]
     if max(map(len, contents)) <= _LINES_IN_A_CELL:
-        spans = (cell.get("colspan", "") for cell in cells)
-        widths = (min(int(span[:3]), _MAX_SPAN) if span.isdecimal() else 1 for span in spans)
         texts = (
-            " ".join(lines) + BETWEEN_CELLS * (width - 1)
-            for lines, width in zip(contents, widths, strict=True)
+            " ".join(lines) + BETWEEN_CELLS * (_span(cell, "colspan") - 1)
+            for lines, cell in zip(contents, cells, strict=True)
         )
         _replace(row, BETWEEN_CELLS.join(texts).rstrip(BETWEEN_CELLS))
         row.tag = "div"

@@ -2,6 +2,8 @@
 
 from lxml import etree
 
+from chronotale.core.times import MAX_NOTE_BYTES
+
 MAX_DOCUMENT_BYTES = 50 * 10**6
 MAX_DEPTH = 200
 
@@ -23,6 +25,11 @@ def check_size(size: int) -> None:
         raise UnreadableError(
             f"it is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB a document. Split it"
         )
+
+
+def check_length(text: int) -> None:
+    if text > MAX_NOTE_BYTES:
+        raise UnreadableError(f"its text is over the limit of {MAX_NOTE_BYTES // 10**6} MB a note. Split it")
 
 
 def check_depth(root: Element) -> None:

@@ -2,18 +2,20 @@
 
 import io
 import logging
+import re
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
-from chronotale.core.times import MAX_NOTE_BYTES
-from chronotale.pipelines.sources.documents.limits import UnreadableError, check_size, too_deep
+from chronotale.pipelines.sources.documents.html_pages import BETWEEN_CELLS
+from chronotale.pipelines.sources.documents.limits import UnreadableError, check_length, check_size, too_deep
 
 MAX_PAGES = 2000
 SCANNED_PAGE = r"\[Page \d+ is a picture with no text layer"
 
 _SCAN = "it is a scan with no text layer. Run it through text recognition (OCR) first"
 _WORDS_OF_A_STAMP = 25  # a fax machine or an archive prints a line on each page that it scans
+_WORDS_OF_PROSE = 4  # in a line of each column, where a page has several
 _PIXELS_OF_A_SCAN = 10**6
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file
@@ -43,18 +45,32 @@ def _read(reader: PdfReader) -> str:
     for number, page in enumerate(reader.pages, 1):
         drawing = page.get_contents()
         check_size(unpacked := unpacked + (len(drawing.get_data()) if drawing is not None else 0))
-        text = page.extract_text().strip()
+        text = _in_reading_order(page) if drawing is not None else ""
         if _is_scan(page, text):
             text += f"\n[Page {number} is a picture with no text layer, and was not read.]"
         else:
             has_words |= bool(text)
         parts.append(text.strip())
-        if sum(map(len, parts)) > MAX_NOTE_BYTES:
-            break  # which is enough to be refused as too long
+        check_length(sum(map(len, parts)))
     typed = [f"{name}: {value}" for name, value in reader.get_form_text_fields().items() if value]
     if not (has_words or typed):
         raise UnreadableError(_SCAN)
     return "\n".join(parts + typed)
+
+
+def _in_reading_order(page: PageObject) -> str:
+    """Most programs draw a page in the order that it reads. Report writers draw a table column by column."""
+    drawn, placed = page.extract_text().strip(), page.extract_text(extraction_mode="layout")
+    letters, placed_letters = ("".join(text.split()) for text in (drawn, placed))
+    lines = [re.split(r" {3,}", line.strip()) for line in placed.splitlines()]
+    rows = [cells for cells in lines if cells[1:]]
+    is_drawn_by_row = any("".join("".join(cells).split()) in letters for cells in rows)
+    is_prose = sum(min(len(cell.split()) for cell in cells) >= _WORDS_OF_PROSE for cells in rows) * 2 > len(
+        rows
+    )
+    if letters == placed_letters or len(letters) != len(placed_letters) or is_drawn_by_row or is_prose:
+        return drawn
+    return "\n".join(map(BETWEEN_CELLS.join, lines)).strip()
 
 
 def _is_scan(page: PageObject, text: str) -> bool:

@@ -7,7 +7,7 @@ from striprtf.striprtf import rtf_to_text
 
 from chronotale.pipelines.formats.decoding import decoded
 from chronotale.pipelines.sources.documents.html_pages import BETWEEN_CELLS
-from chronotale.pipelines.sources.documents.limits import MAX_DEPTH, UnreadableError, too_deep
+from chronotale.pipelines.sources.documents.limits import MAX_DEPTH, UnreadableError, check_length, too_deep
 
 _TOKEN = re.compile(
     r"\\(?P<word>[a-z]{1,32})(?P<number>-?\d{1,10})? ?|\\'[\da-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.S
@@ -32,7 +32,7 @@ def _visible(rtf: str) -> Iterator[str]:
     """striprtf prints hidden and deleted text, skips page headers, and reads the Symbol font's µ as m."""
     symbol_fonts = set(_SYMBOL_FONT.findall(rtf))
     groups: list[set[str]] = [set()]  # the properties that are on in each open group
-    position = 0
+    position = length = 0
     while token := _TOKEN.search(rtf, position):
         position, (word, number), on = token.end(), token.groups(), groups[-1]
         if token[0] == "{":
@@ -49,21 +49,25 @@ def _visible(rtf: str) -> Iterator[str]:
             continue
         elif word in _UNSEEN:
             (on.discard if number == "0" else on.add)(word)
-        elif word == "f" and "fonttbl" not in on:
+        elif word == "f" and "fonttbl" in on:
+            yield "\n"  # striprtf searches each line of the table in quadratic time
+        elif word == "f":
             (on.add if number in symbol_fonts else on.discard)("symbol")
         elif word == "plain":
-            on.intersection_update({"fldinst", "pict", "fonttbl"})
-        elif word == "fonttbl":
-            on.add(word)
+            on.intersection_update({"fldinst", "pict", "fonttbl", "*"})
+        elif word == "fonttbl" or token[0] == "\\*":  # the mark of data that is not shown
+            on.add(word or "*")
         elif word in ("cell", "nestcell"):
             yield BETWEEN_CELLS
             continue
         elif (word and _MARGINS.fullmatch(word)) or (
-            (not word or word in _PRINTED) and token[0] != "\\*" and on.intersection(_UNSEEN)
+            (not word or word in _PRINTED) and on.intersection(_UNSEEN)
         ):
             continue
         elif "symbol" in on and not token[0].startswith("\\"):
             yield token[0].replace("m", r"\'b5")
             continue
+        elif token[0][0] != "\\" and not on.intersection({"*", "fonttbl"}):
+            check_length(length := length + len(token[0]))
         yield token[0] + " " * bool(word and not token[0].endswith(" "))
     raise UnreadableError("it is not a whole RTF document. Copy or export it again")

@@ -12,6 +12,7 @@ from chronotale.pipelines.sources.documents.html_pages import html_text
 from chronotale.pipelines.sources.documents.limits import Element, UnreadableError, check_size, parse_xml
 
 _DAMAGED = "it is not a whole Word document. Save it again as .docx"
+_TAB = "\u2409"  # stands in for one, which HTML would make a space
 _MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
 _HIDDEN_RUNS = etree.XPath(
     "//w:r[w:rPr/*[self::w:vanish or self::w:dstrike][not(@w:val='0' or @w:val='false')]]",
@@ -31,7 +32,7 @@ def word_text(content: bytes) -> str:
         html = mammoth.convert_to_html(_prepared(parts), include_embedded_style_map=False).value
     except Exception:  # a damaged file can make mammoth raise anything
         raise UnreadableError(_DAMAGED) from None
-    return html_text(html.replace("\t", "\xa0" * 3).replace(">↑</a>", "></a>"))
+    return html_text(html.replace("\t", _TAB).replace(">↑</a>", "></a>")).replace(_TAB, "\t")
 
 
 def _prepared(parts: dict[str, Element]) -> io.BytesIO:
