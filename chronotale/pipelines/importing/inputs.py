@@ -186,7 +186,7 @@ def _input(origin: Path, files: list[File], options: ImportOptions) -> Input:
         as_named = f" as {options.format}" if options.format else ""
         raise ChronotaleError(
             f"{origin} holds nothing that Chronotale can read{as_named}.\n"
-            "Give MIMIC-IV, PIC, OMOP, FHIR, MEDS or Synthea files, a table with a header, or notes as text."
+            "Give MIMIC-IV, PIC, OMOP, FHIR, MEDS, Synthea, HL7 v2 or C-CDA files, a table, or notes."
         )
     own_names = (plan.name.strip() for plan in plans.values() if plan.name)
     report = ImportReport(

@@ -27,7 +27,7 @@ class Worksheet:
 
 
 def worksheets(file: File) -> list[Worksheet]:
-    import openpyxl  # which takes a third of a second
+    import openpyxl  # only when needed, for it is slow to load
 
     with file.seekable() as stream, warnings.catch_warnings(action="ignore"):
         try:

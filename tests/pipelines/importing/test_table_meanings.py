@@ -23,6 +23,12 @@ DRUGS = "MRN,Date,Drug\n1,2024-03-13,Penicillin\n"
         ("Status", "R/O", ["possible"]),
         ("Status", "Not ruled out", ["possible"]),
         ("Status", "Ruled-out", ["negated"]),
+        ("State", "Entered-in-error", []),
+        ("Diagnosis type", "Rule out", ["possible"]),
+        ("Who", "Maternal aunt", ["someone_else"]),
+        ("Family history", "Yes", ["someone_else"]),
+        ("Family history", "No", ["present"]),
+        ("Reason", "Referred for a suspected flare of the knee", ["present"]),
         ("Smoking status", "Past", ["present"]),
         ("Relative,Status", "Mother,Resolved", ["someone_else"]),
         ("Reaction,Status", "Hives,Unconfirmed", ["allergy"]),
@@ -45,6 +51,7 @@ def test_a_status_that_is_not_understood_is_named(load):
         ("clinic_allergy_list", "allergy"),
         ("FamilyHistory", "someone_else"),
         ("fhx", "someone_else"),
+        ("ruled_out", "negated"),
     ],
 )
 def test_a_name_that_is_the_only_hint_is_asked_about(load, name, assertion):

@@ -108,6 +108,17 @@ def test_a_blank_line_stays_and_a_word_that_a_database_cut_is_whole(load):
     ]
 
 
+def test_lines_may_have_times_of_their_own(load):
+    load({"a.csv": "MRN,Note ID,Seq,Date,Text\n1,A,2,2024-03-13 08:01,b\n1,A,1,2024-03-13 08:00,a\n"})
+    assert [(note.text, str(note.dates.note_time)) for note in load.notes] == [("a\nb", "2024-03-13T08:00")]
+
+
+@pytest.mark.parametrize("clock", ["08:15", "2024-03-13 08:15"])
+def test_a_date_takes_the_time_of_the_same_name(load, clock):
+    load({"a.csv": f'MRN,Collection date,Collection time,Sodium\n="007",2024-03-13,{clock},138\n'})
+    assert [(event.patient_id, str(event.time)) for event in load.events] == [("007", "2024-03-13T08:15")]
+
+
 def test_versions_of_a_note_are_not_its_lines(load):
     load({"a.csv": "MRN,Note ID,Version,Date,Text\n1,A,2,2024-03-13,Right hip\n1,A,1,2024-03-13,Left hip\n"})
     assert [note.text for note in load.notes] == ["Right hip"]

@@ -19,7 +19,7 @@ NAMING = ("code", "description")
 OF_THE_ROW = {"patient_id", "encounter_id", "time", "clock", "admitted", "discharged", "changed", *PERSONAL}
 
 _BRACKETED = re.compile(r"(.+?)\s*[(\[（]([^()\[\]]+)[)\]）]")
-_OTHER_STATUSES = re.compile(WORDS["other_statuses"])
+OTHER_STATUSES = re.compile(WORDS["other_statuses"])
 
 
 def columns_of(sheet: Sheet, given: Mapping[str, str]) -> dict[str, str]:
@@ -34,7 +34,7 @@ def columns_of(sheet: Sheet, given: Mapping[str, str]) -> dict[str, str]:
         if free and field not in columns:
             columns[field] = free[0]
     for name in sheet.columns:
-        if name.endswith("status") and name not in columns.values() and not _OTHER_STATUSES.search(name):
+        if name.endswith("status") and name not in columns.values() and not OTHER_STATUSES.search(name):
             columns.setdefault("verification" if "status" in columns else "status", name)
     numbered = {
         name: field for field in NAMING for name in sheet.columns if _unnumbered(name) in HEADINGS[field]
@@ -42,7 +42,11 @@ def columns_of(sheet: Sheet, given: Mapping[str, str]) -> dict[str, str]:
     if numbered and not columns.keys() & {*NAMING}:
         name, field = next(iter(numbered.items()))
         columns[field] = name
-    return _with_stand_ins(columns)
+    columns = _with_stand_ins(columns)
+    clock = columns.get("time", "").replace("date", "time")  # "Start time" beside "Start date"
+    if clock in sheet.headings and clock not in columns.values():
+        columns.setdefault("clock", clock)
+    return columns
 
 
 def _with_stand_ins(columns: dict[str, str]) -> dict[str, str]:

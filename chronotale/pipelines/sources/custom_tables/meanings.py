@@ -7,13 +7,18 @@ import polars as pl
 
 from chronotale.core.records import Assertion
 from chronotale.core.text.names import normalised_name
-from chronotale.pipelines.sources.custom_tables.headings import NAMING, WORDS
+from chronotale.pipelines.sources.custom_tables.headings import NAMING, OTHER_STATUSES, WORDS
 from chronotale.pipelines.sources.plans import Hints, UndecidedError
 from chronotale.pipelines.sources.sheets import Sheet
 
 RETRACTED = "retracted"
 
-_IN_WORDS = {Assertion.ALLERGY: "allergies", Assertion.SOMEONE_ELSE: "family history"}
+_IN_WORDS = {
+    Assertion.ALLERGY: "allergies",
+    Assertion.SOMEONE_ELSE: "family history",
+    Assertion.NEGATED: "ruled out",
+}
+_DISTINCT_STATUSES, _WORDS_OF_A_STATUS = 20, 4
 _SHOWN_BY = {Assertion.ALLERGY: "reaction", Assertion.SOMEONE_ELSE: "relative"}
 
 
@@ -39,6 +44,30 @@ def unknown_statuses(cells: pl.Series) -> list[str]:
     return cells.drop_nulls().unique().sort().to_frame().filter(known.is_null()).to_series().to_list()
 
 
+def with_claiming_columns(sheet: Sheet, columns: Mapping[str, str]) -> Mapping[str, str]:
+    """Under a heading that we do not know, cells such as "Deleted" or "Mother" must not go unheeded."""
+    free = [
+        name for name in sheet.columns if name not in columns.values() and not OTHER_STATUSES.search(name)
+    ]
+    if not free or (top := next(sheet.frames(), None)) is None:
+        return columns
+    found = dict(columns)
+    for name in free:
+        cells = top[name].drop_nulls().unique().head(_DISTINCT_STATUSES + 1)
+        if len(cells) > _DISTINCT_STATUSES or cells.str.count_matches(r"\S+").gt(_WORDS_OF_A_STATUS).any():
+            continue
+        claims = set(cells.to_frame().select(stated(pl.col(name), "claims")).to_series().drop_nulls())
+        if "value" in columns:  # beside a result, "absent" interprets it
+            claims &= {RETRACTED}
+        if cells.str.contains("(?i)" + _whole_words("|".join(WORDS["relatives"].split()))).sum() * 2 > len(
+            cells
+        ):
+            found.setdefault("relative", name)
+        elif claims and len(unknown_statuses(cells)) <= max(len(cells) // 2, 1):
+            found.setdefault("status" if "verification" in found else "verification", name)
+    return found
+
+
 def claim_of_every_row(
     sheet: Sheet, file_name: str, columns: Mapping[str, str], hints: Hints
 ) -> Assertion | None:
@@ -48,8 +77,10 @@ def claim_of_every_row(
     if inside := next(filter(None, map(_named, headings + title)), None):
         return inside
     named = _named(sheet.title) or _named(file_name.partition(".")[0])
-    if not named or _SHOWN_BY[named] in columns:
+    if not named or _SHOWN_BY.get(named) in columns:
         return named
+    if named is Assertion.NEGATED and columns.keys() & {"status", "verification"}:
+        return None
     if hints.trust_names is None:
         raise UndecidedError(
             f"{sheet.name}: only its name says that its rows are {_IN_WORDS[named]}.",

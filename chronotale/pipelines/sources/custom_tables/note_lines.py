@@ -26,12 +26,15 @@ def with_line_columns(sheet: Sheet, columns: Mapping[str, str]) -> Mapping[str, 
 
 def _telling_rows_apart(sheet: Sheet, columns: Mapping[str, str], free: list[str]) -> str | None:
     """Line numbers begin anew with each note, so they take fewer values than a count of all rows."""
-    every = _gathered(sheet, _note(columns), *map(_number, free))
+    dated = _note(columns).alias("#dated")
+    every = _gathered(sheet, _note({**columns, "line": ROW}), dated, *map(_number, free))
     rows = every.filter(col(_NOTE).is_duplicated())
+    of_one_date = rows[_NOTE].n_unique() == rows["#dated"].n_unique()  # or else they may be versions
     fitting = [
         name
         for name in free
         if rows.height and not rows[name].has_nulls() and not rows.select(_NOTE, name).is_duplicated().any()
+        if of_one_date or rows.select((col(name).min().over(_NOTE) <= 1).all()).item()
     ]
     return min(fitting, key=lambda name: (every[name].n_unique(), rows[name].sum()), default=None)
 

@@ -21,7 +21,11 @@ from chronotale.pipelines.sources.custom_tables.headings import (
     columns_of,
     further_events,
 )
-from chronotale.pipelines.sources.custom_tables.meanings import claim_of_every_row, unknown_statuses
+from chronotale.pipelines.sources.custom_tables.meanings import (
+    claim_of_every_row,
+    unknown_statuses,
+    with_claiming_columns,
+)
 from chronotale.pipelines.sources.custom_tables.note_lines import with_line_columns, with_whole_notes
 from chronotale.pipelines.sources.custom_tables.records import ColumnMap
 from chronotale.pipelines.sources.declared import Records, converted
@@ -65,8 +69,10 @@ class Table:
         """By field."""
         given = {field: name for name, field in self._chosen.items() if field in HEADINGS}
         columns = columns_of(self._recognisable, {**self.hints.columns, **given})
-        is_notes = "patient_id" in columns and self._map(columns).holds == "notes"
-        return with_line_columns(self._recognisable, columns) if is_notes else columns
+        holds = self._map(columns).holds if "patient_id" in columns else None
+        if holds == "notes":
+            return with_line_columns(self._recognisable, columns)
+        return with_claiming_columns(self._recognisable, columns) if holds == "events" else columns
 
     @cached_property
     def event_columns(self) -> list[str]:

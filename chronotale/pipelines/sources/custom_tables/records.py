@@ -21,6 +21,7 @@ from chronotale.pipelines.sources.value_parsing import (
 )
 
 _NO_PATIENT = r"(?i)^\W*((grand |sub)?totals?|sum|average|mean)?\W*$"  # as in a table's last row
+_KEPT_AS_TEXT = r'^="(.*)"$'  # how an export makes Excel keep leading zeros
 _MARKED_UP = r"^\s*(?i:\{\\rtf|<!doctype html|<html|<body|<div|<p[ >])"
 
 
@@ -70,7 +71,7 @@ class ColumnMap:
         return next((col(self.columns[field]) for field in fields if self.has(field)), lit(None, pl.String))
 
     def _cells(self, *fields: str) -> dict[str, pl.Expr]:
-        written = without_blanks(self._cell("patient_id"))
+        written = without_blanks(self._cell("patient_id")).str.replace(_KEPT_AS_TEXT, "$1")
         mrn = pl.when(written.is_null()).then(self._cell("mrn"))
         patient = pl.coalesce(pl.when(~written.str.contains(_NO_PATIENT)).then(written), mrn)
         return {"patient_id": patient} | {field: self._cell(field) for field in fields if self.has(field)}
@@ -89,9 +90,9 @@ class ColumnMap:
         if not self.has("clock"):
             return self._cell("time")
         clock = without_blanks(self._cell("clock")).str.replace(r"^18\d\d-\d\d-\d\d ", "")  # Excel's day 0
-        return words(
-            self._cell("time").str.strip_suffix(" 00:00:00"), clock.str.replace(r"^(\d\d?)(\d\d)$", "$1:$2")
-        )
+        day = self._cell("time").str.strip_suffix(" 00:00:00")
+        both = words(day, clock.str.replace(r"^(\d\d?)(\d\d)$", "$1:$2"))
+        return pl.when(clock.str.contains(r"\d[-/.]\w+[-/.]\d+[ T]\d")).then(clock).otherwise(both)
 
     def _stated(self, choices: str) -> pl.Expr:
         if not self.has("status", "verification"):
@@ -152,6 +153,7 @@ class ColumnMap:
         named = str(hints.kind) if hints.kind else next(filter(None, map(kind_in, headings)), None)
         kind = chosen(cell("kind"), "kinds").fill_null(lit(named, pl.String))
         system = system_named(hints.system) if hints.system else KNOWN.get(headings[0].removesuffix("code"))
+        relative = pl.when(chosen(cell("relative"), "answers").is_null()).then(cell("relative"))
         description = cell("description").str.replace_all("\xa0", " ")
         fields = {
             "kind": kind,
@@ -160,7 +162,7 @@ class ColumnMap:
             .otherwise(systems_named(cell("system")).fill_null(lit(system, pl.String))),
             "code": pl.coalesce(cell("code"), description),
             "description": description,
-            "text": words(cell("relative"), cell("reaction"), cell("directions"), cell("text"), between=", "),
+            "text": words(relative, cell("reaction"), cell("directions"), cell("text"), between=", "),
             "assertion": self._assertion(kind),
         }
         if self.claim is Assertion.ALLERGY or self.has("reaction", "kind"):
@@ -214,7 +216,7 @@ class ColumnMap:
     def _assertion(self, kind: pl.Expr) -> pl.Expr:
         """An allergy or a relative's illness stays one whatever its status, unless that refutes it."""
         cell, said = self._cell, self._stated("claims").replace(RETRACTED, None)
-        is_own = cell("relative").str.contains(r"(?i)^\s*(self|patient)\s*$")
+        is_own = cell("relative").str.contains(r"(?i)^\s*(self|patient|no?|none|false|0)\s*$")
         is_over = (self._course == "stopped") & (kind != EventKind.MEDICATION.value).fill_null(True)
         return pl.coalesce(
             pl.when(said == Assertion.NEGATED.value).then(said),

@@ -3,12 +3,13 @@
 import io
 import logging
 import re
-
-from pypdf import PageObject, PdfReader
-from pypdf.errors import FileNotDecryptedError, LimitReachedError
+from typing import TYPE_CHECKING
 
 from chronotale.pipelines.sources.documents.html_pages import BETWEEN_CELLS
 from chronotale.pipelines.sources.documents.limits import UnreadableError, check_length, check_size, too_deep
+
+if TYPE_CHECKING:
+    from pypdf import PageObject, PdfReader
 
 MAX_PAGES = 2000
 SCANNED_PAGE = r"\[Page \d+ is a picture with no text layer"
@@ -22,6 +23,9 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the 
 
 
 def pdf_text(content: bytes) -> str:
+    from pypdf import PdfReader  # only when needed, for it is slow to load
+    from pypdf.errors import FileNotDecryptedError, LimitReachedError
+
     try:
         return _read(PdfReader(io.BytesIO(content)))
     except UnreadableError:
@@ -38,7 +42,7 @@ def pdf_text(content: bytes) -> str:
         raise UnreadableError("it is not a whole PDF. Copy or export it again") from None
 
 
-def _read(reader: PdfReader) -> str:
+def _read(reader: "PdfReader") -> str:
     if len(reader.pages) > MAX_PAGES:
         raise UnreadableError(f"it is over the limit of {MAX_PAGES:,} pages. Split it")
     parts, unpacked, has_words = [], 0, False
@@ -58,7 +62,7 @@ def _read(reader: PdfReader) -> str:
     return "\n".join(parts + typed)
 
 
-def _in_reading_order(page: PageObject) -> str:
+def _in_reading_order(page: "PageObject") -> str:
     """Most programs draw a page in the order that it reads. Report writers draw a table column by column."""
     drawn, placed = page.extract_text().strip(), page.extract_text(extraction_mode="layout")
     letters, placed_letters = ("".join(text.split()) for text in (drawn, placed))
@@ -73,7 +77,7 @@ def _in_reading_order(page: PageObject) -> str:
     return "\n".join(map(BETWEEN_CELLS.join, lines)).strip()
 
 
-def _is_scan(page: PageObject, text: str) -> bool:
+def _is_scan(page: "PageObject", text: str) -> bool:
     if not text:
         return bool(page.images.keys())
     drawn = page["/Resources"].get("/XObject") if "/Resources" in page else None  # type: ignore[attr-defined]

@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 
-import mammoth
 from lxml import etree
 
 from chronotale.pipelines.sources.documents.html_pages import html_text
@@ -21,6 +20,8 @@ _HIDDEN_RUNS = etree.XPath(
 
 
 def word_text(content: bytes) -> str:
+    import mammoth  # only when needed, for it is slow to load
+
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
             entries = [each for each in package.infolist() if each.filename.endswith((".xml", ".rels"))]
