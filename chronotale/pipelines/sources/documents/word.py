@@ -5,13 +5,13 @@ import re
 import zipfile
 import zlib
 
-import mammoth
 from lxml import etree
 
 from chronotale.pipelines.sources.documents.html_pages import html_text
 from chronotale.pipelines.sources.documents.limits import Element, UnreadableError, check_size, parse_xml
 
 _DAMAGED = "it is not a whole Word document. Save it again as .docx"
+_TAB = "\u2409"  # stands in for one, which HTML would make a space
 _MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
 _HIDDEN_RUNS = etree.XPath(
     "//w:r[w:rPr/*[self::w:vanish or self::w:dstrike][not(@w:val='0' or @w:val='false')]]",
@@ -20,6 +20,8 @@ _HIDDEN_RUNS = etree.XPath(
 
 
 def word_text(content: bytes) -> str:
+    import mammoth  # only when needed, for it is slow to load
+
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
             entries = [each for each in package.infolist() if each.filename.endswith((".xml", ".rels"))]
@@ -31,7 +33,7 @@ def word_text(content: bytes) -> str:
         html = mammoth.convert_to_html(_prepared(parts), include_embedded_style_map=False).value
     except Exception:  # a damaged file can make mammoth raise anything
         raise UnreadableError(_DAMAGED) from None
-    return html_text(html.replace("\t", "\xa0" * 3).replace(">↑</a>", "></a>"))
+    return html_text(html.replace("\t", _TAB).replace(">↑</a>", "></a>")).replace(_TAB, "\t")
 
 
 def _prepared(parts: dict[str, Element]) -> io.BytesIO:
