@@ -182,7 +182,7 @@ def _statements(
         if not each.is_repeat or (
             files[each.file_key].recorded and (each.changed or files[each.file_key].newest)
         ):
-            key = None if in_parts and each.row is not None else each.key
+            key = None if in_parts else each.key
             row = parts[each._replace(key=key, is_repeat=False), each.key is None]
             row.update([] if each.key is None else [each.key])
     for (each, retracts), keys in parts.items():

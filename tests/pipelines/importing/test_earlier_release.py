@@ -45,5 +45,4 @@ def test_loading_its_files_again_gives_what_a_new_database_gets(database_url, tm
             for number in numbers:
                 take_back(store, number)
             after = list(histories(store, all_patients(store, name)))
-            for now, then in zip(after, before, strict=True):  # what was doubled stays one
-                assert {event.code for event in now.events} == {event.code for event in then.events}, name
+            assert [len(each.events) for each in after] == [len(each.events) for each in before], name

@@ -80,7 +80,7 @@ def _visit(
         yield context.entry(
             "visits", pv1, {"id": context.visit or identity(context.patient, start), "withdrawn": True}
         )
-    elif start:
+    elif start or (end and context.visit):
         fields: Fields = {
             "id": context.visit or identity(context.patient, start),
             "kind": _CLASSES.get(pv1(2)[:1].upper()),
