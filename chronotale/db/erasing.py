@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.audit import Action, record, record_within
 from chronotale.db.bulk import a_few_at_a_time
+from chronotale.db.jobs import refuse_during
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import LOCK_WAIT_SECONDS, Store
 from chronotale.db.tables import metadata
@@ -48,7 +49,7 @@ def erase(store: Store, patient: StoredPatient) -> list[str]:
     files = sa.union(*(sa.select(t.c.file_key).where(t.c.patient_key == patient.key) for t in _FROM_FILES))
     ids = sa.union(*(sa.select(t.c.id).where(t.c.patient_key == patient.key) for t in VERSIONS.values()))
     with store.writing() as connection:
-        connection.execute(sources.select().where(sources.c.name == patient.source).with_for_update())
+        refuse_during(connection, "import")
         names = sorted(connection.scalars(trained))
         names += ["the encoder's heads from `learn`"] * bool(connection.scalar(sa.select(learned)))
         their_codes, their_files = codes_of(connection, [patient.key]), list(connection.scalars(files))

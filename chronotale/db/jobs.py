@@ -117,6 +117,12 @@ def has_finished(store: Store, kind: str) -> bool:
         return connection.execute(sa.select(done)).scalar_one()
 
 
+def refuse_during(connection: sa.Connection, *kinds: str) -> None:
+    """For work that removes rows which such a job may be about to use."""
+    if kind := connection.scalar(sa.select(jobs.c.kind).where(alive(), jobs.c.kind.in_(kinds)).limit(1)):
+        raise ChronotaleError(f"`{kind}` is running. Let it end, or stop it and wait a minute.")
+
+
 def alive() -> sa.ColumnElement[bool]:
     """Holds for jobs that still run. A killed job never says so, but its heartbeat stops."""
     return (jobs.c.state == JobState.RUNNING) & (jobs.c.heartbeat > utc_now() - PRESUMED_DEAD)

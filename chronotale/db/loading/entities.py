@@ -18,8 +18,8 @@ from chronotale.db.versions import Identity, Row, filled_in, states_of
 
 _STATEMENT = ["patient_id", "id", "changed", "revision"]
 _NOT_CONTENT = {"key", "id", "superseded", *WHOSE, *SAID}
-_PERSONAL = [name for name in patients.c.keys() if name in patient_versions.c and name not in ("key", "id")]  # noqa: SIM118
-_OF_A_STAY = [name for name in encounters.c.keys() if name != "key"]  # noqa: SIM118
+_PERSONAL = sorted({*patients.c.keys()} & {*patient_versions.c.keys()} - {"key", "id"})
+_OF_A_STAY = sorted({*encounters.c.keys()} - {"key"})
 _DEFAULTS = {"synthetic": False, "kind": EncounterKind.OTHER.value, "ended_in_death": False}
 
 
@@ -51,7 +51,7 @@ def add_entities(ledger: Ledger, kind: str, rows: pl.DataFrame) -> None:
     gone, rows = rows.filter("withdrawn"), rows.filter(~col("withdrawn"))
     if kind == "encounters":
         rows = _with_one_start(ledger, rows)
-    same = [name for name in VERSIONS[kind].c.keys() if name not in _NOT_CONTENT]  # noqa: SIM118
+    same = sorted({*VERSIONS[kind].c.keys()} - _NOT_CONTENT)
     stored, before, ledger.changed = ledger.stored(kind), ledger.changed, set()
     statements = paired(pl.concat([_merged(rows), gone]), stored, [*WHOSE, "id", *same])
     added = ledger.add(kind, statements, stored, same)
@@ -59,13 +59,10 @@ def add_entities(ledger: Ledger, kind: str, rows: pl.DataFrame) -> None:
         list(add_up(ledger.connection, kind, ledger.changed)), added.select(IDENTITY).schema, orient="row"
     )
     ledger.changed = before | set(altered["patient_key"])
-    if kind == "patients":
-        altered = (
-            added.filter("new")
-            .join(altered, "patient_key", "semi")
-            .select(IDENTITY)
-            .unique()
-            .vstack(added.filter(~col("patient_key").is_in(ledger.old)).select(IDENTITY))
+    if kind == "patients":  # by the ids that named them, which may be aliases
+        is_new = ~col("patient_key").is_in(ledger.old)
+        altered = added.filter(is_new | col("patient_key").is_in(altered["patient_key"].implode())).select(
+            IDENTITY
         )
     rows = rows.join(altered.unique().with_columns(new=True), IDENTITY, "left", maintain_order="left")
     first = pl.struct("table", *IDENTITY, *same).is_first_distinct()

@@ -52,7 +52,7 @@ class Ledger:
         if has_ids:
             doubtful = _in_doubt(rows, stored) | self._late(rows, stored, watched)
             doubtful |= self._contested(kind, keys, pl.concat([rows.select(IDENTITY), gone.select(IDENTITY)]))
-            self._settle(kind, doubtful, stored)
+            self._settle(kind, doubtful, stored, gone.filter("new").select(IDENTITY).rows())
         return pl.concat([rows, gone.select(rows.columns)]) if gone.height else rows
 
     def _stamped(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -130,21 +130,24 @@ class Ledger:
             found |= {(key, id_) for key, id_ in execute(holders.where(table.c.id.in_(some)))}
         return found
 
-    def _settle(self, kind: str, identities: set[Identity], stored: pl.DataFrame) -> None:
-        for some in a_few_at_a_time(sorted({key for key, _ in identities})):
-            settled = settle(self.connection, self.source, kind, set(some), identities)
+    def _settle(
+        self, kind: str, doubtful: set[Identity], stored: pl.DataFrame, retracted: list[Identity]
+    ) -> None:
+        fallen: dict[int, Identity] = {}
+        for some in a_few_at_a_time(sorted({key for key, _ in doubtful})):
+            settled = settle(self.connection, self.source, kind, set(some), doubtful)
             self.changed |= settled.changed
-            if kind in CAN_COME_LATE:  # the versions of a patient or a stay add up, and replace nothing
-                was_there = settled.superseded.keys() & set(stored["key"])
-                standing = set(
-                    stored.filter(~col("superseded"), ~col("key").is_in(was_there)).select(IDENTITY).rows()
-                )
-                self.counts.superseded += len(was_there)
-                self.counts.outdated += sum(
-                    identity in standing
-                    for key, identity in settled.superseded.items()
-                    if key not in was_there
-                )
+            fallen |= settled.superseded
+        if (
+            doubtful and kind in CAN_COME_LATE
+        ):  # the versions of a patient or a stay add up, and replace nothing
+            was_there = fallen.keys() & set(stored["key"])
+            kept = set(
+                stored.filter(~col("superseded"), ~col("key").is_in(was_there)).select(IDENTITY).rows()
+            )
+            too_old = {*retracted, *(identity for key, identity in fallen.items() if key not in was_there)}
+            self.counts.superseded += len(was_there)
+            self.counts.outdated += len(too_old & kept)
 
 
 def paired(rows: pl.DataFrame, stored: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Keeps which stored rows a later file gave again, at about a byte each.
+"""Keeps which stored rows a later file gave again, packed for each patient and file.
 
 With these, an export that came between two equal ones is put in its place, and taking an import back
 leaves what a later one gave too.

@@ -12,14 +12,13 @@ from chronotale.db.audit import Action, record_within
 from chronotale.db.bulk import a_few_at_a_time, select_frame, update_rows
 from chronotale.db.erasing import codes_of, delete_unused_codes
 from chronotale.db.imports import Import, find_import
-from chronotale.db.jobs import alive
+from chronotale.db.jobs import refuse_during
 from chronotale.db.loading.rebuilding import PATIENTS_A_TRANSACTION, follow_aliases, lock_source, rebuild
 from chronotale.db.loading.repeats import repeats_of
 from chronotale.db.loading.settling import SAID, rivals
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.imports import import_files, imports, repeats, retractions
-from chronotale.db.tables.jobs import jobs
 from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.records import VERSIONS, patient_versions, patients
 from chronotale.db.tables.review import sign_offs
@@ -64,8 +63,7 @@ def take_back(store: Store, number: int, progress: Progress = silent) -> None:
     """If this is cut short, each patient is done or untouched, and a second run does the rest."""
     found = _standing(store, number)
     with store.writing() as connection:
-        if connection.scalar(sa.select(sa.exists().where(alive(), jobs.c.kind.in_(["import", "extract"])))):
-            raise ChronotaleError("An import or an extraction is running. Let it end, and try again.")
+        refuse_during(connection, "import")
         keys = _patients_of(connection, number)
     for done, some in enumerate(a_few_at_a_time(keys, PATIENTS_A_TRANSACTION)):
         progress("Taking the import back", done * PATIENTS_A_TRANSACTION, len(keys))

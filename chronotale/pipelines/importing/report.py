@@ -13,7 +13,7 @@ from chronotale.pipelines.common.text_table import text_table
 from chronotale.pipelines.formats.output import as_text
 
 _FILES_NAMED = 40
-_OUTDATED = "A newer version is stored already, so these are kept only as its history"
+_OUTDATED = "A newer version is stored already, so these replace nothing. If they are corrections, give their time of change"
 
 
 class RejectsFile:

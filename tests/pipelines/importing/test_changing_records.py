@@ -18,6 +18,7 @@ from chronotale.core.timeline import history_known_on
 from chronotale.core.times import Settings
 from chronotale.db.corrections import add_correction
 from chronotale.db.imports import list_imports
+from chronotale.db.jobs import running
 from chronotale.db.loading.taking_back import TakenBack, take_back, would_take_back
 from chronotale.db.notes import note_versions, patient_notes
 from chronotale.db.patient_search import SearchScope, count_patients, record_size
@@ -381,3 +382,15 @@ def test_a_discharge_need_not_repeat_the_stays_start(load, order):
         load({"feed.hl7": messages[number]}, f"night{number}", source="clinic")
     [stay] = load.histories[0].encounters
     assert (str(stay.start), str(stay.end)) == ("2024-03-04T08:15", "2024-03-09T11:00")
+
+
+def test_a_retraction_that_seems_older_than_what_it_withdraws_is_warned_of(load):
+    send(load, sodium(130), sodium(140, "later", time="2024-05-01"))
+    report = send(load, sodium(130, status="entered-in-error"))
+    assert (values(load), "A newer version is stored" in report.cautions()[0]) == ([130, 140], True)
+
+
+def test_nothing_is_taken_back_while_an_import_runs(load):
+    send(load, sodium(130))
+    with running(load.store, "import"), pytest.raises(ChronotaleError, match="is running"):
+        take_back(load.store, 1)

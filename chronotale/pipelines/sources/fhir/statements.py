@@ -46,7 +46,8 @@ def patient_id(resource: Json) -> str | None:
 def version(resource: Json) -> Fields:
     """A result's `issued` is when that version of it was made available."""
     meta = resource.get("meta") or {}
-    return {"changed": meta.get("lastUpdated") or resource.get("issued"), "revision": meta.get("versionId")}
+    issued = None if is_withdrawn(resource) else resource.get("issued")
+    return {"changed": meta.get("lastUpdated") or issued, "revision": meta.get("versionId")}
 
 
 def is_complete(resource: Json) -> bool:
