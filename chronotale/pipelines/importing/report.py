@@ -13,7 +13,7 @@ from chronotale.pipelines.common.text_table import text_table
 from chronotale.pipelines.formats.output import as_text
 
 _FILES_NAMED = 40
-_OUTDATED = "A newer version is stored already, so these replace nothing. If they are corrections, give their time of change"
+_OUTDATED = "A newer version is stored, so these replace nothing. Give a correction its time of change"
 
 
 class RejectsFile:
