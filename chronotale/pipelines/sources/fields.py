@@ -22,6 +22,7 @@ MAX_ID_LENGTH = 500
 
 _IDS = ("patient_id", "id", "encounter_id", "part_of", "mrn", "replaced_by")
 _OFFSET = r"(?i):\d\d(?:[.,]\d+)? ?(?:(?:UTC|GMT)?(?<sign>[+-])(?<h>\d\d):?(?<m>\d\d)?|(?<utc>Z|UTC|GMT))$"
+_EITHER_ORDER = r"^(0?[1-9]|1[0-2])\D(0?[1-9]|1[0-2])\D\d{4}"
 _NEEDED = {
     "patients": {},
     "encounters": {"id": "id", "start": "start"},
@@ -102,14 +103,20 @@ def _with_text(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
 
 def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[str]) -> pl.DataFrame:
     for name in [name for name in fields.columns if name in TIMES and f"{name}_precision" not in fields]:
-        read = moments(fields[name], row_source.formats.get(name, row_source.usual))
+        column_format = row_source.formats.get(name, row_source.usual)
+        read = moments(fields[name], column_format)
         fields = fields.with_columns(
             read["start"].alias(name),
             read["precision"].alias(f"{name}_precision"),
             _offsets(read["written"]).alias(f"{name}_offset"),
         )
         if name in _ESSENTIAL_TIMES:
-            reason = pl.format("{} is not a date from 1800 to 2300", pl.lit(read["unreadable"]).str.head(40))
+            written = pl.lit(read["unreadable"]).str.head(40)
+            reason = (
+                pl.when(written.str.contains(_EITHER_ORDER) & (column_format.day_first is None))
+                .then(pl.format("{} may be day first or month first. Write it as 2024-03-13", written))
+                .otherwise(pl.format("{} is not a date from 1800 to 2300", written))
+            )
             fields = fields.with_columns(_fault(pl.lit(read["unreadable"].is_not_null()), reason))
         elif unreadable := read["unreadable"].count():
             warnings[f"{row_source.table}: {name} is no date from 1800 to 2300, and is kept as unknown"] += (
@@ -124,6 +131,14 @@ def _with_times(fields: pl.DataFrame, row_source: RowSource, warnings: Counter[s
             warnings[f"{row_source.table}: end lies before the start, and is kept as unknown"] += count
             fields = fields.with_columns(pl.when(~early).then(name) for name in ("end", "end_precision"))
     instants = ("known", "followed_until", "changed")
+    if start == "start" and {"end", "changed"} <= set(fields.columns):
+        ends = fields.filter(
+            pl.col("start").is_null(), pl.col("end").is_not_null(), pl.col("changed").is_not_null()
+        )
+        if ends.height:
+            warnings[
+                f"{row_source.table}: the stay has no start, and shows once another record gives one"
+            ] += ends.height
     return fields.with_columns(known_at(name) for name in instants if name in fields)
 
 
@@ -170,6 +185,9 @@ def _checked(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     stands = ~(pl.col("withdrawn").fill_null(False) & pl.col("id").is_not_null()) if by_id else pl.lit(True)
     checks = [(stands & pl.col("patient_id").is_null(), "it names no patient")]
     checks += [(stands & pl.col(name).is_null(), f"it has no {what}") for name, what in _NEEDED[kind].items()]
+    if kind == "encounters" and {"end", "changed"} <= set(fields.columns):
+        # A message of a discharge need not repeat when the stay began.
+        checks[-1] = (checks[-1][0] & pl.any_horizontal(pl.col("end", "changed").is_null()), checks[-1][1])
     checks += [
         (pl.col(name).str.len_bytes() > MAX_ID_LENGTH, f"its {name} is over {MAX_ID_LENGTH} bytes long")
         for name in (*_IDS, "code")
