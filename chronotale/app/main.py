@@ -13,6 +13,7 @@ from chronotale.core.access import Role
 # A page's code is imported when it is first opened, so no page waits for another's libraries.
 PAGES = {
     "patients": ("Patients", Role.VIEWER, "chronotale.app.patient_list:patient_list"),
+    "find": ("Find", Role.VIEWER, "chronotale.app.find:find_page"),
     "annotate": ("Annotate", Role.ANNOTATOR, "chronotale.app.annotate:annotate_page"),
     "models": ("Models", Role.VIEWER, "chronotale.app.models_page:models_page"),
     "tour": ("Tour", Role.VIEWER, "chronotale.app.tour_page:tour_page"),

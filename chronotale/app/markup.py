@@ -17,7 +17,7 @@ def tag(name: str, *children: object, **attributes: str) -> Markup:
     return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(pairs), Markup().join(inside))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], class_: str = "") -> Markup:
+def table(headings: Sequence[object], rows: Iterable[Sequence[object]], class_: str = "") -> Markup:
     head = tag("tr", *(tag("th", heading) for heading in headings))
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
     return tag("table", tag("thead", head), tag("tbody", *body), class_=f"listing {class_}")

@@ -1,15 +1,22 @@
 """The first page: everyone in the database."""
 
 import math
+import re
+from collections import defaultdict
+from itertools import islice
 
 import streamlit as st
+from markupsafe import Markup
 
 from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import badge, notice, show, table, tag
+from chronotale.core.text.sections import segment
+from chronotale.db.note_search import words_of
 from chronotale.db.patient_search import PatientRow, SearchScope, count_patients, list_patients
 from chronotale.db.store import Store
 
 PAGE_SIZE = 25
+_HITS_WEIGHED, _AROUND = 200, 90
 _SCOPES = {
     SearchScope.PATIENTS.value: "Name or id",
     SearchScope.CODES.value: "Diagnosis or drug",
@@ -44,13 +51,19 @@ def patient_list(store: Store) -> None:
         page = st.number_input(f"Page, of {pages:,}", 1, pages, key=key, width=150) if pages > 1 else 1
     listings = list_patients(store, search, scope, skip=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE)
     with rows:
-        show(table(["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"], map(_row, listings)))
+        show(
+            table(
+                ["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"],
+                (_row(each, search) for each in listings),
+            )
+        )
 
 
-def _row(listing: PatientRow) -> list[object]:
+def _row(listing: PatientRow, search: str) -> list[object]:
     stored, patient = listing.stored, listing.stored.patient
     return [
-        tag("a", wording.patient_name(patient), href=query_params.link(patient=stored.key)),
+        tag("a", wording.patient_name(patient), href=query_params.link(patient=stored.key))
+        + (_sentence(stored.key, *listing.note, search) if listing.note else Markup()),
         patient.id,
         wording.words(patient.sex or ""),
         wording.moment(patient.born),
@@ -58,3 +71,19 @@ def _row(listing: PatientRow) -> list[object]:
         listing.notes,
         tag("span", stored.source, badge("Synthetic") if patient.synthetic else None),
     ]
+
+
+def _sentence(patient_key: int, note_key: int, text: str, search: str) -> Markup:
+    """The one that has most of the words. They open the note there."""
+    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(words_of(search))})\w*", re.IGNORECASE)
+    hits, sections = list(islice(pattern.finditer(text), _HITS_WEIGHED)), segment(text)
+    if not hits:  # the index also matches a letter without its accent
+        return Markup()
+    words_in = defaultdict(set)
+    for hit in hits:
+        words_in[sections.sentence_at(hit.start())].add(hit[0].lower())
+    best = max(hits, key=lambda hit: len(words_in[sections.sentence_at(hit.start())]))
+    (first, last), (start, end) = sections.sentence_at(best.start()), best.span()
+    opens = query_params.link(patient=patient_key, panel="note", note=note_key, start=start, end=end)
+    before, after = text[max(first, start - _AROUND) : start], text[end : min(last, end + _AROUND)]
+    return tag("blockquote", before, tag("a", best[0], href=opens), after)

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from chronotale.cli import exports, imports, learning, risk, store, team, text
+from chronotale.cli import cohorts, exports, imports, learning, risk, store, team, text
 from chronotale.cli.common import messages
 from chronotale.core.errors import ChronotaleError
 
@@ -22,7 +22,7 @@ commands = typer.Typer(
 )
 evaluate = typer.Typer(help="Score Chronotale against known answers.", no_args_is_help=True)
 
-for module in (store, imports, text, risk, learning, exports, team):
+for module in (store, imports, text, cohorts, risk, learning, exports, team):
     commands.add_typer(module.commands)
 for module in (text, risk, learning):
     evaluate.add_typer(module.evaluate)

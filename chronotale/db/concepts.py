@@ -1,5 +1,7 @@
 """Finds the stored codes and mentions that a concept covers."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from chronotale.core.concepts.codes import concept_of_code
@@ -17,7 +19,7 @@ _KINDS = {Domain.DRUG: EventKind.MEDICATION, Domain.CONDITION: EventKind.PROBLEM
 def patients_with(connection: sa.Connection, concept: Concept) -> list[sa.Select[int]]:
     """Queries for the keys of the patients who have it by a code, and by a note."""
     coded = sa.select(coded_events.c.patient_key).where(
-        coded_events.c.code_key.in_(_inline(covered_codes(connection, concept))),
+        coded_events.c.code_key.in_(inline(covered_codes(connection, concept))),
         coded_events.c.kind == _KINDS[concept.domain],
         coded_events.c.assertion.in_(HAPPENED),
         ~coded_events.c.superseded,
@@ -25,25 +27,40 @@ def patients_with(connection: sa.Connection, concept: Concept) -> list[sa.Select
     noted = (
         sa.select(notes.c.patient_key)
         .select_from(event_mentions.join(extractions).join(notes))
-        .where(event_mentions.c.concept.in_(covered_mentions(connection, concept)))
+        .where(event_mentions.c.concept.in_(covered_ids(connection, concept, event_mentions.c.concept)))
         .where(event_mentions.c.assertion.in_(HAPPENED), is_current)
     )
     return [coded, noted]
 
 
+def stored_codes(connection: sa.Connection) -> list[tuple[int, Code, EventKind]]:
+    """Each that an event has, with its key and that event's kind."""
+    kind = (
+        sa.select(coded_events.c.kind)
+        .where(coded_events.c.code_key == codes.c.key)
+        .limit(1)
+        .scalar_subquery()
+    )
+    rows = connection.execute(sa.select(kind, *codes.c["key", "system", "code", "description"]))
+    return [(key, Code(*code), EventKind(kind)) for kind, key, *code in rows if kind]
+
+
 def covered_codes(connection: sa.Connection, concept: Concept) -> list[int]:
     """Their keys."""
-    rows = connection.execute(sa.select(codes.c.key, codes.c.system, codes.c.code, codes.c.description))
-    linked = ((key, concept_of_code(Code(*code), concept.domain)) for key, *code in rows)
-    return [key for key, found in linked if found and concept.covers(found)]
+    fitting = ((key, code) for key, code, kind in stored_codes(connection) if kind is _KINDS[concept.domain])
+    return [
+        key
+        for key, code in fitting
+        if (found := concept_of_code(code, concept.domain)) and concept.covers(found)
+    ]
 
 
-def covered_mentions(connection: sa.Connection, concept: Concept) -> list[str]:
-    """The ids of their concepts."""
-    ids = connection.scalars(sa.select(event_mentions.c.concept).distinct())
+def covered_ids(connection: sa.Connection, concept: Concept, column: sa.Column[str]) -> list[str]:
+    """Of the concepts that a column holds."""
+    ids = connection.scalars(sa.select(column).distinct())
     return [id_ for id_ in ids if id_ and (found := concept_by_id(id_)) and concept.covers(found)]
 
 
-def _inline(keys: list[int]) -> sa.BindParameter[list[int]]:
+def inline(keys: Sequence[int]) -> sa.BindParameter[Sequence[int]]:
     """A class can cover more codes than a statement may have parameters."""
     return sa.bindparam(None, keys, expanding=True, literal_execute=True, unique=True)

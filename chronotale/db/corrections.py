@@ -13,6 +13,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note
 from chronotale.db.audit import Action, record_within
+from chronotale.db.noted_events import queue_patients
 from chronotale.db.notes import StoredNote, is_current, select_notes
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
@@ -109,6 +110,7 @@ def _append(
             ],
         )
         record_within(connection, store.user, Action.CHANGED, [patient_key], "corrected a note")
+        queue_patients(connection, [patient_key])
 
 
 def corrections_of(

@@ -123,6 +123,7 @@ def scrub(store: Store) -> None:
 def _scrub_sqlite(store: Store) -> bool:
     with closing(store.engine.raw_connection()) as outside_transaction:
         cursor = outside_transaction.cursor()
+        cursor.execute("INSERT INTO note_words (note_words) VALUES ('optimize')")  # drops their words
         cursor.execute("VACUUM")
         [(was_blocked, *_)] = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
         return not was_blocked

@@ -20,6 +20,7 @@ from chronotale.core.mentions import (
     TypeGuess,
 )
 from chronotale.core.records import Assertion, EventKind, NoteDates
+from chronotale.db.noted_events import queue_patients
 from chronotale.db.notes import StoredNote, dated_notes, dates_of, ever_stood, is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.mentions import corrections, event_mentions, extractions, extractors, time_mentions
@@ -74,6 +75,7 @@ def save_extractions(
             if connection.scalar(lock) is None:
                 continue  # its patient was erased meanwhile
             connection.execute(extractions.delete().where(extractions.c.note_key == stored.key))
+            queue_patients(connection, [stored.patient_key])
             insert = extractions.insert().values(
                 note_key=stored.key,
                 extractor_key=extractor_key,

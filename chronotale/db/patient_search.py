@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from chronotale.core.concepts.lookup import concepts_named
 from chronotale.db.concepts import HAPPENED, patients_with
+from chronotale.db.note_search import best_notes
 from chronotale.db.notes import is_current
 from chronotale.db.patients import StoredPatient, stored_patient
 from chronotale.db.store import Store
@@ -19,6 +20,7 @@ class PatientRow:
     stored: StoredPatient
     encounters: int
     notes: int
+    note: tuple[int, str] | None = None  # the key and text of the one that a search of the notes found
 
 
 class SearchScope(StrEnum):
@@ -40,7 +42,7 @@ def list_patients(
     skip: int = 0,
     limit: int = 25,
 ) -> list[PatientRow]:
-    """Patients with a name come first, by name. The rest follow by source and id."""
+    """A search of the notes gives the best match first. Otherwise named patients come first, by name."""
     order = (
         sa.func.lower(patients.c.name).nulls_last(),
         patients.c.source,
@@ -54,10 +56,23 @@ def list_patients(
 
     query = sa.select(patients, count(encounters, encounters.c.part_of.is_(None)), count(notes, is_current))
     with store.reading() as connection:
+        if scope is SearchScope.NOTES and search.strip():
+            best = best_notes(connection, search)
+            top = (
+                sa.select(best).order_by(best.c.rank, best.c.patient_key).offset(skip).limit(limit).subquery()
+            )
+            text = sa.select(notes.c.text).where(notes.c.key == top.c.key).scalar_subquery()
+            query = query.add_columns(top.c.key.label("note_key"), text.label("text"))
+            query = query.join(top, top.c.patient_key == patients.c.key).order_by(top.c.rank, patients.c.key)
+            return [_row(row, (row["note_key"], row["text"])) for row in connection.execute(query).mappings()]
         matching = _matching(connection, search, scope, patients.c.key)
         page = matching.order_by(*order).offset(skip).limit(limit).correlate(None)
         rows = connection.execute(query.where(patients.c.key.in_(page)).order_by(*order)).mappings()
-        return [PatientRow(stored_patient(row), row["encounters"], row["notes"]) for row in rows]
+        return [_row(row) for row in rows]
+
+
+def _row(row: sa.RowMapping, note: tuple[int, str] | None = None) -> PatientRow:
+    return PatientRow(stored_patient(row), row["encounters"], row["notes"], note)
 
 
 def patient_by_key(store: Store, key: int) -> StoredPatient | None:
@@ -95,7 +110,7 @@ def _matching(
         named = sa.func.coalesce(patients.c.name, "") + " " + patients.c.id + " " + patients.c.source
         return everyone.where(*within(named + " " + sa.func.coalesce(patients.c.mrn, "")))
     if scope is SearchScope.NOTES:
-        found = sa.select(notes.c.patient_key).where(is_current, *within(notes.c.text))
+        found = sa.select(best_notes(connection, search).c.patient_key)
     else:
         by_code = codes.c.code.istartswith(words[0].replace(".", ""), autoescape=True) & (len(words) == 1)
         wanted = sa.select(codes.c.key).where(sa.and_(*within(codes.c.description)) | by_code)

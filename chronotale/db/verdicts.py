@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from chronotale.core.access import Role
 from chronotale.core.summary.verdicts import Judgement, Verdict
 from chronotale.db.audit import Action, record_within
+from chronotale.db.noted_events import queue_patients
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.verdicts import verdicts
@@ -20,6 +21,7 @@ def add_verdict(store: Store, patient_key: int, verdict: Verdict) -> None:
             )
         )
         record_within(connection, store.user, Action.CHANGED, [patient_key], "summary")
+        queue_patients(connection, [patient_key])
 
 
 def verdicts_on(store: Store, patient_key: int) -> tuple[Verdict, ...]:

@@ -35,3 +35,20 @@ def test_a_class_finds_its_drugs_in_orders_and_in_notes(store):
 
     assert found("anticoagulant") == ["noted", "ordered"]
     assert found("apixaban") == ["ordered"]
+
+
+def test_the_notes_are_searched_by_word_and_the_best_match_comes_first(store):
+    texts = {
+        "once": "A long visit about the knee, with a word on gout and diet.",
+        "twice": "Gout. Gouty knee.",
+        "not": "Knee.",
+    }
+    load_records(store, "ward", [Note(patient_id=name, id="1", text=text) for name, text in texts.items()])
+
+    def found(search):
+        return [
+            (row.stored.patient.id, row.note[1]) for row in list_patients(store, search, SearchScope.NOTES)
+        ]
+
+    assert found("KNEE gout") == [(name, texts[name]) for name in ("twice", "once")]
+    assert found('"gout" OR (x*') == found("%") == found("out") == []

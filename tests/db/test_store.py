@@ -25,8 +25,13 @@ from chronotale.db.tables.mentions import extractors
 
 
 def test_migrations_build_the_declared_tables(store):
+    """Each database has its own kind of full-text index, which is not declared."""
+    opts = {
+        "version_table": VERSION_TABLE,
+        "include_name": lambda name, *_: not (name or "").startswith("note_words"),
+    }
     with store.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        context = MigrationContext.configure(connection, opts=opts)
         assert compare_metadata(context, metadata) == []
 
 

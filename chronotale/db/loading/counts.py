@@ -29,7 +29,9 @@ class LoadCounts:
 
     def count(self, rows: pl.DataFrame) -> None:
         """By their `table`, and whether they are `new`."""
-        for table, new, number in rows.select("table", "new").drop_nulls().group_by("table", "new").len().iter_rows():
+        for table, new, number in (
+            rows.select("table", "new").drop_nulls().group_by("table", "new").len().iter_rows()
+        ):
             (self.stored if new else self.repeated)[table] += number
 
     def reject(self, rows: pl.DataFrame, reason: str) -> None:

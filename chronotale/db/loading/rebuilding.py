@@ -8,6 +8,7 @@ from chronotale.db.bulk import a_few_at_a_time
 from chronotale.db.loading.aliases import misfiled, refile
 from chronotale.db.loading.entities import add_up
 from chronotale.db.loading.settling import settle
+from chronotale.db.noted_events import queue_patients
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.imports import sources, spells
@@ -24,6 +25,7 @@ def lock_source(connection: sa.Connection, source: str) -> None:
 def mark_updated(connection: sa.Connection, keys: Collection[int]) -> None:
     for some in a_few_at_a_time(keys):
         connection.execute(patients.update().where(patients.c.key.in_(some)).values(updated=utc_now()))
+        queue_patients(connection, some)
 
 
 def rebuild(connection: sa.Connection, source: str, keys: Collection[int]) -> int:

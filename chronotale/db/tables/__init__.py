@@ -4,7 +4,18 @@ They are declared here and queried elsewhere in `db`. A change here needs a migr
 the two agree. Read `records.py` first.
 """
 
-from chronotale.db.tables import audit, heads, imports, jobs, mentions, models, records, review, verdicts
+from chronotale.db.tables import (
+    audit,
+    heads,
+    imports,
+    jobs,
+    mentions,
+    models,
+    noted,
+    records,
+    review,
+    verdicts,
+)
 from chronotale.db.tables.columns import metadata
 
 __all__ = [
@@ -15,6 +26,7 @@ __all__ = [
     "mentions",
     "metadata",
     "models",
+    "noted",
     "records",
     "review",
     "verdicts",

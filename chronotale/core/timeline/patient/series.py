@@ -44,7 +44,7 @@ class SeriesIndex:
         return _with_noted_results(found)
 
     def _number(self, item: Item) -> int:
-        number = self._numbers.setdefault(_own_key(item), len(self._numbers))
+        number = self._numbers.setdefault(series_key(item), len(self._numbers))
         if item.coded:
             self._by_fact[id(item.coded[0])] = number
         return number
@@ -68,7 +68,7 @@ def _with_noted_results(series: dict[SeriesKey, list[Item]]) -> dict[SeriesKey, 
     return {key: own for key, own in series.items() if own}
 
 
-def _own_key(item: Item) -> SeriesKey:
+def series_key(item: Item) -> SeriesKey:
     if item.stay:
         return item.kind, (item.stay.kind, item.stay.kind is EncounterKind.OUTPATIENT or item.label)
     if item.coded and item.kind in _RESULTS:
