@@ -43,7 +43,7 @@ def find_page(store: Store) -> None:
     show(table(["After step", "Certain", "Possible", "What it counts"], rows, "small counts"))
     total = after_each[-1].certain + after_each[-1].possible
     found = list(found_by(store, query, skip=skip, limit=_PAGE_SIZE))
-    record_search(store, "cohort", query_params.text("q"), [match.patient.key for match in found])
+    record_search(store, "by a query", query_params.text("q"), [match.patient.key for match in found])
     if not found:
         notice("No patient matches every step.")
         return

@@ -102,7 +102,9 @@ def _but_certain(chain: sa.Subquery) -> list[sa.ColumnElement[Any]]:
 def _best(chain: sa.Subquery, *within: sa.ColumnElement[Any]) -> sa.Subquery:
     times = [column for column in chain.c if column.name.startswith("late_") and "end" not in column.name]
     ids = [column for column in chain.c if column.name.startswith(("source_", "id_"))]
-    place = sa.func.row_number().over([chain.c.patient_key, *within], [chain.c.certain.desc(), *times, *ids])
+    place = sa.func.row_number().over(
+        partition_by=[chain.c.patient_key, *within], order_by=[chain.c.certain.desc(), *times, *ids]
+    )
     ranked = sa.select(chain, place.label("place")).subquery()
     return sa.select(*(ranked.c[column.name] for column in chain.c)).where(ranked.c.place == 1).subquery()
 

@@ -40,7 +40,7 @@ def occurrences(step: Step, subject: Subject) -> sa.CTE:
     if step.first:
         order = every.c.late, every.c.early, every.c.source, every.c.id
         ranked = sa.select(
-            every, sa.func.row_number().over(every.c.patient_key, order).label("place")
+            every, sa.func.row_number().over(partition_by=every.c.patient_key, order_by=order).label("place")
         ).subquery()
         found = sa.select(*(ranked.c[each.name] for each in every.c)).where(ranked.c.place == 1)
     return found.cte().prefix_with("MATERIALIZED")

@@ -116,5 +116,7 @@ def _occurrence(row: sa.RowMapping, at: int, fact: sa.Row[Any]) -> Occurrence:
         EventKind(fact.kind),
         Assertion(fact.assertion),
     )
-    event = CodedEvent(patient_id=row["id"], kind=kind, code=code, assertion=assertion, unit=fact.unit)
+    event = CodedEvent(
+        patient_id=row["id"], kind=kind, code=code, time=None, known=None, assertion=assertion, unit=fact.unit
+    )
     return Occurrence((fact.description or fact.code) + result, *bounds, event)
