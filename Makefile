@@ -18,11 +18,12 @@ quick: .venv/installed
 faults: .venv/installed
 	$(BIN)/python -m pytest tests/test_faults.py --full
 
-lint: .venv/installed
+lint: .venv/installed node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 pictures: .venv/installed
 	$(BIN)/python docs/make_pictures.py
@@ -30,4 +31,8 @@ pictures: .venv/installed
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -r requirements.txt -e .
+	touch $@
+
+node_modules: package-lock.json
+	npm ci
 	touch $@

@@ -22,7 +22,7 @@ from playwright.sync_api import expect, sync_playwright
 PICTURES = Path(__file__).parent / "pictures"
 TUTORIAL = (Path(__file__).parent / "tutorial.md").read_text("utf-8")
 CHRONOTALE = [sys.executable, "-m", "chronotale"]
-HOST, WIDTH, HEIGHT = "127.0.0.1", 1366, 900
+HOST, WIDTH, HEIGHT = "127.0.0.1", 1366, 860
 PATIENCE_SECONDS = 90
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
@@ -57,10 +57,10 @@ def settle(page):
 def open_patient(page, address, name):
     page.goto(address)
     page.get_by_role("link", name=name).click()
-    page.wait_for_selector(".st-key-timeline .js-plotly-plot")
+    page.wait_for_selector(".row")
 
 
-def take(page, name, height):
+def take(page, name, height=HEIGHT):
     page.mouse.move(0, 0)
     settle(page)
     page.screenshot(path=PICTURES / name, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
@@ -68,12 +68,12 @@ def take(page, name, height):
 
 def show_the_demo(page, address):
     open_patient(page, address, "Ada Fictional")
-    take(page, "timeline.png", 655)
+    take(page, "timeline.png")
 
     # The correction has no picture. It is made so that a step that no longer works fails here.
     phrase = page.locator("mark.time", has_text="a week ago")
     phrase.click()
-    page.get_by_label("Your name").fill("Reader")
+    page.get_by_role("textbox", name="Your name").fill("Reader")
     page.keyboard.press("Enter")
     for button, reading in (("Duration", "Duration"), ("Undo", "Date")):
         settle(page)
@@ -81,8 +81,8 @@ def show_the_demo(page, address):
         expect(phrase).to_have_attribute("title", reading)
 
     page.get_by_text("Why this risk", exact=True).click()
-    page.wait_for_selector(".effects")
-    take(page, "risk.png", 560)
+    page.wait_for_selector(".why .listing")
+    take(page, "risk.png")
 
 
 def load_the_note(folder):
