@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from chronotale.core.concepts.codes import concept_of_code
+from chronotale.core.concepts.codes import is_coded_by
 from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.records import Assertion, Code, EventKind
@@ -47,12 +47,8 @@ def stored_codes(connection: sa.Connection) -> list[tuple[int, Code, EventKind]]
 
 def covered_codes(connection: sa.Connection, concept: Concept) -> list[int]:
     """Their keys."""
-    fitting = ((key, code) for key, code, kind in stored_codes(connection) if kind is _KINDS[concept.domain])
-    return [
-        key
-        for key, code in fitting
-        if (found := concept_of_code(code, concept.domain)) and concept.covers(found)
-    ]
+    coded = stored_codes(connection)
+    return [key for key, code, kind in coded if kind is _KINDS[concept.domain] and is_coded_by(concept, code)]
 
 
 def covered_ids(connection: sa.Connection, concept: Concept, column: sa.Column[str]) -> list[str]:

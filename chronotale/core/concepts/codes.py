@@ -5,6 +5,7 @@ A condition's code that the vocabulary lacks is a concept by itself, below the n
 
 import csv
 import re
+import tomllib
 from dataclasses import replace
 from functools import cache, lru_cache
 from os.path import commonprefix
@@ -12,6 +13,7 @@ from os.path import commonprefix
 from chronotale.core.concepts.abbreviations import chosen_sense
 from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.linking import general_condition, kind_of_condition, senses
+from chronotale.core.concepts.normalising import FOLDER
 from chronotale.core.concepts.systems import icd_file
 from chronotale.core.concepts.vocabulary import concept_by_code
 from chronotale.core.records import Code
@@ -52,6 +54,18 @@ def concept_of_code(code: Code, domain: Domain) -> Concept | None:
         icd10=icd10 if placed else "",
         broader=(parent.id, *parent.broader),
     )
+
+
+def is_coded_by(concept: Concept, code: Code) -> bool:
+    """Whether the code names it, a kind of it, or an illness that it has complicated."""
+    pattern = _complications().get(concept.id, {}).get(code.system)
+    found = concept_of_code(code, concept.domain)
+    return bool((found and concept.covers(found)) or (pattern and re.match(pattern, code.code)))
+
+
+@cache
+def _complications() -> dict[str, dict[str, str]]:
+    return tomllib.loads((FOLDER / "complications.toml").read_text("utf-8"))
 
 
 @cache

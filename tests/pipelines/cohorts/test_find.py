@@ -91,6 +91,15 @@ def test_other_steps_and_filters(ward):
     assert len(found(ward, *BLED, min_age=69, max_age=69, sex="female")) == 3
 
 
+def test_a_code_for_a_bleeding_ulcer_is_a_bleed(store):
+    ulcer = (
+        EventKind.PROBLEM,
+        Code("ICD10CM", "K264", "Chronic or unspecified duodenal ulcer with hemorrhage"),
+    )
+    load_records(store, "ward", [event("p", WARFARIN, "2020-01-01"), event("p", ulcer, "2020-01-09")])
+    assert found(store, *BLED) == {"p": "certain"}
+
+
 def test_what_follows_a_stay_counts_from_its_end(store):
     days = [("2020-01-01", "2020-02-20"), ("2020-03-10", "2020-03-12")]
     kind = EncounterKind.INPATIENT
