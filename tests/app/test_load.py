@@ -10,7 +10,7 @@ from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.sources.custom_tables.headings import HEADINGS
 
-TABLE = """Case *no*,Date,Test,Value,Cost (mg)
+TABLE = """Case *no*,Date,Test,Value,Zinc (mg)
 <b>17</b>,03/04/2024,Sodium,138,5
 <b>17</b>,05/04/2024,Sodium,140,5
 ,05/04/2024,Urea,30,5
@@ -40,9 +40,9 @@ def test_a_table_is_mapped_previewed_and_loaded(page, serve, tmp_path):
     expect(load := page.get_by_role("button", name="Load files")).to_be_disabled()
     page.get_by_text("3 April").click()
     expect(events := page.locator(".listing")).to_contain_text("3 Apr 2024")
-    expect(events).to_contain_text("Cost")
+    expect(events).to_contain_text("Zinc")
     choose(5, "Not read")
-    expect(events).not_to_contain_text("Cost")
+    expect(events).not_to_contain_text("Zinc")
     expect(page.get_by_text("Will be rejected: labs.csv, row 4: it names no patient.")).to_be_visible()
     load.click()
     expect(page.get_by_text("Stored 2 results in the source clinic.")).to_be_visible()
