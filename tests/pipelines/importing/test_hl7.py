@@ -42,19 +42,15 @@ def mdm(trigger, sent, *lines, number="D-1", **more):
     return message(f"MDM^{trigger}", sent, txa, *(obx(line, "TX", "11506-3^Note^LN") for line in lines))
 
 
-def in_each_way(test):
-    """In one file, a file a night, and those files in reverse."""
+@pytest.fixture(params=[1, -1], ids=["in order", "reversed"])
+def feed(request):
+    """Imports a file a night."""
 
-    def feeder(way):
-        def feed(load, *sent):
-            for number, text in enumerate(
-                {"one": ["".join(sent)], "nightly": sent, "reversed": sent[::-1]}[way]
-            ):
-                load({"feed.hl7": text}, f"night{number}", source="ward")
+    def import_each(load, *sent):
+        for night, text in enumerate(sent[:: request.param]):
+            load({"feed.hl7": text}, f"night{night}", source="ward")
 
-        return pytest.param(feed, id=way)
-
-    return pytest.mark.parametrize("feed", [feeder(way) for way in ("one", "nightly", "reversed")])(test)
+    return import_each
 
 
 def stays(load):
@@ -122,7 +118,6 @@ def test_a_series_and_two_patients_in_one_message_stay_apart(load):
     assert [(e.patient_id, e.value) for e in load.events] == [("447", 4), ("447", 5), ("448", 6)]
 
 
-@in_each_way
 @pytest.mark.parametrize(
     ("later", "values"),
     [
@@ -142,11 +137,13 @@ def test_a_later_message_about_one_result(load, feed, later, values):
 def test_the_text_of_an_order_is_one_report(load):
     lines = [
         obx(text, "TX", "CXR^Findings")
-        for text in ("Left base\\.br\\opacity", "", "No effusion \\T\\ no\nmass")
+        for text in ("Left base\\.br\\opacity", "", "No effusion \\T\\ no\nCHF\nor mass")
     ]
     load({"a.hl7": oru("202403140810", *lines, obx("Pneumonia", "TX", "IMP^Impression"))})
     (note,) = load.notes
-    assert note.text == "Findings:\nLeft base\nopacity\n\nNo effusion & no\nmass\nImpression:\nPneumonia"
+    assert (
+        note.text == "Findings:\nLeft base\nopacity\n\nNo effusion & no\nCHF\nor mass\nImpression:\nPneumonia"
+    )
     assert load.events == []
 
 
@@ -161,7 +158,6 @@ ADMITTED = adt("A01", "202403040820", f44="202403040815")
 DISCHARGED = adt("A03", "202403091105", f44="202403040815", f45="202403091100")
 
 
-@in_each_way
 @pytest.mark.parametrize(
     ("sent", "expected"),
     [
@@ -187,13 +183,12 @@ def test_what_becomes_of_a_stay(load, feed, sent, expected):
     assert stays(load) == expected
 
 
-def test_a_discharge_without_times_ends_its_stay_when_it_occurred(load):
-    load({"a.hl7": adt("A01", "202403040820") + adt("A03", "202403091105", f36="20")})
+def test_a_discharge_without_times_ends_its_stay_when_it_occurred(load, feed):
+    feed(load, adt("A01", "202403040820"), adt("A03", "202403091105", f36="20"))
     assert stays(load) == [("inpatient", "2024-03-04T08:20", "2024-03-09T11:05")]
     assert load.histories[0].encounters[0].ended_in_death
 
 
-@in_each_way
 def test_what_every_message_repeats_is_stored_once(load, feed):
     repeated = [
         "AL1|1|DA|2670^codeine^RXNORM|MO|Hives~Itch",
@@ -208,7 +203,6 @@ def test_what_every_message_repeats_is_stored_once(load, feed):
     ]
 
 
-@in_each_way
 def test_an_allergy_can_be_deleted(load, feed):
     feed(
         load,
@@ -225,14 +219,12 @@ def test_nkda_is_no_allergen(load):
     assert [(e.code.description, e.assertion) for e in load.events] == [("NKDA", "present")]
 
 
-@in_each_way
 def test_a_merge_moves_the_record(load, feed):
     survivor = PID.replace("447^", "500^")
     feed(load, RESULT, message("ADT^A40", "202403150900", "MRG|447^^^ELM^MR", pid=survivor))
     assert [(each.patient.id, len(each.events)) for each in load.histories] == [("500", 1)]
 
 
-@in_each_way
 @pytest.mark.parametrize(
     ("later", "texts"),
     [

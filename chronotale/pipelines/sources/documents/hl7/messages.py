@@ -107,37 +107,35 @@ class Message:
 
 def messages_in(lines: Iterable[str]) -> Iterator[Message]:
     """One that is over the limit of size is cut short there."""
-    message, continued = None, list[str]()
+    own: list[tuple[int, str]] = []
+    size = 0
     for number, written in enumerate(lines, 1):
-        if not (line := written.strip("\r\n" + _FRAMING)):
-            continued += [""] * bool(message and written in ("\n", "\r\n") and continued)
-            continue
-        header = _HEADER.match(line)
-        if message:
-            delimiters, last = message.segments[0].delimiters, message.segments[-1]
-            is_segment = _NAME.fullmatch(line[:4].removesuffix(delimiters.field))
-            message.size += 0 if header else len(line)
-            if message.size > MAX_DOCUMENT_BYTES and not header:
-                continue
-            if not (header or is_segment):  # a line break that the sender did not escape
-                continued += [line] * (last.name in ("OBX", "NTE"))
-                continue
-            _continue(last, continued)
-            continued = []
-        if header:
-            yield from [message] if message else []
-            own = Delimiters(header[1], *header[2])
-            message = Message(
-                [Segment(["MSH", own.field, *line.split(own.field)[1:]], own, number)], len(line)
-            )
-        elif message:
-            message.segments.append(Segment(line.split(delimiters.field), delimiters, number))
-    if message:
-        _continue(message.segments[-1], continued)
-        yield message
+        line = written.strip("\r\n" + _FRAMING)
+        is_header = _HEADER.match(line)
+        if is_header and own:
+            yield _message(own, size)
+            own, size = [], 0
+        if (own or is_header) and size <= MAX_DOCUMENT_BYTES:
+            own.append((number, line))
+            size += len(written)
+    if own:
+        yield _message(own, size)
 
 
-def _continue(segment: Segment, lines: list[str]) -> None:
-    if lines:
-        rest, *more = "\n".join(lines).split(segment.delimiters.field)
-        segment.fields[-1:] = [f"{segment.fields[-1]}\n{rest}", *more]
+def _message(lines: list[tuple[int, str]], size: int) -> Message:
+    header = _HEADER.match(lines[0][1])
+    assert header
+    delimiters = Delimiters(header[1], *header[2])
+    texts: dict[int, list[str]] = {}
+    last: list[str] = []
+    for number, line in lines:
+        if _NAME.match(line) and line[3:4] == delimiters.field:
+            last = texts[number] = [line]
+        elif last[0].startswith(("OBX", "NTE")):  # a line break that the sender did not escape
+            last.append(line)
+    segments = [
+        Segment("\n".join(parts).rstrip("\n").split(delimiters.field), delimiters, number)
+        for number, parts in texts.items()
+    ]
+    segments[0].fields.insert(1, delimiters.field)  # which counts as MSH-1
+    return Message(segments, size)
