@@ -2,7 +2,11 @@
 
 import logging
 import traceback
+from collections.abc import Callable
 
+import streamlit as st
+
+from chronotale.app.markup import notice
 from chronotale.core.errors import ChronotaleError
 
 
@@ -13,3 +17,16 @@ def in_words(error: Exception) -> str:
     stack = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger("chronotale").error("Traceback of a %s:\n%s", type(error).__name__, stack)
     return "Chronotale failed to show this page. Nothing was lost. The terminal says where it failed."
+
+
+def attempt(action: Callable[..., object], *arguments: object) -> None:
+    """For a button's callback, which runs before the page does. The page then tells of a failure."""
+    try:
+        action(*arguments)
+    except Exception as error:
+        st.session_state["refusal"] = in_words(error)
+
+
+def tell_refusal() -> None:
+    if refusal := st.session_state.pop("refusal", None):
+        notice(refusal)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import streamlit as st
 
 from chronotale.app.markup import progress, show, tag
+from chronotale.core.errors import ChronotaleError
 from chronotale.db.jobs import JobState, latest_jobs
 from chronotale.db.store import Store
 from chronotale.pipelines.admin.background import Work, start
@@ -43,11 +44,19 @@ def jobs_panel(store: Store, kinds: Sequence[Work]) -> None:
 
     @st.fragment(run_every=1 if was_busy else None)
     def panel() -> None:
-        if was_busy and not is_busy():
+        try:
+            has_ended, starts, jobs = (
+                was_busy and not is_busy(),
+                is_starting(),
+                latest_jobs(store, kinds, _SHOWN),
+            )
+        except ChronotaleError:  # the sign-in has ended, or the database is down, and the page will say so
+            has_ended, starts, jobs = True, False, []
+        if has_ended:
             st.rerun()
-        if is_starting():
+        if starts:
             show(tag("p", "Starting…", class_="quiet"))
-        for job in latest_jobs(store, kinds, _SHOWN):
+        for job in jobs:
             parts = [tag("h3", f"{job.kind}: {_STATES[job.state]}")]
             if job.state is JobState.RUNNING:
                 parts += [tag("p", f"{job.step or ''} ", progress(job.done, job.total))]

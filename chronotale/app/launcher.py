@@ -3,6 +3,10 @@
 import gc
 import os
 import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,7 +21,7 @@ _OPTIONS = {
     "server.allowedHosts": [LOOPBACK, "localhost"],
     "server.fileWatcherType": "none",
     "logger.level": "error",
-    "server.showEmailPrompt": False,
+    "server.headless": True,
     "browser.serverAddress": LOOPBACK,
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
@@ -65,7 +69,9 @@ def serve(
     database: str | None, port: int, *, browser: bool, address: str = LOOPBACK, team_file: Path | None = None
 ) -> None:
     """Runs until it is interrupted, and opens a browser where there is a screen."""
-    from streamlit.web import bootstrap
+    import streamlit as st
+
+    from chronotale.app.downloads import DOWNLOADS
 
     check_access(address, team_file)
     # In the environment, a password does not show in the list of processes.
@@ -75,11 +81,16 @@ def serve(
     if team := served_team():
         options |= {"secrets.files": [os.environ[_TEAM]], "browser.serverAddress": team.host}
         options["server.allowedHosts"] = [team.host, LOOPBACK, "localhost"]
-    if team or not browser:
-        options["server.headless"] = True
     gc.set_threshold(200_000)  # a long record is a million small objects, which the collector would rescan
-    bootstrap.load_config_options(options)
-    bootstrap.run(str(Path(__file__).with_name("main.py")), False, [], options)
+    if browser and not team and _has_a_screen():
+        threading.Timer(1, webbrowser.open, [f"http://{LOOPBACK}:{port}"]).start()
+    with suppress(KeyboardInterrupt):
+        st.App(Path(__file__).with_name("main.py"), routes=[DOWNLOADS]).run(config=options)
+
+
+def _has_a_screen() -> bool:
+    """Without one, a browser for text would take over the terminal."""
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def served_store() -> Store:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import badge, notice, show, table, tag
+from chronotale.app.viewing import record_search
 from chronotale.db.patient_search import PatientRow, SearchScope, count_patients, list_patients
 from chronotale.db.store import Store
 
@@ -29,7 +30,10 @@ def patient_list(store: Store) -> None:
             (other for other in list(SearchScope)[1:] if count_patients(store, search, other)), scope
         )
         total = count_patients(store, search, scope)
+    found_by = f"by {_SCOPES[scope].lower()}"
     if not total:
+        if search:
+            record_search(store, found_by, search, [])
         notice(
             "No patient matches that search."
             if search
@@ -37,12 +41,15 @@ def patient_list(store: Store) -> None:
         )
         return
     pages, rows = math.ceil(total / PAGE_SIZE), st.container()
-    found_by = f", found by {_SCOPES[scope].lower()}" * bool(search)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        show(tag("p", wording.counted(total, "patient") + found_by, class_="quiet"))
+        show(
+            tag("p", wording.counted(total, "patient") + f", found {found_by}" * bool(search), class_="quiet")
+        )
         key = f"page {scope} {search}"
         page = st.number_input(f"Page, of {pages:,}", 1, pages, key=key, width=150) if pages > 1 else 1
     listings = list_patients(store, search, scope, skip=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+    if search:
+        record_search(store, found_by, search, [listing.stored.key for listing in listings])
     with rows:
         show(table(["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"], map(_row, listings)))
 

@@ -2,8 +2,8 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -38,15 +38,17 @@ class Team(BaseModel):
     auth: SignIn
     roles: Roles
 
-    @classmethod
-    def read(cls, file: Path) -> Self:
+    @staticmethod
+    def read(file: Path) -> "Team":
         try:
-            return cls.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
+            return _parsed(file.read_bytes())
         except ValidationError as error:  # its own words would quote the secrets
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         except ValueError as error:
             cause = str(error)
+        except OSError as error:
+            cause = str(error.strerror)
         raise ChronotaleError(f"{file}: {cause}.\ndocs/server.md has an example of a team file.")
 
     @property
@@ -56,9 +58,19 @@ class Team(BaseModel):
     def member(self, claims: Mapping[str, object]) -> tuple[str, Role]:
         """Their highest role. An address that the provider has not verified has none."""
         email = str(claims.get("email") or "").lower()
-        if "@" in email and str(claims.get("email_verified", True)).lower() == "true":
+        if "@" in email and is_verified(claims):
             names = {email, email[email.rindex("@") :]}
             for role in (Role.ADMIN, Role.ANNOTATOR, Role.VIEWER):
                 if names.intersection(map(str.lower, getattr(self.roles, role.name.lower()))):
                     return email, role
         return email or "This account", Role.NONE
+
+
+def is_verified(claims: Mapping[str, object]) -> bool:
+    """Some providers never say, and some say it in a string."""
+    return str(claims.get("email_verified", True)).lower() == "true"
+
+
+@lru_cache(maxsize=1)
+def _parsed(content: bytes) -> Team:
+    return Team.model_validate(tomllib.loads(content.decode("utf-8-sig")))

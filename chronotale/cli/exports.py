@@ -141,10 +141,13 @@ def gold(
     Example: chronotale export gold --out gold
     """
     from chronotale.pipelines.export import open_for_export
-    from chronotale.pipelines.export.gold import export_gold
+    from chronotale.pipelines.export.gold import export_gold, left_out_in_words
 
     with open_for_export(database, out) as store:
-        wrote(export_gold(store, to, out), "note", out)
+        count, left_out = export_gold(store, to, out)
+    wrote(count, "note", out)
+    for line in left_out_in_words(left_out):
+        warn(line)
 
 
 @commands.command()

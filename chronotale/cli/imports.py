@@ -146,7 +146,9 @@ def take_back(
 
 @commands.command("import-annotations")
 def import_annotations(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="JSON Lines, TimeML, i2b2, Anafora or brat.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="JSON Lines, TimeML, i2b2, Anafora or brat, or a zip.")
+    ],
     layer: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the file's or folder's.")
     ] = None,
@@ -161,7 +163,7 @@ def import_annotations(
     from chronotale.pipelines.notes.layers import import_layer
 
     with Store.open(database) as store:
-        imported = import_layer(store, list(read_corpus(path)), layer or path.resolve().stem)
+        imported = import_layer(store, list(read_corpus(path, exact=True)), layer or path.resolve().stem)
     if not imported.notes:
         raise ChronotaleError(str(imported))
     output.print(str(imported))

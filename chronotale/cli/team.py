@@ -1,6 +1,5 @@
 """The commands for those who answer for a database: audit and erase."""
 
-import csv
 from pathlib import Path
 from typing import Annotated
 
@@ -21,21 +20,16 @@ def audit(
     who: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's entries.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Default: standard output.")] = None,
 ) -> None:
-    """Write who viewed, changed or exported which patient, as CSV. Times are UTC.
+    """Write who viewed, searched for, loaded, changed or exported which patient, as CSV. Times are UTC.
 
     Example: chronotale audit --patient 10014729
     """
-    from chronotale.db.audit import AuditEntry, entries
     from chronotale.db.patients import find_patient
+    from chronotale.pipelines.admin.audit import export_audit
     from chronotale.pipelines.export import open_for_export
-    from chronotale.pipelines.formats.output import as_text, text_output
 
-    with open_for_export(database, out) as store, text_output(out) as stream:
-        key = find_patient(store, patient, source).key if patient else None
-        rows = ([as_text(str(cell or "")) for cell in entry] for entry in entries(store, key, who))
-        table = csv.writer(stream)
-        table.writerow(AuditEntry._fields)
-        table.writerows(rows)
+    with open_for_export(database, out) as store:
+        export_audit(store, out, find_patient(store, patient, source).key if patient else None, who)
 
 
 @commands.command()
@@ -67,15 +61,6 @@ def erase(
             output.print("Finished the last erasure, which was cut short. Nobody else was erased.")
             return
         erased = erasing.erase(store, person, rejects or ())
-    output.print(
-        f"Erased the patient {person.patient.id}." + " No model was trained on them." * (not erased.models)
-    )
-    output.print(f"Rejected rows removed: {erased.rejected_rows:,}. Backups and exports are not touched.")
-    if erased.unfound:
-        warn(
-            f"Delete these files of rejected rows, which are not in this folder: {', '.join(erased.unfound)}."
-        )
-    if erased.models:
-        warn(
-            f"These were trained on the patient, and forget only if trained anew: {', '.join(erased.models)}."
-        )
+    output.print(erased.in_words(person.patient.id))
+    for warning in erased.warnings:
+        warn(warning)

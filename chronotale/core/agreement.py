@@ -34,17 +34,19 @@ class Agreement:
     span_f1: float | None  # spans match where they overlap
     kappa: float | None  # Cohen's, of the labels of the matched spans
     matched: int
+    confusions: Counter[tuple[str | None, str | None]]  # what each said where they differ; None is no mark
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "Agreement":
         labels = [(_label(first), _label(second)) for first, second in pairs if first and second]
+        confusions = Counter(filter(None, map(_confusion, pairs)))
         if not labels:
-            return cls(0.0 if pairs else None, None, 0)
+            return cls(0.0 if pairs else None, None, 0, confusions)
         firsts, seconds = (Counter(side) for side in zip(*labels, strict=True))
         observed = sum(first == second for first, second in labels) / len(labels)
         by_chance = sum(firsts[label] * seconds[label] for label in firsts) / len(labels) ** 2
         kappa = (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None
-        return cls(2 * len(labels) / (len(pairs) + len(labels)), kappa, len(labels))
+        return cls(2 * len(labels) / (len(pairs) + len(labels)), kappa, len(labels), confusions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +152,13 @@ def _kind(mention: AnyMention) -> str:
 
 def _label(mention: AnyMention) -> str:
     return mention.type if isinstance(mention, TimeMention) else f"{mention.kind} {mention.assertion}"
+
+
+def _confusion(pair: Pair) -> tuple[str | None, str | None] | None:
+    first, second = (_kind(each) if each else None for each in pair)
+    if first == second and isinstance(pair.first, EventMention) and isinstance(pair.second, EventMention):
+        first, second = pair.first.assertion, pair.second.assertion
+    return None if first == second else (first, second)
 
 
 def _aligned(firsts: Iterable[AnyMention], seconds: Iterable[AnyMention]) -> Iterator[Pair]:

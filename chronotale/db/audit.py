@@ -16,9 +16,12 @@ from chronotale.db.tables.records import patients
 
 class Action(StrEnum):
     VIEWED = "viewed"
+    SEARCHED = "searched"
+    LOADED = "loaded"
     CHANGED = "changed"
     EXPORTED = "exported"
     ERASED = "erased"
+    SIGNED_OUT = "signed out"
 
 
 class AuditEntry(NamedTuple):
@@ -46,13 +49,26 @@ def record_within(
         connection.execute(audit.insert().values(patient_key=still_there.scalar_subquery()), rows)
 
 
-def entries(store: Store, patient_key: int | None = None, who: str | None = None) -> Iterator[AuditEntry]:
-    """The oldest first."""
+def entries(
+    store: Store, patient_key: int | None = None, who: str | None = None, *, newest: int | None = None
+) -> Iterator[AuditEntry]:
+    """All of them, the oldest first, or so many of the `newest`, the newest first."""
     query = sa.select(*audit.c["at", "who", "action"], *patients.c["source", "id"], audit.c.detail)
-    query = query.outerjoin_from(audit, patients).order_by(audit.c.key)
+    query = (
+        query.outerjoin_from(audit, patients)
+        .order_by(audit.c.key.desc() if newest else audit.c.key)
+        .limit(newest)
+    )
     if patient_key is not None:
         query = query.where(audit.c.patient_key == patient_key)
     if who is not None:
         query = query.where(audit.c.who == who)
     with store.reading(Role.ADMIN) as connection:
         yield from map(AuditEntry._make, connection.execute(query, execution_options={"yield_per": 1000}))
+
+
+def last_details(store: Store, action: Action) -> dict[str, str]:
+    """For each person, the detail of their last entry of this kind."""
+    query = sa.select(*audit.c["who", "detail"]).where(audit.c.action == action).order_by(audit.c.key)
+    with store.reading(Role.ADMIN) as connection:
+        return {row.who: row.detail for row in connection.execute(query)}

@@ -13,14 +13,13 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note
 from chronotale.db.audit import Action, record_within
+from chronotale.db.layers import SHARED_LAYER, check_writable, is_visible, role_for
 from chronotale.db.notes import StoredNote, is_current, select_notes
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.records import notes
 
-SHARED_LAYER = "shared"
-BLIND = "blind: "  # and the reader's name
 _UNDO = "undo"  # a field whose `after` is the key of the row that it retracts
 _NOTES_A_QUERY = 200
 
@@ -76,11 +75,6 @@ def lock_note(connection: sa.Connection, note_key: int) -> int:
     return patient_key
 
 
-def role_for(store: Store, layer: str, usual: Role) -> Role:
-    """A blind layer is its reader's, and the adjudicator's."""
-    return usual if layer in (SHARED_LAYER, BLIND + store.user) else Role.ADMIN
-
-
 def _append(
     store: Store,
     note_key: int,
@@ -95,6 +89,7 @@ def _append(
     )
     with store.writing(role_for(store, layer, Role.ANNOTATOR)) as connection:
         patient_key = lock_note(connection, note_key)
+        check_writable(connection, store, note_key, layer)
         for start, end, who in connection.execute(newer).all():
             if any(span == (start, end) or span.overlaps(Span(start, end)) for span, *_ in rows):
                 raise StaleCorrectionError(
@@ -121,6 +116,7 @@ def corrections_of(
         sa.select(corrections, notes.c.key.label("current_key"), earlier_text)
         .select_from(_log)
         .where(notes.c.key.in_(texts), corrections.c.layer == layer)
+        .where(is_visible(store, notes.c.key, corrections.c.layer))
         .order_by(corrections.c.key)
     )
     logs: dict[int, dict[int, LoggedCorrection]] = defaultdict(dict)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -12,12 +13,21 @@ from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Tagging
 from chronotale.db.audit import Action, record_within
-from chronotale.db.corrections import BLIND, SHARED_LAYER, StaleCorrectionError, lock_note, role_for
+from chronotale.db.corrections import StaleCorrectionError, lock_note
+from chronotale.db.layers import (
+    BLIND,
+    IMPORTED,
+    SHARED_LAYER,
+    check_writable,
+    hidden_notes,
+    is_visible,
+    role_for,
+)
 from chronotale.db.notes import is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.mentions import corrections, extractions, time_mentions
-from chronotale.db.tables.records import notes
+from chronotale.db.tables.records import notes, patients
 from chronotale.db.tables.review import batch_notes, batches, sign_offs
 
 _TAGGING = TypeAdapter(Tagging)
@@ -42,6 +52,12 @@ class SignOff:
     tagging: Tagging
 
 
+class NotGold(NamedTuple):
+    id: str
+    patient_id: str
+    why: str
+
+
 @dataclass(frozen=True, slots=True)
 class WorkBatch:
     key: int
@@ -52,28 +68,53 @@ class WorkBatch:
         return BLIND + reader if self.blind else SHARED_LAYER
 
 
-def least_sure(store: Store, limit: int) -> list[tuple[int, float]]:
+def least_sure(store: Store, limit: int, *, uncorrected: bool = False) -> list[tuple[int, float]]:
     """Notes that are neither signed off nor in a batch, each with the confidence of its least sure time."""
-    signed = sa.exists().where(
-        sign_offs.c.note_key == notes.c.key, sign_offs.c.layer == SHARED_LAYER, _stands
-    )
     batched = sa.exists().where(batch_notes.c.note_key == notes.c.key)
     lowest = sa.func.coalesce(sa.func.min(time_mentions.c.confidence), 1.0)
     query = (
         sa.select(notes.c.key, lowest)
         .select_from(notes.join(extractions).outerjoin(time_mentions))
-        .where(is_current, ~signed, ~batched)
+        .where(is_current, ~_is_signed_in(SHARED_LAYER), ~batched)
         .group_by(notes.c.key)
         .order_by(lowest, notes.c.key)
     )
+    if uncorrected:
+        query = query.where(~sa.exists().where(corrections.c.note_key == notes.c.key))
     with store.reading() as connection:
         return [(key, confidence) for key, confidence in connection.execute(query.limit(limit))]
 
 
+def open_notes(
+    store: Store,
+    layer: str,
+    *,
+    words: Sequence[str] = (),
+    among: Sequence[int] | None = None,
+    after: int = 0,
+    limit: int | None = None,
+) -> list[int]:
+    """The keys, in order, of the notes that await a sign-off in this layer, and hold all the words."""
+    blind = notes.c.key.in_(sa.select(batch_notes.c.note_key).join(batches).where(batches.c.blind))
+    query = (
+        sa.select(notes.c.key)
+        .join(extractions)
+        .where(
+            is_current, ~_is_signed_in(layer), ~blind if layer == SHARED_LAYER else blind, notes.c.key > after
+        )
+        .where(*(notes.c.text.icontains(word, autoescape=True) for word in words))
+        .where(sa.true() if among is None else notes.c.key.in_(among))
+    )
+    with store.reading() as connection:
+        return list(connection.scalars(query.order_by(notes.c.key).limit(limit)))
+
+
 def make_batch(store: Store, size: int, *, blind: bool) -> int:
-    keys = [key for key, _ in least_sure(store, size)]
+    """A blind batch takes no corrected note, for its readers may have seen the corrections."""
+    keys = [key for key, _ in least_sure(store, size, uncorrected=blind)]
     if not keys:
-        raise ChronotaleError("Every note that has been read is signed off or in a batch already.")
+        taken = "corrected, signed off" if blind else "signed off"
+        raise ChronotaleError(f"Every note that has been read is {taken} or in a batch already.")
     try:
         with store.writing(Role.ANNOTATOR) as connection:
             new = batches.insert().values(blind=blind, who=store.user, at=utc_now()).returning(batches.c.key)
@@ -106,25 +147,79 @@ def sign_off(store: Store, note_key: int, tagging: Tagging, *, seen: int, layer:
     row = {"note_key": note_key, "layer": layer, "revision": seen, "who": store.user, "at": utc_now()}
     with store.writing(role_for(store, layer, Role.ANNOTATOR)) as connection:
         patient_key = lock_note(connection, note_key)
+        check_writable(connection, store, note_key, layer)
         if who := connection.scalar(newer):
             raise StaleCorrectionError(f"{who} changed this note while you had it open. Read it once more.")
         connection.execute(sign_offs.insert().values(**row, tagging=_TAGGING.dump_json(tagging).decode()))
-        record_within(connection, store.user, Action.CHANGED, [patient_key], "signed off a note")
+        if layer.startswith(IMPORTED):
+            record_within(connection, store.user, Action.LOADED, [patient_key], "annotations")
+        else:
+            record_within(connection, store.user, Action.CHANGED, [patient_key], "signed off a note")
 
 
 def signed_layers(store: Store) -> dict[int, set[str]]:
-    """For each current note, the layers in which a sign-off stands."""
-    query = sa.select(*sign_offs.c["note_key", "layer"]).join(notes).where(is_current, _stands)
+    """For each current note, the layers that this user may see in which a sign-off stands."""
+    query = (
+        sa.select(*sign_offs.c["note_key", "layer"])
+        .join(notes)
+        .where(is_current, _stands, _is_visible(store))
+    )
     found = defaultdict(set)
     with store.reading() as connection:
         for key, layer in connection.execute(query.order_by(sign_offs.c.note_key)):
-            found[key].add(layer)
+            if store.role >= role_for(store, layer, Role.VIEWER):
+                found[key].add(layer)
     return dict(found)
 
 
 def sign_offs_of(store: Store, note_key: int, layer: str | None = None) -> list[SignOff]:
     """Those that stand, in one layer or, for an adjudicator, in all."""
-    query = sign_offs.select().where(sign_offs.c.note_key == note_key, _stands).order_by(sign_offs.c.layer)
+    query = sign_offs.select().where(sign_offs.c.note_key == note_key, _stands, _is_visible(store))
+    query = query.order_by(sign_offs.c.layer)
     with store.reading(role_for(store, layer, Role.VIEWER) if layer else Role.ADMIN) as connection:
         rows = connection.execute(query.where(sign_offs.c.layer == layer) if layer else query)
         return [SignOff(note_key, r.layer, r.who, r.at, _TAGGING.validate_json(r.tagging)) for r in rows]
+
+
+def not_gold(store: Store) -> list[NotGold]:
+    """The notes that people have taken up, but whose shared sign-off is missing or has lapsed."""
+    version = notes.alias("version")
+    versions = sa.select(version.c.key).where(
+        version.c.patient_key == notes.c.patient_key, version.c.id == notes.c.id
+    )
+
+    def has(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+        return notes.c.key.in_(sa.select(table.c.note_key).where(*conditions))
+
+    was_signed = sign_offs.c.layer == SHARED_LAYER
+    is_withdrawn = ~versions.where(~version.c.superseded).exists()
+    was_worked_on = version.c.key.in_(
+        sa.select(sign_offs.c.note_key).union(sa.select(corrections.c.note_key))
+    )
+    why = sa.case(
+        (~is_current, sa.case((is_withdrawn & has(sign_offs), "its source withdrew it"))),
+        (notes.c.key.in_(hidden_notes(store)), "it is still being read blind"),
+        (_is_signed_in(SHARED_LAYER), None),
+        (has(sign_offs, was_signed), "it was corrected after it was signed off"),
+        (has(sign_offs), "its blind or imported readings are not adjudicated"),
+        (has(corrections), "it is corrected, but not signed off"),
+        (versions.where(was_worked_on).exists(), "it has a newer version, which is not signed off"),
+        (has(batch_notes), "it is in a batch, but not signed off"),
+    )
+    query = sa.select(notes.c.id, patients.c.id, why).join_from(notes, patients).where(why.is_not(None))
+    with store.reading(Role.ADMIN) as connection:
+        return list(dict.fromkeys(map(NotGold._make, connection.execute(query.order_by(notes.c.key)))))
+
+
+def blind_notes(store: Store) -> set[int]:
+    """Those on which this user sees nobody else's work."""
+    with store.reading() as connection:
+        return set(connection.scalars(hidden_notes(store)))
+
+
+def _is_visible(store: Store) -> sa.ColumnElement[bool]:
+    return is_visible(store, sign_offs.c.note_key, sign_offs.c.layer)
+
+
+def _is_signed_in(layer: str) -> sa.Exists:
+    return sa.exists().where(sign_offs.c.note_key == notes.c.key, sign_offs.c.layer == layer, _stands)

@@ -1,7 +1,7 @@
 """An open database, and who is using it."""
 
 import getpass
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +27,8 @@ class Store:
     engine: sa.Engine
     user: str
     role: Role = Role.ADMIN  # whoever can open the database themselves may do anything with it
+    is_reader: bool = False  # a named person who may annotate, from whom a blind batch hides the others' work
+    role_now: Callable[[], Role] | None = None  # asked at each read and write, where a sign-in can end
 
     @classmethod
     def open(cls, location: str | Path | None = None, *, create: bool = False) -> Self:
@@ -42,11 +44,14 @@ class Store:
             raise
         return store
 
-    def as_user(self, user: str, role: Role | None = None) -> Self:
-        return replace(self, user=user, role=self.role if role is None else role)
+    def as_user(
+        self, user: str, role: Role | None = None, role_now: Callable[[], Role] | None = None
+    ) -> Self:
+        role = self.role if role is None else role
+        return replace(self, user=user, role=role, is_reader=role >= Role.ANNOTATOR, role_now=role_now)
 
     def require(self, role: Role) -> None:
-        if self.role < role:
+        if self.role < role or (self.role_now and self.role_now() < role):
             raise ChronotaleError(f"This needs the role {role.name.lower()}. Ask an admin to give it to you.")
 
     @property

@@ -8,8 +8,9 @@ from chronotale.core.corrections import Correction, Field
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span, TimeType
 from chronotale.db.audit import entries
-from chronotale.db.corrections import BLIND, add_correction, corrections_of, in_force, revision_of, undo
+from chronotale.db.corrections import add_correction, corrections_of, in_force, revision_of, undo
 from chronotale.db.erasing import erase
+from chronotale.db.layers import BLIND
 from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import all_patients, find_patient

@@ -4,7 +4,7 @@ from chronotale.app import wording
 from chronotale.app.annotate.note_page import signing, this_note
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import show, tag
-from chronotale.app.notes import note_answers, note_data
+from chronotale.app.notes import like_answers, note_answers, note_data
 from chronotale.app.notes.commands import writing
 from chronotale.app.notes.data import DATE_NAMES
 from chronotale.app.viewing import record_view
@@ -12,7 +12,8 @@ from chronotale.core.access import Role
 from chronotale.core.agreement import Dispute, Said
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Tagging, TimeMention
-from chronotale.db.corrections import SHARED_LAYER, add_correction
+from chronotale.db.corrections import add_correction
+from chronotale.db.layers import SHARED_LAYER
 from chronotale.db.notes import StoredNote
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.layers import differences
@@ -46,7 +47,14 @@ def adjudication(store: Store, stored: StoredNote) -> None:
 
     show(tag("h1", wording.note_name(stored.note)))
     taking = {"take": take, "take agreed": take_agreed}
-    channel({**note_answers(note_of, _data), **signing(note_of, lambda _: None), **taking})
+    channel(
+        {
+            **note_answers(note_of, _data),
+            **like_answers(note_of),
+            **signing(note_of, lambda _: None),
+            **taking,
+        }
+    )
     mount("annotate/page.js", _data(store, note_of(store, stored.key)))
 
 

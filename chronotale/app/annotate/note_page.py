@@ -5,11 +5,11 @@ from collections.abc import Callable
 from chronotale.app import query_params, wording
 from chronotale.app.browser import Answers, Request, channel, mount
 from chronotale.app.markup import badge, progress, show, tag
-from chronotale.app.notes import note_answers, note_data
+from chronotale.app.notes import like_answers, note_answers, note_data
 from chronotale.app.notes.commands import NoteOf, writing
 from chronotale.app.viewing import record_view
 from chronotale.core.errors import ChronotaleError
-from chronotale.db.corrections import SHARED_LAYER
+from chronotale.db.layers import SHARED_LAYER
 from chronotale.db.notes import StoredNote, notes_by_key
 from chronotale.db.review import WorkBatch, least_sure, sign_off, sign_offs_of, signed_layers
 from chronotale.db.store import Store
@@ -38,7 +38,7 @@ def note_page(store: Store, stored: StoredNote, batch: WorkBatch | None) -> None
         return next((key for key, _ in least_sure(store, 1)), None)
 
     note_of = this_note(stored.key, layer)
-    channel({**note_answers(note_of), **signing(note_of, following)})
+    channel({**note_answers(note_of), **like_answers(note_of), **signing(note_of, following)})
     mount("annotate/page.js", note_data(store, note_of(store, stored.key)))
 
 

@@ -19,7 +19,7 @@ from chronotale.core.corrections import (
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventMention, Span, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind
-from chronotale.core.times.normaliser.overrides import checked_value
+from chronotale.core.times.normaliser.typed_values import checked_value
 from chronotale.db.corrections import in_force
 from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.notes.timeline import TaggedNote

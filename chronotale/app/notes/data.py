@@ -36,7 +36,7 @@ def note_data(store: Store, tagged: TaggedNote) -> dict[str, object]:
         "history": [
             [
                 DATE_NAMES.get(each.correction.field) or _words(note.text, each.correction.span),
-                _change(note.text, each.correction) + " (undone)" * bool(each.undone_at),
+                change_in_words(note.text, each.correction) + " (undone)" * bool(each.undone_at),
                 f"{each.who}, {wording.day(each.at)}",
             ]
             for each in tagged.log[: -_HISTORY_SHOWN - 1 : -1]
@@ -88,7 +88,7 @@ def _words(text: str, span: Span) -> str:
     return wording.shortened(text[span.start : span.end], 50)
 
 
-def _change(text: str, change: Correction) -> str:
+def change_in_words(text: str, change: Correction) -> str:
     def name(value: str | None) -> str:
         if change.field is Field.CONCEPT and (concept := concept_by_id(value or "")):
             return concept.name

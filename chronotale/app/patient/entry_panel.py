@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from chronotale.app import identity, query_params, wording
+from chronotale.app.failures import attempt
 from chronotale.app.markup import facts, show, table, tag
 from chronotale.app.patient import entries
 from chronotale.app.patient.quotes import quote
@@ -63,7 +64,7 @@ def _controls(store: Store, patient_key: int, list_name: str, entry: Entry, *, i
         for judgement, words in choices.items():
             verdict = Verdict(list_name, entry.key, judgement, entry.label, entry.status)
             key = f"{judgement} {entries.entry_id(list_name, entry)}"
-            st.button(words, key=key, on_click=add_verdict, args=(store, patient_key, verdict))
+            st.button(words, key=key, on_click=attempt, args=(add_verdict, store, patient_key, verdict))
 
 
 def _evidence(view: View, entry: Entry) -> Iterator[Markup]:

@@ -7,7 +7,7 @@ import streamlit as st
 from chronotale.app import controls, query_params
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import notice, show
-from chronotale.app.notes import note_answers
+from chronotale.app.notes import like_answers, note_answers
 from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.printout import printout
@@ -50,7 +50,12 @@ def patient_page(store: Store) -> None:
         above_the_timeline(store)
         item_table(view)
     else:
-        answers = {**timeline_answers(patient.view), **note_answers(patient.note), "explain": explain}
+        answers = {
+            **timeline_answers(patient.view),
+            **note_answers(patient.note),
+            **like_answers(patient.note),
+            "explain": explain,
+        }
         channel(answers, above_the_timeline)
         show_timeline(store, view, lambda key: patient.note(store, key), risk_data(store, stored, view))
 

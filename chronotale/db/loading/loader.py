@@ -10,6 +10,7 @@ from polars import col
 from sqlalchemy.dialects import postgresql, sqlite
 
 from chronotale.core.records import Record
+from chronotale.db.audit import Action, record_within
 from chronotale.db.bulk import a_few_at_a_time, insert_frame
 from chronotale.db.loading.batches import RecordBatch
 from chronotale.db.loading.counts import LoadCounts
@@ -110,6 +111,7 @@ class Loader:
         row = {"source": self.source, "name": self.name, "who": self.who, "newest": self.newest}
         begin = imports.insert().values(**row, at=utc_now(), finished=False).returning(imports.c.key)
         self.number = connection.execute(begin).scalar_one()
+        record_within(connection, self.who, Action.LOADED, [None], f"import {self.number}")
 
     def _filed(
         self, connection: sa.Connection, rows: pl.DataFrame, filed: dict[str, tuple[int, str]]

@@ -26,6 +26,8 @@ class Work(StrEnum):
     LOAD = "Load files"
     EXTRACT = "Read notes"
     LEARN = "Learn from corrections"
+    TRAIN = "Train a model"
+    PREDICT = "Predict risks"
 
 
 def start(store: Store, work: Work, files: Iterable[tuple[str, bytes]] = (), **options: object) -> None:
@@ -85,6 +87,25 @@ def _learn(store: Store, progress: Progress) -> str:
     return learn(store).as_text()
 
 
+def _train(store: Store, options: dict[str, Any], progress: Progress) -> str:
+    from chronotale.core.risk.config import RiskConfig
+    from chronotale.pipelines.risk.train import Experiment, train
+
+    name, epochs = options["name"], options["epochs"]
+    experiment = Experiment(
+        options["tasks"], config=RiskConfig().with_settings([f"epochs={epochs}"] * bool(epochs))
+    )
+    report = train(store, name, experiment, sources=options["sources"], progress=progress)
+    return "\n".join([f"Stored the model {name}.", *([report.in_words, *report.warnings] if report else [])])
+
+
+def _predict(store: Store, options: dict[str, Any], progress: Progress) -> str:
+    from chronotale.pipelines.risk.predict import predict
+
+    done = predict(store, **options, progress=progress)
+    return "\n".join([f"Stored {done.risks:,} risks for {done.patients:,} patients.", *done.warnings])
+
+
 def _carry_out(order: dict[str, Any]) -> None:
     work, folder = Work(order["work"]), Path(order["folder"])
     try:
@@ -96,6 +117,10 @@ def _carry_out(order: dict[str, Any]) -> None:
             with running(store, work) as job:
                 if work is Work.LOAD:
                     job.message = _load(store, folder, order["options"], job.progress)
+                elif work in (Work.TRAIN, Work.PREDICT):
+                    job.message = (_train if work is Work.TRAIN else _predict)(
+                        store, order["options"], job.progress
+                    )
                 else:
                     job.message = (_extract if work is Work.EXTRACT else _learn)(store, job.progress)
     finally:

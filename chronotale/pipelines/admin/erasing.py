@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.db import erasing
 from chronotale.db.imports import rejects_files
@@ -28,9 +29,24 @@ class Erased:
     rejected_rows: int
     unfound: list[str]  # files of rejected rows
 
+    def in_words(self, patient_id: str) -> str:
+        return (
+            f"Erased the patient {patient_id}.{' No model was trained on them.' * (not self.models)}\n"
+            f"Rejected rows removed: {self.rejected_rows:,}. Backups and exports are not touched."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = {
+            "Delete these files of rejected rows, which are not in this folder": self.unfound,
+            "These were trained on the patient, and forget only if trained anew": self.models,
+        }
+        return [f"{words}: {', '.join(names)}." for words, names in warnings.items() if names]
+
 
 def erase(store: Store, patient: StoredPatient, rejects: Sequence[Path] = ()) -> Erased:
     """The files go first, for afterwards nothing says what to look for in them."""
+    store.require(Role.ADMIN)
     if wrong := [path for path in rejects if not _holds_rejects(path)]:
         raise ChronotaleError(f"{wrong[0]} is no file of rejected rows. Name one that `import` wrote.")
     folders = [Path(), *([Path(store.name).parent] if store.is_sqlite else [])]

@@ -10,6 +10,7 @@ from chronotale.pipelines.formats.documents import (
     ANNOTATED_KINDS,
     Document,
     EventAnnotation,
+    Quote,
     Relation,
     TimeAnnotation,
     linked,
@@ -62,15 +63,9 @@ class _Line:
     def span(self) -> Span:
         return Span(min(self.fragments).start, max(fragment.end for fragment in self.fragments))
 
-    def fits(self, text: str) -> bool:
-        found = " ".join(text[start:end] for start, end in self.fragments)
-        return self.quoted is None or found.split() == self.quoted.split()
-
 
 def read(standoff: str, note: PlainNote) -> Document:
     annotations, links = _parse(standoff)
-    if note.text:
-        note = replace(note, text=_text_that_fits(note.text, list(annotations.values())))
     times, events = {}, {}
     for name, annotation in annotations.items():
         label, (start, end) = annotation.label.upper(), annotation.span
@@ -82,7 +77,12 @@ def read(standoff: str, note: PlainNote) -> Document:
                 start=start, end=end, kind=_EVENT_LABELS[label], assertion=_assertion(annotation)
             )
             events[name] = remarked(event, annotation.notes, _label)
-    return linked(note, times, events, links)
+    quotes = (
+        Quote(f"line {each.line}", each.fragments, each.quoted)
+        for each in annotations.values()
+        if each.quoted
+    )
+    return replace(linked(note, times, events, links), quotes=tuple(quotes))
 
 
 def write(document: Document) -> str:
@@ -141,19 +141,6 @@ def _parse(standoff: str) -> tuple[dict[str, _Line], list[Relation]]:
             else:
                 annotation.attributes[label.upper()] = " ".join(words[1:]).upper()
     return annotations, links
-
-
-def _text_that_fits(text: str, annotations: list[_Line]) -> str:
-    """Git and Windows editors add carriage returns to a text after its offsets were counted."""
-    misfit = next((annotation for annotation in annotations if not annotation.fits(text)), None)
-    if misfit is None:
-        return text
-    for candidate in (text.replace("\r\n", "\n"), "\ufeff" + text):
-        if all(annotation.fits(candidate) for annotation in annotations):
-            return candidate
-    raise ValueError(
-        f"line {misfit.line} quotes other words than the text has there. Restore the text that was annotated."
-    )
 
 
 def _assertion(annotation: _Line) -> Assertion:

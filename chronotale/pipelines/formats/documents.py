@@ -1,6 +1,6 @@
 """A note with its annotations: what every format is read into and written from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
@@ -51,11 +51,20 @@ class EventAnnotation(Annotation):
     assertion: Assertion = Assertion.PRESENT
     times: tuple[int, ...] = ()  # indexes into the document's times
     order: int | None = None
+    concept: str | None = field(default=None, compare=False)  # which only JSON Lines holds
     mention: EventMention | None = field(default=None, compare=False)
 
     @property
     def negated(self) -> bool:
         return self.assertion is Assertion.NEGATED
+
+
+class Quote(NamedTuple):
+    """The words that a file says stand at some offsets."""
+
+    name: str  # by which a person finds it in the file
+    fragments: Sequence[Span]
+    words: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +74,12 @@ class Document(PlainNote):
     before: tuple[tuple[int, int], ...] = ()  # pairs of indexes into events
     event_kinds: frozenset[EventKind] = frozenset()  # the kinds of which every event is marked
     scate: tuple[Entity, ...] | None = None
+    # For checking the offsets
+    quotes: tuple[Quote, ...] = field(default=(), compare=False)
+    annotated_length: int | None = field(
+        default=None, compare=False
+    )  # of the text, where Chronotale wrote them
+    recounted: str = field(default="", compare=False)  # how they had been counted, if they were repaired
 
 
 def time_type(name: str | None) -> TimeType | None:
@@ -121,18 +136,6 @@ def links_of(document: Document, at: str) -> list[Relation]:
     events = enumerate(document.events or ())
     ties = [Relation(f"E{index}", at, f"T{time}") for index, event in events for time in event.times]
     return ties + [Relation(f"E{first}", "BEFORE", f"E{second}") for first, second in document.before]
-
-
-def check_spans(document: Document) -> None:
-    annotations = [*(document.times or ()), *(document.events or ())]
-    spans = [annotation.span for annotation in annotations] + [
-        span for entity in document.scate or () for span in entity.spans
-    ]
-    for start, end in spans:
-        if not 0 <= start <= end or (document.text and end > len(document.text)):
-            raise ValueError(
-                f"the span {start}-{end} lies outside the text. Offsets count characters from 0."
-            )
 
 
 def _indices(annotations: Mapping[str, Annotation]) -> dict[str, int]:

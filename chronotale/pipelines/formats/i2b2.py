@@ -13,6 +13,7 @@ from chronotale.pipelines.formats.documents import (
     Annotation,
     Document,
     EventAnnotation,
+    Quote,
     Relation,
     TimeAnnotation,
     linked,
@@ -31,6 +32,7 @@ from chronotale.pipelines.formats.xmltext import (
 )
 
 ROOT = "ClinicalNarrativeTemporalAnnotation"
+SLIPS = 0.05  # the share of tags that may misquote the text, so that a stray one does not shut out a corpus
 
 _EVENT_TYPES = {
     EventKind.PROBLEM: "PROBLEM",
@@ -78,7 +80,12 @@ def read(xml: Xml, name: str) -> Document:
     if text is None:
         raise ValueError("has no TEXT element. Put the note in one.")
     note = PlainNote(id=name, text=text, dates=_section_times(xml.root))
-    document = linked(note, times, events, links)
+    quotes = (
+        Quote(f"the tag {tag.get('id', '')[:20]}", [_span(tag)], words)
+        for tag in xml.root.iterfind("TAGS/*")
+        if tag.tag in ("TIMEX3", "EVENT") and (words := tag.get("text"))
+    )
+    document = replace(linked(note, times, events, links), quotes=tuple(quotes))
     return xml.about.laid_over(replace(document, event_kinds=frozenset(_EVENT_TYPES if events else ())))
 
 

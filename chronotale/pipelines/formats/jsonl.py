@@ -1,12 +1,12 @@
 """JSON Lines: the record that `tag` writes, and gold files of the same shape."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 from chronotale.core.concepts.vocabulary import concept_by_id
-from chronotale.core.mentions import Mention
+from chronotale.core.mentions import Mention, Span
 from chronotale.core.records import Assertion, EventKind
 from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.formats.dates import written_dates
@@ -14,6 +14,7 @@ from chronotale.pipelines.formats.documents import (
     Annotation,
     Document,
     EventAnnotation,
+    Quote,
     TimeAnnotation,
     time_type,
     unannotated,
@@ -30,6 +31,7 @@ def read(note: PlainNote, record: Mapping[str, Any]) -> Document:
             times=None if times is None else tuple(map(_read_time, times)),
             events=None if events is None else tuple(map(_read_event, events)),
             before=tuple((int(first), int(second)) for first, second in record.get("before") or ()),
+            quotes=(*_quotes("time", times or ()), *_quotes("event", events or ())),
         )
         kinds = record.get("event_kinds", [event.kind for event in document.events or () if event.kind])
         document = replace(document, event_kinds=frozenset(map(EventKind, kinds)))
@@ -63,6 +65,12 @@ def write(document: Document, *, with_text: bool) -> str:
     line = json.dumps(record, ensure_ascii=False)
     # Some readers, Python's splitlines among them, would break a line at these.
     return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
+
+
+def _quotes(kind: str, records: Iterable[Mapping[str, Any]]) -> Iterator[Quote]:
+    for number, record in enumerate(records, 1):
+        if isinstance(words := record.get("text"), str) and words:
+            yield Quote(f"{kind} {number}", [Span(int(record["start"]), int(record["end"]))], words)
 
 
 def _read_time(record: Mapping[str, Any]) -> TimeAnnotation:
@@ -101,6 +109,7 @@ def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
         assertion=assertion,
         times=tuple(map(int, record.get("times", [] if time is None else [time]))),
         order=None if order is None else int(order),
+        concept=concept if isinstance(concept := record.get("concept"), str) else None,
     )
 
 

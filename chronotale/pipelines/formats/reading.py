@@ -2,7 +2,12 @@
 
 import codecs
 import io
+import os
+import tempfile
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -10,12 +15,15 @@ from typing import IO, cast
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.formats import anafora, brat, i2b2, jsonl, notes, timeml, xmltext
 from chronotale.pipelines.formats.decoding import NOT_TEXT, decoded
-from chronotale.pipelines.formats.documents import Document, check_spans, unannotated
+from chronotale.pipelines.formats.documents import Document, unannotated
 from chronotale.pipelines.formats.notes import Fault, PlainNote
+from chronotale.pipelines.formats.offsets import aligned
 from chronotale.pipelines.formats.remarks import About
 
 MAX_FILE_BYTES = 100_000_000  # of one note's annotations
+MAX_ZIP_BYTES = 2 * 10**9
 ABOUT_SUFFIX = ".about"
+MANIFEST = "manifest.json"  # of exported gold
 
 _STANDARD_INPUT = "standard input"
 _XML_SUFFIXES = (".xml", ".tml")
@@ -33,21 +41,48 @@ _OTHER_FILES = {
 }
 
 
-def read_corpus(path: Path, *, day_first: bool = False, needs_text: bool = True) -> Iterator[Document]:
-    """The annotated documents at a path. A corpus is read whole or not at all, so any fault is raised.
+def read_corpus(
+    path: Path, *, day_first: bool = False, needs_text: bool = True, exact: bool = False
+) -> Iterator[Document]:
+    """The annotated documents in a file, a folder or a zip. Any fault is raised, so none is read in part.
 
-    Predictions may come without their text: pass `needs_text=False`, and such a text is empty.
+    Predictions may come without their text: pass `needs_text=False`, and such a text is empty. With `exact`,
+    not even an i2b2 file may misquote its text.
     """
     found = False
-    for entry in Reader(path, day_first=day_first, needs_text=needs_text).entries():
-        if isinstance(entry, Fault):
-            raise ChronotaleError(str(entry))
-        if (entry.times, entry.events, entry.scate) != (None, None, None):
-            found = True
-            yield entry
+    with _unzipped(path) as root:
+        for entry in Reader(root, day_first=day_first, needs_text=needs_text, exact=exact).entries():
+            if isinstance(entry, Fault):
+                raise ChronotaleError(str(entry).replace(str(root), str(path), 1))
+            if (entry.times, entry.events, entry.scate) != (None, None, None):
+                found = True
+                yield entry
     if not found:
         raise ChronotaleError(
             f"{path} holds no annotations. Give JSON Lines, TimeML, i2b2 XML, Anafora or brat files."
+        )
+
+
+@contextmanager
+def _unzipped(path: Path) -> Iterator[Path]:
+    """A zipped folder reads as the folder does."""
+    if path.suffix.lower() != ".zip" or not path.is_file():
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="chronotale-") as scratch:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(each.file_size for each in archive.infolist()) > MAX_ZIP_BYTES:
+                    raise ChronotaleError(
+                        f"{path} unpacks to over {MAX_ZIP_BYTES // 10**9} GB. Unpack it, and give the folder."
+                    )
+                archive.extractall(scratch)
+        except (zipfile.BadZipFile, RuntimeError, zlib.error, EOFError):
+            raise ChronotaleError(
+                f"{path} is damaged or has a password. Unpack it, and give the folder."
+            ) from None
+        yield Path(
+            os.path.commonpath([file.parent for file in notes.files_below(Path(scratch))] or [Path(scratch)])
         )
 
 
@@ -57,6 +92,7 @@ class Reader:
     day_first: bool = False
     with_annotations: bool = True  # without them, only the notes are read, and no fault in a gold key matters
     needs_text: bool = True
+    exact: bool = False
     unread: Callable[[Path], None] = lambda file: None
 
     def entries(self, files: list[Path] | None = None) -> Iterator[Document | Fault]:
@@ -70,7 +106,7 @@ class Reader:
                     yield entry
                 else:
                     self.unread(file)
-            elif file not in texts:
+            elif file not in texts and not _is_manifest(file):
                 yield from self._notes(file)
 
     def stream(self, stream: IO[bytes]) -> Iterator[Document | Fault]:
@@ -93,8 +129,7 @@ class Reader:
                     record if self.needs_text else {"text": ""} | record, day_first=self.day_first
                 )
                 document = jsonl.read(note, record) if self.with_annotations else unannotated(note)
-                check_spans(document)
-                yield document
+                yield aligned(document)
             except ValueError as error:
                 yield Fault(name, str(error), line)
 
@@ -125,7 +160,8 @@ class Reader:
             if isinstance(document, Document):
                 document = document if self.with_annotations else unannotated(document)
                 notes.check_length(document.text)
-                check_spans(document)
+                is_i2b2 = file.suffix.lower() in _XML_SUFFIXES  # the only XML that quotes its text
+                return aligned(document, slips=i2b2.SLIPS if is_i2b2 and not self.exact else 0)
             return document
         except UnicodeDecodeError:
             return Fault(str(file), NOT_TEXT)
@@ -183,6 +219,13 @@ def _annotation_files(files: list[Path]) -> dict[Path, Path]:
             else:
                 texts[file] = file.with_name(file.name + ".txt")  # the i2b2 corpus has such a copy
     return texts
+
+
+def _is_manifest(file: Path) -> bool:
+    if file.name != MANIFEST:
+        return False
+    with file.open("rb") as stream:
+        return b'"chronotale":' in stream.read(40)
 
 
 def _is_anafora_text(file: Path) -> bool:

@@ -71,6 +71,7 @@ def about(document: Document, blanked: re.Pattern[str], remarks: Mapping[str, st
         **written_dates(document.dates),
         "blanked": {match.start(): match[0] for match in blanked.finditer(document.text)},
         "remarks": {name: words for name, words in (remarks or {}).items() if words},
+        "length": len(document.text),
         "times_unmarked": document.times is None and document.scate is None,
     }
     known: dict[str, object] = {name: fact for name, fact in facts.items() if fact}
@@ -89,6 +90,7 @@ class About:
     remarks: Mapping[str | None, str] = field(default_factory=dict)
     times_unmarked: bool = False
     event_kinds: frozenset[EventKind] | None = None
+    length: int | None = None  # of the text
 
     @classmethod
     def read(cls, text: str) -> Self:
@@ -101,6 +103,7 @@ class About:
                 {name: str(words) for name, words in facts.get("remarks", {}).items()},
                 bool(facts.get("times_unmarked")),
                 frozenset(map(EventKind, facts["event_kinds"])) if "event_kinds" in facts else None,
+                facts.get("length"),
             )
         except (ValueError, TypeError, AttributeError, RecursionError):
             raise ValueError(
@@ -114,6 +117,7 @@ class About:
             text=self._unblanked(document.text),
             dates=read_dates({**self.dates, **written_dates(document.dates)}),
             times=None if self.times_unmarked and not document.times else document.times,
+            annotated_length=self.length,
             **self.labels,
         )
         if self.event_kinds is None:

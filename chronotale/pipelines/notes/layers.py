@@ -1,36 +1,43 @@
 """Annotation layers beside the shared one: imported corpora's and blind annotators', and their agreement."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from chronotale.core.agreement import Agreement, Dispute, Pair, date_disputes, disputes, paired
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventMention, Tagging, TimeMention
-from chronotale.db.corrections import SHARED_LAYER
+from chronotale.db.layers import IMPORTED, SHARED_LAYER
 from chronotale.db.notes import notes_by_key, notes_with_id
 from chronotale.db.review import sign_off, sign_offs_of, signed_layers
 from chronotale.db.store import Store
 from chronotale.pipelines.formats import Document
+from chronotale.pipelines.formats.offsets import on_text
 from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
-IMPORTED = "imported: "
+_NAMED = 10
 
 
 @dataclass
 class ImportedLayer:
     notes: int = 0
-    unmatched: list[str] = field(default_factory=list)
+    recounted: Counter[str] = field(default_factory=Counter)  # notes, by how their offsets had been counted
+    unknown: list[str] = field(default_factory=list)  # ids
+    other_text: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        stored = f"Stored the annotations of {self.notes:,} notes."
-        if not self.unmatched:
-            return stored
-        return (
-            f"{stored} {len(self.unmatched):,} more, such as {self.unmatched[0]}, have no stored note with "
-            "their id and text. Import the notes first."
-        )
+        lines = [f"Stored the annotations of {self.notes:,} notes."]
+        lines += [
+            f"Repaired the offsets of {n:,}, which were counted {how}." for how, n in self.recounted.items()
+        ]
+        for ids, cause in (
+            (self.unknown, "no stored note has that id. Import the notes first."),
+            (self.other_text, "the stored note has other text. Import the version that was annotated."),
+        ):
+            if ids:
+                lines.append(f"Left out {some_of(ids)}: {cause}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,17 +48,26 @@ class LayerAgreement:
     events: Agreement
 
 
+def some_of(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
+
+
 def import_layer(store: Store, documents: Iterable[Document], name: str) -> ImportedLayer:
-    """A document goes to each note that has its id and its text, since offsets hold for no other."""
+    """A document goes to each note that has its id and its text, whatever their line ends."""
     if not name.strip():
         raise ChronotaleError("Give the layer a name, such as that of the corpus.")
     result, layer = ImportedLayer(), IMPORTED + name.strip()
     for document in documents:
-        matches = [each for each in notes_with_id(store, document.id) if each.note.text == document.text]
-        for stored in matches:
-            sign_off(store, stored.key, _tagging(document), seen=0, layer=layer)
+        named = notes_with_id(store, document.id)
+        named = [each for each in named if each.note.patient_id == document.patient_id] or named
+        matches = {each.key: fitted for each in named if (fitted := on_text(document, each.note.text))}
+        for key, fitted in matches.items():
+            sign_off(store, key, _tagging(fitted), seen=0, layer=layer)
         result.notes += len(matches)
-        result.unmatched += [document.id] * (not matches)
+        if not matches:
+            (result.other_text if named else result.unknown).append(document.id)
+        elif document.recounted:
+            result.recounted[document.recounted] += len(matches)
     return result
 
 
@@ -95,7 +111,7 @@ def _tagging(document: Document) -> Tagging:
     times: list[TimeMention] = []
     text, indices = document.text, {}
     for index, annotation in enumerate(document.times or ()):
-        if annotation.type:
+        if annotation.type and annotation.start < annotation.end:
             indices[index] = len(times)
             words = text[annotation.start : annotation.end]
             times.append(
@@ -105,6 +121,8 @@ def _tagging(document: Document) -> Tagging:
                     text=words,
                     type=annotation.type,
                     value=annotation.value,
+                    mod=annotation.mod,
+                    freq=annotation.freq,
                 )
             )
     events = (
@@ -115,8 +133,10 @@ def _tagging(document: Document) -> Tagging:
             kind=annotation.kind,
             assertion=annotation.assertion,
             time=next((indices[time] for time in annotation.times if time in indices), None),
+            order=annotation.order or 0,
+            concept=annotation.concept,
         )
         for annotation in document.events or ()
-        if annotation.kind
+        if annotation.kind and annotation.start < annotation.end
     )
     return Tagging(tuple(times), tuple(events))

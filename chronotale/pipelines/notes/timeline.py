@@ -14,8 +14,9 @@ from chronotale.core.tagging import interpret
 from chronotale.core.timeline import Item, Timeline
 from chronotale.core.timeline.patient.as_of import TaggedNotes
 from chronotale.core.times import Settings, parse, stated_dates
-from chronotale.db.corrections import SHARED_LAYER, LoggedCorrection, corrections_of, in_force, revision_of
+from chronotale.db.corrections import LoggedCorrection, corrections_of, in_force, revision_of
 from chronotale.db.extractions import Extraction, extractions_of
+from chronotale.db.layers import SHARED_LAYER
 from chronotale.db.notes import StoredNote, note_versions
 from chronotale.db.patients import StoredPatient, history
 from chronotale.db.store import Store

@@ -68,9 +68,13 @@ class Task(BaseModel):
         return re.compile("|".join(map(fnmatch.translate, spelled)) or "(?!)")
 
 
+def shipped_tasks() -> dict[str, Task]:
+    return {task.name: task for task in map(_read, sorted(_SHIPPED.iterdir(), key=str))}
+
+
 def find_tasks(names: Iterable[str]) -> list[Task]:
     """Each name is a shipped task's, or `onset` for all the shipped diseases, or the path of a TOML file."""
-    shipped = {task.name: task for task in map(_read, sorted(_SHIPPED.iterdir(), key=str))}
+    shipped = shipped_tasks()
     found: dict[str, Task] = {}
     for name in names:
         if name == _ALL_ONSETS:

@@ -5,19 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from chronotale.core.corrections import pointed_at
-from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment
-from chronotale.core.mentions import Span, TimeMention, TimeType
+from chronotale.core.mentions import Span, TimeMention
 from chronotale.core.times.normaliser.anchors import Anchors, NarrativeTime
 from chronotale.core.times.scate.operators import Origin
 from chronotale.core.times.scate.resolved_times import ResolvedTime
 from chronotale.core.times.scate.trees import POINTS
 
 _ORIGINS = {"admission": Origin.ADMISSION, "discharge": Origin.DISCHARGE, "birth": Origin.BIRTH}
-_LENGTH = re.compile(r"R?\d*P(?=.*[\dX])([\d.X]+[YMWD])*(T([\d.X]+[HMS])+)?")
-_NAMED = re.compile(
-    r"(PAST|PRESENT|FUTURE)_REF|[\dX]{4}-(W[\dX]{2}|SP|SU|FA|WI|[QH]\d)|[\dX-]{10}T(MO|AF|EV|NI)"
-)
+_LENGTH = re.compile(r"R?\d*P[\d.XT].*")
 _WHY = "a person set it to"
 
 
@@ -56,16 +52,3 @@ class Overrides:
 
 
 NO_OVERRIDES = Overrides()
-
-
-def checked_value(text: str, type: TimeType) -> str:
-    """A value as a person typed it, in TimeML's spelling."""
-    value = text.strip().upper()
-    if type not in POINTS:
-        if _LENGTH.fullmatch(value):
-            return value
-        raise ChronotaleError("Write a length or a period like P3D, P2W or PT8H.")
-    try:
-        return value if _NAMED.fullmatch(value) else str(Moment.parse(value))
-    except ValueError:
-        raise ChronotaleError("Write a date like 2024, 2024-03, 2024-03-13 or 2024-03-13T15:30.") from None

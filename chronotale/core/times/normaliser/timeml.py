@@ -65,8 +65,10 @@ def extent(resolved: ResolvedTime) -> str:
     if resolved.grain < Unit.DAY:
         hours, minutes = divmod(max(1, (resolved.end - resolved.start) // timedelta(minutes=1) - 1), 60)
         return _iso({Unit.HOUR: hours, Unit.MINUTE: minutes})
-    unit = max(unit for unit in _CODES if unit <= resolved.grain)
-    return _iso({unit: round((resolved.end - resolved.start).total_seconds() / unit)})
+    seconds = (resolved.end - resolved.start).total_seconds()
+    fitting = (unit for unit in _CODES if unit <= resolved.grain and round(seconds / unit))
+    unit = max(fitting, default=Unit.SECOND)
+    return _iso({unit: round(seconds / unit)})
 
 
 def period_of(frequency: Frequency) -> Length:

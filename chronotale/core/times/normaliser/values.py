@@ -14,6 +14,7 @@ from chronotale.core.times.parser.tense import governing_sign, tense_of
 from chronotale.core.times.scate.operators import (
     NOW,
     UNSAID,
+    Age,
     Anchor,
     Between,
     IntervalNode,
@@ -86,11 +87,13 @@ def _is_habitual(tree: Node, context: Context) -> bool:
 
 
 def _duration(mention: TimeMention, tree: Node, anchors: Anchors) -> TimeMention:
-    length = None if isinstance(tree, Between) else length_of(tree)
+    length = None if isinstance(tree, Between | Age) else length_of(tree)
     if length is None:
         if not isinstance(tree, IntervalNode):
             raise Unresolved("these words give no length of time")
         resolved = tree.resolve(anchors)
+        if isinstance(tree, Step) and tree.of is None:  # "recently"
+            return replace(_bounded(mention, tree, resolved), value="PXX")
         return _with_interval(mention, resolved, timeml.extent(resolved))
     value = timeml.duration(length)
     stretch = tree if isinstance(tree, Step | Nth) else _stretch(length, anchors)

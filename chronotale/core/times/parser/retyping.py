@@ -35,20 +35,25 @@ def fit(tree: Node, wanted: TimeType, context: Context) -> Node:
     have, length = type_of(tree), length_of(tree)
     if have is wanted or (have in POINTS and wanted in POINTS):
         return tree
+    if wanted is TimeType.DURATION:
+        return _stretch(tree, length, context)
     if isinstance(tree, This | Step | Nth) and isinstance(tree.of, CalendarInterval):
         length = Period(tree.of.span, tree.of.unit)
     if wanted is TimeType.SET:
         every = tree.part if isinstance(tree, Nearest) else length
         return Frequency(tree.span, every) if every else tree
-    return (_stretch if wanted is TimeType.DURATION else _point)(tree, length, context)
+    return _point(tree, length, context)
 
 
 def _stretch(tree: Node, length: Length | None, context: Context) -> Node:
+    """A day, a week of the calendar or a year of life is a stretch already, and keeps its dates."""
     if isinstance(tree, Step) and length:
         return replace(tree, of=length)
     if isinstance(tree, IntervalNode) and context.follows("since") and (isinstance(tree, Age) or not length):
         return Between(cue(context), tree, NOW)
-    return as_stretch(tree) if isinstance(tree, Shift) and not isinstance(tree, Age) else length or tree
+    if isinstance(tree, Age) or (isinstance(tree, This | Nth) and isinstance(tree.of, CalendarInterval)):
+        return tree
+    return as_stretch(tree) if isinstance(tree, Shift) else length or tree
 
 
 def _point(tree: Node, length: Length | None, context: Context) -> Node:

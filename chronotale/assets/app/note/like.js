@@ -1,0 +1,62 @@
+// Offers the chosen phrase's correction for every like phrase. Only what is ticked in the preview is written.
+
+import { ask, command } from "../channel.js";
+import { el, hint, notice, refill } from "../dom.js";
+
+/** @import { Span } from "../types" */
+/** @import { OpenNote } from "./open_note.js" */
+/** @typedef {{ change: string, further: number | null, phrases: { at: object, name: string, words: string[] }[] }} Preview */
+
+/** @type {WeakMap<OpenNote, HTMLElement>} */
+const panels = new WeakMap();
+
+/**
+ * It is empty until a preview is asked for, and again once another phrase is chosen.
+ * @param {OpenNote} open
+ */
+export function likePanel(open) {
+  const panel = panels.get(open) ?? el("div", { class: "like" });
+  if (!panels.has(open)) open.watch(["span"], () => refill(panel));
+  panels.set(open, panel);
+  return panel;
+}
+
+/** @param {OpenNote} open */
+export function likeActions(open) {
+  const { note, span } = open.now;
+  const isOffered = span && note.mayEdit && note.isNamed && note.canUndo && (open.mention?.corrected ?? true);
+  return isOffered ? [{ name: "Like phrases", key: "m", act: () => preview(open, span, 0) }] : [];
+}
+
+/**
+ * @param {OpenNote} open
+ * @param {Span} span
+ * @param {number} after The key of the last note that has been searched.
+ */
+async function preview(open, span, after) {
+  const [panel, note] = [likePanel(open), open.now.note.key];
+  /** @type {(...children: (Node | false)[]) => unknown} */
+  const show = (...children) => open.now.span === span && refill(panel, ...children);
+  const fail = (/** @type {Error} */ error) => void show(notice(error.message));
+  show(hint("Looking for like phrases…"));
+  /** @type {Preview | undefined} */
+  const found = await ask("like phrases", { note, span, after }).catch(fail);
+  if (!found) return;
+  const { change, further, phrases } = found;
+  const more = further !== null && el("button", { click: () => preview(open, span, further) }, "Look in more notes");
+  if (!phrases.length) return show(hint(`No like phrase was found${more ? " so far" : ""}.`), more);
+
+  const ticks = phrases.map(() => el("input", { type: "checkbox", checked: true }));
+  const rows = phrases.map(({ name, words: [before, own, rest] }, index) =>
+    el("label", { title: name }, ticks[index], el("span", {}, before, el("b", {}, own), rest)),
+  );
+  async function correct() {
+    const ticked = phrases.filter((_, index) => ticks[index].checked).map(({ at }) => at);
+    const body = { note, seen: open.now.note.revision, span, change, phrases: ticked };
+    show(hint("Saving…"));
+    await command("correct like phrases", body).then((said) => show(notice(said), more), fail);
+    await open.send("note");
+  }
+  const button = el("button", { click: correct }, "Correct the ticked phrases");
+  show(el("p", {}, change), el("div", { class: "phrases" }, ...rows), el("div", { class: "controls" }, button, more));
+}
