@@ -1,59 +1,99 @@
-"""Whether 50 corrections help on a corpus whose convention for DATE and DURATION is not ours.
+"""How many errors 200 corrections remove, on a corpus that the encoder has not seen.
 
-python benchmarks/learning.py GOLD.jsonl
+python benchmarks/learning.py GOLD.jsonl [--corrections N] [--encoder FOLDER]
 
-The corrections come from every other document, mistakes first. The rest are scored before and after.
+A simulated annotator takes notes from the queue, corrects each to the corpus's labels and signs it off, until the
+corrections are spent. The notes that remain are scored before and after `learn`.
 """
 
-import sys
+import argparse
 import tempfile
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-from chronotale.core.corrections import Correction, Field
+from chronotale.core.agreement import corrections_towards, paired
+from chronotale.core.corrections import Field
 from chronotale.core.records import Note
 from chronotale.core.times import Settings
 from chronotale.db.corrections import add_correction
 from chronotale.db.loading import load_records
-from chronotale.db.notes import patient_notes
-from chronotale.db.patients import all_patients
+from chronotale.db.notes import notes_by_key
+from chronotale.db.review import least_sure, sign_off
 from chronotale.db.store import Store
 from chronotale.pipelines.encoder.learn import learn
 from chronotale.pipelines.formats import read_corpus
 from chronotale.pipelines.notes.extract import extract
+from chronotale.pipelines.notes.layers import tagging_of
 from chronotale.pipelines.notes.timeline import tagged_notes
 
-CORRECTIONS = 50
+
+def errors(note, gold):
+    """Each pair that differs in its type or kind. Where the corpus gives neither, nothing is an error."""
+    times, events = (
+        (marks, [mark.span for mark in marks or () if mark.optional or not getattr(mark, label)])
+        for marks, label in ((gold.times, "type"), (gold.events, "kind"))
+    )
+    required = {
+        name: tuple(mark for mark in marks or () if not mark.optional)
+        for name, (marks, _) in (("times", times), ("events", events))
+    }
+    right = tagging_of(replace(gold, **required))
+    for pair in paired(note.tagging, right):
+        marks, free = times if pair.is_time else events
+        is_judged = marks is not None and (pair.second or not any(map(pair.span.overlaps, free)))
+        if is_judged and pair.kinds[0] != pair.kinds[1]:
+            yield pair, right
 
 
-def judged(store, documents):
-    """Each relative phrase that the tagger found, with its note and its gold type."""
-    extract(store, Settings())
-    for note in tagged_notes(store, patient_notes(store, all_patients(store)[0].key)):
-        marks = documents[note.stored.note.id].times if note.stored.note.id in documents else ()
-        for mark in (mark for mark in marks if mark.relative and not mark.optional):
-            yield from [
-                (note, time, mark.type) for time in note.tagging.times if time.span.overlaps(mark.span)
-            ][:1]
+def annotate(store, key, gold, most):
+    """Gives the number of corrections made. A note that is left unfinished is not signed off."""
+    (note,) = tagged_notes(store, notes_by_key(store, [key]))
+    changes = [
+        change
+        for pair, right in errors(note, gold[note.stored.note.id])
+        for change in corrections_towards(pair, note.tagging, right)
+        if change.field.decides in (Field.TIME_TYPE, Field.EVENT_KIND)
+    ]
+    add_correction(store, key, *changes[:most], seen=0)
+    if len(changes) <= most:
+        (note,) = tagged_notes(store, notes_by_key(store, [key]))
+        sign_off(store, key, note.tagging, seen=note.revision)
+    return len(changes[:most])
 
 
-def main(gold):
-    corpus = list(read_corpus(Path(gold)))
-    taught, scored = ({document.id: document for document in corpus[half::2]} for half in (0, 1))
-    with tempfile.TemporaryDirectory() as folder, Store.open(Path(folder, "site.db"), create=True) as store:
-        load_records(
-            store, "site", [Note(patient_id="1", id=d.id, text=d.text, dates=d.dates) for d in corpus]
+def tally(store, keys, gold):
+    return Counter(
+        (
+            "times" if pair.is_time else "events",
+            "extra" if not pair.second else "mistyped" if pair.first else "missed",
         )
-        before = [time.type == right for _, time, right in judged(store, scored)]
-        for note, time, right in sorted(judged(store, taught), key=lambda each: each[1].type == each[2])[
-            :CORRECTIONS
-        ]:
-            add_correction(
-                store, note.stored.key, Correction(time.span, Field.TIME_TYPE, time.type, right), seen=0
-            )
-        print(learn(store).as_text())
-        after = [time.type == right for _, time, right in judged(store, scored)]
-    print(f"Right, of {len(after)} relative phrases in the rest: {sum(before)} before, {sum(after)} after.")
+        for note in tagged_notes(store, notes_by_key(store, keys))
+        for pair, _ in errors(note, gold[note.stored.note.id])
+    )
+
+
+def main(corpus, corrections, encoder):
+    gold = {document.id: document for document in read_corpus(corpus)}
+    with tempfile.TemporaryDirectory() as folder, Store.open(Path(folder, "site.db"), create=True) as store:
+        notes = (Note(patient_id="1", id=each.id, text=each.text, dates=each.dates) for each in gold.values())
+        load_records(store, "site", notes)
+        extract(store, Settings(), encoder_folder=encoder)
+        queue = [key for key, _ in least_sure(store, len(gold))]
+        while corrections and queue:
+            corrections -= annotate(store, queue.pop(0), gold, corrections)
+        before = tally(store, queue, gold)
+        print(learn(store, encoder).as_text())
+        extract(store, Settings(), encoder_folder=encoder)
+        after = tally(store, queue, gold)
+    print(f"\nErrors in the {len(queue)} notes that remain: {before.total()} before, {after.total()} after.")
+    for kind in sorted(before | after):
+        print(f"{', '.join(kind):<18}{before[kind]:>6}{after[kind]:>6}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--corrections", type=int, default=200)
+    parser.add_argument("--encoder", type=Path)
+    main(**vars(parser.parse_args()))

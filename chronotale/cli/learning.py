@@ -124,7 +124,7 @@ def learn(
     encoder: EncoderFolder = None,
     db: Database = None,
 ) -> None:
-    """Retrain the encoder's heads from the stored corrections, and adopt them if they are no worse.
+    """Retrain the encoder's heads from the stored corrections, and adopt those that are better.
 
     Example: chronotale learn --dry-run
     """
@@ -137,7 +137,9 @@ def learn(
         if not undo:
             from chronotale.pipelines.encoder import learn as pipeline
 
-            output.out(pipeline.learn(store, encoder, dry_run=dry_run).as_text())
+            with progress_bars() as progress:
+                learned = pipeline.learn(store, encoder, dry_run=dry_run, progress=progress)
+            output.out(learned.as_text())
         elif undo_heads(store):
             output.out("Went back to the earlier heads. Run `chronotale extract` to use them.")
         else:

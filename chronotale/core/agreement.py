@@ -28,6 +28,11 @@ class Pair(NamedTuple):
     def is_time(self) -> bool:
         return isinstance(self.first or self.second, TimeMention)
 
+    @property
+    def kinds(self) -> list[str | None]:
+        """Each one's type or kind."""
+        return [_kind(each) if each else None for each in self]
+
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
@@ -155,7 +160,7 @@ def _label(mention: AnyMention) -> str:
 
 
 def _confusion(pair: Pair) -> tuple[str | None, str | None] | None:
-    first, second = (_kind(each) if each else None for each in pair)
+    first, second = pair.kinds
     if first == second and isinstance(pair.first, EventMention) and isinstance(pair.second, EventMention):
         first, second = pair.first.assertion, pair.second.assertion
     return None if first == second else (first, second)

@@ -102,7 +102,7 @@ class Tagging:
 @dataclass(frozen=True, slots=True)
 class TypeGuess:
     span: Span
-    type: TimeType
+    type: TimeType | None  # None where a site has taught that it is no time
     confidence: float
     attended: tuple[Span, ...] = ()
 

@@ -104,7 +104,10 @@ def _times(
     phrases = {phrase.span: phrase for phrase in note.phrases}
     chosen = _snapped(log, Field.TIME_TYPE, list(phrases))
     for span in guesses.keys() & phrases.keys():
-        phrases[span] = retyped(note, span, guesses[span].type, guesses[span].confidence)
+        if guessed := guesses[span].type:
+            phrases[span] = retyped(note, span, guessed, guesses[span].confidence)
+        else:
+            del phrases[span]
     for span, chosen_type in chosen.items():
         phrases = {other: phrase for other, phrase in phrases.items() if not other.overlaps(span)}
         if chosen_type:

@@ -136,11 +136,16 @@ def corrections_of(
     return {key: list(log.values()) for key, log in logs.items() if log}
 
 
+def corrected_keys(store: Store) -> Sequence[int]:
+    """Of the current notes that have a log in the shared layer."""
+    query = sa.select(notes.c.key).select_from(_log).where(is_current, corrections.c.layer == SHARED_LAYER)
+    with store.reading() as connection:
+        return connection.scalars(query.distinct().order_by(notes.c.key)).all()
+
+
 def corrected_notes(store: Store) -> Iterator[tuple[Note, list[Correction]]]:
     """Every current note that people have corrected, with the corrections in force."""
-    query = sa.select(notes.c.key).select_from(_log).where(is_current).distinct().order_by(notes.c.key)
-    with store.reading() as connection:
-        keys = connection.scalars(query).all()
+    keys = corrected_keys(store)
     for first in range(0, len(keys), _NOTES_A_QUERY):
         with store.reading() as connection:
             batch = select_notes(connection, notes.c.key.in_(keys[first : first + _NOTES_A_QUERY]))

@@ -159,7 +159,10 @@ def _reading(values: dict[str, Any]) -> Reading:
     return Reading(
         tuple(
             TypeGuess(
-                Span(*guess["span"]), TimeType(guess["type"]), guess["confidence"], _spans(guess["attended"])
+                Span(*guess["span"]),
+                guess["type"] and TimeType(guess["type"]),
+                guess["confidence"],
+                _spans(guess["attended"]),
             )
             for guess in values["types"]
         ),

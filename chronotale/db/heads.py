@@ -17,6 +17,11 @@ def adopted_heads(store: Store) -> bytes | None:
         return weights
 
 
+def adopted_report(store: Store) -> Mapping[str, Any]:
+    with store.reading() as connection:
+        return connection.scalar(_in_use(learned_heads.c.report)) or {}
+
+
 def adopt_heads(store: Store, weights: bytes, report: Mapping[str, Any]) -> None:
     with store.writing() as connection:
         connection.execute(

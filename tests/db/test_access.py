@@ -82,7 +82,7 @@ def test_imported_layers_are_compared(ward):
         ]
         imported = import_layer(ward, documents, name)
     (agreement,) = agreements(ward)
-    assert (imported.notes, len(imported.unmatched), agreement.times.span_f1) == (1, 1, 0.5)
+    assert (imported.notes, len(imported.other_text), agreement.times.span_f1) == (1, 1, 0.5)
 
 
 def test_erasing_leaves_no_trace_and_names_the_models(ward):

@@ -83,8 +83,7 @@ def _extract(store: Store, progress: Progress) -> str:
 def _learn(store: Store, progress: Progress) -> str:
     from chronotale.pipelines.encoder.learn import learn
 
-    progress("Learning", 0, None)
-    return learn(store).as_text()
+    return learn(store, progress=progress).as_text()
 
 
 def _train(store: Store, options: dict[str, Any], progress: Progress) -> str:

@@ -62,7 +62,7 @@ def import_layer(store: Store, documents: Iterable[Document], name: str) -> Impo
         named = [each for each in named if each.note.patient_id == document.patient_id] or named
         matches = {each.key: fitted for each in named if (fitted := on_text(document, each.note.text))}
         for key, fitted in matches.items():
-            sign_off(store, key, _tagging(fitted), seen=0, layer=layer)
+            sign_off(store, key, tagging_of(fitted), seen=0, layer=layer)
         result.notes += len(matches)
         if not matches:
             (result.other_text if named else result.unknown).append(document.id)
@@ -106,7 +106,7 @@ def differences(store: Store, shared: TaggedNote) -> tuple[list[Dispute], dict[s
     return [*date_disputes(shared.stored.note.dates, dates), *disputes(shared.tagging, readings)], readings
 
 
-def _tagging(document: Document) -> Tagging:
+def tagging_of(document: Document) -> Tagging:
     """Annotations with no type or kind say too little to compare or adopt."""
     times: list[TimeMention] = []
     text, indices = document.text, {}

@@ -27,7 +27,7 @@ SENTENCES = [
 ]
 
 
-@pytest.mark.xfail(strict=True, reason="a step that is large enough to teach this costs the shipped checks")
+@pytest.mark.slow
 def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
     with Store.open(tmp_path / "site.db", create=True) as store:
         load_records(

@@ -1,10 +1,12 @@
 """Runs the encoder on parsed notes, and predicts their events, negation and time types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from chronotale.core.encoder.data.tasks import TIME_TYPES
+from chronotale.core.encoder.data.windows import Float32Array
 from chronotale.core.encoder.inference.checkpoint import (
     CLASSIFIER,
     HEADS,
@@ -14,14 +16,29 @@ from chronotale.core.encoder.inference.checkpoint import (
     read_checked,
 )
 from chronotale.core.encoder.inference.classifiers import Classifier, classifier_from
+from chronotale.core.encoder.inference.conventions import (
+    ANSWERS,
+    BUCKETS,
+    phrase_buckets,
+    point_type,
+    prior_logits,
+)
 from chronotale.core.encoder.inference.features import PhraseStates
-from chronotale.core.encoder.inference.forward_pass import Runtime, scan
-from chronotale.core.encoder.inference.heads import Heads, log_odds, sigmoid
+from chronotale.core.encoder.inference.forward_pass import Runtime, Scan, scan
+from chronotale.core.encoder.inference.heads import Heads, log_odds, sigmoid, softmax
 from chronotale.core.encoder.inference.runtime import open_runtime
 from chronotale.core.mentions import Reading, Span, TimeType, TypeGuess
 
 if TYPE_CHECKING:
     from chronotale.core.times import ParsedNote, Phrase
+
+
+class _Noted(NamedTuple):
+    """What is kept of a phrase's states."""
+
+    odds: float
+    state: Float32Array
+    attended: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -59,21 +76,46 @@ class Encoder:
 
     def read(self, notes: Sequence["ParsedNote"]) -> list[Reading]:
         """A note's reading is the same whichever notes come with it. Many at once are faster."""
-        ambiguous = [{phrase.span: phrase for phrase in note.phrases if phrase.ambiguous} for note in notes]
+        # A site may have retyped any phrase. The encoder's own heads speak only where the rules are in doubt.
+        is_taught = TIME_TYPES.name in self.heads.site
         scans = scan(
             self.runtime,
             [note.segmentation for note in notes],
-            [list(phrases) for phrases in ambiguous],
+            [[phrase.span for phrase in note.phrases if phrase.ambiguous or is_taught] for note in notes],
             self.heads.logits,
-            lambda states: (self.stretch_odds(states), states.attended_spans),
+            self._noted,
         )
-        return [
-            Reading(
-                types=tuple(_guess(phrases[span], *seen.phrases[span]) for span in sorted(seen.phrases)),
-                events=tuple(self.heads.events(seen.words, seen.words.vectors)),
+        return list(map(self._reading, notes, scans))
+
+    def reread(self, note: "ParsedNote", kept: Scan[PhraseStates]) -> Reading:
+        """As `read`, from the states that were kept of every phrase and word."""
+        words = replace(kept.words, vectors=self.heads.logits(kept.words.vectors))
+        return self._reading(
+            note, Scan(words, {span: self._noted(each) for span, each in kept.phrases.items()})
+        )
+
+    def _noted(self, states: PhraseStates) -> _Noted:
+        return _Noted(self.stretch_odds(states), states.mean, states.attended_spans)
+
+    def _reading(self, note: "ParsedNote", seen: Scan[_Noted]) -> Reading:
+        phrases = sorted(
+            (each for each in note.phrases if each.span in seen.phrases), key=lambda each: each.span
+        )
+        guesses = (self._guess(note, each, seen.phrases[each.span]) for each in phrases)
+        return Reading(tuple(filter(None, guesses)), tuple(self.heads.events(seen.words, seen.words.vectors)))
+
+    def _guess(self, note: "ParsedNote", phrase: "Phrase", noted: _Noted) -> TypeGuess | None:
+        odds = ambiguous_odds(phrase, noted.odds)
+        if (site := self.heads.site.get(TIME_TYPES.name)) is not None:
+            taught = site[phrase_buckets(note, phrase)].sum(0) + noted.state @ site[BUCKETS:]
+            chances = softmax(prior_logits(phrase, odds) + taught)
+            return TypeGuess(
+                phrase.span, ANSWERS[chances.argmax()], round(float(chances.max()), 3), noted.attended
             )
-            for phrases, seen in zip(ambiguous, scans, strict=True)
-        ]
+        if odds is None:
+            return None
+        chosen = TimeType.DURATION if odds > 0 else point_type(phrase)
+        return TypeGuess(phrase.span, chosen, round(float(sigmoid(abs(odds))), 3), noted.attended)
 
     def stretch_odds(self, phrase: PhraseStates) -> float:
         """The log odds that a phrase measures a stretch, against locating a point."""
@@ -82,13 +124,11 @@ class Encoder:
         )
 
 
-def rules_vote(phrase: "Phrase") -> float:
+def _rules_vote(phrase: "Phrase") -> float:
     """The rules' choice as log odds of a stretch. The encoder overrules it only where it is surer."""
     return float(log_odds(phrase.confidence)) * (1 if phrase.type is TimeType.DURATION else -1)
 
 
-def _guess(phrase: "Phrase", odds: float, attended: tuple[Span, ...]) -> TypeGuess:
-    odds += rules_vote(phrase)
-    point = TimeType.TIME if phrase.type is TimeType.TIME else TimeType.DATE
-    confidence = round(float(sigmoid(abs(odds))), 3)
-    return TypeGuess(phrase.span, TimeType.DURATION if odds > 0 else point, confidence, attended)
+def ambiguous_odds(phrase: "Phrase", stretch_odds: float) -> float | None:
+    """The encoder's and the rules' together, or None where the rules are in no doubt."""
+    return stretch_odds + _rules_vote(phrase) if phrase.ambiguous else None

@@ -1,15 +1,16 @@
 """The linear heads on each word's hidden state, and their predictions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from chronotale.core.encoder.data.tasks import EVENTS, HEADS, KINDS, NEGATION, TIME_TYPES, TYPES
+from chronotale.core.encoder.data.tasks import EVENTS, HEADS, KINDS, NEGATION, TIME_TYPES, TYPES, HeadTask
 from chronotale.core.encoder.data.windows import Float32Array, Words
+from chronotale.core.encoder.inference.conventions import word_buckets
 from chronotale.core.encoder.inference.decoding import event_runs
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, Span, TimeType
@@ -19,9 +20,10 @@ COLUMNS = {
     for task, end in zip(HEADS, accumulate(task.classes for task in HEADS), strict=True)
 }
 
+_SITE = "site "
 _POINT = [TYPES.index(TimeType.DATE), TYPES.index(TimeType.TIME)]
 _STRETCH = TYPES.index(TimeType.DURATION)
-STRETCH_COLUMN = COLUMNS[TIME_TYPES].start + _STRETCH
+_STRETCH_COLUMN = COLUMNS[TIME_TYPES].start + _STRETCH
 DENIAL_COLUMN = COLUMNS[NEGATION].start + 1
 
 
@@ -31,6 +33,7 @@ class Heads:
     bias: Float32Array
     calibration: Mapping[str, Float32Array]  # by task, the slope and the intercept that correct its log odds
     layers_sha256: str  # of the layers whose states these heads can read
+    site: Mapping[str, Float32Array] = field(default_factory=dict)  # by task, the weights of `conventions.py`
 
     @classmethod
     def from_bytes(cls, content: bytes, file: str = "") -> "Heads":
@@ -38,7 +41,10 @@ class Heads:
         try:
             tensors = load(content)
             calibration = {task.name: tensors[task.name] for task in HEADS}
-            return cls(tensors["weight"], tensors["bias"], calibration, tensors["layers"].tobytes().hex())
+            site = {task.name: tensors[_SITE + task.name] for task in HEADS if _SITE + task.name in tensors}
+            return cls(
+                tensors["weight"], tensors["bias"], calibration, tensors["layers"].tobytes().hex(), site
+            )
         except (SafetensorError, KeyError) as error:
             if file:
                 raise ChronotaleError(
@@ -48,6 +54,7 @@ class Heads:
 
     def as_bytes(self) -> bytes:
         tensors = {"weight": self.weight, "bias": self.bias, **self.calibration}
+        tensors |= {_SITE + name: weights for name, weights in self.site.items()}
         floats = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
         return save({**floats, "layers": np.frombuffer(bytes.fromhex(self.layers_sha256), np.uint8)})
 
@@ -63,7 +70,10 @@ class Heads:
 
     def events(self, words: Words, logits: Float32Array) -> Iterator[EventGuess]:
         """The events among a text's words, from their logits."""
-        runs = list(event_runs(words, softmax(logits[:, COLUMNS[EVENTS]])))
+        of_events = logits[:, COLUMNS[EVENTS]]
+        if EVENTS.name in self.site:
+            of_events = of_events + self.site[EVENTS.name][word_buckets(words)].sum(1)
+        runs = list(event_runs(words, softmax(of_events)))
         denials = np.diff(logits[:, COLUMNS[NEGATION]])
         surest = np.array([kinds.max() for _, kinds in runs])
         denial = np.array([denials[run].mean() for run, _ in runs])
@@ -77,17 +87,23 @@ class Heads:
             yield EventGuess(span, KINDS[kinds.argmax()], round(confidence, 3), round(negation, 3))
 
     def moved(self, columns: slice, change: Float32Array) -> "Heads":
-        """The last row of `change` is for the biases."""
-        weight, bias = self.weight.copy(), self.bias.copy()
-        weight[:, columns] += change[:-1]
-        bias[columns] += change[-1]
-        return replace(self, weight=weight, bias=bias)
+        weight = self.weight.copy()
+        weight[:, columns] += change
+        return replace(self, weight=weight)
+
+    def taking(self, task: HeadTask, other: "Heads") -> "Heads":
+        """With the other's head for this task."""
+        weight, bias, columns = self.weight.copy(), self.bias.copy(), COLUMNS[task]
+        weight[:, columns], bias[columns] = other.weight[:, columns], other.bias[columns]
+        site = {name: each for name, each in self.site.items() if name != task.name}
+        site |= {name: each for name, each in other.site.items() if name == task.name}
+        return replace(self, weight=weight, bias=bias, site=site)
 
     def without_types(self) -> "Heads":
         """With even odds for every phrase, which leaves the choice to a classifier."""
         weight, bias = self.weight.copy(), self.bias.copy()
         weight[:, COLUMNS[TIME_TYPES]] = bias[COLUMNS[TIME_TYPES]] = 0
-        bias[STRETCH_COLUMN] = np.log(len(_POINT))
+        bias[_STRETCH_COLUMN] = np.log(len(_POINT))
         return replace(self, weight=weight, bias=bias)
 
     def stretch_odds(self, state: Float32Array) -> float:

@@ -107,5 +107,5 @@ def model_labelled(seed: int = 0, topics: tuple[str, ...] = TOPICS) -> Iterator[
 
 
 def shipped_checks() -> list[LabelledText]:
-    """Sentences that nothing is trained on. Learned heads must do no worse on them."""
+    """Sentences that nothing is trained on."""
     return [unmark(line) for line in written_lines(FOLDER / "checks.txt")]
