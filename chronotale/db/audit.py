@@ -22,6 +22,7 @@ class Action(StrEnum):
     EXPORTED = "exported"
     ERASED = "erased"
     SIGNED_OUT = "signed out"
+    SCRUBBED = "scrubbed"
 
 
 class AuditEntry(NamedTuple):

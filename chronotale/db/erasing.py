@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.audit import Action, record, record_within
 from chronotale.db.bulk import a_few_at_a_time
+from chronotale.db.jobs import refuse_during
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import LOCK_WAIT_SECONDS, Store
 from chronotale.db.tables import metadata
@@ -20,7 +21,6 @@ from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.models import model_patients, models
 from chronotale.db.tables.records import VERSIONS, coded_events, codes, notes, patient_versions, patients
 
-_ONE_PATIENT, _SCRUBBED = "one patient", "scrubbed the database's files"
 _FROM_FILES = (*VERSIONS.values(), retractions, repeats)
 
 
@@ -49,7 +49,7 @@ def erase(store: Store, patient: StoredPatient) -> list[str]:
     files = sa.union(*(sa.select(t.c.file_key).where(t.c.patient_key == patient.key) for t in _FROM_FILES))
     ids = sa.union(*(sa.select(t.c.id).where(t.c.patient_key == patient.key) for t in VERSIONS.values()))
     with store.writing() as connection:
-        connection.execute(sources.select().where(sources.c.name == patient.source).with_for_update())
+        refuse_during(connection, "import")
         names = sorted(connection.scalars(trained))
         names += ["the encoder's heads from `learn`"] * bool(connection.scalar(sa.select(learned)))
         their_codes, their_files = codes_of(connection, [patient.key]), list(connection.scalars(files))
@@ -58,7 +58,7 @@ def erase(store: Store, patient: StoredPatient) -> list[str]:
         delete_unused_codes(connection, their_codes)
         _forget_files(connection, patient.source, their_files)
         connection.execute(jobs.update().values(message=None, step=None))  # one may name a file or a note
-        record_within(connection, store.user, Action.ERASED, [None], _ONE_PATIENT)
+        record_within(connection, store.user, Action.ERASED, [None], "one patient")
     scrub(store)
     return names
 
@@ -101,9 +101,9 @@ def _forget_files(connection: sa.Connection, source: str, keys: list[int]) -> No
 
 def needs_scrubbing(store: Store) -> bool:
     """Whether the last erasure was cut short before its rows were gone from the disk."""
-    last = sa.select(audit.c.detail).where(audit.c.action == Action.ERASED).order_by(audit.c.key.desc())
+    last = sa.select(audit.c.action).where(audit.c.action.in_([Action.ERASED, Action.SCRUBBED]))
     with store.reading() as connection:
-        return bool(connection.scalar(last.limit(1)) == _ONE_PATIENT)
+        return bool(connection.scalar(last.order_by(audit.c.key.desc()).limit(1)) == Action.ERASED)
 
 
 def scrub(store: Store) -> None:
@@ -117,7 +117,7 @@ def scrub(store: Store) -> None:
             "The patient is gone from the record, but not yet from the disk: the database is busy or "
             "the disk is full.\nLet other jobs end, and run the same command again."
         )
-    record(store, Action.ERASED, [None], _SCRUBBED)
+    record(store, Action.SCRUBBED, [None], "erased rows from the disk")
 
 
 def _scrub_sqlite(store: Store) -> bool:

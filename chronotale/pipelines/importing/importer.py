@@ -58,7 +58,7 @@ class ReadInputs:
         loader = each.loader(store.user)
         others: set[str] = set()
         for portion, done in self._portions(store, each):
-            with store.writing() as connection:
+            with store.writing(bulk=True) as connection:
                 counts = loader.add(connection, portion)
             report.add(counts, self.rejects)
             if counts.new_patients and not self.options.source and not others:
@@ -69,8 +69,8 @@ class ReadInputs:
         report.number = loader.number
         merged = loader.finish(
             store,
-            stored=sum(report.stored[table] for table in report.read),
-            repeated=sum(report.repeated[table] for table in report.read),
+            stored=report.stored.total(),
+            repeated=report.repeated.total(),
             rejected=report.rejected.total(),
             rejects_file=self._rejects_name() if report.rejected else None,
         )

@@ -1,16 +1,18 @@
-"""What FHIR, OMOP and MEDS records mean, as the timeline and the summary show it. The cases are model-written."""
+"""What FHIR, OMOP and MEDS records mean, as the summary shows it. The cases are model-written."""
 
 from datetime import datetime
 
 import polars as pl
 import pytest
 
+from chronotale.db.notes import patient_notes
 from chronotale.db.patients import find_patient
 from chronotale.pipelines.notes.timeline import OpenRecord
 from tests.pipelines.importing.fhir_resources import (
     LOINC,
     coded,
     condition,
+    document,
     ndjson,
     patient,
     resource,
@@ -165,6 +167,20 @@ def test_a_resource_whose_meaning_an_unknown_extension_changes_is_refused(load):
     assert (load.events, "urn:example:not" in report.first_reject.reason) == ([], True)
 
 
+def test_a_superseded_note_stands_only_if_nothing_else_tells_of_its_visit(load):
+    def note(text, visit, status):
+        return document(text, text, status=status, context={"encounter": [to(f"Encounter/{visit}")]})
+
+    fhir(
+        load,
+        note("alone", "a", "superseded"),
+        note("draft", "b", "superseded"),
+        note("final", "b", "current"),
+    )
+    stored = patient_notes(load.store, find_patient(load.store, "p").key)
+    assert [each.note.text for each in stored] == ["alone", "final"]
+
+
 def test_a_death_with_no_date_is_a_death(load):
     load({"export.ndjson": ndjson(patient(deceasedBoolean=True))})
     assert summary(load).death
@@ -210,6 +226,10 @@ def test_kinds_of_stay(load, fields, kind):
         (
             ["2024-01-10T08:00:00+05:30", "2024-01-10T08:30:00+05:30", "2024-01-10T04:30:00+01:00"],
             ["08:00", "08:30", "09:00"],
+        ),
+        (
+            ["2150-01-10T08:00:00-05:00", "2150-07-10T08:00:00-04:00", "2150-07-11T13:00:00Z"],
+            ["08:00", "08:00", "09:00"],
         ),
         (["2024-01-10T08:00:00Z"], ["08:00"]),
     ],
@@ -293,7 +313,8 @@ def test_an_omop_observation_about_its_value(load, concept, row, expected):
 
 
 def test_meds_stays(load, tmp_path):
-    codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE HOSPITAL_DISCHARGE//DIED"
+    codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE "
+    codes += "HOSPITAL_DISCHARGE//DIED"
     rows = [(1, datetime(2024, 1, day, 8), code, None) for day, code in enumerate(codes.split(), 1)]
     rows += [
         (2, datetime(2024, 1, 1, 8), "HOSPITAL_ADMISSION", None),
