@@ -2,8 +2,8 @@
 
 python benchmarks/learning.py GOLD.jsonl [--corrections N] [--encoder FOLDER]
 
-A simulated annotator takes notes from the queue, corrects each to the corpus's labels and signs it off, until the
-corrections are spent. The notes that remain are scored before and after `learn`.
+A simulated annotator takes notes from the queue, corrects each to the corpus's labels and signs it off,
+until the corrections are spent. The notes that remain are scored before and after `learn`.
 """
 
 import argparse

@@ -46,7 +46,7 @@ def trials(
     judges: Collection[int],
     progress: Progress,
 ) -> list[Trial]:
-    """For each head that a correction speaks to. Each of the `judges` is read by a head that has not seen it."""
+    """For each head that a correction speaks to. Each of the `judges` is read by a head new to it."""
     progress("Reading the corrected notes", 0, None)
     scans = dict(zip(notes, _scans(own, [note.parsed for note in notes.values()]), strict=True))
     written = list(islice(model_labelled(), REHEARSED))

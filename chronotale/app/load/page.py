@@ -125,6 +125,8 @@ def _rejected_rows(store: Store) -> None:
     for each in list_imports(store, limit=_IMPORTS_OFFERED):
         if path := rejects_file(store, each):
             label = f"Download the {counted(each.rejected or 0, 'rejected row')} of import {each.number}"
-            st.download_button(
-                label, path.read_bytes, f"rejected-{each.number}.csv", "text/csv", on_click="ignore"
-            )
+            download_button(store, label, f"rejected-{each.number}.csv", partial(_copy, path))
+
+
+def _copy(path: Path, _: Store, file: Path) -> None:
+    shutil.copyfile(path, file)

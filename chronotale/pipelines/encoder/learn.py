@@ -104,7 +104,7 @@ def _corrected_notes(store: Store) -> dict[int, CorrectedNote]:
 
 
 def _in_use(store: Store, own: Encoder) -> tuple[Heads, Collection[int]]:
-    """The heads to beat, and the notes that they learned from. Damaged ones, or another encoder's, are none."""
+    """The heads to beat, and the notes that they learned from. Damaged or foreign ones do not count."""
     if stored := adopted_heads(store):
         with suppress(ChronotaleError):
             heads = Heads.from_bytes(stored)

@@ -1,7 +1,7 @@
 """The inputs of what `learn` adds to the heads: a site's own way with phrases and with words.
 
-The layers were tuned on another convention, and their states no longer tell apart much that it treats alike. So
-the words themselves are read too. They are hashed, and the weights hold none of them.
+The layers were tuned on another convention, and their states no longer tell apart much that it treats alike.
+So the words themselves are read too. They are hashed, and the weights hold none of them.
 """
 
 import re
@@ -49,7 +49,7 @@ def word_buckets(words: Words) -> Ints:
 
 
 def prior_logits(phrase: "Phrase", stretch_odds: float | None) -> Float32Array:
-    """Over `ANSWERS`, before a site has had its say. `stretch_odds` is None for a phrase that is not ambiguous."""
+    """Over `ANSWERS`, before a site has had its say. Only an ambiguous phrase has `stretch_odds`."""
     logits = np.full(len(ANSWERS), -_SUREST, np.float32)
     if stretch_odds is None:
         logits[ANSWERS.index(phrase.type)] = 0

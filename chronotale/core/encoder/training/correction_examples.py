@@ -42,7 +42,7 @@ class CorrectedNote:
         return task is TIME_TYPES or self.showed_events or (self.is_signed and bool(self.right.events))
 
     def checked(self, task: HeadTask) -> list[Span]:
-        """The sentences that a person has read for this head: the corrected ones, or all once it is signed."""
+        """The sentences that a person has read for this head: those corrected, or all once signed."""
         spans = [each.span for each in self.corrections if each.field.decides is TAUGHT_BY[task]]
         sentences = self.parsed.segmentation.sentences
         return [sentence for sentence in sentences if self.is_signed or any(map(sentence.overlaps, spans))]
