@@ -13,6 +13,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note
 from chronotale.db.audit import Action, record_within
+from chronotale.db.layers import SHARED_LAYER, check_writable, is_visible, role_for
 from chronotale.db.noted_events import queue_patients
 from chronotale.db.notes import StoredNote, is_current, select_notes
 from chronotale.db.store import Store
@@ -20,8 +21,6 @@ from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.records import notes
 
-SHARED_LAYER = "shared"
-BLIND = "blind: "  # and the reader's name
 _UNDO = "undo"  # a field whose `after` is the key of the row that it retracts
 _NOTES_A_QUERY = 200
 
@@ -77,11 +76,6 @@ def lock_note(connection: sa.Connection, note_key: int) -> int:
     return patient_key
 
 
-def role_for(store: Store, layer: str, usual: Role) -> Role:
-    """A blind layer is its reader's, and the adjudicator's."""
-    return usual if layer in (SHARED_LAYER, BLIND + store.user) else Role.ADMIN
-
-
 def _append(
     store: Store,
     note_key: int,
@@ -96,6 +90,7 @@ def _append(
     )
     with store.writing(role_for(store, layer, Role.ANNOTATOR)) as connection:
         patient_key = lock_note(connection, note_key)
+        check_writable(connection, store, note_key, layer)
         for start, end, who in connection.execute(newer).all():
             if any(span == (start, end) or span.overlaps(Span(start, end)) for span, *_ in rows):
                 raise StaleCorrectionError(
@@ -123,6 +118,7 @@ def corrections_of(
         sa.select(corrections, notes.c.key.label("current_key"), earlier_text)
         .select_from(_log)
         .where(notes.c.key.in_(texts), corrections.c.layer == layer)
+        .where(is_visible(store, notes.c.key, corrections.c.layer))
         .order_by(corrections.c.key)
     )
     logs: dict[int, dict[int, LoggedCorrection]] = defaultdict(dict)
@@ -142,11 +138,16 @@ def corrections_of(
     return {key: list(log.values()) for key, log in logs.items() if log}
 
 
+def corrected_keys(store: Store) -> Sequence[int]:
+    """Of the current notes that have a log in the shared layer."""
+    query = sa.select(notes.c.key).select_from(_log).where(is_current, corrections.c.layer == SHARED_LAYER)
+    with store.reading() as connection:
+        return connection.scalars(query.distinct().order_by(notes.c.key)).all()
+
+
 def corrected_notes(store: Store) -> Iterator[tuple[Note, list[Correction]]]:
     """Every current note that people have corrected, with the corrections in force."""
-    query = sa.select(notes.c.key).select_from(_log).where(is_current).distinct().order_by(notes.c.key)
-    with store.reading() as connection:
-        keys = connection.scalars(query).all()
+    keys = corrected_keys(store)
     for first in range(0, len(keys), _NOTES_A_QUERY):
         with store.reading() as connection:
             batch = select_notes(connection, notes.c.key.in_(keys[first : first + _NOTES_A_QUERY]))
