@@ -93,17 +93,21 @@ class Series:
 
 def series_by_id(series: Sequence[Series], id_: str) -> Series | None:
     """Older URLs name a series by the words of its name, and not by its concept."""
-    by_words = (one for one in series if id_ and _id_by_words(one) == id_)
+    by_words = (one for one in series if id_ and id_ in _ids_by_words(one))
     return next((one for one in series if one.id == id_), None) or next(by_words, None)
 
 
-def _id_by_words(series: Series) -> str:
-    last = series.items[-1]
-    if last.stay:
-        return _digest((last.kind, (last.stay.kind, wording.brief(last.label))))
-    said = item_concept(last)
+def _ids_by_words(series: Series) -> set[str]:
+    noted = {item.label: item for item in series.items if not item.coded}
+    return set(map(_id_by_words, [series.items[-1], *noted.values()]))
+
+
+def _id_by_words(item: Item) -> str:
+    if item.stay:
+        return _digest((item.kind, (item.stay.kind, wording.brief(item.label))))
+    said = item_concept(item)
     words = tuple(sorted((said.concept.name if said.concept else said.key).lower().split()))
-    return _digest((last.kind, (words, *said.identity[1:])))
+    return _digest((item.kind, (words, *said.identity[1:])))
 
 
 def _digest(key: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cache
 
 from chronotale.core.concepts.concept import Concept
-from chronotale.core.concepts.normalising import key_words, short_form, without
+from chronotale.core.concepts.normalising import key_words, short_form, without, word_class
 from chronotale.core.concepts.tables import table
 
 _SEEN_IN_NOTES = 100  # a weight: a tenth of its uses in one inventory
@@ -14,6 +14,8 @@ _DOMINANT = 2 / 3  # the share of its uses from which a sense needs no other evi
 
 def expansions(abbreviation: str) -> list[tuple[str, int]]:
     """Each sense in words, with how common it is. A plural has its singular's."""
+    if abbreviation in word_class("everyday_words"):
+        return []
     rows = table("abbreviations").rows(short_form(abbreviation))
     if not rows and abbreviation.endswith("s") and abbreviation[:-1].rstrip("'’").isupper():
         rows = table("abbreviations").rows(short_form(abbreviation[:-1]))

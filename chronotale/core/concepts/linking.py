@@ -46,7 +46,7 @@ _ELLIPSES = [
 ]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
 _UNIT = (
-    r"(?:mg|mcg|[µμu]g|gm?|grams?|milligrams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+    r"(?:mg|mcg|[µμu]g|gm?|(?:milli|micro)?grams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
 )
 _DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
 _BARE_NUMBER = re.compile(rf"\s{_NUMBER}(?!\S)")

@@ -17,6 +17,7 @@ _DEFINED = re.compile(r"\(([A-Za-z]?[A-Z][A-Za-z]*[A-Z]\d?)s?\)")
 _SHORT_FORM = re.compile(r"(?<![\w(])(\w+?)s?\b")
 _INITIALS = re.compile(r"\b[A-Z]{2,4}\b")
 _ROLE = re.compile(r"(?i)\s+(?:allerg(?:y|ies)|intolerance|(?:hyper)?sensitivity|prophylaxis|ppx|therapy)$")
+_WORD = re.compile(r"[^\W\d_]+")
 _CONTEXT = 120  # characters on each side
 _SHORTEST_SURE_NAME = 5  # shorter ones are often abbreviations or common words
 
@@ -66,7 +67,18 @@ def senses_of(event: EventMention, long_forms: Mapping[str, str] | None = None) 
         names.append(without_role(event.text))
     if long_forms:
         names = [_SHORT_FORM.sub(lambda word: long_forms.get(word[1], word[0]), name) for name in names]
-    return next(filter(None, (senses(name, domain) for name in names)), Senses())
+    found = next(filter(None, (senses(name, domain) for name in names)), Senses())
+    return found or (_only_drug_in(event.text) if event.kind is EventKind.MEDICATION else found)
+
+
+def _only_drug_in(name: str) -> Senses:
+    """As in "nystatin swish" or "Lantus insulin". A name with a condition in it is no drug's."""
+    words = [word for word in _WORD.findall(name) if len(word) >= _SHORTEST_SURE_NAME]
+    if any(concept_by_key(key_of(word), Domain.CONDITION) for word in words):
+        return Senses()
+    named = {drug for word in words if (drug := concept_by_key(key_of(word), Domain.DRUG))}
+    narrowest = [drug for drug in named if drug.broader and all(other.covers(drug) for other in named)]
+    return Senses(narrowest if len(narrowest) == 1 and not narrowest[0].is_a_class else ())
 
 
 def without_role(name: str) -> str:

@@ -62,7 +62,7 @@ def qualified(label: str, concept: Concept | None, domain: Domain | None) -> Qua
         concept = kind_of_condition(head, general)
     if concept:
         sites = _added_sites(words, concept)
-        is_vague = not sites and key_of(concept.name) in word_list("vague")
+        is_vague = not sites and not word_list("vague").isdisjoint(map(key_of, (concept.name, head)))
         return QualifiedConcept(
             concept, concept.family, concept.chronicity, sites, frozenset(sides), figures, is_vague
         )

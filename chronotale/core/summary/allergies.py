@@ -10,7 +10,7 @@ from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.lookup import concepts_named
 from chronotale.core.concepts.note_linking import without_role
 from chronotale.core.concepts.qualified import qualified
-from chronotale.core.mentions import EventMention, Span
+from chronotale.core.mentions import DrugChange, EventMention, Span
 from chronotale.core.records import Assertion, CodedEvent, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Allergy, Entry, Evidence
@@ -45,6 +45,7 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         elif _is_allergen(note, mention):
             named.append(mention.span)
             yield _statement(Said.ALLERGIC, note, mention)
+    yield from _new_entries(note)
     yield from _struck_entries(note)
     for found in cue("allergies.none_known").finditer(note.text):
         if not cue("allergies.other").match(note.after(span := Span(*found.span()))):
@@ -79,10 +80,24 @@ def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[Allergy
             )
 
 
+def _new_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
+    """A note tells what a drug did, and then that it "is now recorded as an allergy"."""
+    for found in cue("allergies.entered").finditer(note.text):
+        if not cue("allergies.not_entered").search(note.before(Span(*found.span()))):
+            told = note.events_in(Span(_start_of_telling(note, found.start()), found.end()))
+            drugs = [each for each in told if each.kind is EventKind.MEDICATION and each.concept]
+            if drugs and drugs[-1].change is not DrugChange.STARTED:
+                yield _statement(Said.ALLERGIC, note, drugs[-1])
+
+
+def _start_of_telling(note: SegmentedNote, end: int) -> int:
+    return max(note.text.rfind("\n\n", 0, end), end - _TOLD_WITHIN, 0)
+
+
 def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
     """A note names "the penicillin label", tells how it was tested, and then says that it was removed."""
     for found in cue("allergies.struck").finditer(note.text):
-        start = max(note.text.rfind("\n\n", 0, found.start()), found.start() - _TOLD_WITHIN, 0)
+        start = _start_of_telling(note, found.start())
         for entry in list(cue("allergies.entry").finditer(note.text, start, found.end()))[::-1]:
             if concept := next(iter(senses(entry["name"], Domain.DRUG)), None):
                 yield AllergyStatement(Said.REMOVED, note.evidence(Span(*entry.span("name"))), concept.id)
@@ -90,8 +105,6 @@ def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
 
 
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
-    if mention.kind is EventKind.MEDICATION and cue("allergies.entered").match(note.after(mention)):
-        return True
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):

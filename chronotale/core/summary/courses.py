@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from chronotale.core.records import EventKind
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drugs import is_cancer_treatment
+from chronotale.core.summary.drug_classes import is_cancer_treatment
 from chronotale.core.summary.entries import Course, Drug, DrugState
 from chronotale.core.summary.histories import evidence_of
 from chronotale.core.timeline import Item, Timing, item_concept, name_of

@@ -15,6 +15,7 @@ from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.summary.cues import cue
+from chronotale.core.summary.drug_classes import is_in_class
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.summary.notes import DAY, SegmentedNote, stated_time
 from chronotale.core.summary.reasons import reason_for
@@ -124,6 +125,8 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
     is_a_drug = said.concept or mention.corrected or is_an_item or cue("drugs.directions").search(dose)
     if section.kind in _NO_DRUGS or not is_a_drug or cue("drugs.no_drug").search(label):
         return None
+    if is_in_class(said.concept, "no_treatment"):
+        return None
     step = _step(note, section)
     if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
         return None
@@ -203,9 +206,15 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     before, clause = note.before(mention), _clause(note, mention)
     around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
     if assertion is Assertion.NEGATED:
-        is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or cue("drugs.not_taking").search(around)
+        is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or (
+            cue("drugs.not_taking").search(around) and not cue("drugs.was_not_taking").search(before)
+        )
         return Action.STOPPED if is_struck_off else None
-    if not (assertion.happened or assertion is Assertion.PLANNED) or cue("drugs.not_decided").search(before):
+    if not (assertion.happened or assertion is Assertion.PLANNED):
+        return None
+    if change not in (DrugChange.HELD, DrugChange.STOPPED) and cue("drugs.not_decided").search(
+        note.clause_before(mention)
+    ):
         return None
     if change is DrugChange.HELD:
         return Action.HELD
@@ -213,7 +222,7 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
         return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
-    if cue("drugs.given_up").search(note.quote(clause)):
+    if cue("drugs.given_up").search(note.quote(clause)) or _is_stopped_next(note, mention):
         return Action.STOPPED
     if cue("drugs.completed_after").search(note.quote(clause)):
         return Action.COMPLETED
@@ -240,12 +249,29 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         return Action.GIVEN
     if change:
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
-    if is_for_home:
+    return Action.STARTED if is_for_home else _in_a_plan(note, mention, clause)
+
+
+def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Action | None:
+    """What a plan means by a drug of which it names no change."""
+    before = note.before(mention)
+    is_regular = any(time.type is TimeType.SET for time in note.times_in(clause))
+    if cue("drugs.handed_out").search(before) and (is_regular or cue("drugs.as_needed").search(mention.label)):
         return Action.STARTED
-    if cue("drugs.past_tense").search(before) or assertion is Assertion.HISTORICAL:
+    if cue("drugs.past_tense").search(before) or mention.assertion is Assertion.HISTORICAL:
         return Action.TAKEN_BEFORE
-    is_ordered = mention.label != mention.text or cue("drugs.ordered").search(before)
-    return Action.CONTINUED if is_ordered or cue("drugs.taking").search(before) else None
+    if mention.label != mention.text or cue("drugs.taking").search(before):
+        return Action.CONTINUED
+    is_ordered = cue("drugs.ordered").search(before) and not cue("drugs.remarked_on").match(note.after(mention))
+    return Action.CONTINUED if is_ordered else None
+
+
+def _is_stopped_next(note: SegmentedNote, mention: EventMention) -> bool:
+    """By "It was stopped", after a sentence that names no drug before it."""
+    earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
+    return bool(cue("drugs.stopped_next").match(note.quote(note.next_sentence(mention)))) and not any(
+        each.kind is EventKind.MEDICATION for each in earlier
+    )
 
 
 def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) -> bool:

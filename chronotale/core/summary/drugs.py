@@ -1,6 +1,7 @@
 """Drug reconciliation: the latest complete list decides, and later statements amend it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -8,6 +9,7 @@ from chronotale.core.concepts.concept import Concept
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.drug_classes import is_cancer_treatment, is_in_class
 from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
 from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
 from chronotale.core.summary.notes import day_of
@@ -41,6 +43,19 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
         found.append(replace(each, is_stale=each.is_stale or is_stale))
         seen.add(each.keys)
     return found
+
+
+def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[DrugStatement]]:
+    """ "The PPI was stopped" is said of the one that was named last before it."""
+    by_drug = defaultdict(list)
+    last_of_class: dict[str, DrugStatement] = {}
+    for each in sorted(statements, key=lambda each: each.order):
+        by_drug[each.key].append(each)
+        if each.action in _STATE_AFTER and (member := last_of_class.pop(each.key, None)):
+            by_drug[member.key].append(replace(each, key=member.key, concept=member.concept, label=member.label))
+        elif each.concept and each.action not in _STATE_AFTER:
+            last_of_class |= {id_: each for id_ in each.concept.broader if id_.startswith("CLASS:")}
+    return by_drug
 
 
 def reconciled(
@@ -98,7 +113,8 @@ class _Fold:
         elif said.action in (Action.STARTED, Action.CONTINUED):
             self._start(said)
         elif said.action is Action.GIVEN and self.state in (None, DrugState.INPATIENT):
-            self._become(DrugState.INPATIENT, said)
+            is_a_course = said.until and not said.is_order  # "she had five days of cefotaxime"
+            self._become(DrugState.COMPLETED if is_a_course else DrugState.INPATIENT, said)
         elif self.state is None or (said.is_order and said.action is Action.TAKEN_BEFORE):
             self._become(DrugState.UNCLEAR, said)
             self.until = said.until
@@ -133,10 +149,10 @@ class _Fold:
 
     def age(self, now: datetime) -> None:
         if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
-            is_short = _is_in(self.named.concept, "short_courses") or (
+            is_short = is_in_class(self.named.concept, "short_courses") or (
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
-            is_short |= _is_in(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
+            is_short |= is_in_class(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
@@ -216,9 +232,9 @@ class _Fold:
             return  # the end of an infusion is not the end of the tablets
         if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
             return  # an old stop, told again
-        reason = self.reason if self.state in _ENDED else ""
+        reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
         self._become(state, said)
-        self.reason = said.reason or reason
+        self.reason = reason if reason and is_told_again else said.reason or reason
         self.flag = f"A note has it as {state}, but an order for it stands." * (
             self.has_an_order and not said.is_order
         )
@@ -268,23 +284,6 @@ def _is_injected(said: DrugStatement) -> bool:
     return not said.is_order and bool(cue("drugs.injected").search(said.label))
 
 
-def _is_in(concept: Concept | None, name: str) -> bool:
-    return bool(concept and not {concept.id, *concept.broader}.isdisjoint(read_asset("classes")[name]))
-
-
-def is_cancer_treatment(concept: Concept | None) -> bool:
-    return _is_in(concept, "given_in_cycles")
-
-
-def without_classes(drugs: Collection[Drug]) -> list[Drug]:
-    """ "Antibiotics" is no further drug where the record says which."""
-    named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}
-    named |= {
-        id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")
-    }
-    return [drug for drug in drugs if drug.key not in named]
-
-
 def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
     """Flags a current drug that is, holds, or shares a class with an allergen.
 
@@ -297,7 +296,9 @@ def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
             return replace(drug, reason=drug.reason or reason)
         taken = max((step.evidence.time for step in drug.history), default=datetime.min)
         last = drug.evidence[-1].time if drug.status is DrugState.CURRENT else taken
-        if drug.evidence[-1].note_id and last < own_allergy.evidence[0].time:
+        since = own_allergy.evidence[0].time
+        is_of_the_past = last == since and drug.status in (DrugState.UNCLEAR, DrugState.INPATIENT)
+        if drug.evidence[-1].note_id and (last < since or is_of_the_past):
             evidence = (drug.evidence[0], own_allergy.evidence[0])
             return replace(drug, status=DrugState.STOPPED, since=None, reason=reason, evidence=evidence)
     if drug.status is not DrugState.CURRENT or not drug.concept:

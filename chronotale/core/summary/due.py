@@ -14,12 +14,14 @@ from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.entries import Due, DueState, Evidence
 from chronotale.core.summary.histories import evidence_of
 from chronotale.core.summary.notes import DAY, SegmentedNote
+from chronotale.core.summary.procedures import names_a_procedure
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import Item, item_concept
 
 _K = SectionKind
 _PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.PENDING_RESULTS)
 _NO_PLANS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.REVIEW_OF_SYSTEMS, _K.ALLERGIES, _K.SURGICAL_HISTORY)
+_NARRATIVES = (_K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.HOSPITAL_COURSE, _K.OPENING)
 _ACTS = (EventKind.TEST, EventKind.PROCEDURE)
 _GRACE = timedelta(days=7)
 _LAPSES = timedelta(days=730)  # a plan that nobody has named for so long is left out
@@ -47,7 +49,8 @@ def plans(note: SegmentedNote) -> Iterator[Plan]:
             words = note.quote(sentence)
             state = _state(words, section.kind)
             is_planned = section.kind in _PLANS or cue("due.ahead").search(words)
-            if (state or is_planned) and not cue("due.called_off").search(words):
+            is_told = section.kind in _NARRATIVES and cue("due.was_planned").search(words)
+            if (state or (is_planned and not is_told)) and not cue("due.called_off").search(words):
                 yield from _acts(note, sentence, state, section.kind in _PLANS)
                 yield from _visits(note, sentence, state, section.kind)
 
@@ -61,9 +64,7 @@ def _state(words: str, section: SectionKind) -> DueState | None:
 def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan: bool) -> Iterator[Plan]:
     for mention in note.events_in(sentence):
         label = mention.label or mention.text
-        if mention.kind not in _ACTS or mention.value is not None or is_no_event(label):
-            continue
-        if cue("due.routine").search(label) or not _is_to_do(note, mention, state, in_a_plan):
+        if not (_is_an_act(mention) and _is_to_do(note, mention, state, in_a_plan)):
             continue
         said = qualified(label, None, None)
         again = cue("due.again").search(note.before(mention).removesuffix(label.partition(mention.text)[0]))
@@ -76,6 +77,15 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
             said.sites,
             in_hospital=note.is_inpatient and not cue("due.after_discharge").search(note.quote(sentence)),
         )
+
+
+def _is_an_act(mention: EventMention) -> bool:
+    """A test or a procedure, but no vital sign, diet or exercise."""
+    label = mention.label or mention.text
+    if mention.kind is EventKind.PROCEDURE:
+        return names_a_procedure(label) or bool(cue("due.check").search(label))
+    is_a_test = mention.kind is EventKind.TEST and mention.value is None
+    return is_a_test and not (is_no_event(label) or cue("due.routine").search(label))
 
 
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
@@ -103,11 +113,6 @@ def _visits(
         return
     if not (asked or section is _K.FOLLOW_UP or state is DueState.OVERDUE):
         return
-    acts = [
-        each
-        for each in note.events_in(sentence)
-        if each.kind in _ACTS and not cue("due.routine").search(each.text)
-    ]
     services = list(_services().finditer(text))
     for found in services:
         span = Span(sentence.start + found.start(), sentence.start + found.end())
@@ -123,13 +128,13 @@ def _visits(
             in_hospital=note.is_inpatient and not cue("due.after_discharge").search(text),
         )
     when = _when(note, Span(sentence.start, sentence.start), sentence)
-    if services or acts:
+    if services or any(map(_is_an_act, note.events_in(sentence))):
         return
     if referred := cue("due.referred_for").search(text):
         key = qualified(referred["what"], None, None).key
         yield Plan(key, " ".join(referred[0].split()), state or DueState.DUE, note.evidence(sentence), when)
     elif asked and (when or cue("due.named").search(text)):
-        label = " ".join(text[asked.start() :].split()).rstrip(".")
+        label = " ".join(cue("due.aside").split(text[asked.start() :])[0].split()).rstrip(".")
         label = label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
         yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)
 

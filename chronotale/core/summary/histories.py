@@ -5,27 +5,31 @@ from datetime import datetime
 
 from chronotale.core.intervals import Interval
 from chronotale.core.records import Assertion, EventKind
-from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence, Problem, ProblemStatus
+from chronotale.core.summary.procedures import names_an_operation
+from chronotale.core.summary.repeats import says_no_more
 from chronotale.core.timeline import Item, Timing, item_concept
 
 
 def is_operation(item: Item) -> bool:
-    if item.kind is not EventKind.PROCEDURE or not item.assertion.happened:
-        return False
-    return bool(cue("operations.name").search(item.label)) and not cue("operations.minor").search(item.label)
+    return item.kind is EventKind.PROCEDURE and item.assertion.happened and names_an_operation(item.label)
 
 
 def operations(items: Iterable[Item]) -> list[Problem]:
-    """The latest first. An undated mention adds nothing to a dated one."""
-    found = [item for item in items if is_operation(item)]
-    dated = {item_concept(item).key for item in found if _when(item)}
-    distinct = {
-        (item_concept(item).identity, _when(item)): item
-        for item in found
-        if _when(item) or item_concept(item).key not in dated
-    }
-    return sorted(map(_entry, distinct.values()), key=lambda each: each.when or _LONG_AGO, reverse=True)
+    """The latest first. A mention adds nothing to a fuller one, unless it gives another date."""
+    kept: list[Item] = []
+    found = {(item_concept(item).identity, _when(item)): item for item in items if is_operation(item)}
+    for item in sorted(found.values(), key=lambda item: (not _when(item), not item.coded, -len(item.label))):
+        if not any(_is_told_by(item, other) for other in kept):
+            kept.append(item)
+    return sorted(map(_entry, kept), key=lambda each: each.when or _LONG_AGO, reverse=True)
+
+
+def _is_told_by(item: Item, other: Item) -> bool:
+    when, other_when = _when(item), _when(other)
+    if when and not (other_when and when.overlaps(other_when)):
+        return False
+    return not item.coded and (says_no_more(item, other) or says_no_more(other, item))
 
 
 def family_history(items: Iterable[Item]) -> list[Problem]:

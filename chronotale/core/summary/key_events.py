@@ -2,22 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from math import log10
 
+from chronotale.core.concepts.concept import Chronicity
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import Assertion, EncounterKind, EventKind
 from chronotale.core.summary import noted_items
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drugs import is_cancer_treatment
+from chronotale.core.summary.drug_classes import is_cancer_treatment
 from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, RankedSeries, Stay, Summary
 from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
+from chronotale.core.summary.procedures import names_a_procedure
+from chronotale.core.summary.repeats import in_order, without_repeats
 from chronotale.core.summary.safety import FULL_CODE
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
 from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, item_concept, of_kind
 
 _ROWS = 25
+_MOST_SYMPTOMS = 3
+_LONG_RECORD = 3  # notes, from which diagnoses tell the story and symptoms do not
 # Each kind has its share before any has more.
 _SHARES = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 8, EventKind.MEDICATION: 6}
 _SHARE_OF_ANOTHER_KIND = 3
@@ -37,19 +44,31 @@ def ranked_series(
     emergency_visits: Sequence[Stay],
     notes: Mapping[str, Segmentation],
 ) -> list[RankedSeries]:
-    groups = dict(series)
+    groups = without_repeats(series)
     drugs = of_kind(series, EventKind.MEDICATION)
     for key, own in SeriesIndex().series(noted_items.drug_items(summary.drugs, drugs)).items():
-        groups[key] = sorted(
-            [*groups.get(key, ()), *own], key=lambda item: item.earliest or item.latest or datetime.max
-        )
+        groups[key] = in_order([*groups.get(key, ()), *own])
     weights = _weights(summary)
     found = list(_noted_series(summary, emergency_visits, of_kind(series, EventKind.ENCOUNTER)))
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
         importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
         found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest)))
+    found.sort(key=lambda series: -series.importance)
+    symptoms = (each for each in found if _is_a_symptom(each.items[-1], weights))
+    lesser = set(islice(symptoms, _MOST_SYMPTOMS if len(notes) < _LONG_RECORD else 0, None))
+    found = [replace(each, importance=min(each.importance, 1)) if each in lesser else each for each in found]
     return sorted(found, key=lambda series: -series.importance)
+
+
+def _is_a_symptom(item: Item, weights: Mapping[str, float]) -> bool:
+    """Or any other problem that only a note names, and that the summary does not list."""
+    return (
+        item.kind is EventKind.PROBLEM
+        and not (item.coded or cue("key_events.grave").search(item.label))
+        and item_concept(item).chronicity in (Chronicity.FINDING, Chronicity.UNKNOWN)
+        and _key(item) not in weights
+    )
 
 
 def opening_rows(ranked: Iterable[RankedSeries], *, sensitive: bool = False) -> list[RankedSeries]:
@@ -139,34 +158,18 @@ def _importance(
     last = items[-1]
     if last.stay:
         return _STAY_WEIGHTS.get(last.stay.kind, _WORTH_TELLING)
-    said, is_coded = item_concept(last), any(item.coded for item in items)
+    is_coded = any(item.coded for item in items)
     sources = [source for item in items for source in item.sources]
     sections = {
         notes[each.note_id].section_at(each.mention.start).kind
         for each in sources[-20:]
         if each.note_id in notes
     }
-    is_an_observation = not is_coded and sections <= _OBSERVATIONS
-    is_vague = said.is_vague and not (is_coded or cue("key_events.study").search(last.label))
-    is_vague |= (
-        last.kind is EventKind.PROBLEM
-        and not said.concept
-        and bool(cue("problems.initials").fullmatch(last.label))
-    )
-    is_unknown_drug = last.kind is EventKind.MEDICATION and not (
-        is_coded or said.concept or said.figures or last.change
-    )
-    if (
-        is_an_observation
-        or is_vague
-        or is_unknown_drug
-        or cue("key_events.background").search(last.label)
-        or _is_clerical(last)
-    ):
+    in_summary = min((weights[key] for key in map(_key, items) if key in weights), default=0)
+    if cue("key_events.background").search(last.label) or _is_clerical(last):
         return 0
-    in_summary = weights.get(
-        said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)]), 0
-    )
+    if not is_coded and (sections <= _OBSERVATIONS or not (in_summary or any(map(_names_an_event, items)))):
+        return 0
     if (
         last.kind is EventKind.MEDICATION
         and not is_coded
@@ -182,6 +185,26 @@ def _importance(
         + (0 if is_coded else max(map(_by_date, items)))
         + 0.5 * log10(1 + len(sources) + min(len(items), 10))
     )
+
+
+def _key(item: Item) -> str:
+    said = item_concept(item)
+    return said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)])
+
+
+def _names_an_event(item: Item) -> bool:
+    """The encoder also marks words such as "removed" or "management", which say nothing alone."""
+    said, label = item_concept(item), item.label
+    match item.kind:
+        case EventKind.ENCOUNTER:
+            return bool(cue("key_events.care").search(label))
+        case EventKind.MEDICATION:
+            return bool(said.concept or said.figures or item.change) and not cue("drugs.no_drug").search(label)
+        case EventKind.PROBLEM:
+            is_named = said.concept or said.chronicity or cue("key_events.grave").search(label)
+            return bool(is_named) and not said.is_vague
+    is_named = names_a_procedure(label) and (not said.is_vague or cue("procedures.study").search(label))
+    return bool(is_named) or item.value is not None
 
 
 def _is_clerical(item: Item) -> bool:
@@ -215,7 +238,7 @@ def _by_kind(last: Item, items: Sequence[Item]) -> float:
         case EventKind.PROCEDURE:
             return 4 if is_operation(last) else 3.5 if is_grave else 0.7
     is_grave &= not last.coded  # a laboratory's "Intubated" says how a sample was taken
-    if is_grave or cue("key_events.study").search(last.label):
+    if is_grave or cue("procedures.study").search(last.label):
         return 2.5 if is_grave else 0.7
     return min(2.5, 1.2 * log10(1 + sum(map(_is_abnormal, items)))) - (not last.coded)
 

@@ -72,6 +72,12 @@ class SegmentedNote:
     def sentence(self, mention: Mention | Span) -> Span:
         return self.segmentation.sentence_at(mention.start)
 
+    def next_sentence(self, mention: Mention | Span) -> Span:
+        """An empty one at the end of the note."""
+        sentences, end = self.segmentation.sentences, self.sentence(mention).end
+        at = bisect_left(sentences, (end,))
+        return sentences[at] if at < len(sentences) else Span(end, end)
+
     def sentences(self, section: Section) -> list[Span]:
         """Those after its heading."""
         sentences = self.segmentation.sentences
@@ -83,6 +89,9 @@ class SegmentedNote:
     def before(self, mention: Mention | Span) -> str:
         """The words of its sentence before it."""
         return self.text[self.sentence(mention).start : mention.start]
+
+    def clause_before(self, mention: Mention | Span) -> str:
+        return cue("notes.clause_start").split(self.before(mention))[-1]
 
     def after(self, mention: Mention | Span) -> str:
         return self.text[mention.end : self.sentence(mention).end]

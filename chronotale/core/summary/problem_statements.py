@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from chronotale.core.concepts.concept import Chronicity, Domain
@@ -11,7 +11,7 @@ from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.qualified import QualifiedConcept, qualified
 from chronotale.core.concepts.terms import is_no_event, take_terms
 from chronotale.core.intervals import Interval
-from chronotale.core.mentions import EventMention, Span
+from chronotale.core.mentions import EventMention, Span, TimeType
 from chronotale.core.records import Assertion, CodedEvent, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
@@ -21,6 +21,8 @@ from chronotale.core.timeline import event_concept, mention_concept, name_of
 
 _K = SectionKind
 _ASSESSMENTS = (_K.DIAGNOSES, _K.ASSESSMENT_PLAN)
+_NEW = timedelta(days=45)
+_SMOKING = "nicotine dependence"
 _NARRATIVES = (
     _K.OPENING,
     _K.CHIEF_COMPLAINT,
@@ -57,7 +59,13 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
             continue
         if finding := _finding(note, mention, said):
             found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
-    return [*found, *_transplants(note)]
+    return [*found, *_transplants(note), *_quitting(note)]
+
+
+def _quitting(note: SegmentedNote) -> Iterator[ProblemStatement]:
+    if found := cue("problems.quit").search(note.text):
+        said = qualified(_SMOKING, next(iter(senses(_SMOKING, Domain.CONDITION))), Domain.CONDITION)
+        yield ProblemStatement(said, _SMOKING, Finding.RESOLVED, note.evidence(Span(*found.span())))
 
 
 def _transplants(note: SegmentedNote) -> Iterator[ProblemStatement]:
@@ -88,7 +96,8 @@ def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedCo
         return True
     if not (said.concept or said.chronicity):
         is_its_site = follows_one and take_terms(label.lower().split()[-1:], "sites")[0]
-        if is_its_site or cue("problems.initials").fullmatch(label):
+        is_a_fragment = cue("problems.unfinished").search(label) or (follows_one and " " not in label)
+        if is_its_site or is_a_fragment or cue("problems.initials").fullmatch(label):
             return True
     return is_no_event(label) and not (said.concept and " " in label)
 
@@ -104,7 +113,8 @@ def _heads_its_item(note: SegmentedNote, mention: EventMention, section: Section
         return _heads_its_item(note, earlier[-1], section)
     above = note.text[max(section.body, sentence.start - 12) : sentence.start]
     opens_a_line = "\n" in above[len(above.rstrip()) :] or not above.strip() or _is_numbered(note, mention)
-    return bool(opens_a_line and cue("problems.item_start").fullmatch(lead))
+    is_all_it_says = cue("problems.bare").fullmatch(note.after(mention))
+    return bool((opens_a_line or is_all_it_says) and cue("problems.item_start").fullmatch(lead))
 
 
 def _lasts_and_follows(note: SegmentedNote, first: EventMention, second: EventMention) -> bool:
@@ -154,17 +164,21 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             return Finding.PAST
         if section.kind is _K.PROBLEM_LIST and not is_over and (heads_its_item or is_disease):
             return Finding.LISTED
-        if _is_a_habit(said):
+        if is_a_habit(said):
             return None
         if lasts and not is_over:
             return Finding.LISTED
         return Finding.PAST if is_disease or heads_its_item else None
     if section.kind in (*_NARRATIVES, *_ASSESSMENTS, *DRUG_LISTS):
-        if _is_established(mention, said, before):
+        if _is_established(mention, said, before) and not _is_new(note, mention):
             return Finding.PAST if is_over else Finding.LISTED
         if said.chronicity is Chronicity.PASSING and cue("problems.diagnosed").search(before):
-            is_today = not note.sections(*_ASSESSMENTS) and mention.assertion is Assertion.PRESENT
-            return Finding.DIAGNOSED if is_today and not is_over else Finding.PAST
+            is_present = mention.assertion is Assertion.PRESENT and not is_over
+            if is_present and not note.sections(*_ASSESSMENTS):
+                return Finding.DIAGNOSED
+            # What the patient comes with is not past, whatever the assessment makes of it.
+            is_a_complaint = cue("problems.presents").search(before) or cue("problems.symptom").search(mention.label)
+            return None if is_present and is_a_complaint else Finding.PAST
     return Finding.LISTED if mention.corrected and is_disease else None
 
 
@@ -188,12 +202,20 @@ def _is_diagnosed(section: Section, before: str, said: QualifiedConcept) -> bool
 
 def _is_established(mention: EventMention, said: QualifiedConcept, before: str) -> bool:
     """Whether prose tells of a lasting illness as the patient's own."""
-    if said.chronicity is not Chronicity.LASTING or not said.concept or _is_a_habit(said):
+    if said.chronicity is not Chronicity.LASTING or not said.concept or is_a_habit(said):
         return False
     return mention.assertion is Assertion.HISTORICAL or bool(cue("problems.established").search(before))
 
 
-def _is_a_habit(said: QualifiedConcept) -> bool:
+def _is_new(note: SegmentedNote, mention: EventMention) -> bool:
+    """ "Three weeks of bedwetting" is a complaint, and no lasting illness yet."""
+    began = mention.earliest if mention.time is not None else None
+    return bool(
+        began and note.tagging.times[mention.time or 0].type is TimeType.DURATION and note.time - began < _NEW
+    )
+
+
+def is_a_habit(said: QualifiedConcept) -> bool:
     """Smoking is a problem only where an assessment makes it one."""
     return bool(said.concept and said.concept.icd10.startswith(("F17", "Z72")))
 

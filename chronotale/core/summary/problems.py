@@ -10,7 +10,7 @@ from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.records import CodedEvent
 from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.entries import Problem, ProblemStatus
-from chronotale.core.summary.problem_statements import Finding, ProblemStatement
+from chronotale.core.summary.problem_statements import Finding, ProblemStatement, is_a_habit
 
 _PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
 _LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
@@ -61,8 +61,9 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     lasts = leader.said.chronicity is Chronicity.LASTING
     is_close = abs(leader.evidence.time - other.evidence.time) < _PASSES
     is_close &= (leader.finding is Finding.PAST) == (other.finding is Finding.PAST)
+    is_copied = other.finding is Finding.LISTED and other.evidence.time > leader.evidence.time
     is_same = leader.said.concept == other.said.concept
-    return leader.said.may_be(general) and (lasts or is_close or is_same)
+    return leader.said.may_be(general) and (lasts or is_close or is_same or is_copied)
 
 
 def _share_a_category(first: ProblemStatement, second: ProblemStatement) -> bool:
@@ -144,7 +145,8 @@ def _lasts(statement: ProblemStatement) -> bool:
 
 
 def _is_a_disease(statement: ProblemStatement) -> bool:
-    return statement.said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
+    said = statement.said
+    return said.chronicity in (Chronicity.LASTING, Chronicity.PASSING) and not is_a_habit(said)
 
 
 def _has_passed(

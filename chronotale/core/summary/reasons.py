@@ -12,9 +12,12 @@ _LONGEST = 70  # characters
 def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -> str:
     if not has_ended:
         return _stated(note, mention, ["because"]) if mention.change else ""
-    ways = ["because", "remark", "because_first", "comment"]
-    found = _stated(note, mention, ways) or _problem_before(note, mention) or _side_effect(note, mention)
-    return found or _stated(note, mention, ["clause_before", "switch", "before_an_order"])
+    return (
+        _stated(note, mention, ["because", "because_first", "remark", "effect"])
+        or _problem_before(note, mention)
+        or _side_effect(note, mention)
+        or _stated(note, mention, ["comment", "until", "clause_before", "switch", "before_an_order"])
+    )
 
 
 def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
@@ -23,7 +26,7 @@ def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
         at = 0
         while found := cue(f"reasons.{name}").search(words, at):
             at = found.start() + 1  # "after three weeks because of nausea" holds two
-            reason = " ".join(found["reason"].split()).strip(" .,;:-")
+            reason = " ".join(cue("reasons.beyond").sub("", found["reason"]).split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
     return ""

@@ -11,6 +11,7 @@ from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import Assertion, EncounterKind, EventKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
+from chronotale.core.summary.drug_classes import without_classes
 from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements
 from chronotale.core.summary.entries import (
     Allergy,
@@ -130,16 +131,14 @@ class Summariser:
         return problems.problem_list(problem for family in found for problem in family)
 
     def _drug_list(self, said: list[_Statements], stay_list: list[Stay], now: datetime) -> list[Drug]:
-        by_drug = defaultdict(list)
-        for statement in (each for one in said for each in one.drugs):
-            by_drug[statement.key].append(statement)
+        by_drug = drugs.statements_by_drug(each for one in said for each in one.drugs)
         lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
         lists = self._lists.get("", list, lists)  # the same list as before is quick to compare
         spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
         found = [
             self._drugs.get(key, drugs.reconciled, own, lists, spans, now) for key, own in by_drug.items()
         ]
-        return courses.ended_by_later_treatment(drugs.without_classes(found))
+        return courses.ended_by_later_treatment(without_classes(found))
 
 
 def _coded_statements(history: History, now: datetime) -> _Statements:
@@ -179,7 +178,7 @@ def _cross_checked(summary: Summary) -> Summary:
     """What one list means for another, once people have had their word on each."""
 
     def checked(drug: Drug, allergy_list: Sequence[Allergy]) -> Drug:
-        if summary.death and drug.status in (DrugState.CURRENT, DrugState.HELD):
+        if summary.death and drug.status in (DrugState.CURRENT, DrugState.HELD, DrugState.UNCLEAR):
             since = summary.died.interval if summary.died else None
             return replace(drug, status=DrugState.STOPPED, since=since, reason="death", flags=())
         return drugs.checked_against(drug, allergy_list)

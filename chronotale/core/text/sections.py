@@ -135,8 +135,14 @@ _SOAP = {"S": _K.PRESENT_ILLNESS, "O": _K.EXAM, "A": _K.ASSESSMENT_PLAN, "P": _K
 _OBJECTIVE = re.compile(r"(?m)^[ \t]{0,8}O:")  # without it, "A:" is an answer
 _PROSE = re.compile(
     r"\S[ \t\r]*+\n[ \t\r]*+\n\s*+"
-    r"(?=(?:I|We|He|She|His|Her|They|Thank|[A-Z]\w+ (?:[A-Z]\w+ )?(?:is|was|has|had)) )"
+    r"(?=(?:I|We|He|She|His|Her|They|Thank|Dear|[A-Z]\w+ (?:[A-Z]\w+ )?(?:is|was|has|had)) )"
 )
+# Allergies that follow their heading on its line end with that line, unless the next one adds to them.
+_AFTER_A_LINE_OF_ALLERGIES = re.compile(
+    r"[ \t]*+[^\r\n]*[^\s,:;][ \t\r]*+\n\s*+(?!.*(?i:allerg|react|intoleran|sensitiv|sever|food|caus))"
+    r"(?=[A-Z][\w -]{1,30}(?:\(.{1,40}\))?:|[A-Z].{80})"
+)
+_LONGEST_SMALL_WORD, _MOST_WORDS_OF_A_LABEL = 4, 3
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
 _AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs"}
@@ -147,9 +153,14 @@ def _plain(heading: str) -> str:
 
 
 @cache
-def _known_headings() -> re.Pattern[str]:
+def _headings() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """The whole headings, and the keywords of the others."""
     table = tomllib.loads((files("chronotale") / "assets/lexicon/headings.toml").read_text("utf-8"))
-    return re.compile("|".join(f"(?P<{kind}>{'|'.join(forms)})" for kind, forms in table.items()))
+    keywords = table.pop("keywords")
+    return (
+        re.compile("|".join(f"(?P<{kind}>{'|'.join(forms)})" for kind, forms in table.items())),
+        re.compile("|".join(rf"(?P<{kind}>.*\b(?:{'|'.join(forms)})\b)" for kind, forms in keywords.items())),
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -167,8 +178,19 @@ def _classify(heading: str) -> tuple[SectionKind | None, StayPhase | None]:
 
 
 def _kind_of(name: str) -> SectionKind | None:
-    match = _known_headings().fullmatch(_FILLER.sub("", name))
+    match = _headings()[0].fullmatch(_FILLER.sub("", name))
     return SectionKind(str(match.lastgroup)) if match else None
+
+
+def _by_keyword(match: re.Match[str], current: Section) -> SectionKind | None:
+    """A line such as "Outpatient Medications Marked as Taking", but no sentence and no subheading."""
+    heading = match["first"] or ""
+    is_a_title = all(word[0].isupper() for word in heading.split() if len(word) > _LONGEST_SMALL_WORD)
+    is_set_apart = is_a_title or (":" in match[0] and len(heading.split()) <= _MOST_WORDS_OF_A_LABEL)
+    if not is_set_apart or (current.heading.isupper() and not heading.isupper()):
+        return None
+    found = _headings()[1].match(_plain(heading))
+    return SectionKind(str(found.lastgroup)) if found else None
 
 
 def _is_subheading(heading: str, kind: SectionKind, current: Section) -> bool:
@@ -181,6 +203,7 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
         heading, current = match["first"] or match["inline"] or match["titled"], opened[-1]
         name, has_colon = _plain(heading), ":" in match[0]
         kind, stage = _classify(heading)
+        kind = kind or _by_keyword(match, current)
         if name in own:
             kind = own[name]
         elif (
@@ -217,6 +240,8 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
 def _apart_from_prose(text: str, section: Section) -> list[Section]:
     """In a letter, no heading ends the lists at its top."""
     found = section.kind in _OPENING_LISTS and _PROSE.search(text, section.body, section.end)
+    if section.kind is _K.ALLERGIES:
+        found = _AFTER_A_LINE_OF_ALLERGIES.match(text, section.body, found.start() + 1 if found else section.end) or found
     if not found:
         return [section]
     return [replace(section, end=found.end()), Section(found.end(), section.end, "", _K.OTHER, found.end())]

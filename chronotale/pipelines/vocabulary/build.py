@@ -46,8 +46,9 @@ def _senses(rows: list[Row], listed: set[tuple[str, str]]) -> Iterator[tuple[str
     for short, senses in additions("abbreviations").items():
         for sense in senses.split("|"):
             weights[short_form(short), sense.lower()] += _OURS
+    false = set(map(short_form, additions("false_names")["abbreviations"].split("|")))
     return (
         (short, sense, str(max(1, round(1000 * weight))))
         for (short, sense), weight in weights.items()
-        if short
+        if short and short not in false
     )

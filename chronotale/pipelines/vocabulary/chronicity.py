@@ -10,7 +10,7 @@ from statistics import mean
 from chronotale.core.concepts.concept import Chronicity, Concept
 from chronotale.core.concepts.normalising import key_of, key_words
 from chronotale.core.concepts.systems import icd_file, titles
-from chronotale.pipelines.vocabulary.sources import Part
+from chronotale.pipelines.vocabulary.sources import Part, additions
 
 _FINDINGS = ("R", "Z")  # the chapters of symptoms and of circumstances
 # The Chronic Condition Indicator counts these as chronic for what they leave behind, but they are events.
@@ -24,6 +24,9 @@ def add_chronicity(part: Part) -> None:
     for concept in part.concepts.values():
         if not concept.icd10 and (found := _by_titles(concept) or _by_its_end(part, concept)):
             part.concepts[concept.id] = replace(concept, chronicity=found)
+    for chronicity, names in additions("chronicity").items():
+        for id_ in (part.names[key_of(name)] for name in names.split("|")):
+            part.concepts[id_] = replace(part.concepts[id_], chronicity=Chronicity(chronicity))
 
 
 def _by_titles(concept: Concept) -> Chronicity | None:

@@ -39,6 +39,8 @@ def build_conditions(folder: Path) -> Part:
     part.codes = {f"ICD10CM:{code}": concept for code, concept in namesakes.items()}
     add_chronicity(part)
     add_ancestors(part, namesakes)
+    for name in additions("false_names")["conditions"].split("|"):
+        part.names.pop(key_of(name), None)
     named = {*part.names.values(), *part.codes.values()}
     part.concepts = {id_: concept for id_, concept in part.concepts.items() if id_ in named}
     return part

@@ -11,8 +11,11 @@ _REACH = 12  # words from the verb of a switch to its "to", and back to its subj
 _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
-_STOPPED = frozenset(["stopped", "discontinued", "quit", "threw"])
-_NO_OBJECT = frozenset(["after", "because", "due", "for", "as", "in", "on", "when", "."])
+_STOPS = frozenset(["stop", "stopped", "discontinue", "discontinued", "quit", "threw"])
+_BEFORE_A_PARTICLE = frozenset(["went", "came", "come", "taken", "took", "take", "gave", "given", "then"])
+_NO_OBJECT = frozenset(["after", "because", "due", "for", "as", "in", "on", "when", "and", ",", "."])
+_ENDS = (DrugChange.HELD, DrugChange.STOPPED)
+_BE = frozenset(["is", "are", "was", "were", "has", "have"])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
 
@@ -22,28 +25,45 @@ def drug_changes(sentence: Sentence) -> list[DrugChange | None]:
     if not drugs:
         return [None] * len(sentence.events)
     scopes = Scopes(sentence, "change")
-    switched = dict([*_stopped_by_pronoun(sentence), *_switches(sentence)])
+    switched = dict([*_stopped_with_no_object(sentence), *_of_the_subject(sentence, scopes), *_switches(sentence)])
     return [switched.get(event) or _nearest(scopes, event) for event in sentence.events]
 
 
-def _stopped_by_pronoun(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
+def _stopped_with_no_object(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
     """As in "she tried montelukast, but stopped it" and "Paxil, which she stopped"."""
+    for at in _stops_with_no_object(sentence):
+        earlier = _drugs(sentence, 0, at)
+        if earlier and (len(earlier) == 1 or at - earlier[-1].last < _REACH):
+            yield earlier[-1], DrugChange.STOPPED
+
+
+def _stops_with_no_object(sentence: Sentence) -> Iterator[int]:
     for at, word in enumerate(sentence.words):
-        is_a_stop = word in _STOPPED or (word == "off" and sentence.word(at - 1) in ("went", "came", "taken"))
-        if not is_a_stop or _drugs(sentence, at, at + _BEFORE_A_NAME):
-            continue
         lead, following = sentence.words[max(0, at - 4) : at], sentence.word(at + 1)
+        is_a_stop = word in _STOPS or (word in ("off", "up") and not _BEFORE_A_PARTICLE.isdisjoint(lead[-2:]))
+        if not is_a_stop or not {"not", "never", "if", "t"}.isdisjoint(lead):
+            continue
         following = sentence.word(at + 2) if following == "taking" else following
-        has_no_object = following in _NO_OBJECT and not {"it", "which", "but", "was"}.isdisjoint(lead)
-        if (following in ("it", "this", "that") or has_no_object) and {
-            "not",
-            "never",
-            "if",
-            "will",
-        }.isdisjoint(lead):
-            earlier = _drugs(sentence, 0, at)
-            if earlier and (len(earlier) == 1 or at - earlier[-1].last < _REACH):
-                yield earlier[-1], DrugChange.STOPPED
+        is_passive = following in _NO_OBJECT and not {"it", "this", "which", "but", "was", ";"}.isdisjoint(lead)
+        if following == "it" or (
+            (is_passive or following in ("this", "that")) and not _drugs(sentence, at, at + _BEFORE_A_NAME)
+        ):
+            yield at
+
+
+def _of_the_subject(sentence: Sentence, scopes: Scopes) -> Iterator[tuple[EventWords, DrugChange]]:
+    """A second verb speaks of the clause's subject: "Ativan was felt to confuse him and was not resumed"."""
+    for hit in scopes.hits:
+        means = next((cue.means for cue in hit.cues if cue.looks == "back" and cue.means in _ENDS), None)
+        if means and sentence.word(hit.first - 1) in ("and", "but") and sentence.words[hit.first] in _BE:
+            yield from ((drug, DrugChange(means)) for drug in _clause_subject(sentence, hit.first))
+
+
+def _clause_subject(sentence: Sentence, verb: int) -> list[EventWords]:
+    """The drug that opens the clause, if one does."""
+    start = next((at + 1 for at in range(verb, 0, -1) if sentence.words[at] == ";"), 0)
+    start += sentence.word(start) in ("the", "his", "her")
+    return _drugs(sentence, start, start + 1)[:1]
 
 
 def _nearest(scopes: Scopes, event: EventWords) -> DrugChange | None:
@@ -61,8 +81,10 @@ def _switches(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
         if pivot is None:
             continue
         old, new = _drugs(sentence, verb + 1, pivot), _drugs_after(sentence, pivot)
-        if not old and pivot - verb <= _BEFORE_A_PIVOT:
-            old = _subject(sentence, verb)
+        timed = sum(time.last - time.first for time in sentence.times_within(verb, pivot))
+        if not old and pivot - verb - timed <= _BEFORE_A_PIVOT:
+            is_a_second_verb = sentence.word(verb - 2) == "and" and sentence.word(verb - 1) in _BE
+            old = _clause_subject(sentence, verb) if is_a_second_verb else _subject(sentence, verb)
         if word.startswith("substitut") and sentence.word(pivot) == "for":
             old, new = new, old
         if _is_the_same_drug(sentence, old, new, pivot):

@@ -152,6 +152,8 @@ class Scopes:
             if hit.first <= event.first and event.last <= hit.last:
                 ended.update(*(cue.ends for cue in hit.cues))
                 continue  # the event is the cue's own word
+            if self._is_closed_off(hit, event):
+                continue
             for cue in hit.cues:
                 if not cue.means or cue.looks == away or event.kind not in cue.kinds or cue.means in ended:
                     continue
@@ -163,6 +165,11 @@ class Scopes:
                 stops = by_semicolon if self._sentence.word(hit.first) == ";" else ended
                 stops.update(*(cue.ends for cue in hit.cues if event.kind in cue.kinds))
         return ended
+
+    def _is_closed_off(self, hit: CueMatch, event: EventWords) -> bool:
+        """A cue in brackets says nothing of what follows them: "Lipitor (not taking), aspirin"."""
+        between = self._sentence.words[hit.last : event.first]
+        return between.count(")") > between.count("(") and "(" in self._sentence.words[: hit.first]
 
     def _facing(self, hit: CueMatch) -> CueMatch:
         """A phrase that can look either way prefers its object: "held aspirin", "aspirin held"."""

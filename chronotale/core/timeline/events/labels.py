@@ -24,7 +24,7 @@ _PRECEDING = re.compile(
     | (?i:non|b/l|bilat|acute[- ]on) | [LR][UML][LQE])[ -]$""",
     re.VERBOSE,
 )
-_GRADE = re.compile(rf"(?:,? {_GRADED}| \d[ab])\b(?![/.-]\d)")
+_GRADE = re.compile(rf"(?:,? (?:now )?{_GRADED}| \d[ab])\b(?![/.-]\d)")
 # People without the illness are sent to these too.
 _ITS_CARE = re.compile(r"(?i) (?:self[- ]management(?: plan)?|education|teaching|monitoring)\b")
 _SIDE = re.compile(
@@ -158,7 +158,9 @@ def _end_of_name(sentence: Sentence, kind: EventKind, last: int, taken: set[int]
     ):
         last += 2 if last + 1 not in taken else 0
     if kind is EventKind.PROBLEM and (grade := _GRADE.match(sentence.text, sentence.spans[last - 1].end)):
-        return sentence.locate(Span(*grade.span()))[1]
+        end = sentence.locate(Span(*grade.span()))[1]
+        is_the_next_ones = sentence.word(last) == "," and end in taken  # "gout, type 2 diabetes"
+        return last if is_the_next_ones else end
     return last
 
 

@@ -1,0 +1,25 @@
+"""What follows from a drug's classes."""
+
+from collections.abc import Collection
+
+from chronotale.core.concepts.concept import Concept
+from chronotale.core.summary.cues import read_asset
+from chronotale.core.summary.entries import Drug
+
+
+def is_in_class(concept: Concept | None, name: str) -> bool:
+    """By a name in `assets/summary/classes.toml`."""
+    return bool(concept and not {concept.id, *concept.broader}.isdisjoint(read_asset("classes")[name]))
+
+
+def is_cancer_treatment(concept: Concept | None) -> bool:
+    return is_in_class(concept, "given_in_cycles")
+
+
+def without_classes(drugs: Collection[Drug]) -> list[Drug]:
+    """ "Antibiotics" is no further drug where the record says which."""
+    named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}
+    named |= {
+        id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")
+    }
+    return [drug for drug in drugs if drug.key not in named]
