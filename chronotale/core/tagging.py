@@ -14,6 +14,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
+from chronotale.core.timeline.events.cues import cue_words
 from chronotale.core.timeline.events.guesses import checked_by_vocabulary
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
 from chronotale.core.times.normaliser.overrides import Overrides
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from chronotale.core.encoder import Encoder
 
 # Raise it when a change to the rules should make `extract` read every note again.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _A_WORD = re.compile(r"[^\W\d_]")
 
@@ -157,6 +158,7 @@ def _is_furniture(guess: EventGuess, note: ParsedNote, times: list[TimeMention])
     if (
         end <= note.segmentation.section_at(start).body
         or said in words("Function Preposition")
+        or note.segmentation.text[start:end] in cue_words("routes")
         or not _A_WORD.search(said)
     ):
         return True

@@ -62,8 +62,10 @@ def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[Allergy
     for found in cue("allergies.no_drug").finditer(note.text):
         span = Span(*found.span())
         before = note.before(span).rpartition(" but ")[2]
-        is_told = note.section(span).kind is SectionKind.ALLERGIES or cue("allergies.allergic_to").search(
-            before
+        is_told = (
+            note.section(span).kind is SectionKind.ALLERGIES
+            or cue("allergies.allergic_to").search(before)
+            or cue("allergies.entered").match(note.after(span).lstrip())
         )
         if is_told and not (any(map(span.overlaps, named)) or cue("allergies.denied").search(before)):
             reaction, key = (
@@ -83,11 +85,12 @@ def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[Allergy
 def _new_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
     """A note tells what a drug did, and then that it "is now recorded as an allergy"."""
     for found in cue("allergies.entered").finditer(note.text):
-        if not cue("allergies.not_entered").search(note.before(Span(*found.span()))):
-            told = note.events_in(Span(_start_of_telling(note, found.start()), found.end()))
-            drugs = [each for each in told if each.kind is EventKind.MEDICATION and each.concept]
-            if drugs and drugs[-1].change is not DrugChange.STARTED:
-                yield _statement(Said.ALLERGIC, note, drugs[-1])
+        before = note.before(span := Span(*found.span()))
+        refers_back = cue("allergies.refers_back").search(before + found[0])
+        start = _start_of_telling(note, span.start) if refers_back else note.sentence(span).start
+        drugs = [each for each in note.events_in(Span(start, span.end)) if each.kind is EventKind.MEDICATION]
+        if drugs and drugs[-1].change is not DrugChange.STARTED and not cue("allergies.not_entered").search(before):
+            yield _statement(Said.ALLERGIC, note, drugs[-1])
 
 
 def _start_of_telling(note: SegmentedNote, end: int) -> int:
@@ -137,7 +140,8 @@ def _reaction(note: SegmentedNote, mention: EventMention) -> str:
     for each in note.events_in(Span(mention.end, note.sentence(mention).end)):
         if each.assertion is Assertion.ALLERGY and each.concept != mention.concept:
             break
-        if each.kind is EventKind.PROBLEM and each.assertion.happened:
+        is_a_problem = each.kind is EventKind.PROBLEM and each.assertion.happened
+        if is_a_problem and not cue("allergies.no_allergen").fullmatch(each.text):
             reactions.append(each.label.lower())
     return ", ".join(reactions)
 

@@ -16,6 +16,12 @@ def is_cancer_treatment(concept: Concept | None) -> bool:
     return is_in_class(concept, "given_in_cycles")
 
 
+def narrow_classes(concept: Concept | None) -> set[str]:
+    """Its classes that a writer may name in its place."""
+    classes = read_asset("classes")
+    return set(concept.broader if concept else ()) & {*classes["cross_reacting"], *classes["short_courses"]}
+
+
 def without_classes(drugs: Collection[Drug]) -> list[Drug]:
     """ "Antibiotics" is no further drug where the record says which."""
     named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}

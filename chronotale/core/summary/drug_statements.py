@@ -1,8 +1,9 @@
 """What one note says of each drug, and which of its lists are complete."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, IntEnum, auto
 
@@ -15,7 +16,7 @@ from chronotale.core.intervals import Interval
 from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drug_classes import is_in_class
+from chronotale.core.summary.drug_classes import is_in_class, narrow_classes
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.summary.notes import DAY, SegmentedNote, stated_time
 from chronotale.core.summary.reasons import reason_for
@@ -28,6 +29,7 @@ _OF_THE_VISIT = (_K.HOSPITAL_COURSE, _K.HOSPITAL_MEDICATIONS, _K.PROCEDURES, _K.
 _NO_DRUGS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.ALLERGIES)
 _LENGTH = re.compile(r"P(\d+)([DWM])")
 _UNITS = {"D": "days", "W": "weeks", "M": "months"}
+_LONG_AGO = 90 * DAY
 _FEWEST_IN_A_COMPLETE_LIST = 2
 
 
@@ -94,6 +96,25 @@ class DrugList:
 def drug_statements(note: SegmentedNote) -> list[DrugStatement]:
     found = (_statement(note, mention) for mention in note.events(EventKind.MEDICATION))
     return [statement for statement in found if statement]
+
+
+def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[DrugStatement]]:
+    """ "The PPI was stopped" is also said of the members of that class that a note named last."""
+    by_drug = defaultdict(list)
+    members: dict[str, dict[str, DrugStatement]] = defaultdict(dict)
+    for each in sorted(statements, key=lambda each: each.order):
+        by_drug[each.key].append(each)
+        for member in members.pop(each.key, {}).values() if each.action in _ENDS else ():
+            # A plan that starts meloxicam and stops "anti-inflammatories" means the others.
+            if member.order < each.order or each.step is Step.CARE:
+                of_it = replace(each, key=member.key, concept=member.concept, label=member.label)
+                by_drug[member.key].append(of_it)
+        for name in narrow_classes(each.concept):
+            same_note = {key: one for key, one in members[name].items() if one.time == each.time}
+            members[name] = same_note | {each.key: each}
+            if each.action in _ENDS:
+                del members[name][each.key]
+    return by_drug
 
 
 def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator[DrugList]:
@@ -212,9 +233,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         return Action.STOPPED if is_struck_off else None
     if not (assertion.happened or assertion is Assertion.PLANNED):
         return None
-    if change not in (DrugChange.HELD, DrugChange.STOPPED) and cue("drugs.not_decided").search(
-        note.clause_before(mention)
-    ):
+    lead = note.clause_before(mention)
+    if cue("drugs.not_decided").search(lead) or (not change and cue("drugs.only_named").search(lead)):
         return None
     if change is DrugChange.HELD:
         return Action.HELD
@@ -258,7 +278,9 @@ def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Acti
     is_regular = any(time.type is TimeType.SET for time in note.times_in(clause))
     if cue("drugs.handed_out").search(before) and (is_regular or cue("drugs.as_needed").search(mention.label)):
         return Action.STARTED
-    if cue("drugs.past_tense").search(before) or mention.assertion is Assertion.HISTORICAL:
+    is_long_over = any(time.latest and note.time - time.latest > _LONG_AGO for time in note.times_in(clause))
+    is_long_over &= not cue("drugs.taking").search(before)
+    if cue("drugs.past_tense").search(before) or mention.assertion is Assertion.HISTORICAL or is_long_over:
         return Action.TAKEN_BEFORE
     if mention.label != mention.text or cue("drugs.taking").search(before):
         return Action.CONTINUED

@@ -1,6 +1,5 @@
 """Drug reconciliation: the latest complete list decides, and later statements amend it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -43,19 +42,6 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
         found.append(replace(each, is_stale=each.is_stale or is_stale))
         seen.add(each.keys)
     return found
-
-
-def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[DrugStatement]]:
-    """ "The PPI was stopped" is said of the one that was named last before it."""
-    by_drug = defaultdict(list)
-    last_of_class: dict[str, DrugStatement] = {}
-    for each in sorted(statements, key=lambda each: each.order):
-        by_drug[each.key].append(each)
-        if each.action in _STATE_AFTER and (member := last_of_class.pop(each.key, None)):
-            by_drug[member.key].append(replace(each, key=member.key, concept=member.concept, label=member.label))
-        elif each.concept and each.action not in _STATE_AFTER:
-            last_of_class |= {id_: each for id_ in each.concept.broader if id_.startswith("CLASS:")}
-    return by_drug
 
 
 def reconciled(
@@ -230,6 +216,8 @@ class _Fold:
         state = _STATE_AFTER[said.action]
         if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
             return  # the end of an infusion is not the end of the tablets
+        if state is DrugState.HELD and self.state is DrugState.STOPPED and not said.is_order:
+            return  # "do not restart it"
         if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
             return  # an old stop, told again
         reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
@@ -282,6 +270,14 @@ def _figures(said: DrugStatement) -> tuple[str, ...]:
 
 def _is_injected(said: DrugStatement) -> bool:
     return not said.is_order and bool(cue("drugs.injected").search(said.label))
+
+
+def was_taken_until(drug: Drug, death: Evidence) -> bool:
+    """The note that tells of a death may name the drugs of the last days with no word on their end."""
+    is_of_the_last_note = bool(death.note_id and drug.evidence) and drug.evidence[-1].note_id == death.note_id
+    return drug.status in (DrugState.CURRENT, DrugState.HELD) or (
+        drug.status is DrugState.UNCLEAR and is_of_the_last_note
+    )
 
 
 def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:

@@ -155,13 +155,18 @@ def _when(note: SegmentedNote, span: Span, sentence: Span) -> Interval | None:
     return Interval(time.earliest or note.time, time.latest) if time and time.latest else None
 
 
-def visits_shown_by(note: SegmentedNote) -> set[str]:
-    """The services whose note it is."""
-    if cue("due.no_visit").search(note.title):
-        return set()
-    heading = "\n".join(note.title.strip().splitlines()[:3])
-    lines = (line for line in heading.splitlines() if len(line) < 90)
-    return {ANY_VISIT} | {str(found.lastgroup) for line in lines for found in _services().finditer(line)}
+def visits_shown_by(note: SegmentedNote) -> list[tuple[str, Evidence]]:
+    """The services whose note it is, and those that it says have seen the patient."""
+    shown = {
+        str(found.lastgroup): span
+        for found in _services().finditer(note.text)
+        if cue("due.attended").search(note.before(span := Span(*found.span())) + "|" + found[0])
+    }
+    if not cue("due.no_visit").search(note.title):
+        lines = (line for line in note.title.strip().splitlines()[:3] if len(line) < 90)
+        own = [ANY_VISIT, *(str(found.lastgroup) for line in lines for found in _services().finditer(line))]
+        shown |= dict.fromkeys(own, note.sentence(Span(0, 0)))
+    return [(service, note.evidence(span)) for service, span in sorted(shown.items())]
 
 
 def due_list(
@@ -181,10 +186,12 @@ def due_list(
         ):
             same = (key for key in latest if key[0] == plan.key and (not key[1] or not plan.sites))
             latest.setdefault(next(same, (plan.key, plan.sites)), []).append(plan)
-    wanted, done = {key for key, _ in latest}, dict[str, list[Item]]()
-    for own in series:
-        if own[-1].kind in _ACTS and (key := item_concept(own[-1]).key) in wanted:
-            done.setdefault(key, []).extend(own)
+    wanted, done = {key: set(key.split()) for key, _ in latest}, dict[str, list[Item]]()
+    for own in (own for own in series if own[-1].kind in _ACTS):
+        words = set(item_concept(own[-1]).key.split())
+        for key, planned_words in wanted.items():
+            if words == planned_words or (len(words) > 1 and words < planned_words):  # "MRSA (nares) swab"
+                done.setdefault(key, []).extend(own)
     found = [
         _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
         for (key, _), own in latest.items()

@@ -17,10 +17,10 @@ from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, Ran
 from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
 from chronotale.core.summary.procedures import names_a_procedure
-from chronotale.core.summary.repeats import in_order, without_repeats
+from chronotale.core.summary.repeats import fullest, in_order, without_repeats
 from chronotale.core.summary.safety import FULL_CODE
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
-from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, item_concept, of_kind
+from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, Timing, item_concept, of_kind
 
 _ROWS = 25
 _MOST_SYMPTOMS = 3
@@ -53,7 +53,9 @@ def ranked_series(
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
         importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
-        found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest)))
+        is_gathered = key[0] is EventKind.PROBLEM and len(items) > len(series[key]) and not fullest(items).coded
+        name = fullest(items).label if is_gathered else ""
+        found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest), name))
     found.sort(key=lambda series: -series.importance)
     symptoms = (each for each in found if _is_a_symptom(each.items[-1], weights))
     lesser = set(islice(symptoms, _MOST_SYMPTOMS if len(notes) < _LONG_RECORD else 0, None))
@@ -165,7 +167,8 @@ def _importance(
         for each in sources[-20:]
         if each.note_id in notes
     }
-    in_summary = min((weights[key] for key in map(_key, items) if key in weights), default=0)
+    keys = {_key(item) for item in items if not item_concept(item).is_vague or item.coded}
+    in_summary = min((weights[key] for key in keys & weights.keys()), default=0)
     if cue("key_events.background").search(last.label) or _is_clerical(last):
         return 0
     if not is_coded and (sections <= _OBSERVATIONS or not (in_summary or any(map(_names_an_event, items)))):
@@ -195,14 +198,20 @@ def _key(item: Item) -> str:
 def _names_an_event(item: Item) -> bool:
     """The encoder also marks words such as "removed" or "management", which say nothing alone."""
     said, label = item_concept(item), item.label
+    # What a writer dates is an event, unless it is a lone verb.
+    is_dated = any(each.mention.time is not None for each in item.sources) and item.timing is Timing.AT
+    is_dated &= not (said.is_vague or cue("key_events.no_noun").search(label))
     match item.kind:
         case EventKind.ENCOUNTER:
             return bool(cue("key_events.care").search(label))
         case EventKind.MEDICATION:
-            return bool(said.concept or said.figures or item.change) and not cue("drugs.no_drug").search(label)
+            is_named = not said.concept.is_a_class if said.concept else said.figures or item.change
+            return bool(is_named) and not cue("drugs.no_drug").search(label)
         case EventKind.PROBLEM:
             is_named = said.concept or said.chronicity or cue("key_events.grave").search(label)
-            return bool(is_named) and not said.is_vague
+            return (bool(is_named) and not said.is_vague) or (is_dated and " " in label)
+        case EventKind.PROCEDURE if is_dated:
+            return True
     is_named = names_a_procedure(label) and (not said.is_vague or cue("procedures.study").search(label))
     return bool(is_named) or item.value is not None
 

@@ -11,12 +11,12 @@ _LONGEST = 70  # characters
 
 def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -> str:
     if not has_ended:
-        return _stated(note, mention, ["because"]) if mention.change else ""
+        return _stated(note, mention, ["because", "occasion"]) if mention.change else ""
     return (
-        _stated(note, mention, ["because", "because_first", "remark", "effect"])
+        _stated(note, mention, ["because", "effect", "occasion", "remark", "because_first"])
         or _problem_before(note, mention)
         or _side_effect(note, mention)
-        or _stated(note, mention, ["comment", "until", "clause_before", "switch", "before_an_order"])
+        or _stated(note, mention, ["comment", "clause_before", "switch", "before_an_order", "until"])
     )
 
 
@@ -33,10 +33,11 @@ def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
 
 
 def _its_clause(note: SegmentedNote, mention: EventMention) -> str:
-    """The rest of its sentence, up to an "and" that goes on to start another drug."""
+    """The rest of its sentence, up to an "and" that goes on to a drug with which something else is done."""
     rest = Span(mention.end, note.sentence(mention).end)
     for each in note.events_in(rest):
-        if each.change is DrugChange.STARTED and note.text[mention.end : each.start].endswith(", and "):
+        is_another = each.kind is EventKind.MEDICATION and each.change not in (DrugChange.STOPPED, DrugChange.HELD)
+        if is_another and note.text[mention.end : each.start].endswith(", and "):
             return note.text[mention.end : each.start]
     return note.after(mention)
 

@@ -7,12 +7,13 @@ from datetime import datetime
 from threading import Lock
 from typing import Generic, TypeVar
 
+from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import Assertion, EncounterKind, EventKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
 from chronotale.core.summary.drug_classes import without_classes
-from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements
+from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements, statements_by_drug
 from chronotale.core.summary.entries import (
     Allergy,
     CodeStatus,
@@ -70,7 +71,7 @@ class Summariser:
         self._coded_until = max(record_end(self._history, ()), history.patient.followed_until or datetime.min)
         self._lock, self._index = Lock(), SeriesIndex()
         self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
-        self._lists = _Memo[list[DrugList]]()
+        self._lists, self._open_senses = _Memo[list[DrugList]](), _Memo[set[str]]()
         self._problems, self._drugs = _Memo[list[Problem]](), _Memo[Drug]()
 
     def summary(self, notes: TaggedNotes, items: Sequence[Item], verdicts: Iterable[Verdict] = ()) -> Summary:
@@ -81,7 +82,11 @@ class Summariser:
         now = self._as_known_on or max([self._coded_until, *written])
         with self._lock:
             said = [self._coded.get("", _coded_statements, self._history, now)]
-            said += [self._notes.get(note.id, _note_statements, note, tagging) for note, tagging in notes]
+            named = {each.key for each in said[0].drugs}
+            named |= {event.concept for _, tagging in notes for event in tagging.events if event.concept}
+            for note, tagging in notes:
+                senses = self._open_senses.get(note.id, open_senses, tagging) & named
+                said.append(self._notes.get(note.id, _note_statements, note, tagging, senses))
             series = self._index.series(item for item in items if item.assertion in _HAPPENED)
             summary = self._fold(said, series, now)
         summary = replace(summary, family_history=histories.family_history(items))
@@ -131,7 +136,7 @@ class Summariser:
         return problems.problem_list(problem for family in found for problem in family)
 
     def _drug_list(self, said: list[_Statements], stay_list: list[Stay], now: datetime) -> list[Drug]:
-        by_drug = drugs.statements_by_drug(each for one in said for each in one.drugs)
+        by_drug = statements_by_drug(each for one in said for each in one.drugs)
         lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
         lists = self._lists.get("", list, lists)  # the same list as before is quick to compare
         spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
@@ -153,8 +158,9 @@ def _coded_statements(history: History, now: datetime) -> _Statements:
     )
 
 
-def _note_statements(note: Note, tagging: Tagging) -> _Statements:
-    read = SegmentedNote(note, tagging)
+def _note_statements(note: Note, tagging: Tagging, senses: set[str]) -> _Statements:
+    """`senses` are what the rest of the record suggests for its abbreviations."""
+    read = SegmentedNote(note, linked_by_record(tagging, senses) if senses else tagging)
     of_drugs = drug_statements(read)
     return _Statements(
         problem_statements(read),
@@ -162,10 +168,7 @@ def _note_statements(note: Note, tagging: Tagging) -> _Statements:
         list(allergies.allergy_statements(read)),
         list(safety.code_statuses(read)),
         safety.noted_death(read),
-        [
-            (service, read.evidence(read.sentence(Span(0, 0))))
-            for service in sorted(due.visits_shown_by(read))
-        ],
+        due.visits_shown_by(read),
         list(drug_lists(read, of_drugs)),
         list(due.plans(read)),
         stays.noted_stay(read),
@@ -178,7 +181,7 @@ def _cross_checked(summary: Summary) -> Summary:
     """What one list means for another, once people have had their word on each."""
 
     def checked(drug: Drug, allergy_list: Sequence[Allergy]) -> Drug:
-        if summary.death and drug.status in (DrugState.CURRENT, DrugState.HELD, DrugState.UNCLEAR):
+        if summary.death and drugs.was_taken_until(drug, summary.death.evidence[0]):
             since = summary.died.interval if summary.died else None
             return replace(drug, status=DrugState.STOPPED, since=since, reason="death", flags=())
         return drugs.checked_against(drug, allergy_list)

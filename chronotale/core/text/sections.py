@@ -187,7 +187,8 @@ def _by_keyword(match: re.Match[str], current: Section) -> SectionKind | None:
     heading = match["first"] or ""
     is_a_title = all(word[0].isupper() for word in heading.split() if len(word) > _LONGEST_SMALL_WORD)
     is_set_apart = is_a_title or (":" in match[0] and len(heading.split()) <= _MOST_WORDS_OF_A_LABEL)
-    if not is_set_apart or (current.heading.isupper() and not heading.isupper()):
+    is_under_capitals = current.heading.isupper() and len(current.heading) > _LONGEST_SMALL_WORD
+    if not is_set_apart or (is_under_capitals and not heading.isupper()):
         return None
     found = _headings()[1].match(_plain(heading))
     return SectionKind(str(found.lastgroup)) if found else None

@@ -26,6 +26,7 @@ _NEW_ITEM = re.compile(
     r"[ \t\xa0]{0,80}+(?:[\r\n]|[-*•#>|☐☑☒□■✓✔]|\[[ xX]?\]|\(?\d\d?[.)]\s"
     r"|[A-Z][\w/&'-]{0,24}+(?: [\w/&'-]{1,24}+){0,4}:(?!\d))"
 )
+_A_DRUG_AND_DOSE = re.compile(r"[a-z][A-Za-z-]{5,30} [\d.,]{1,7} ?(?:mg|mcg|units?)\b")
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:a|an|the|of|on|in|at|to|for|by|with|and|or|from|since|until|was|were|is|are|has|had))[ \t]*$"
 )
@@ -51,7 +52,8 @@ def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
             line, line_start = Span(line_start, at), end
             short = at - line.start < _WRAPPED_WIDTH
             if first.islower():
-                ended = short and (_is_within(lists, at) or text.startswith(("  ", "\t"), end))
+                is_an_item = _is_within(lists, at) and (short or bool(_A_DRUG_AND_DOSE.match(text, end)))
+                ended = is_an_item or (short and text.startswith(("  ", "\t"), end))
             else:
                 ended = short or not is_wrapped or text[at - 1] == "."
             unfinished = _UNFINISHED.search(text, near, at) or (
