@@ -45,9 +45,7 @@ _ELLIPSES = [
     }.items()
 ]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
-_UNIT = (
-    r"(?:mg|mcg|[µμu]g|gm?|(?:milli|micro)?grams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
-)
+_UNIT = r"(?:mg|mcg|[µμu]g|gm?|(?:milli|micro)?grams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
 _DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
 _BARE_NUMBER = re.compile(rf"\s{_NUMBER}(?!\S)")
 _DILUENT = re.compile(r"(?i) (?:in|for|via) .*")

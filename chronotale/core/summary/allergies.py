@@ -89,7 +89,11 @@ def _new_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
         refers_back = cue("allergies.refers_back").search(before + found[0])
         start = _start_of_telling(note, span.start) if refers_back else note.sentence(span).start
         drugs = [each for each in note.events_in(Span(start, span.end)) if each.kind is EventKind.MEDICATION]
-        if drugs and drugs[-1].change is not DrugChange.STARTED and not cue("allergies.not_entered").search(before):
+        if (
+            drugs
+            and drugs[-1].change is not DrugChange.STARTED
+            and not cue("allergies.not_entered").search(before)
+        ):
             yield _statement(Said.ALLERGIC, note, drugs[-1])
 
 

@@ -276,7 +276,9 @@ def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Acti
     """What a plan means by a drug of which it names no change."""
     before = note.before(mention)
     is_regular = any(time.type is TimeType.SET for time in note.times_in(clause))
-    if cue("drugs.handed_out").search(before) and (is_regular or cue("drugs.as_needed").search(mention.label)):
+    if cue("drugs.handed_out").search(before) and (
+        is_regular or cue("drugs.as_needed").search(mention.label)
+    ):
         return Action.STARTED
     is_long_over = any(time.latest and note.time - time.latest > _LONG_AGO for time in note.times_in(clause))
     is_long_over &= not cue("drugs.taking").search(before)
@@ -284,7 +286,9 @@ def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Acti
         return Action.TAKEN_BEFORE
     if mention.label != mention.text or cue("drugs.taking").search(before):
         return Action.CONTINUED
-    is_ordered = cue("drugs.ordered").search(before) and not cue("drugs.remarked_on").match(note.after(mention))
+    is_ordered = cue("drugs.ordered").search(before) and not cue("drugs.remarked_on").match(
+        note.after(mention)
+    )
     return Action.CONTINUED if is_ordered else None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from chronotale.core.concepts.concept import Concept
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
@@ -49,6 +48,7 @@ def reconciled(
 ) -> Drug:
     """One drug's entry, from all that is said of it."""
     discharges = {each.evidence.note_id for each in lists if each.step is Step.DISCHARGE}
+    ends = {each.order for each in statements if each.action in _STATE_AFTER and not each.is_order}
     statements = [
         replace(each, in_hospital=True)
         if each.step is Step.PLAN
@@ -56,6 +56,13 @@ def reconciled(
         and any(each.time in stay for stay in stays)
         else each
         for each in statements
+        # "It was refilled by mistake, and is still on hold" resumes nothing.
+        if not (
+            each.action is Action.CONTINUED
+            and each.step is Step.PLAN
+            and not each.dose
+            and each.order in ends
+        )
     ]
     fold = _Fold(statements[0])
     stale = {each.evidence.note_id for each in lists if each.is_stale}
@@ -216,8 +223,8 @@ class _Fold:
         state = _STATE_AFTER[said.action]
         if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
             return  # the end of an infusion is not the end of the tablets
-        if state is DrugState.HELD and self.state is DrugState.STOPPED and not said.is_order:
-            return  # "do not restart it"
+        if state is DrugState.HELD and self.state is DrugState.STOPPED and _only_reminds(said, self.decided):
+            return
         if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
             return  # an old stop, told again
         reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
@@ -256,6 +263,11 @@ class _Fold:
             self.until = said.until or (self.until if said.action is Action.CONTINUED else None)
         self.state, self.decided = state, said
         self.evidence.append(said.evidence)
+
+
+def _only_reminds(hold: DrugStatement, stop: DrugStatement | None) -> bool:
+    """As a later note's "do not restart it" does."""
+    return bool(stop and stop.time < hold.time) and not (hold.reason or hold.is_order)
 
 
 def _step_name(state: DrugState, said: DrugStatement, *, resumes: bool) -> str:

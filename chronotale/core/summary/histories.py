@@ -27,7 +27,8 @@ def operations(items: Iterable[Item]) -> list[Problem]:
 
 def _is_told_by(item: Item, other: Item) -> bool:
     when, other_when = _when(item), _when(other)
-    if when and not (other_when and when.overlaps(other_when)):
+    is_one_mention = item.sources[:1] and evidence_of(item)[0] == evidence_of(other)[0]
+    if when and not is_one_mention and not (other_when and when.overlaps(other_when)):
         return False
     return not item.coded and (says_no_more(item, other) or says_no_more(other, item))
 

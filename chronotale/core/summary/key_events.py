@@ -53,7 +53,9 @@ def ranked_series(
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
         importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
-        is_gathered = key[0] is EventKind.PROBLEM and len(items) > len(series[key]) and not fullest(items).coded
+        is_gathered = (
+            key[0] is EventKind.PROBLEM and len(items) > len(series[key]) and not fullest(items).coded
+        )
         name = fullest(items).label if is_gathered else ""
         found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest), name))
     found.sort(key=lambda series: -series.importance)

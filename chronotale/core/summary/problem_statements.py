@@ -177,7 +177,9 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             if is_present and not note.sections(*_ASSESSMENTS):
                 return Finding.DIAGNOSED
             # What the patient comes with is not past, whatever the assessment makes of it.
-            is_a_complaint = cue("problems.presents").search(before) or cue("problems.symptom").search(mention.label)
+            is_a_complaint = cue("problems.presents").search(before) or cue("problems.symptom").search(
+                mention.label
+            )
             return None if is_present and is_a_complaint else Finding.PAST
     return Finding.LISTED if mention.corrected and is_disease else None
 

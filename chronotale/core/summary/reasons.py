@@ -36,7 +36,10 @@ def _its_clause(note: SegmentedNote, mention: EventMention) -> str:
     """The rest of its sentence, up to an "and" that goes on to a drug with which something else is done."""
     rest = Span(mention.end, note.sentence(mention).end)
     for each in note.events_in(rest):
-        is_another = each.kind is EventKind.MEDICATION and each.change not in (DrugChange.STOPPED, DrugChange.HELD)
+        is_another = each.kind is EventKind.MEDICATION and each.change not in (
+            DrugChange.STOPPED,
+            DrugChange.HELD,
+        )
         if is_another and note.text[mention.end : each.start].endswith(", and "):
             return note.text[mention.end : each.start]
     return note.after(mention)

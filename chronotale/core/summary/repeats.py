@@ -10,11 +10,12 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.timeline import Item, SeriesKey, item_concept
 
 
-
 def says_no_more(item: Item, other: Item) -> bool:
     """As "pneumonia" does beside "aspiration pneumonia", or "gastric bypass" beside the laparoscopic one."""
     said, fuller = item_concept(item), item_concept(other)
-    if not (said.sites <= fuller.sites or fuller.concept) or (fuller.sides and not said.sides <= fuller.sides):
+    if not (said.sites <= fuller.sites or fuller.concept) or (
+        fuller.sides and not said.sides <= fuller.sides
+    ):
         return False
     if said.concept and fuller.concept:
         if said.key == fuller.key and said.may_be(fuller):

@@ -9,11 +9,17 @@ from typing import Generic, TypeVar
 
 from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.intervals import Interval, Moment
-from chronotale.core.mentions import Span, Tagging
+from chronotale.core.mentions import Tagging
 from chronotale.core.records import Assertion, EncounterKind, EventKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
 from chronotale.core.summary.drug_classes import without_classes
-from chronotale.core.summary.drug_statements import DrugList, DrugStatement, drug_lists, drug_statements, statements_by_drug
+from chronotale.core.summary.drug_statements import (
+    DrugList,
+    DrugStatement,
+    drug_lists,
+    drug_statements,
+    statements_by_drug,
+)
 from chronotale.core.summary.entries import (
     Allergy,
     CodeStatus,

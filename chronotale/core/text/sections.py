@@ -242,7 +242,10 @@ def _apart_from_prose(text: str, section: Section) -> list[Section]:
     """In a letter, no heading ends the lists at its top."""
     found = section.kind in _OPENING_LISTS and _PROSE.search(text, section.body, section.end)
     if section.kind is _K.ALLERGIES:
-        found = _AFTER_A_LINE_OF_ALLERGIES.match(text, section.body, found.start() + 1 if found else section.end) or found
+        found = (
+            _AFTER_A_LINE_OF_ALLERGIES.match(text, section.body, found.start() + 1 if found else section.end)
+            or found
+        )
     if not found:
         return [section]
     return [replace(section, end=found.end()), Section(found.end(), section.end, "", _K.OTHER, found.end())]

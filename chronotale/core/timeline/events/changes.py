@@ -25,7 +25,9 @@ def drug_changes(sentence: Sentence) -> list[DrugChange | None]:
     if not drugs:
         return [None] * len(sentence.events)
     scopes = Scopes(sentence, "change")
-    switched = dict([*_stopped_with_no_object(sentence), *_of_the_subject(sentence, scopes), *_switches(sentence)])
+    switched = dict(
+        [*_stopped_with_no_object(sentence), *_of_the_subject(sentence, scopes), *_switches(sentence)]
+    )
     return [switched.get(event) or _nearest(scopes, event) for event in sentence.events]
 
 
@@ -44,7 +46,9 @@ def _stops_with_no_object(sentence: Sentence) -> Iterator[int]:
         if not is_a_stop or not {"not", "never", "if", "t"}.isdisjoint(lead):
             continue
         following = sentence.word(at + 2) if following == "taking" else following
-        is_passive = following in _NO_OBJECT and not {"it", "this", "which", "but", "was", ";"}.isdisjoint(lead)
+        is_passive = following in _NO_OBJECT and not {"it", "this", "which", "but", "was", ";"}.isdisjoint(
+            lead
+        )
         if following == "it" or (
             (is_passive or following in ("this", "that")) and not _drugs(sentence, at, at + _BEFORE_A_NAME)
         ):
