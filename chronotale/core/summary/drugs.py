@@ -1,13 +1,13 @@
 """Drug reconciliation: the latest complete list decides, and later statements amend it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from chronotale.core.concepts.concept import Concept
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.drug_classes import is_cancer_treatment, is_in_class
 from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
 from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
 from chronotale.core.summary.notes import day_of
@@ -48,6 +48,7 @@ def reconciled(
 ) -> Drug:
     """One drug's entry, from all that is said of it."""
     discharges = {each.evidence.note_id for each in lists if each.step is Step.DISCHARGE}
+    ends = {each.order for each in statements if each.action in _STATE_AFTER and not each.is_order}
     statements = [
         replace(each, in_hospital=True)
         if each.step is Step.PLAN
@@ -55,6 +56,13 @@ def reconciled(
         and any(each.time in stay for stay in stays)
         else each
         for each in statements
+        # "It was refilled by mistake, and is still on hold" resumes nothing.
+        if not (
+            each.action is Action.CONTINUED
+            and each.step is Step.PLAN
+            and not each.dose
+            and each.order in ends
+        )
     ]
     fold = _Fold(statements[0])
     stale = {each.evidence.note_id for each in lists if each.is_stale}
@@ -98,7 +106,8 @@ class _Fold:
         elif said.action in (Action.STARTED, Action.CONTINUED):
             self._start(said)
         elif said.action is Action.GIVEN and self.state in (None, DrugState.INPATIENT):
-            self._become(DrugState.INPATIENT, said)
+            is_a_course = said.until and not said.is_order  # "she had five days of cefotaxime"
+            self._become(DrugState.COMPLETED if is_a_course else DrugState.INPATIENT, said)
         elif self.state is None or (said.is_order and said.action is Action.TAKEN_BEFORE):
             self._become(DrugState.UNCLEAR, said)
             self.until = said.until
@@ -133,10 +142,10 @@ class _Fold:
 
     def age(self, now: datetime) -> None:
         if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
-            is_short = _is_in(self.named.concept, "short_courses") or (
+            is_short = is_in_class(self.named.concept, "short_courses") or (
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
-            is_short |= _is_in(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
+            is_short |= is_in_class(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
@@ -214,11 +223,13 @@ class _Fold:
         state = _STATE_AFTER[said.action]
         if _is_injected(said) and not _is_injected(self.named) and self.state is DrugState.CURRENT:
             return  # the end of an infusion is not the end of the tablets
+        if state is DrugState.HELD and self.state is DrugState.STOPPED and _only_reminds(said, self.decided):
+            return
         if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
             return  # an old stop, told again
-        reason = self.reason if self.state in _ENDED else ""
+        reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
         self._become(state, said)
-        self.reason = said.reason or reason
+        self.reason = reason if reason and is_told_again else said.reason or reason
         self.flag = f"A note has it as {state}, but an order for it stands." * (
             self.has_an_order and not said.is_order
         )
@@ -254,6 +265,11 @@ class _Fold:
         self.evidence.append(said.evidence)
 
 
+def _only_reminds(hold: DrugStatement, stop: DrugStatement | None) -> bool:
+    """As a later note's "do not restart it" does."""
+    return bool(stop and stop.time < hold.time) and not (hold.reason or hold.is_order)
+
+
 def _step_name(state: DrugState, said: DrugStatement, *, resumes: bool) -> str:
     if state is DrugState.CURRENT:
         return "resumed" if resumes else "started" if said.action is Action.STARTED else "listed"
@@ -268,21 +284,12 @@ def _is_injected(said: DrugStatement) -> bool:
     return not said.is_order and bool(cue("drugs.injected").search(said.label))
 
 
-def _is_in(concept: Concept | None, name: str) -> bool:
-    return bool(concept and not {concept.id, *concept.broader}.isdisjoint(read_asset("classes")[name]))
-
-
-def is_cancer_treatment(concept: Concept | None) -> bool:
-    return _is_in(concept, "given_in_cycles")
-
-
-def without_classes(drugs: Collection[Drug]) -> list[Drug]:
-    """ "Antibiotics" is no further drug where the record says which."""
-    named = {id_ for drug in drugs if drug.concept and "+" not in drug.key for id_ in drug.concept.broader}
-    named |= {
-        id_ for drug in drugs if drug.concept for id_ in drug.concept.broader if id_.startswith("CLASS:")
-    }
-    return [drug for drug in drugs if drug.key not in named]
+def was_taken_until(drug: Drug, death: Evidence) -> bool:
+    """The note that tells of a death may name the drugs of the last days with no word on their end."""
+    is_of_the_last_note = bool(death.note_id and drug.evidence) and drug.evidence[-1].note_id == death.note_id
+    return drug.status in (DrugState.CURRENT, DrugState.HELD) or (
+        drug.status is DrugState.UNCLEAR and is_of_the_last_note
+    )
 
 
 def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
@@ -297,7 +304,9 @@ def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
             return replace(drug, reason=drug.reason or reason)
         taken = max((step.evidence.time for step in drug.history), default=datetime.min)
         last = drug.evidence[-1].time if drug.status is DrugState.CURRENT else taken
-        if drug.evidence[-1].note_id and last < own_allergy.evidence[0].time:
+        since = own_allergy.evidence[0].time
+        is_of_the_past = last == since and drug.status in (DrugState.UNCLEAR, DrugState.INPATIENT)
+        if drug.evidence[-1].note_id and (last < since or is_of_the_past):
             evidence = (drug.evidence[0], own_allergy.evidence[0])
             return replace(drug, status=DrugState.STOPPED, since=None, reason=reason, evidence=evidence)
     if drug.status is not DrugState.CURRENT or not drug.concept:

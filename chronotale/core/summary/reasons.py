@@ -11,10 +11,13 @@ _LONGEST = 70  # characters
 
 def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -> str:
     if not has_ended:
-        return _stated(note, mention, ["because"]) if mention.change else ""
-    ways = ["because", "remark", "because_first", "comment"]
-    found = _stated(note, mention, ways) or _problem_before(note, mention) or _side_effect(note, mention)
-    return found or _stated(note, mention, ["clause_before", "switch", "before_an_order"])
+        return _stated(note, mention, ["because", "occasion"]) if mention.change else ""
+    return (
+        _stated(note, mention, ["because", "effect", "occasion", "remark", "because_first"])
+        or _problem_before(note, mention)
+        or _side_effect(note, mention)
+        or _stated(note, mention, ["comment", "clause_before", "switch", "before_an_order", "until"])
+    )
 
 
 def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
@@ -23,17 +26,21 @@ def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
         at = 0
         while found := cue(f"reasons.{name}").search(words, at):
             at = found.start() + 1  # "after three weeks because of nausea" holds two
-            reason = " ".join(found["reason"].split()).strip(" .,;:-")
+            reason = " ".join(cue("reasons.beyond").sub("", found["reason"]).split()).strip(" .,;:-")
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
     return ""
 
 
 def _its_clause(note: SegmentedNote, mention: EventMention) -> str:
-    """The rest of its sentence, up to an "and" that goes on to start another drug."""
+    """The rest of its sentence, up to an "and" that goes on to a drug with which something else is done."""
     rest = Span(mention.end, note.sentence(mention).end)
     for each in note.events_in(rest):
-        if each.change is DrugChange.STARTED and note.text[mention.end : each.start].endswith(", and "):
+        is_another = each.kind is EventKind.MEDICATION and each.change not in (
+            DrugChange.STOPPED,
+            DrugChange.HELD,
+        )
+        if is_another and note.text[mention.end : each.start].endswith(", and "):
             return note.text[mention.end : each.start]
     return note.after(mention)
 
