@@ -58,7 +58,7 @@ def lifetimes(store):
         ]
         questions = [{task.name: [one.time for one in own]} for own in samples]
         answers = predictor.risks([member.sequence for member in members.values()], questions)
-        case, weight = label([one for own in samples for one in own], task.reaches[-1:])
+        case, weight = label([one for own in samples for one in own], task.output_days[-1:])
         known = weight[:, 0] > 0
         case, risk = case[known, 0], np.concatenate([each[task.name][:, -1] for each in answers])[known]
         aurocs.append(roc_auc_score(case, risk))

@@ -180,7 +180,7 @@ def test_a_full_server_is_named_and_costs_nothing(postgres_url, tmp_path):
 
 
 def test_a_lost_connection_is_named_and_the_next_one_works(postgres_url):
-    """Ending a connection from the server's side is what a restart does to it."""
+    """Status a connection from the server's side is what a restart does to it."""
     with Store.open(postgres_url) as store:
         load_records(store, "s", notes(3, 3))
         with pytest.raises(ChronotaleError, match="server runs") as lost, store.writing() as connection:

@@ -95,7 +95,7 @@ def _causes(found: list["Recovered"]) -> None:
 
 def _example(title: str, example: TourExample, task: Task, horizon: str) -> None:
     params = {
-        "risk": f"{MODEL}:{task.name}:{task.reaches[-1]}",
+        "risk": f"{MODEL}:{task.name}:{task.output_days[-1]}",
         "point": example.time.isoformat(),
         "panel": "risk",
     }

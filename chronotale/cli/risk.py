@@ -9,6 +9,7 @@ from chronotale.cli.common import Database, output, progress_bars, warn
 
 if TYPE_CHECKING:
     from chronotale.core.risk.config import RiskConfig
+    from chronotale.core.risk.report import ModelReport
 
 commands = typer.Typer()
 evaluate = typer.Typer()
@@ -53,6 +54,10 @@ Changes = Annotated[
         "--set", metavar="NAME=VALUE", help="Change a setting, such as time_form=mlp. May be repeated."
     ),
 ]
+Notes = Annotated[
+    bool, typer.Option("--notes", help="Also read the events that `extract` found in the notes.")
+]
+Name = Annotated[str, typer.Option(metavar="MODEL", help="What to call the model.")]
 Device = Annotated[str, typer.Option("--device", metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
 
 
@@ -66,7 +71,7 @@ def _config(preset: str, changes: list[str], **given: object) -> "RiskConfig":
 
 @commands.command()
 def train(
-    name: Annotated[str, typer.Option(metavar="MODEL", help="What to call the model.")],
+    name: Name,
     task: Tasks = None,
     more_tasks: MoreTasks = None,
     labels: LabelsOption = None,
@@ -76,6 +81,10 @@ def train(
     epochs: EpochsOption = None,
     seed: Seed = 0,
     changes: Changes = None,
+    notes: Notes = False,
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Start from a model that `pretrain` made.")
+    ] = None,
     device: Device = "auto",
     database: Database = None,
 ) -> None:
@@ -87,13 +96,45 @@ def train(
     """
     from chronotale.db.store import Store
 
-    config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed)
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs, seed=seed, notes=notes)
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.risk import train as pipeline
         from chronotale.pipelines.risk.experiments import Experiment
 
-        experiment = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device)
+        experiment = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device, start_from=start_from)
         report = pipeline.train(store, name, experiment, sources=source or (), progress=progress)
+    _tell_stored(name, report)
+
+
+@commands.command()
+def pretrain(
+    name: Name,
+    source: Sources = None,
+    preset: Preset = "default",
+    encoder: EncoderOption = None,
+    epochs: Annotated[int | None, typer.Option("--epochs", min=1, metavar="N", help="Of pre-training.")] = None,
+    seed: Seed = 0,
+    changes: Changes = None,
+    notes: Notes = False,
+    device: Device = "auto",
+    database: Database = None,
+) -> None:
+    """Pre-train a risk model on records without labels, and store it for `train --from`.
+
+    Example: chronotale pretrain --name base
+    """
+    from chronotale.db.store import Store
+
+    config = _config(preset, changes or [], encoder=encoder, pretraining_epochs=epochs, seed=seed, notes=notes)
+    with Store.open(database) as store, progress_bars() as progress:
+        from chronotale.pipelines.risk import train as pipeline
+
+        report = pipeline.pretrain(store, name, config, sources=source or (), device=device, progress=progress)
+    _tell_stored(name, report)
+
+
+def _tell_stored(name: str, report: "ModelReport | None") -> None:
+    """Under torchrun, only the first process has a report."""
     if report:
         output.print(f"Stored the model {name}. {report.in_words}")
         for warning in report.warnings:
@@ -117,6 +158,7 @@ def risk(
     epochs: EpochsOption = None,
     seed: Seed = 0,
     changes: Changes = None,
+    notes: Notes = False,
     paper_cut: Annotated[
         bool, typer.Option("--paper-cut", help="Cut cases just before onset, as the paper does. It leaks.")
     ] = False,
@@ -131,7 +173,7 @@ def risk(
     """
     from chronotale.db.store import Store
 
-    config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, members=1)
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, notes=notes, members=1)
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.risk.evaluate_risk import evaluate_risk
         from chronotale.pipelines.risk.experiments import Experiment

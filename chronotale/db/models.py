@@ -2,19 +2,21 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.report import ModelReport, TaskReport, unknown_code_warnings
-from chronotale.db.jobs import Job, alive
+from chronotale.db.jobs import Job, alive, last_ended
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
@@ -23,6 +25,14 @@ from chronotale.db.tables.models import model_patients, models, predictions, ris
 
 _REPORT = TypeAdapter(ModelReport)
 _LONGEST_NAME = 100
+_ROWS_AT_ONCE = 10_000
+OUT_OF_DATE = "Data has been imported since this was worked out. Run “chronotale predict” again."
+
+
+class _Definitions(BaseModel):
+    """The part of a model's settings that can be read without torch."""
+
+    tasks: tuple[Task, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +53,9 @@ class ModelSummary:
     warnings: tuple[str, ...]
     tasks: tuple[TaskReport, ...]
     scored_by: str = ""
+    folds: int = 0  # of cross-validation, whose models gave the tasks' `scores`
+    training: str = ""
+    definitions: Mapping[str, Task] = field(default_factory=dict)  # of its tasks, by name
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +71,7 @@ class RiskCurve:
 class SeenPatient(NamedTuple):
     """A patient's part in a model's training."""
 
+    key: int
     split: Split
     label_times: Sequence[datetime] = ()
 
@@ -90,9 +104,8 @@ def save_model(
     report: ModelReport,
     settings: str,
     weights: bytes,
-    seen: Mapping[int, SeenPatient],
+    seen: Iterable[SeenPatient],
 ) -> None:
-    """`seen` is by the patient's key."""
     written = _REPORT.dump_json(report).decode()
     parts = {"report": written, "settings": settings, "weights": weights}
     row = {
@@ -104,11 +117,12 @@ def save_model(
     try:
         with store.writing() as connection:
             key = connection.execute(models.insert().returning(models.c.key), row | parts).scalar_one()
-            patient_rows = [
+            patient_rows = (
                 {"patient_key": patient, "split": split, "label_times": _written(times) or None}
-                for patient, (split, times) in seen.items()
-            ]
-            connection.execute(model_patients.insert().values(model_key=key), patient_rows)
+                for patient, split, times in seen
+            )
+            while some := list(islice(patient_rows, _ROWS_AT_ONCE)):
+                connection.execute(model_patients.insert().values(model_key=key), some)
     except sa.exc.IntegrityError:
         check_new_name(store, name)  # it was taken while this model trained
         raise
@@ -125,12 +139,27 @@ def load_model(store: Store, name: str) -> StoredModel:
     return StoredModel(row.key, _REPORT.validate_json(row.report), row.settings, row.weights)
 
 
+def check_predicts(name: str, model: StoredModel) -> None:
+    if not model.report.tasks:
+        raise ChronotaleError(
+            f"The model {name} is only pre-trained, and gives no risk.\n"
+            f"Teach it a task first, with `chronotale train --from {name}`."
+        )
+
+
 def label_times(store: Store, model: StoredModel) -> dict[int, list[datetime]]:
     """By the patient's key, the times of the labels that the model was given."""
     query = sa.select(*model_patients.c["patient_key", "label_times"])
     with store.reading() as connection:
         rows = connection.execute(query.where(model_patients.c.model_key == model.key))
         return {patient: list(map(datetime.fromisoformat, times)) for patient, times in rows if times}
+
+
+def seen_patients(store: Store, model: StoredModel) -> set[int]:
+    """Their keys."""
+    query = sa.select(model_patients.c.patient_key).where(model_patients.c.model_key == model.key)
+    with store.reading() as connection:
+        return set(connection.scalars(query))
 
 
 def model_checksums(store: Store) -> dict[str, str]:
@@ -141,8 +170,8 @@ def model_checksums(store: Store) -> dict[str, str]:
 def model_summaries(store: Store) -> list[ModelSummary]:
     """The newest first."""
     with store.reading() as connection:
-        rows = connection.execute(sa.select(models.c.name, models.c.report).order_by(models.c.key.desc()))
-        return [_summary(name, report) for name, report in rows]
+        rows = connection.execute(sa.select(*models.c["name", "report", "settings"]).order_by(models.c.key.desc()))
+        return [_summary(*row) for row in rows]
 
 
 @contextmanager
@@ -153,9 +182,9 @@ def storing_risks(
 
     The patients in `replacing` then lose this model's earlier curves. Those of the others gain points.
     """
+    key = job.key  # so that a curve can tell when it was computed
     with store.writing() as connection:
-        begin = predictions.insert().values(model_key=model.key, job_key=job.key)
-        key = connection.execute(begin.returning(predictions.c.key)).scalar_one()
+        connection.execute(predictions.insert().values(key=key, model_key=model.key, job_key=job.key))
         at_work = sa.exists().where(jobs.c.key == predictions.c.job_key, alive())
         killed = predictions.c.job_key.is_not(None) & ~at_work & (predictions.c.key < key)
         connection.execute(predictions.delete().where(killed))
@@ -180,24 +209,37 @@ def storing_risks(
 
 def patient_risks(store: Store, patient: StoredPatient) -> list[RiskCurve]:
     """A curve for each model, task and horizon. Of two risks at one time, the later run's stands."""
+    is_a_run = jobs.c.kind == "predict"
+    started = sa.func.coalesce(
+        sa.select(jobs.c.started).where(is_a_run, jobs.c.key == predictions.c.key).scalar_subquery(),
+        # A prediction from an earlier release does not share its job's key.
+        sa.select(sa.func.max(jobs.c.started))
+        .where(is_a_run, jobs.c.key.not_in(sa.select(predictions.c.key).correlate(None)))
+        .scalar_subquery(),
+        type_=sa.DateTime,
+    )
+    imported = last_ended(store, ["import"])
     query = (
-        sa.select(models.c.name, risk_curves)
+        sa.select(models.c.name, risk_curves, started.label("started"))
         .select_from(risk_curves.join(predictions).join(models))
         .where(risk_curves.c.patient_key == patient.key, predictions.c.job_key.is_(None))
         .order_by(models.c.key.desc(), risk_curves.c.task, predictions.c.key)
     )
     points: dict[tuple[str, str, int | None], dict[datetime, float]] = defaultdict(dict)
-    warnings = {}
+    warnings, out_of_date = {}, set()
     with store.reading() as connection:
         for row in connection.execute(query):
             times = list(map(datetime.fromisoformat, row.times))
             warnings[row.name] = tuple(unknown_code_warnings(row.unknown_share))
+            if imported and row.started and imported > row.started:
+                out_of_date.add((row.name, row.task))
             for horizon, risks in row.risks:
                 points[row.name, row.task, horizon].update(zip(times, risks, strict=True))
     curves = []
     for (model, task, horizon), by_time in points.items():
         in_order, its_risks = zip(*sorted(by_time.items()), strict=True)
-        curves.append(RiskCurve(model, task, horizon, in_order, its_risks, warnings[model]))
+        own = (*[OUT_OF_DATE] * ((model, task) in out_of_date), *warnings[model])
+        curves.append(RiskCurve(model, task, horizon, in_order, its_risks, own))
     return curves
 
 
@@ -225,14 +267,21 @@ def _curve_row(answer: Prediction) -> dict[str, object]:
     }
 
 
-def _summary(name: str, written: str) -> ModelSummary:
+def _summary(name: str, written: str, settings: str) -> ModelSummary:
     try:
-        report = _REPORT.validate_json(written)
+        report, tasks = _REPORT.validate_json(written), _Definitions.model_validate_json(settings).tasks
     except ValidationError:  # one damaged model must not hide the others
         return ModelSummary(name, "an unknown cohort", False, (_damaged(name),), ())
-    synthetic = bool(report.synthetic_patients)
     return ModelSummary(
-        name, report.cohort, synthetic, tuple(report.cohort_warnings), report.tasks, report.scored_by
+        name=name,
+        cohort=report.cohort,
+        synthetic=bool(report.synthetic_patients),
+        warnings=tuple(report.cohort_warnings),
+        tasks=report.tasks,
+        scored_by=report.scored_by,
+        folds=report.folds,
+        training=report.training,
+        definitions={task.name: task for task in tasks},
     )
 
 

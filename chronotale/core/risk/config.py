@@ -9,66 +9,117 @@ from pydantic import Field, TypeAdapter, ValidationError
 from chronotale.core.errors import ChronotaleError
 
 PositiveCount = Annotated[int, Field(ge=1, le=100_000)]
-Few = Annotated[int, Field(ge=0, le=1000)]
+SmallCount = Annotated[int, Field(ge=0, le=1000)]
 Rate = Annotated[float, Field(ge=0, le=10)]
-Chance = Annotated[float, Field(ge=0, lt=1)]
+Probability = Annotated[float, Field(ge=0, lt=1)]
+
+PRETRAINING_EPOCHS = 10
+_FIXED_BY_PRETRAINING = (
+    "network", "encoder", "embeddings", "notes", "width", "hidden", "text_layers", "value_terms", "attention",
+    "pair_heads", "pair_width", "queries", "time_form", "time_order", "task_demographics", "time_unit_days",
+    "longest_gap_days", "usual_codes", "encoder_revision", "pretraining",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RiskConfig:
     network: Literal["tale-ehr", "lstm", "retain", "retainex", "dipole", "hitanet", "cehr-bert"] = "tale-ehr"
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
-    embeddings: Literal["text", "random"] = "text"
     seed: int = 0
-    members: PositiveCount = 5  # networks from different seeds, whose log hazards are averaged
+    members: PositiveCount = 5  # of the ensemble: networks from different seeds, averaged in log hazard
 
+    # The input
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
+    # "text" pools as the encoder's makers do, and "mean" takes the mean of its last layer.
+    embeddings: Literal["text", "mean", "random"] = "text"
+    notes: bool = False  # whether the events in notes are read too
+    max_events: PositiveCount = 1024  # that one prediction sees
+    pass_events: PositiveCount = 2048  # that the predictions of one forward pass see together
+
+    # The network
     width: PositiveCount = 32  # d
     hidden: PositiveCount = 128
     text_layers: PositiveCount = 1  # of each MLP that reads a description's embedding
-    value_terms: Few = 3  # cosines of a value's rank that bend its event's V; 0 ignores values
+    value_terms: SmallCount = 3  # cosine terms by which V depends on a value's rank; 0 ignores values
     attention: Literal["by_code", "paper"] = "by_code"
+    pair_heads: SmallCount = 4  # of the attention between events that precedes pooling by code
+    pair_width: PositiveCount = 4  # of each such head's Q and K
+    code_gates: bool = True  # whether each task learns how much to attend to each code
+    half_lives: bool = True  # whether each code has a direct effect, with a half-life of its own
     queries: PositiveCount = 4  # Q_base for each task, each with a w(t) of its own
     time_form: Literal["polynomial", "mlp", "piecewise", "none"] = "polynomial"
     time_order: PositiveCount = 5
     task_layers: PositiveCount = 1
     task_demographics: bool = True
 
-    # These three are fitted to the cohort.
+    # Training sets these from the cohort and the encoder.
     time_unit_days: Annotated[float, Field(gt=0)] = 1.0  # w(t) takes log(1 + t) in this unit
-    longest_gap_days: float = 36_525  # older events weigh as if they were this old
-    usual_codes: float = 1.0  # in a record, which sets the size of h
+    longest_gap_days: float = 36_525  # older events are treated as this old
+    usual_codes: float = 1.0  # the mean number of distinct codes in a record, by which h is scaled
+    encoder_revision: str = ""  # the encoder's commit on the hub
 
-    max_events: PositiveCount = 1024  # that one question sees
-    pass_events: PositiveCount = 2048  # that the questions of one pass see together
-    samples_a_patient: PositiveCount = (
-        32  # on average; more are thinned, for neighbours in time are much alike
-    )
+    # Pre-training
+    pretraining: Literal["forecast", "paper"] = "forecast"
+    pretraining_epochs: SmallCount | None = None  # by default, see `pretraining_epochs_for`
+    pretraining_rate: Rate = 3e-3
+    visits: PositiveCount = 16  # the times in each record at which pre-training predicts
+    code_weight: Rate = 1.0  # γ, which balances the two losses of either kind of pre-training
+    pretrained_rate_factor: Rate = 0.1  # multiplies the fine-tuning rates of what was pre-trained
 
-    pretraining_epochs: Few = 0
-    pretraining_rate: Rate = 1e-3
-    visits: PositiveCount = 8  # that pre-training asks about in each record, with as many times between them
-    code_weight: Rate = 1.0  # γ, which balances the two pre-training losses
-
-    epochs: PositiveCount | None = None  # by default, as `epochs_for` says
+    # Fine-tuning
+    epochs: PositiveCount | None = None  # by default, see `epochs_for`
+    samples_a_patient: PositiveCount = 32  # on average. An onset's other samples are dropped at random.
+    samples_a_step: PositiveCount = 6  # of each patient, on average. Each epoch takes other ones.
+    batch_size: PositiveCount = 64  # forward passes, which is one for most patients
     loss: Literal["hazard", "weighted"] = "hazard"
     text_rate: Rate = 8e-4  # the learning rate of the MLPs on the embeddings; 0 freezes them
     attention_rate: Rate = 1e-2  # of Q_base and w(t)
+    code_rate: Rate = 0.2  # of each code's gate, effect and half-life
     task_rate: Rate = 3e-3
+    rates_for_steps: Annotated[int, Field(ge=0)] = 0  # an epoch with fewer steps gets higher rates
     anneal: bool = True
     weight_decay: Rate = 0.05
-    dropout: Chance = 0.0
-    event_dropout: Chance = 0.15  # of a code's later events
-    code_dropout: Chance = 0.25  # of all of a code's events at once
-    batch_size: PositiveCount = 64  # passes
+    dropout: Probability = 0.0
+    compiled: bool = False  # whether training steps go through torch.compile, which is meant for a GPU
+
+    # The lasso suits an outcome with a few causes, and dropout one with many. "tuned" tries both.
+    regularisation: Literal["tuned", "lasso", "dropout"] = "tuned"
+    lasso: Rate = 1.0  # its strength, in standard errors of a code's effect
+    event_dropout: Probability = 0.15  # of each event but the first of its code
+    code_dropout: Probability = 0.25  # of all of a code's events at once
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.attention == "by_code" and self.pair_heads > 0
 
     def fitted(self, longest_gap_days: float, usual_codes: float) -> Self:
-        """A cohort's records may span two days or eighty years."""
+        """Scales time to the cohort, whose records may span two days or eighty years."""
         unit = min(self.time_unit_days, longest_gap_days / 50)
         return replace(self, longest_gap_days=longest_gap_days, time_unit_days=unit, usual_codes=usual_codes)
 
+    def continuing(self, pretrained: "RiskConfig") -> Self:
+        """With the input and the network of a pre-trained model."""
+        usual = RiskConfig()
+        for name in _FIXED_BY_PRETRAINING:
+            if getattr(self, name) not in (getattr(pretrained, name), getattr(usual, name)):
+                raise ChronotaleError(
+                    f"The pre-trained model has {name}={getattr(pretrained, name)}, which cannot be changed."
+                )
+        return replace(self, **{name: getattr(pretrained, name) for name in _FIXED_BY_PRETRAINING})
+
+    def regularised_by(self, method: Literal["lasso", "dropout"]) -> Self:
+        if method == "lasso":
+            return replace(self, regularisation=method, event_dropout=0.0, code_dropout=0.0)
+        return replace(self, regularisation=method)
+
     def epochs_for(self, samples: int) -> int:
-        """Enough to show about 600,000 samples, in 4 to 15 epochs."""
-        return self.epochs or min(15, max(4, round(600_000 / max(samples, 1))))
+        """Enough to show about two million samples of all tasks together, in 3 to 12 epochs."""
+        return self.epochs or min(12, max(3, round(2_000_000 / max(samples, 1))))
+
+    def pretraining_epochs_for(self, labelled: int, unlabelled: int) -> int:
+        """By default a model is pre-trained only if most of the patients have no label."""
+        if self.pretraining_epochs is not None:
+            return self.pretraining_epochs
+        return PRETRAINING_EPOCHS if unlabelled > 2 * labelled else 0
 
     def with_settings(self, settings: Iterable[str]) -> "RiskConfig":
         """Each is written NAME=VALUE."""
@@ -91,23 +142,28 @@ PRESETS = {
         text_layers=2,
         value_terms=0,
         attention="paper",
+        code_gates=False,
+        half_lives=False,
         queries=1,
         task_layers=2,
-        task_demographics=False,
         time_unit_days=7.0,
+        pretraining="paper",
         pretraining_epochs=10,
         pretraining_rate=1e-4,
         visits=32,
+        pretrained_rate_factor=1.0,
         epochs=5,
+        batch_size=16,
         loss="weighted",
         text_rate=0.0,
         attention_rate=1e-5,
         task_rate=1e-4,
+        rates_for_steps=15_000,  # an epoch of the paper's 240,000 training patients
         anneal=False,
         weight_decay=0.0,
+        regularisation="dropout",
         event_dropout=0.0,
         code_dropout=0.0,
-        batch_size=16,
     ),
 }
 

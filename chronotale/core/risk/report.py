@@ -1,6 +1,9 @@
 """A model's stored report, and the warnings that are shown with its risks."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from chronotale.core.risk.data.splits import Split
@@ -8,8 +11,10 @@ from chronotale.core.risk.data.splits import Split
 SMALL_COHORT = 1000  # patients
 FEW_CASES = 50  # patients, for one task
 FEWEST_CASES = 10
+_AGE_MARGIN_YEARS = 2
 MOSTLY = 0.5  # of a patient's events
 AGE_AND_SEX, LOGISTIC, LIGHTGBM = "Age and sex", "Logistic regression", "LightGBM"
+_UNITS = {"year": 365.25, "month": 30.44, "week": 7, "day": 1, "hour": 1 / 24}
 PEER_AGES, PEER_SEXES = tuple(range(0, 105, 5)), ("female", "male")
 
 
@@ -42,6 +47,26 @@ class Group(NamedTuple):
 class TimeWeights(NamedTuple):
     days: tuple[float, ...]
     curves: tuple[tuple[float, ...], ...]  # one for each query
+    effects: tuple[float, ...] = ()  # how much is left of what the task's main causes add to its log hazard
+
+    @property
+    def counts_for(self) -> str | None:
+        """Such as "counts for about 3 months". An old model has only its queries to tell by."""
+        curve = self.effects or [sum(weights) for weights in zip(*self.curves, strict=True)]
+        return counts_for(half_life(self.days, curve)) if curve else None
+
+
+class Fading(NamedTuple):
+    """What one event does to a risk, in a record that holds nothing else."""
+
+    key: str  # an `EventType`'s
+    description: str
+    ratio: float  # of the hazards with and without it, just after it
+    half_life_days: float | None  # when the logarithm of that has halved, if it does within a record
+
+    @property
+    def counts_for(self) -> str:
+        return counts_for(self.half_life_days)
 
 
 class MapPoint(NamedTuple):
@@ -99,6 +124,33 @@ class TaskReport:
     scores: tuple[Scores, ...]  # one for each horizon
     time_weights: TimeWeights
     patient_map: tuple[MapPoint, ...]
+    left_out_because: dict[str, int] = field(default_factory=dict)
+    deaths: int | None = None  # eligible patients who died within a sample's longest horizon, with no outcome
+    ages: tuple[float, float] | None = None  # the least and greatest, in years, of the training samples
+    causes: tuple[Fading, ...] = ()  # the codes that raise the risk most, the most important first
+    # Under cross-validation `scores` are the fold models', and these the stored model's on its held-out split.
+    own_scores: tuple[Scores, ...] = ()
+
+    @property
+    def counts(self) -> str:
+        """Such as "90 eligible, 12 cases, 3 deaths, 10 left out (7 had the disease already, 3 had died)"."""
+        deaths = "" if self.deaths is None else f"{self.deaths:,} death{'s' * (self.deaths != 1)}, "
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.left_out_because.items())
+        left_out = f"{self.left_out:,} left out" + f" ({reasons})" * bool(reasons)
+        return f"{self.eligible:,} eligible, {self.cases:,} cases, {deaths}{left_out}"
+
+    def refusal(self, age: float) -> str | None:
+        """Why the model gives no risk at this age in years, if it does not. An unknown age is NaN."""
+        if self.ages is None:
+            return None
+        youngest, oldest = self.ages
+        margin = min(_AGE_MARGIN_YEARS, max((oldest - youngest) / 4, oldest / 10))
+        if age < youngest - margin or age > oldest + margin:
+            return (
+                f"The model learned from patients aged {_age_in_words(youngest)} to {_age_in_words(oldest)}, "
+                f"so it gives no risk at {_age_in_words(age)}."
+            )
+        return None
 
     @property
     def horizons_days(self) -> tuple[int | None, ...]:
@@ -133,6 +185,8 @@ class ModelReport:
     folds: int  # of cross-validation, or 0
     tasks: tuple[TaskReport, ...]
     left_out: dict[str, int]  # the cases of each task that had too few, by title
+    training: str = ""  # what was chosen on the tuning split, and how the model was pre-trained, in words
+    remarks: tuple[str, ...] = ()  # further warnings about the cohort
 
     @property
     def cohort(self) -> str:
@@ -141,8 +195,12 @@ class ModelReport:
 
     @property
     def in_words(self) -> str:
-        lines = [f"  {task.within(one)}: {one.in_words}" for task in self.tasks for one in task.scores]
-        return "\n".join([f"A cohort of {self.cohort}. Scored on {self.scored_by}:", *lines])
+        if not self.tasks:
+            return f"A cohort of {self.cohort}. {self.training}"
+        lines = [f"A cohort of {self.cohort}. Scored on {self.scored_by}:"]
+        lines += [f"  {task.within(one)}: {one.in_words}" for task in self.tasks for one in task.scores]
+        lines += ["Patients:", *(f"  {task.title}: {task.counts}" for task in self.tasks), self.training]
+        return "\n".join(filter(None, lines))
 
     @property
     def scored_by(self) -> str:
@@ -163,7 +221,7 @@ class ModelReport:
             warnings.append(f"Trained {extent} synthetic patients. Its risks say nothing about real ones.")
         if self.scored_on is Split.TUNING:
             warnings.append("No patient was held out. The scores are the tuning split's, and so too good.")
-        return warnings
+        return [*warnings, *self.remarks]
 
     @property
     def warnings(self) -> list[str]:
@@ -180,6 +238,32 @@ def unknown_code_warnings(unknown_share: float) -> list[str]:
         f"Mostly unknown codes: {unknown_share:.0%} of the events have codes that the model was not "
         "trained on, and reads by their descriptions alone."
     ]
+
+
+def half_life(days: Sequence[float], curve: Sequence[float]) -> float | None:
+    """When the curve has come down to half of its first value, if it does."""
+    if not curve[0]:
+        return None
+    left = [value / curve[0] for value in curve]
+    for (earlier, above), (later, below) in pairwise(zip(days, left, strict=True)):
+        if below <= 0.5:
+            return round(earlier * math.pow(later / earlier, (above - 0.5) / (above - below)), 3)
+    return None
+
+
+def counts_for(half_life_days: float | None) -> str:
+    return "does not fade" if half_life_days is None else f"counts for about {rough_length(half_life_days)}"
+
+
+def rough_length(days: float) -> str:
+    """In the largest unit of which there are about two, such as "3 months"."""
+    unit = next((unit for unit, length in _UNITS.items() if days >= 1.75 * length), "hour")
+    count = max(1, round(days / _UNITS[unit]))
+    return f"{count} {unit}{'s' * (count != 1)}"
+
+
+def _age_in_words(years: float) -> str:
+    return f"{math.floor(years)} years" if years >= 2 else rough_length(years * 365.25) if years > 0.003 else "0 days"
 
 
 def cases_in_words(cases: dict[str, int]) -> str:

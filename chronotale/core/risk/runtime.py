@@ -80,6 +80,13 @@ class Run:
 
 
 @contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def joined(device: str, progress: Progress) -> Iterator[Run]:
     """Joins the other processes if torchrun started this one."""
     chosen = choose_device(device)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chronotale.core.records import History
-from chronotale.core.risk.data.samples import Ending, FollowUp
+from chronotale.core.risk.data.samples import Status, FollowUp
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.db.models import patient_risks
@@ -28,7 +28,7 @@ def held_out(store: Store) -> dict[StoredPatient, History]:
 
 def examples(store: Store, people: dict[StoredPatient, History], task: Task) -> dict[str, TourExample]:
     """At the longest horizon. A patient counts by their highest risk whose outcome is known."""
-    horizon, highest = task.reaches[-1], []
+    horizon, highest = task.output_days[-1], []
     for person, history in people.items():
         curves = (
             each
@@ -37,7 +37,7 @@ def examples(store: Store, people: dict[StoredPatient, History], task: Task) -> 
         )
         risks = {time: risk for curve in curves for time, risk in zip(curve.times, curve.risks, strict=True)}
         samples = FollowUp(history).samples(task)
-        is_case = any(one.ending is Ending.CASE for one in samples)
+        is_case = any(one.status is Status.CASE for one in samples)
         known = [
             TourExample(risks[time], time, time + timedelta(days) if is_case else None, person.key)
             for time, days, _ in samples

@@ -5,25 +5,30 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import numpy as np
+
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History
-from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, known_from, sequence_events
+from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, in_seconds, known_from, seconds, sequence_events
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.explaining import Explanation, explain
+from chronotale.core.risk.fading import fadings
 from chronotale.core.risk.predictor import Predictor
-from chronotale.db.models import load_model
+from chronotale.core.risk.report import Fading
+from chronotale.db.models import check_predicts, load_model
 from chronotale.db.store import Store
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """Removes all events of a concept, moves them by some days, or adds one."""
+    """Removes all events of a concept or just one, moves them by some days, or adds one."""
 
     event_type: EventType
-    moved_days: int | None = None
+    moved_days: float | None = None
     added_at: datetime | None = None
     known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
+    only: CodedEvent | None = None  # one of `Explained.events`. Edit it once, with its whole move.
 
 
 class Explained(NamedTuple):
@@ -33,6 +38,7 @@ class Explained(NamedTuple):
 
 def load_predictor(store: Store, name: str) -> Predictor:
     model = load_model(store, name)
+    check_predicts(name, model)
     return Predictor.load(model.settings, model.weights)
 
 
@@ -52,6 +58,26 @@ def what_if(
         events = _edited(events, edit, history.patient.id)
     sequence = EventSequence.of(History(history.patient, (), tuple(events)))
     return predictor.risks([sequence], [{_task(predictor, task).name: list(times)}])[0][task]
+
+
+def slide(
+    predictor: Predictor, history: History, task: str, time: datetime, event: int, to: Sequence[datetime]
+) -> Floats:
+    """The risks at `time` as (len(to), horizons), had one of `Explained.events` happened at each of `to`.
+
+    One call gives a slider all its stops. The event counts only where it lies at or before `time`.
+    """
+    sequence, name = EventSequence.of(history), _task(predictor, task).name
+    moved = [sequence.moved(event, seconds(at), known_by=seconds(time)) for at in to]
+    return np.concatenate([each[name] for each in predictor.risks(moved, [{name: [time]}] * len(moved))])
+
+
+def fading_of(
+    predictor: Predictor, history: History, task: str, time: datetime, event_types: Sequence[EventType]
+) -> list[Fading]:
+    """How long each type of event counts for, at this patient's age."""
+    (age,) = EventSequence.of(History(history.patient, (), ())).ages(in_seconds([time]))
+    return fadings(predictor, _task(predictor, task), event_types, age)
 
 
 def known_event_types(predictor: Predictor) -> list[EventType]:
@@ -75,11 +101,20 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
             *events,
             CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=at),
         ]
-    shift, changed = timedelta(days=edit.moved_days or 0), []
-    for event in events:
-        if EventType.of(event).key != edit.event_type.key or known_from(event) > edit.known_by:
+    chosen = [
+        index
+        for index, event in enumerate(events)
+        if EventType.of(event).key == edit.event_type.key
+        and known_from(event) <= edit.known_by
+        and edit.only in (None, event)
+    ]
+    edited, shift, changed = set(chosen[:1] if edit.only else chosen), timedelta(edit.moved_days or 0), []
+    for index, event in enumerate(events):
+        if index not in edited:
             changed.append(event)
         elif edit.moved_days is not None:
             time = replace(event.time, start=event.time.start + shift) if event.time else None
-            changed.append(replace(event, time=time, known=event.known and event.known + shift))
+            known = event.known and event.known + shift
+            # A code that is known some days after it happened stays in sight until it happens too late.
+            changed.append(replace(event, time=time, known=min(known, edit.known_by) if known and time else known))
     return changed

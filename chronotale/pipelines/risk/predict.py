@@ -12,16 +12,17 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress, silent
 from chronotale.core.risk.data.samples import FollowUp
 from chronotale.core.risk.data.sequences import EventSequence
-from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.predictor import Predictor, Questions
-from chronotale.core.risk.report import MOSTLY
+from chronotale.core.risk.report import MOSTLY, ModelReport
 from chronotale.db.audit import Action, record
 from chronotale.db.jobs import running
-from chronotale.db.models import Prediction, label_times, load_model, storing_risks
+from chronotale.db.models import Prediction, check_predicts, label_times, load_model, storing_risks
 from chronotale.db.patients import StoredPatient, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.common.cohorts import id_in_two_sources, patients_of
 from chronotale.pipelines.formats.output import as_text, text_output
+from chronotale.pipelines.risk.curves import within_ages
+from chronotale.pipelines.risk.note_events import model_input
 from chronotale.pipelines.risk.risk_tables import read_times
 
 _PATIENTS_A_STEP = 200
@@ -38,6 +39,7 @@ class Predicted:
     patients: int = 0
     risks: int = 0
     unanswered: int = 0  # pairs of a task and a time in --at
+    refused: int = 0  # pairs of a task and a time, for the patient's age
     mostly_unknown: int = 0  # patients
 
     def count(self, answers: Sequence[Prediction]) -> None:
@@ -55,12 +57,17 @@ class Predicted:
                 f"Mostly unknown codes in {self.mostly_unknown:,} of {self.patients:,} patients: "
                 "the model was not trained on them, and reads them by their descriptions alone."
             )
+        if self.refused:
+            warnings.append(
+                f"Left out {self.refused:,} of the pairs of a time and a task: "
+                "the patient was younger or older than any that the model learned from."
+            )
         if self.unanswered:
             warnings.append(
                 f"Left out {self.unanswered:,} of the pairs of a time and a task: "
                 "by then the patient had the disease already, or had died."
             )
-        elif not self.risks:
+        elif not (self.risks or self.refused):
             warnings.append("No patient has a time that this model predicts at. Name times with --at.")
         return warnings
 
@@ -81,6 +88,7 @@ def predict(
     With `monthly`, an onset's own times are each month's first day, which draws a finer curve.
     """
     model = load_model(store, name)
+    check_predicts(name, model)
     people = patients_of(store, sources)
     asked: Asked | None = read_times(at, people) if at else None
     if out:
@@ -102,12 +110,9 @@ def predict(
         for first in range(0, len(chosen), _PATIENTS_A_STEP):
             job.progress("Predicting", first, len(chosen))
             some = chosen[first : first + _PATIENTS_A_STEP]
-            answers = list(_answers(store, predictor, some, asked, monthly))
+            answers = list(_answers(store, predictor, model.report, some, asked, monthly, result))
             add(answers)
             result.count(answers)
-            if asked:
-                wanted = len(predictor.tasks) * sum(len({*asked[person].values()}) for person in some)
-                result.unanswered += wanted - sum(len(answer.times) for answer in answers)
             if table:
                 table.write(answers)
         job.progress("Predicting", len(chosen), len(chosen))
@@ -121,19 +126,26 @@ def _check_output(out: Path, at: Path | None, store: Store) -> None:
 
 
 def _answers(
-    store: Store, predictor: Predictor, people: Sequence[StoredPatient], asked: Asked | None, monthly: bool
+    store: Store,
+    predictor: Predictor,
+    report: ModelReport,
+    people: Sequence[StoredPatient],
+    asked: Asked | None,
+    monthly: bool,
+    result: Predicted,
 ) -> Iterator[Prediction]:
-    def times(person: StoredPatient, follow_up: FollowUp, task: Task) -> list[datetime]:
-        if asked is None:
-            return follow_up.times(task, monthly=monthly)
-        return follow_up.at_risk(task, sorted({*asked[person].values()}))
-
+    """What gets no answer is counted in `result`."""
     sequences: list[EventSequence] = []
     questions: list[Questions] = []
     for person, history in zip(people, histories(store, people), strict=True):
-        follow_up = FollowUp(history)
-        sequences.append(EventSequence.of(history))
-        questions.append({task.name: times(person, follow_up, task) for task in predictor.tasks})
+        follow_up, named = FollowUp(history), sorted({*asked[person].values()}) if asked else []
+        sequences.append(EventSequence.of(model_input(store, person, history, predictor.config)))
+        questions.append({})
+        for task, its_report in zip(predictor.tasks, report.tasks, strict=True):
+            at_risk = follow_up.at_risk(task, named) if asked else follow_up.times(task, monthly=monthly)
+            questions[-1][task.name] = within_ages(sequences[-1], its_report, at_risk)
+            result.unanswered += len(named) - len(at_risk) if asked else 0
+            result.refused += len(at_risk) - len(questions[-1][task.name])
     found = predictor.risks(sequences, questions)
     for person, sequence, its_times, risks in zip(people, sequences, questions, found, strict=True):
         unknown_share = predictor.codebook.vocabulary.unknown_share(sequence)

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from chronotale.core.progress import Progress, silent
+from chronotale.core.risk.config import RiskConfig
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+    from sentence_transformers import SentenceTransformer
 
 Embed = Callable[[Sequence[str]], Tensor]
 
@@ -27,10 +28,10 @@ def random_embeddings(texts: Sequence[str]) -> Tensor:
 
 
 class TextEncoder:
-    """An `Embed` that loads its model on first use. An embedding is the mean of the last layer."""
+    """An `Embed` that loads the config's encoder on first use."""
 
-    def __init__(self, name: str, progress: Progress = silent) -> None:
-        self._name = name
+    def __init__(self, config: RiskConfig, progress: Progress = silent) -> None:
+        self._config = config
         self._progress = progress
         self._seen: dict[str, Tensor] = {}
 
@@ -38,20 +39,28 @@ class TextEncoder:
     def __call__(self, texts: Sequence[str]) -> Tensor:
         distinct = sorted(set(texts) - self._seen.keys(), key=lambda text: (len(text), text))
         for start in range(0, len(distinct), _BATCH):
-            tokenizer, model = self._pretrained
             batch = distinct[start : start + _BATCH]
-            tokens = tokenizer(
-                batch, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
-            )
-            mask = tokens["attention_mask"][..., None]
-            means = (model(**tokens).last_hidden_state.float() * mask).sum(1) / mask.sum(1)
-            self._seen.update(zip(batch, means, strict=True))
+            self._seen.update(zip(batch, self._embed(batch), strict=True))
             self._progress("Embedding descriptions", start + len(batch), len(distinct))
         return torch.stack([self._seen[text] for text in texts])
 
-    @cached_property
-    def _pretrained(self) -> "tuple[PreTrainedTokenizerBase, PreTrainedModel]":
-        # transformers takes seconds to import, and a trained model needs it only for new codes.
-        from chronotale.core.pretrained import load_pretrained
+    @property
+    def revision(self) -> str:
+        """The encoder's commit on the hub. A folder has none."""
+        return self._loaded[1]
 
-        return load_pretrained(self._name)
+    def _embed(self, texts: list[str]) -> Tensor:
+        model, _ = self._loaded
+        if self._config.embeddings == "mean":
+            tokens = model.encode(texts, output_value="token_embeddings", show_progress_bar=False)
+            return torch.stack([each.float().mean(0) for each in tokens])
+        return model.encode(texts, convert_to_tensor=True, show_progress_bar=False).float()
+
+    @cached_property
+    def _loaded(self) -> "tuple[SentenceTransformer, str]":
+        # The library takes seconds to import, and a trained model needs it only for new codes.
+        from chronotale.core.pretrained import load_sentence_encoder
+
+        model, revision = load_sentence_encoder(self._config.encoder, self._config.encoder_revision)
+        model.max_seq_length = min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
+        return model, revision

@@ -1,6 +1,7 @@
 """A patient's coded record as an event sequence. `visible` alone decides what a model may see."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -37,6 +38,14 @@ _STAYS = {
 
 def seconds(time: datetime) -> int:
     return (time - datetime.min) // _SECOND
+
+
+def from_seconds(time: int) -> datetime:
+    return datetime.min + int(time) * _SECOND
+
+
+def in_seconds(times: Iterable[datetime]) -> Integers:
+    return np.array([seconds(time) for time in times], dtype=np.int64)
 
 
 def known_from(event: CodedEvent) -> datetime:
@@ -102,9 +111,24 @@ class EventSequence:
             event_types=tuple(event_types),
             type_index=np.array(type_index, dtype=np.int64),
             value=np.array([event.value for event in events], dtype=np.float64),
-            happened=np.array([seconds(time) for time in happened], dtype=np.int64),
-            known=np.array([seconds(known_from(event)) for event in events], dtype=np.int64),
+            happened=in_seconds(happened),
+            known=in_seconds(map(known_from, events)),
             new_diagnoses=np.array(list(diagnoses.values()), dtype=np.int64),
+        )
+
+    def moved(self, event: int, to: int, known_by: int) -> Self:
+        """With one event at another time. It is known as long afterwards as it was, or by `known_by`."""
+        happened, known = self.happened.copy(), self.known.copy()
+        known[event] = max(to, min(to + known[event] - happened[event], known_by))
+        happened[event] = to
+        order = np.argsort(known, kind="stable")
+        return replace(
+            self,
+            type_index=self.type_index[order],
+            value=self.value[order],
+            happened=happened[order],
+            known=known[order],
+            new_diagnoses=np.flatnonzero(np.isin(order, self.new_diagnoses)),
         )
 
     def demographics(self, times: Integers) -> Floats:

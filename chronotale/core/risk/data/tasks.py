@@ -50,8 +50,8 @@ class Task(BaseModel):
         return self.outcome in ("long_stay", "stay_death", "stay_diagnosis")
 
     @property
-    def reaches(self) -> tuple[int, ...]:
-        """The horizons that a model has outputs for. A yes or no has one output, at a nominal day."""
+    def output_days(self) -> tuple[int, ...]:
+        """The horizons that a model has outputs for. A task with no horizon is treated as having one day."""
         return self.horizons_days or (1,)
 
     @property

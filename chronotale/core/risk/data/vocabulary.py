@@ -1,9 +1,10 @@
 """The codes that a model was trained on, and the mapping from any code or value to the model's input."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats
 
 LEVELS = 33  # of a value's rank among its code's. They are even in the normal score, so the tails are fine.
 _QUANTILES = torch.special.ndtr(torch.linspace(-2.75, 2.75, LEVELS, dtype=torch.float64)).numpy()
-_FEWEST_VALUES, _ENOUGH_VALUES = 10, 200_000
+_FEWEST_VALUES, _ENOUGH_VALUES = 10, 20_000
 _RIDGE = 0.05  # of an embedding's squared length
 _SAME_ENCODER = 0.999  # the cosine below which two embeddings of one text came from different models
 
@@ -40,6 +41,7 @@ class Bins:
 class Vocabulary:
     descriptions: dict[str, str]  # by `EventType.key`
     bins: dict[str, Bins]
+    prevalence: dict[str, float] = field(default_factory=dict)  # the share of patients with each code
 
     @classmethod
     def of(cls, sequences: Iterable[EventSequence]) -> Self:
@@ -47,7 +49,10 @@ class Vocabulary:
         values: dict[str, dict[str | None, array[float]]] = defaultdict(
             lambda: defaultdict(lambda: array("d"))
         )
+        patients, having = 0, Counter[str]()
         for sequence in sequences:
+            patients += 1
+            having.update({event_type.key for event_type in sequence.event_types})
             for event_type in sequence.event_types:
                 descriptions.setdefault(event_type.key, event_type.description)
             for event_type, events in _measured(sequence):
@@ -58,7 +63,10 @@ class Vocabulary:
             unit, pooled = max(by_unit.items(), key=lambda pair: len(pair[1]))
             if len(pooled) >= _FEWEST_VALUES:
                 bins[key] = Bins.of(unit, np.array(pooled))
-        return cls(descriptions, bins)
+        return cls(descriptions, bins, {key: having[key] / patients for key in descriptions})
+
+    def commonest(self, count: int) -> list[str]:
+        return sorted(self.prevalence, key=lambda key: -self.prevalence[key])[:count]
 
     def levels(self, sequence: EventSequence) -> Integers:
         """Each event's value among the training values of its code and unit, or LEVELS for none."""
@@ -90,7 +98,7 @@ class Codebook:
         self._known = {key: row for row, key in enumerate(vocabulary.descriptions)}
         self._new: dict[str, int] = {}
 
-    def admit(self, sequences: Sequence[EventSequence]) -> None:
+    def admit(self, sequences: Iterable[EventSequence]) -> None:
         """Embed the descriptions of the sequences' new codes."""
         texts = {
             event_type.description
@@ -121,15 +129,20 @@ class Codebook:
         ]
         return np.array(rows, dtype=np.int64)[sequence.type_index]
 
+    @cached_property
+    def blend(self) -> Tensor:
+        """(text width, codes). A row of the table times this is the mix of known codes that comes nearest."""
+        known = self.table[: len(self.embeddings)].double()
+        gram, width = known.T @ known, known.shape[1]
+        weights: Tensor = torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), known.T)
+        return weights.float()
+
     def _standardised(self, embeddings: Tensor) -> Tensor:
         return (embeddings - self._mean) / self._spread
 
     def _in_known_terms(self, new: Tensor) -> Tensor:
-        """Keep what a blend of the vocabulary can express. The rest would meet weights that never learned."""
-        known = self.table[: len(self.embeddings)].double()
-        gram, width = known.T @ known, known.shape[1]
-        blend: Tensor = torch.linalg.solve(gram + _RIDGE * width * torch.eye(width), gram)
-        return new @ blend.float()
+        """Keep what a mix of known codes can express. The rest would meet weights that were never trained."""
+        return new @ (self.blend @ self.table[: len(self.embeddings)])
 
 
 def _measured(sequence: EventSequence) -> list[tuple[EventType, Integers]]:

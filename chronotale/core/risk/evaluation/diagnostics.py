@@ -1,63 +1,74 @@
-"""What a model has learned: each task's w(t), and a map of its patients (Appendices D and F)."""
-
-from collections.abc import Sequence
+"""What a model has learned: its main causes and how they fade, and a map of patients (Appendices D and F)."""
 
 import numpy as np
 import torch
 from sklearn.manifold import TSNE
 
-from chronotale.core.risk.data.batches import Batch
-from chronotale.core.risk.data.cohort import CohortPatient
-from chronotale.core.risk.data.samples import Ending
-from chronotale.core.risk.data.sequences import DAY
+from chronotale.core.risk.data.cohort import SampleTable
+from chronotale.core.risk.data.samples import Status
+from chronotale.core.risk.data.sequences import DAY, EventType, Floats, from_seconds
 from chronotale.core.risk.data.tasks import Task
+from chronotale.core.risk.fading import as_fadings, fading_curves, gaps_days
 from chronotale.core.risk.models.model import TaleEhr
 from chronotale.core.risk.predictor import Predictor
-from chronotale.core.risk.report import MapPoint, TimeWeights
+from chronotale.core.risk.report import Fading, MapPoint, TimeWeights
 
-_GAPS = 40
-_MAPPED_OF_EACH, _FEWEST_MAPPED = 150, 10
+_CODES_TRIED, _MAIN_CAUSES = 512, 8
+_SMALLEST_RATIO = 1.2
+_MAPPED_OF_EACH, _FEWEST_MAPPED, _MAPPED_AT_ONCE = 150, 10, 8
+
+
+def main_causes(predictor: Predictor, age: float) -> dict[str, tuple[tuple[Fading, ...], TimeWeights]]:
+    """For each task, the codes that are strong and common, and its w(t) with how those codes fade."""
+    vocabulary, found = predictor.codebook.vocabulary, {}
+    keys = vocabulary.commonest(_CODES_TRIED)
+    event_types = [EventType(key, vocabulary.descriptions[key], None) for key in keys]
+    commonness = np.sqrt([vocabulary.prevalence[key] for key in keys])
+    for task, curves in zip(predictor.tasks, fading_curves(predictor, event_types, age).values(), strict=True):
+        order = np.argsort(-commonness * curves[:, 0])
+        main = order[curves[order, 0] >= np.log(_SMALLEST_RATIO)][:_MAIN_CAUSES]
+        effects = commonness[main] @ curves[main]
+        weights = TimeWeights(
+            tuple(gaps_days(predictor).round(4).tolist()),
+            tuple(map(tuple, _query_weights(predictor, task).round(3).tolist())),
+            tuple((effects / effects[0]).round(3).tolist()) if len(main) else (),
+        )
+        found[task.name] = tuple(as_fadings(predictor, [event_types[at] for at in main], curves[main])), weights
+    return found
 
 
 @torch.no_grad()
-def time_weights(predictor: Predictor, task: Task) -> TimeWeights:
+def _query_weights(predictor: Predictor, task: Task) -> Floats:
     """Each query's curve is the mean over the ensemble's members, which all start from the same one."""
-    config, number = predictor.config, predictor.tasks.index(task)
-    days = np.geomspace(config.time_unit_days / 2, config.longest_gap_days, _GAPS)
-    gaps = torch.tensor(days * DAY, device=predictor.table.device)[None, None]
+    gaps = torch.tensor(gaps_days(predictor) * DAY, device=predictor.table.device)[None, None]
     curves = [
-        each.attention_of[number].w(gaps).sigmoid()[0, :, 0]
+        each.attention_of[predictor.tasks.index(task)].w(gaps).sigmoid()[0, :, 0]
         for each in predictor.networks
         if isinstance(each, TaleEhr)
     ]
-    weights = torch.stack(curves).mean(0).double().round(decimals=3).tolist() if curves else []
-    return TimeWeights(tuple(days.round(4).tolist()), tuple(map(tuple, weights)))
+    return torch.stack(curves).mean(0).double().cpu().numpy() if curves else np.empty((0, 0))
 
 
 @torch.no_grad()
-def patient_map(predictor: Predictor, task: Task, patients: Sequence[CohortPatient]) -> tuple[MapPoint, ...]:
+def patient_map(predictor: Predictor, task: Task, table: SampleTable) -> tuple[MapPoint, ...]:
     """The first ensemble member's h in two dimensions, by t-SNE, for one sample of each patient."""
-    reach, chosen = task.reaches[-1], []
-    for patient in patients:
-        known = [
-            one
-            for one in patient.samples[task.name]
-            if one.days >= reach or one.ending is not Ending.CENSORED
-        ]
-        if known:
-            sample = known[patient.id_hash // 50 % len(known)]
-            chosen.append((patient, sample.time, sample.ending is Ending.CASE and sample.days <= reach))
-    chosen = [
-        each for case in (False, True) for each in [c for c in chosen if c[2] is case][:_MAPPED_OF_EACH]
-    ]
+    samples, owners, horizon = table.samples(task), table.patient[table.rows(task)], task.output_days[-1]
+    random = np.random.default_rng(0)
+    known = random.permutation(np.flatnonzero((samples.days >= horizon) | (samples.status != Status.CENSORED)))
+    one_each = known[np.unique(owners[known], return_index=True)[1]]
+    is_case = (samples.status == Status.CASE) & (samples.days <= horizon)
+    chosen = np.concatenate([one_each[is_case[one_each] == side][:_MAPPED_OF_EACH] for side in (False, True)])
     if len(chosen) < _FEWEST_MAPPED:
         return ()
-    table, network, number = predictor.table, predictor.networks[0], predictor.tasks.index(task)
-    passes = [predictor.passes(patient.sequence, [time]) for patient, time, _ in chosen]
-    h = np.stack([network.represent(Batch.of(one, table))[number][0, 0].cpu().numpy() for one in passes])
-    h = h + np.random.default_rng(0).normal(0, 1e-3, h.shape)  # patients with no events would coincide
+    passes = [
+        predictor.passes(table.patients[owners[at]].sequence, [from_seconds(samples.times[at])])[0] for at in chosen
+    ]
+    network, number = predictor.networks[0], predictor.tasks.index(task)
+    batches = (predictor.batch(passes[at : at + _MAPPED_AT_ONCE]) for at in range(0, len(passes), _MAPPED_AT_ONCE))
+    h = np.concatenate([network.represent(batch)[number][:, 0].cpu().numpy() for batch in batches])
+    h = h + random.normal(0, 1e-3, h.shape)  # patients with no events would coincide
     points = TSNE(perplexity=min(30, len(h) / 4), max_iter=400, random_state=0).fit_transform(h)
     return tuple(
-        MapPoint(round(float(x), 2), round(float(y), 2), c)
-        for (x, y), (*_, c) in zip(points, chosen, strict=True)
+        MapPoint(round(float(x), 2), round(float(y), 2), case)
+        for (x, y), case in zip(points, is_case[chosen].tolist(), strict=True)
     )

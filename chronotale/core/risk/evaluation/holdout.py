@@ -1,82 +1,77 @@
 """Trains a model, scores it on patients that it did not learn from, and writes its report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from chronotale.core.risk.config import RiskConfig
 from chronotale.core.risk.data.code_embeddings import Embed
-from chronotale.core.risk.data.cohort import FOLDS, CohortPatient, cases, eligible, fold, of_split, thinned
-from chronotale.core.risk.data.sequences import Floats, demographics_at
+from chronotale.core.risk.data.cohort import (
+    FOLDS,
+    CohortPatient,
+    SampleTable,
+    cases,
+    eligible,
+    fold,
+    of_split,
+    thinned,
+)
+from chronotale.core.risk.data.sequences import YEAR, Floats, demographics_at
 from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.data.study import Study
 from chronotale.core.risk.data.tasks import Task
-from chronotale.core.risk.data.vocabulary import Vocabulary
-from chronotale.core.risk.evaluation.diagnostics import patient_map, time_weights
+from chronotale.core.risk.evaluation.diagnostics import main_causes, patient_map
 from chronotale.core.risk.metrics import Evaluator, labels_of
 from chronotale.core.risk.models.baselines.tabular import (
+    Baselines,
     FeatureMatrix,
-    baseline_risks,
     by_age_and_sex,
-    commonest_codes,
     person_columns,
 )
 from chronotale.core.risk.predictor import Predictor
-from chronotale.core.risk.report import PEER_AGES, PEER_SEXES, SMALL_COHORT, ModelReport, TaskReport
+from chronotale.core.risk.report import PEER_AGES, PEER_SEXES, SMALL_COHORT, ModelReport, Scores, TaskReport
 from chronotale.core.risk.runtime import Run
-from chronotale.core.risk.training.training import learnable, sample_risks, train_predictor
+from chronotale.core.risk.training.pretraining import Pretrained
+from chronotale.core.risk.training.training import learnable, train_predictor
 
 _SCORED_A_PATIENT = 12  # samples, on average
+_MOST_SAMPLES = 600_000  # in all splits. A large cohort is thinned further, to two samples a patient at least.
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class HoldoutRisks:
     """Risks for the samples of patients whom their model had not seen, by task name."""
 
-    patients: list[CohortPatient] = field(default_factory=list)
-    risks: dict[str, list[Floats]] = field(default_factory=dict)
-    baselines: dict[str, list[dict[str, Floats]]] = field(default_factory=dict)
+    samples: SampleTable
+    risks: dict[str, Floats]
+    baselines: dict[str, dict[str, Floats]]
 
-    def add(
-        self, predictor: Predictor, cohort: Sequence[CohortPatient], split: Split, run: Run
-    ) -> FeatureMatrix:
-        """Returns the table of the training split."""
-        scored = of_split(cohort, split)
-        training, found = baselines_on(
-            cohort, predictor.tasks, predictor.codebook.vocabulary, predictor.config, split, run
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> "HoldoutRisks":
+        """A baseline stays only if every part has it."""
+        patients = [patient for part in parts for patient in part.samples.patients]
+        return HoldoutRisks(
+            SampleTable.of(patients, patients[0].store),
+            {task: np.concatenate([part.risks[task] for part in parts]) for task in parts[0].risks},
+            {
+                task: {
+                    name: np.concatenate([part.baselines[task][name] for part in parts])
+                    for name in names
+                    if all(name in part.baselines[task] for part in parts)
+                }
+                for task, names in parts[0].baselines.items()
+            },
         )
-        self.patients += scored
-        for name, risks in sample_risks(predictor, scored).items():
-            self.risks.setdefault(name, []).append(risks)
-            self.baselines.setdefault(name, []).append(found[name])
-        return training
 
-    def baselines_of(self, task: Task) -> dict[str, Floats]:
-        parts = [part for part in self.baselines[task.name] if any(map(len, part.values()))]
-        names = [name for name in (parts[0] if parts else ()) if all(name in part for part in parts)]
-        return {name: np.concatenate([part[name] for part in parts]) for name in names}
-
-
-def baselines_on(
-    cohort: Sequence[CohortPatient],
-    tasks: Sequence[Task],
-    vocabulary: Vocabulary,
-    config: RiskConfig,
-    split: Split,
-    run: Run,
-) -> tuple[FeatureMatrix, dict[str, dict[str, Floats]]]:
-    """The training split's table, and each task's baselines at its longest horizon."""
-    run.progress("Baselines", 0, len(tasks))
-    columns = commonest_codes(of_split(cohort, Split.TRAIN))
-    tables = [
-        FeatureMatrix(of_split(cohort, each), columns, vocabulary, config)
-        for each in (Split.TRAIN, Split.TUNING, split)
-    ]
-    found = {}
-    for task in tasks:
-        found[task.name] = baseline_risks(*(table.of(task) for table in tables))
-        run.progress("Baselines", len(found), len(tasks))
-    return tables[0], found
+    def scores(self, task: Task, base_rates: Floats) -> list[Scores]:
+        return [
+            Evaluator(self.samples, task, column, rate).scores(
+                self.risks[task.name][:, column], self.baselines[task.name] if column == len(base_rates) - 1 else {}
+            )
+            for column, rate in enumerate(base_rates)
+        ]
 
 
 def scored_split(cohort: Sequence[CohortPatient]) -> Split:
@@ -84,73 +79,96 @@ def scored_split(cohort: Sequence[CohortPatient]) -> Split:
 
 
 def train_and_evaluate(
-    cohort: Sequence[CohortPatient],
-    asked: Sequence[Task],
-    config: RiskConfig,
-    embed: Embed,
-    run: Run,
-    *,
-    sources: Sequence[str],
-    considered: int,
-    own_splits: bool = False,
+    study: Study, config: RiskConfig, embed: Embed, run: Run, pretrained: Pretrained | None = None
 ) -> tuple[Predictor, ModelReport]:
     """A small cohort is cross-validated, unless it came with splits of its own."""
-    tasks = learnable(asked, cohort)
-    predictor = train_predictor(cohort, tasks, config, embed, run)
-    some, split = (
-        thinned(cohort, tasks, min(config.samples_a_patient, _SCORED_A_PATIENT), config.seed),
-        scored_split(cohort),
+    cohort = study.cohort
+    tasks, split = learnable(study.tasks, cohort), scored_split(cohort)
+    predictor = train_predictor(
+        cohort, tasks, config, embed, run, unlabelled=study.unlabelled, pretrained=pretrained
     )
-    trial = HoldoutRisks()
-    training = trial.add(predictor, some, split, run)
-    folds = FOLDS if len(cohort) < SMALL_COHORT and not (own_splits and trial.patients) else 0
-    if folds:
-        trial, quiet = HoldoutRisks(), replace(run, progress=lambda *_: None)
-        for number in range(folds):
-            run.progress("Cross-validating", number, folds)
-            parts = fold(some, number)
-            if any(any(patient.samples.values()) for patient in of_split(parts, Split.TRAIN)):
-                single = train_predictor(
-                    parts, tasks, replace(config, members=1), embed, quiet.part(f"fold-{number}")
-                )
-                trial.add(single, parts, Split.HELD_OUT, quiet)
-        run.progress("Cross-validating", folds, folds)
-    reports = []
+    some = thinned(cohort, min(config.samples_a_patient, _SCORED_A_PATIENT, max(2, _MOST_SAMPLES / len(cohort))))
+    run.progress("Baselines", 0, 1)
+    own, training = _held_out(predictor, some, split)
+    run.progress("Baselines", 1, 1)
+    folds = None
+    if len(cohort) < SMALL_COHORT and not (study.own_splits and own.samples.patients):
+        single = replace(config, members=1, regularisation=predictor.config.regularisation)
+        folds = _cross_validated(study, some, tasks, single, embed, run, pretrained)
+    ages = training.samples.ages[~np.isnan(training.samples.ages)]
+    causes = main_causes(predictor, float(np.quantile(ages, 0.75)) if len(ages) else np.nan)
+    trained_ages, reports = _age_range(of_split(cohort, Split.TRAIN)), []
     for task in tasks:
-        risks, baselines = np.concatenate(trial.risks[task.name]), trial.baselines_of(task)
-        rates = labels_of(trial.patients if folds else of_split(some, Split.TRAIN), task).rate
-        scores = [
-            replace(
-                Evaluator(trial.patients, task, column, rates[column]).scores(
-                    risks[:, column], baselines if column == len(rates) - 1 else {}
-                ),
-                peers=_peers(training, task, column),
-            )
-            for column in range(len(rates))
-        ]
+        own_scores = own.scores(task, labels_of(training.samples, task).rate)
+        scores = folds.scores(task, labels_of(folds.samples, task).rate) if folds else own_scores
         reports.append(
             TaskReport(
                 name=task.name,
                 title=task.title,
                 eligible=eligible(cohort, task),
                 cases=cases(cohort, task),
-                left_out=considered - eligible(cohort, task),
-                scores=tuple(scores),
-                time_weights=time_weights(predictor, task),
-                patient_map=patient_map(predictor, task, of_split(some, split)),
+                deaths=sum(task.name in one.died_before for one in cohort) if task.horizons_days else None,
+                left_out=study.left_out[task.name].total(),
+                left_out_because={str(why): count for why, count in study.left_out[task.name].most_common()},
+                ages=trained_ages,
+                scores=tuple(replace(one, peers=_peers(training, task, at)) for at, one in enumerate(scores)),
+                own_scores=tuple(own_scores) if folds else (),
+                causes=causes[task.name][0],
+                time_weights=causes[task.name][1],
+                patient_map=patient_map(predictor, task, own.samples),
             )
         )
         run.progress("Scoring", len(reports), len(tasks))
     return predictor, ModelReport(
-        sources=tuple(sources),
+        sources=tuple(sorted(study.sources)),
         patients=len(cohort),
         synthetic_patients=sum(patient.synthetic for patient in cohort),
         scored_on=Split.HELD_OUT if folds else split,
-        scored_patients=len(trial.patients),
-        folds=folds,
+        scored_patients=len((folds or own).samples.patients),
+        folds=FOLDS if folds else 0,
         tasks=tuple(reports),
-        left_out={task.title: cases(cohort, task) for task in asked if task not in tasks},
+        left_out={task.title: cases(cohort, task) for task in study.tasks if task not in tasks},
+        training=_training_in_words(predictor.config, study, pretrained, len(training.samples.patients)),
+        remarks=tuple(study.remarks),
     )
+
+
+def _held_out(
+    predictor: Predictor, cohort: Sequence[CohortPatient], split: Split
+) -> tuple[HoldoutRisks, FeatureMatrix]:
+    """With the baselines' table of the training split."""
+    samples = SampleTable.of(of_split(cohort, split), cohort[0].store)
+    baselines = Baselines(cohort, predictor.tasks, predictor.codebook.vocabulary, predictor.config)
+    return HoldoutRisks(samples, predictor.sample_risks(samples), baselines.risks(samples)), baselines.training
+
+
+def _cross_validated(
+    study: Study,
+    cohort: Sequence[CohortPatient],
+    tasks: Sequence[Task],
+    config: RiskConfig,
+    embed: Embed,
+    run: Run,
+    pretrained: Pretrained | None,
+) -> HoldoutRisks:
+    parts, quiet = [], replace(run, progress=lambda *_: None)
+    for number in range(FOLDS):
+        run.progress("Cross-validating", number, FOLDS)
+        resplit, part = fold(cohort, number), quiet.part(f"fold-{number}")
+        if of_split(resplit, Split.TRAIN) and of_split(resplit, Split.HELD_OUT):
+            predictor = train_predictor(
+                resplit, tasks, config, embed, part, unlabelled=study.unlabelled, pretrained=pretrained
+            )
+            parts.append(_held_out(predictor, resplit, Split.HELD_OUT)[0])
+    run.progress("Cross-validating", FOLDS, FOLDS)
+    return HoldoutRisks.joined(parts)
+
+
+def _age_range(training: Sequence[CohortPatient]) -> tuple[float, float] | None:
+    """In years, at any task's samples. A date of birth that comes after a sample is a mistake."""
+    ends = (patient.times[[0, -1]] - patient.born for patient in training if patient.born is not None)
+    ages = np.fromiter((age for pair in ends for age in pair), float).clip(min=0) / YEAR
+    return (round(float(ages.min()), 3), round(float(ages.max()), 3)) if len(ages) else None
 
 
 def _peers(training: FeatureMatrix, task: Task, column: int) -> dict[str, tuple[float, ...]]:
@@ -160,3 +178,17 @@ def _peers(training: FeatureMatrix, task: Task, column: int) -> dict[str, tuple[
         sex: tuple(risk_of(person_columns(demographics_at(ages, sex))).round(5).tolist())
         for sex in PEER_SEXES
     }
+
+
+def _training_in_words(config: RiskConfig, study: Study, pretrained: Pretrained | None, tabled: int) -> str:
+    trained = len(of_split(study.cohort, Split.TRAIN))
+    sentences = [f"Regularised by {'the lasso' if config.regularisation == 'lasso' else 'dropout'}."]
+    if pretrained:
+        sentences.append("Started from a pre-trained model.")
+    elif config.pretraining_epochs:
+        sentences.append(f"Pre-trained on {trained + len(study.unlabelled):,} patients.")
+    if config.notes:
+        sentences.append("It reads the events in notes too.")
+    if tabled < trained:
+        sentences.append(f"The baselines learned from {tabled:,} of the {trained:,} training patients.")
+    return " ".join(sentences)

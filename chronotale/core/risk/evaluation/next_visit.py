@@ -15,18 +15,13 @@ from chronotale.core.risk.data.cohort import CohortPatient, of_split
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.models.factory import new_network
 from chronotale.core.risk.models.losses import focal_loss
-from chronotale.core.risk.runtime import Run
+from chronotale.core.risk.runtime import Run, seeded
 from chronotale.core.risk.training.loop import optimise
-from chronotale.core.risk.training.pretraining import (
-    VisitExample,
-    first_logits,
-    visit_examples,
-    visit_targets,
-)
-from chronotale.core.risk.training.training import prepared, seeded
+from chronotale.core.risk.training.next_visits import first_logits, visit_examples, visit_targets
+from chronotale.core.risk.training.training import prepared
 
 _TOPS = (5, 10, 20)
-FIGURES = (*(f"Acc@{top}" for top in _TOPS), "Macro F1", "Recall")
+METRICS = (*(f"Acc@{top}" for top in _TOPS), "Macro F1", "Recall")
 
 
 def next_visit_scores(
@@ -36,27 +31,27 @@ def next_visit_scores(
 
     For F1 and recall, a visit is predicted to have as many codes as it has. Both are means over codes.
     """
-    config, codebook = prepared(cohort, replace(config, task_demographics=True), embed)
-    codebook.admit([patient.sequence for patient in cohort])
+    config, codebook = prepared(of_split(cohort, Split.TRAIN), replace(config, task_demographics=True), embed)
+    codebook.admit(patient.sequence for patient in cohort)
     codes = len(codebook.embeddings)
     examples, validation, tests = (
-        visit_examples([patient.sequence for patient in of_split(cohort, split)], codebook, config, run)
+        visit_examples(of_split(cohort, split), codebook, config, run)
         for split in Split
     )
     if not (examples and tests):
         raise ChronotaleError("Too few patients have a second visit to predict. Import more.")
 
-    def answers(batch: Batch, some: Sequence[VisitExample]) -> tuple[Tensor, Tensor]:
-        at_visit, present = visit_targets(some, codes, run.device)
-        return network(batch)[0][at_visit > 0], present
+    def answers(batch: Batch) -> tuple[Tensor, Tensor]:
+        is_visit, present = visit_targets(batch, codes)
+        return network(batch)[0][is_visit], present[is_visit]
 
-    def loss(batch: Batch, some: Sequence[VisitExample]) -> Tensor:
-        return focal_loss(*answers(batch, some))
+    def loss(batch: Batch) -> Tensor:
+        return focal_loss(*answers(batch))
 
     with seeded(config.seed):
         network = new_network(config, codebook, [codes]).to(run.device)
         network.heads[0].start_at(first_logits(examples, codes))
-        rates = [(module, rate or config.task_rate) for module, rate in network.rates(config)]
+        rates = [each._replace(rate=each.rate or config.task_rate) for each in network.rates(config)]
         optimise(
             rates,
             loss,
@@ -68,7 +63,7 @@ def next_visit_scores(
             validation=validation,
         )
     with torch.no_grad():
-        return _scores([_tally(*answers(*each)) for each in tests])
+        return _scores([_tally(*answers(batch)) for batch in tests])
 
 
 def _tally(logits: Tensor, present: Tensor) -> tuple[np.ndarray, np.ndarray]:

@@ -22,22 +22,15 @@ _LARGEST_SCORE = 20.0
 
 
 class Events(NamedTuple):
-    """Each (b, m, d). Only the paper's attention has Q and K."""
-
-    V: Tensor
-    Q: Tensor | None = None
+    V: Tensor  # (b, m, d)
+    Q: Tensor | None = None  # (b, m, d) for the paper's attention, and (b, m, H, r) for `PairAttention`
     K: Tensor | None = None
+    pairs: Tensor | None = None  # (b, q, m, H), tanh of `PairAttention`'s sums
 
 
 class Pooled(NamedTuple):
     h: Tensor  # (b, q, a·d)
     beta: Tensor  # (b, a, q, m)
-
-    @property
-    def shares(self) -> Tensor:
-        """(b, q, m): each event's share of all that h takes from events."""
-        weights = self.beta.sum(1)
-        return weights / weights.sum(-1, keepdim=True).clamp(min=torch.finfo(weights.dtype).tiny)
 
 
 class Attention(nn.Module):
@@ -64,21 +57,24 @@ class PaperAttention(Attention):
         super().__init__(config)
         self.blank = nn.Parameter(torch.zeros(config.queries, 1, config.width))  # h, with nothing to see
 
-    def forward(self, events: Events, batch: Batch) -> Pooled:
-        V, Q, K = events
+    def forward(self, events: Events, batch: Batch, gate: Tensor | None = None) -> Pooled:
+        V, Q, K, _ = events
         assert Q is not None and K is not None
         times, M = batch.distinct_times, batch.mask[:, None]  # (b, 1, q, m)
         w_between = torch.sigmoid(self.w(times[:, :, None] - times[:, None]))
         w_between = _spread(_spread(w_between, batch.time).mT, batch.time)  # (b, a, m, m)
         scores = (Q @ K.mT / math.sqrt(Q.shape[-1]))[:, None] * w_between
         beta = self._beta(scores, (self.Q_base @ V.mT)[:, :, None], self.w_since(batch), M)
+        beta = beta if gate is None else beta * gate[:, None, None]
         return _summary(torch.where(M.any(-1, keepdim=True), _pooled(beta, V), self.blank), beta)
 
     def _beta(self, scores: Tensor, u: Tensor, w_since: Tensor, M: Tensor) -> Tensor:
         seen = scores.masked_fill(~M.any(2, keepdim=True), _HIDDEN)
-        P = torch.exp(seen - seen.detach().amax(-1, keepdim=True))  # (b, a, m, m)
+        seen = seen - seen.detach().amax(-1, keepdim=True)
+        # Training puts a floor under P instead of looking at Z below, which would make a GPU wait.
+        P = torch.exp(seen.clamp(min=math.log(_SMALLEST_Z)) if self.training else seen)  # (b, a, m, m)
         Z = torch.where(M, M.to(P.dtype) @ P.mT, 1.0)  # (b, a, q, m)
-        if M.shape[2] > 1 and Z.min() < _SMALLEST_Z:
+        if not self.training and M.shape[2] > 1 and Z.min() < _SMALLEST_Z:
             # A mask hides a row's largest scores. A question by itself always has Z ≥ 1, so halve them.
             halves = zip(w_since.chunk(2, dim=2), M.chunk(2, dim=2), strict=True)
             return torch.cat([self._beta(scores, u, *half) for half in halves], dim=2)
@@ -90,23 +86,29 @@ class PaperAttention(Attention):
 class AttentionByCode(Attention):
     """An event competes only with the others of its code, so 48 heart rates cannot drown one lactate.
 
-    eⱼ = exp(Q_base·Vⱼ + bias) · w(t − tⱼ)        βⱼ = eⱼ / (1 + Σ eₖ over the visible k of j's code)
+    eⱼ = exp(Q_base·Vⱼ + bias) · w(t − tⱼ)        βⱼ = gate · eⱼ / (1 + Σ eₖ over the visible k of j's code)
 
-    The 1 lets a code count for little when it is old or rare, so h also keeps how much there was.
+    The 1 lets a code count for little when it is old or rare, so h also keeps how much there was. With
+    attention between events, h = Σ βⱼ (Vⱼ + tanh(cⱼ) U).
     """
 
     def __init__(self, config: RiskConfig) -> None:
         super().__init__(config)
         self.bias = nn.Parameter(torch.ones(config.queries, 1))
+        self.U = nn.Parameter(torch.randn(config.pair_heads, config.width)) if config.has_pairs else None
         self.size, self.kept = math.sqrt(config.usual_codes), 1 - config.code_dropout
 
-    def forward(self, events: Events, batch: Batch) -> Pooled:
+    def forward(self, events: Events, batch: Batch, gate: Tensor | None = None) -> Pooled:
         u = (self.Q_base @ events.V.mT + self.bias).clamp(max=_LARGEST_SCORE)  # (b, a, m)
         e = u.exp()[:, :, None] * self.w_since(batch) * batch.mask[:, None]  # (b, a, q, m)
         code = batch.code[:, None, None].expand_as(e)
         totals = e.new_ones(*e.shape[:-1], batch.codes).scatter_add(-1, code, e)  # (b, a, q, c)
         beta = e / totals.gather(-1, code)
-        return _summary(_pooled(beta, events.V) / (self.size * (self.kept if self.training else 1)), beta)
+        beta = beta if gate is None else beta * gate[:, None, None]
+        h = _pooled(beta, events.V)
+        if events.pairs is not None and self.U is not None:
+            h = h + (beta.transpose(1, 2) @ events.pairs @ self.U).transpose(1, 2)
+        return _summary(h / (self.size * (self.kept if self.training else 1)), beta)
 
 
 def attention_for(config: RiskConfig) -> Attention:

@@ -15,19 +15,19 @@ def point_process_loss(intensity: Tensor, between: Tensor, at_visit: Tensor) -> 
     return (between * intensity**2 - 2 * at_visit * intensity).sum()
 
 
-def focal_loss(logits: Tensor, present: Tensor) -> Tensor:
+def focal_loss(logits: Tensor, present: Tensor, counted: Tensor | float = 1.0) -> Tensor:
     """With the negative term too: the positive one alone is least when every code is predicted."""
     y = torch.where(present, 1 - _SMOOTHING, _SMOOTHING)
     p = torch.sigmoid(logits)
     positive = _ALPHA * (1 - p) ** _GAMMA * y * functional.logsigmoid(logits)
     negative = (1 - _ALPHA) * p**_GAMMA * (1 - y) * functional.logsigmoid(-logits)
-    return -(positive + negative).sum()
+    return -(counted * (positive + negative)).sum()
 
 
 def hazard_loss(log_hazards: Tensor, exposure: Tensor, endings: Tensor) -> Tensor:
     """The negative log likelihood of competing hazards. A censored sample counts as far as it was followed.
 
-    `exposure` (..., horizons) is the part of each stretch that was lived at risk. `endings`
+    `exposure` (..., horizons) is the part of each interval that was lived at risk. `endings`
     (..., horizons, 2) has a 1 where the outcome, or death, came.
     """
     return (exposure[..., None] * log_hazards.exp() - endings * log_hazards).sum()

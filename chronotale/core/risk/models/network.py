@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +15,13 @@ from chronotale.core.risk.data.sequences import DEMOGRAPHICS
 _LARGEST_LOG_HAZARD = 10.0
 _DEMOGRAPHIC_WIDTH = 16
 
-Rates = list[tuple[nn.Module, float]]
+
+class Rate(NamedTuple):
+    """The learning rate of a part of a network."""
+
+    module: nn.Module
+    rate: float
+    decays: bool = True  # whether weight decay applies
 
 
 def mlp(widths: Sequence[int]) -> nn.Sequential:
@@ -80,8 +87,8 @@ class Network(nn.Module):
         """Each task's h, as (b, q, inputs)."""
         raise NotImplementedError
 
-    def rates(self, config: RiskConfig) -> Rates:
-        return [(self, config.task_rate)]
+    def rates(self, config: RiskConfig) -> list[Rate]:
+        return [Rate(self, config.task_rate)]
 
     def forward(self, batch: Batch) -> list[Tensor]:
         return [
@@ -90,18 +97,18 @@ class Network(nn.Module):
 
 
 def log_hazards(outputs: Tensor) -> Tensor:
-    """(..., horizons, 2): a constant hazard of the outcome, and of death, for each stretch between horizons.
+    """(..., horizons, 2): a constant hazard of the outcome, and of death, for each interval between horizons.
 
-    A hazard's unit of time is its stretch.
+    A hazard's unit of time is its interval.
     """
     return torch.unflatten(outputs, -1, (-1, 2)).clamp(max=_LARGEST_LOG_HAZARD)
 
 
 def cumulative_risk(log_hazards: Tensor) -> Tensor:
-    """From (..., horizons, 2), the chance of the outcome, before death, by each horizon.
+    """From (..., horizons, 2), the probability of the outcome, before death, by each horizon.
 
-    It is a running sum of chances, so it cannot fall as the horizon grows.
+    It is a cumulative sum, so it cannot fall as the horizon grows.
     """
     either = log_hazards.exp().sum(-1)
-    untouched = torch.exp(-functional.pad(either.cumsum(-1), (1, -1)))
-    return (untouched * -torch.expm1(-either) * log_hazards.softmax(-1)[..., 0]).cumsum(-1)
+    event_free = torch.exp(-functional.pad(either.cumsum(-1), (1, -1)))
+    return (event_free * -torch.expm1(-either) * log_hazards.softmax(-1)[..., 0]).cumsum(-1)

@@ -18,7 +18,7 @@ _MLP_UNITS = 16
 class TimeWeight(nn.Module):
     """w(t) = σ(a · φ(x)) for each query, where x is log(1 + t), scaled to lie in [−1, 1].
 
-    φ is the powers of x, a hidden layer, an indicator for each stretch of days, or just 1.
+    φ is the powers of x, a hidden layer, an indicator for each range of days, or just 1.
     """
 
     def __init__(self, config: RiskConfig) -> None:

@@ -1,103 +1,116 @@
 """Fine-tuning on the tasks' samples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.batches import Batch, Pass, make_passes, padded
-from chronotale.core.risk.data.cohort import CohortPatient
-from chronotale.core.risk.data.memmap import MemmapStore
-from chronotale.core.risk.data.samples import Ending
-from chronotale.core.risk.data.sequences import Floats, seconds
+from chronotale.core.risk.data.batches import Batch, make_passes
+from chronotale.core.risk.data.cohort import CohortPatient, cases
+from chronotale.core.risk.data.samples import Status
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook
 from chronotale.core.risk.models.losses import hazard_loss, weighted_loss
-from chronotale.core.risk.models.network import Network, log_hazards
+from chronotale.core.risk.models.model import TaleEhr
+from chronotale.core.risk.models.network import Network, Rate, log_hazards
 from chronotale.core.risk.runtime import Run
-from chronotale.core.risk.training.loop import BatchLoader, optimise
+from chronotale.core.risk.training.lasso import Lasso
+from chronotale.core.risk.training.loading import BatchLoader, Example
+from chronotale.core.risk.training.loop import optimise
 
 
-@dataclass(frozen=True, slots=True)
-class TaskExample:
-    """A pass and the losses' targets, which are zero where a task does not ask."""
+class Targets(NamedTuple):
+    """One task's, for each interval between its horizons."""
 
-    inputs: Pass
-    # (q, every task's horizons, 3): the part of each stretch lived at risk, a case in it, a death in it
-    targets: Floats
+    exposure: Tensor  # (..., horizons) the part of it that was lived at risk
+    endings: Tensor  # (..., horizons, 2) whether the outcome, or death, came in it
 
 
-def task_examples(
-    patients: Sequence[CohortPatient], tasks: Sequence[Task], codebook: Codebook, config: RiskConfig, run: Run
-) -> BatchLoader[TaskExample]:
-    memmap = MemmapStore()
-    examples = [
-        memmap.keep(TaskExample(memmap.keep(inputs), targets))
-        for patient in patients
-        for inputs, targets in _examples(patient, tasks, codebook, config)
-    ]
-    return BatchLoader(examples, codebook.table, config, run)
+class FineTuning:
+    """The samples of some tasks, from which any number of networks learn."""
 
+    def __init__(
+        self,
+        training: Sequence[CohortPatient],
+        tuning: Sequence[CohortPatient],
+        tasks: Sequence[Task],
+        codebook: Codebook,
+        config: RiskConfig,
+        run: Run,
+    ) -> None:
+        self._tasks, self._codebook = tasks, codebook
+        self.examples, self._validation = (
+            BatchLoader(
+                self._examples(some, config), codebook.table, config, run, tasks=len(tasks), a_step=a_step
+            )
+            for some, a_step in ((training, config.samples_a_step), (tuning, None))
+        )
+        self._edges = [torch.tensor([0, *task.output_days], device=run.device) for task in tasks]
+        self._cases = torch.tensor([cases(training, task) for task in tasks])
+        # For each task (horizons, 3): the whole exposure, the cases and the deaths.
+        self._totals = [torch.zeros(len(task.output_days), 3, device=run.device) for task in tasks]
+        for batch in self.examples:
+            for total, own in zip(self._totals, self._targets(batch), strict=True):
+                total += torch.cat([own.exposure[..., None], own.endings], dim=-1).sum((0, 1))
+        self._case_weights = [float(own[:, 0].sum() / (own[:, 1].cumsum(0).sum() + 1)) for own in self._totals]
 
-def finetune(
-    network: Network,
-    examples: BatchLoader[TaskExample],
-    validation: BatchLoader[TaskExample],
-    tasks: Sequence[Task],
-    config: RiskConfig,
-    run: Run,
-) -> None:
-    widths = [len(task.reaches) for task in tasks]
-    totals = torch.from_numpy(np.sum([example.targets.sum(0) for example in examples.all], axis=0)).split(
-        widths
-    )
-    case_weights = []
-    for head, total in zip(network.heads, totals, strict=True):
-        head.start_at(torch.log((total[:, 1:] + 0.5) / (total[:, :1] + 1)))
-        case_weights.append(float(total[:, 0].sum() / (total[:, 1].cumsum(0).sum() + 1)))
+    def train(self, network: Network, rates: Sequence[Rate], config: RiskConfig, run: Run) -> float:
+        """Returns the loss on the tuning split."""
+        for head, total, case_weight in zip(network.heads, self._totals, self._case_weights, strict=True):
+            head.start_at(_first_log_hazards(total, case_weight if config.loss == "weighted" else None))
+        lasso = None
+        if config.regularisation == "lasso" and isinstance(network, TaleEhr):
+            case_samples = torch.stack([total[:, 1].sum() for total in self._totals]).cpu()
+            lasso = Lasso(network, self._codebook, case_samples, self._cases, config)
+        return optimise(
+            rates,
+            lambda batch: self.loss(network, config, batch),
+            self.examples,
+            config,
+            run,
+            stage="Fine-tuning",
+            epochs=config.epochs_for(self.examples.questions * len(self._tasks) // self.examples.stride),
+            validation=self._validation,
+            penalty=lasso,
+        )
 
-    def loss(batch: Batch, some: Sequence[TaskExample]) -> Tensor:
-        parts, targets = [], padded([example.targets for example in some], run.device).split(widths, dim=2)
-        for task, outputs, own, case_weight in zip(tasks, network(batch), targets, case_weights, strict=True):
-            arguments = log_hazards(outputs), own[..., 0], own[..., 1:]
+    def loss(self, network: Network, config: RiskConfig, batch: Batch) -> Tensor:
+        parts = []
+        for task, outputs, targets, case_weight in zip(
+            self._tasks, network(batch), self._targets(batch), self._case_weights, strict=True
+        ):
+            arguments = log_hazards(outputs), *targets
             if config.loss == "weighted":
                 parts.append(weighted_loss(*arguments, case_weight))
-            else:  # a task with no horizon says whether, and not when
+            else:  # a task with no horizon says whether the outcome came, and not when
                 parts.append(hazard_loss(*arguments) if task.horizons_days else weighted_loss(*arguments, 1))
         return torch.stack(parts).sum()
 
-    optimise(
-        network.rates(config),
-        loss,
-        examples,
-        config,
-        run,
-        stage="Fine-tuning",
-        epochs=config.epochs_for(examples.questions),
-        validation=validation,
-    )
+    def _examples(self, patients: Sequence[CohortPatient], config: RiskConfig) -> Iterator[Example]:
+        """The tasks share their questions. Where a task has no sample, its follow-up is 0 days."""
+        for patient in patients:
+            times, days, status = patient.store.samples(patient)
+            columns = [patient.store.tasks.index(task) for task in self._tasks]
+            days, status = np.nan_to_num(days[:, columns]), status[:, columns]
+            for inputs in make_passes(patient.sequence, times, self._codebook, config):
+                yield inputs, {"days": days[inputs.questions], "status": status[inputs.questions]}
+
+    def _targets(self, batch: Batch) -> Iterator[Targets]:
+        for column, edges in enumerate(self._edges):
+            days, status = (batch.targets[name][..., column, None] for name in ("days", "status"))
+            ends_here = (edges[:-1] < days) & (days <= edges[1:])
+            endings = [ends_here & (status == int(each)) for each in (Status.CASE, Status.DEATH)]
+            yield Targets(((days - edges[:-1]) / edges.diff()).clamp(0, 1), torch.stack(endings, -1).float())
 
 
-def _examples(
-    patient: CohortPatient, tasks: Sequence[Task], codebook: Codebook, config: RiskConfig
-) -> Iterator[tuple[Pass, Floats]]:
-    """The tasks share their questions, and so their passes."""
-    times = sorted({sample.time for task in tasks for sample in patient.samples[task.name]})
-    row = {time: index for index, time in enumerate(times)}
-    parts = []
-    for task in tasks:
-        days, ending = np.zeros((len(times), 1)), np.zeros((len(times), 1))
-        for sample in patient.samples[task.name]:
-            days[row[sample.time]], ending[row[sample.time]] = sample.days, sample.ending
-        edges = np.array([0, *task.reaches])
-        exposure = ((days - edges[:-1]) / np.diff(edges)).clip(0, 1)
-        ends_here = (edges[:-1] < days) & (days <= edges[1:])
-        parts.append(
-            np.stack([exposure, *(ends_here & (ending == e) for e in (Ending.CASE, Ending.DEATH))], axis=-1)
-        )
-    targets = np.concatenate(parts, axis=1)
-    for inputs in make_passes(patient.sequence, np.array(list(map(seconds, times))), codebook, config):
-        yield inputs, targets[inputs.questions]
+def _first_log_hazards(total: Tensor, case_weight: float | None) -> Tensor:
+    """The base rates. A weighted loss is least where the outcome's odds are that many times higher."""
+    hazards = (total[:, 1:] + 0.5) / (total[:, :1] + 1)
+    if case_weight:
+        weighted = torch.log1p(case_weight * torch.expm1(hazards[:, 0].cumsum(0)))
+        hazards[:, 0] = functional.pad(weighted, (1, 0)).diff()
+    return hazards.log()

@@ -1,124 +1,83 @@
-"""Pre-training: a record is a marked point process, and the model learns its visits' times and codes."""
+"""Learns from records without labels, and gives what it learned to the networks of a later task."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
-import numpy as np
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from chronotale.core.risk import stored
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.batches import Batch, Pass, make_passes, padded
-from chronotale.core.risk.data.memmap import MemmapStore
-from chronotale.core.risk.data.sequences import DAY, EventSequence, Floats, Integers
+from chronotale.core.risk.data.code_embeddings import Embed
+from chronotale.core.risk.data.cohort import CohortPatient
 from chronotale.core.risk.data.vocabulary import Codebook
-from chronotale.core.risk.models.losses import focal_loss, point_process_loss
 from chronotale.core.risk.models.model import NextVisitHead, TaleEhr
-from chronotale.core.risk.models.network import Rates
-from chronotale.core.risk.runtime import Run
-from chronotale.core.risk.training.loop import BatchLoader, optimise
-
-_FOCAL_FLOOR = 0.17  # about where the smoothed focal loss is least for a code that is absent
+from chronotale.core.risk.models.network import Rate
+from chronotale.core.risk.runtime import Run, seeded
+from chronotale.core.risk.training.forecasting import ForecastHead, forecast_examples, forecast_loss
+from chronotale.core.risk.training.loop import Loss, optimise
+from chronotale.core.risk.training.next_visits import first_logits, next_visit_loss, visit_examples
 
 
 @dataclass(frozen=True, slots=True)
-class VisitExample:
-    """A pass and its answers, for each question."""
+class Pretrained:
+    """The event encoder, one attention and, after forecasting, the first layer of a readout."""
 
-    inputs: Pass
-    between: Floats
-    at_visit: Floats
-    codes: list[Integers]  # none at a time between visits
+    config: RiskConfig
+    codebook: Codebook
+    weights: dict[str, Tensor]
 
+    def dump(self) -> tuple[str, bytes]:
+        return stored.dump(stored.Parts(self.config, self.codebook, self.weights, (), {}))
 
-def visit_examples(
-    sequences: Sequence[EventSequence], codebook: Codebook, config: RiskConfig, run: Run
-) -> BatchLoader[VisitExample]:
-    visits = [_visit_starts(sequence, config) for sequence in sequences]
-    gaps = np.concatenate(
-        [[], *(np.diff(sequence.known[at]) for sequence, at in zip(sequences, visits, strict=True))]
-    )
-    unit = float(np.median(gaps)) if len(gaps) else 1  # as λ's unit of time, it keeps the losses of like size
-    random, memmap = np.random.default_rng(config.seed), MemmapStore()
-    examples = [
-        replace(example, inputs=memmap.keep(example.inputs))
-        for sequence, starts in zip(sequences, visits, strict=True)
-        if len(starts) > 1
-        for example in _examples(sequence, starts, unit, codebook, config, random)
-    ]
-    return BatchLoader(examples, codebook.table, config, run)
+    @classmethod
+    def load(cls, settings_json: str, weights: bytes, embed: Embed | None = None) -> Self:
+        return cls(*stored.load(settings_json, weights, embed)[:3])
 
-
-def visit_targets(some: Sequence[VisitExample], codes: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The weight of each question as a visit (b, q), and which codes each of those visits has."""
-    visited = [rows for example in some for rows in example.codes if len(rows)]
-    present = np.zeros((len(visited), codes), dtype=bool)
-    for marks, rows in zip(present, visited, strict=True):
-        marks[rows[rows < codes]] = True
-    return padded([example.at_visit for example in some], device), torch.from_numpy(present).to(device)
-
-
-def first_logits(examples: BatchLoader[VisitExample], codes: int) -> Tensor:
-    visits = [rows for example in examples.all for rows in example.codes if len(rows)]
-    frequencies = torch.from_numpy(np.bincount(np.concatenate(visits), minlength=codes) / len(visits))
-    return torch.logit(frequencies.clamp(_FOCAL_FLOOR, 0.5))
-
-
-def pretraining_loss(
-    model: TaleEhr, head: NextVisitHead, config: RiskConfig, batch: Batch, some: Sequence[VisitExample]
-) -> Tensor:
-    intensity, logits = head(model.events(batch), batch)
-    at_visit, present = visit_targets(some, logits.shape[-1], logits.device)
-    time_loss = point_process_loss(intensity, padded([one.between for one in some], logits.device), at_visit)
-    return time_loss + config.code_weight * focal_loss(logits[at_visit > 0], present) / config.visits
+    def start(self, network: TaleEhr, config: RiskConfig) -> list[Rate]:
+        """Sets the network's weights, each task's alike, and returns its rates for fine-tuning."""
+        shared = {"events": network.events, "pairs": network.pairs}
+        copied: list[nn.Module] = []
+        for attention, head in zip(network.attention_of, network.heads, strict=True):
+            own = {"attention": attention, "readout.history": head.history, "readout.person": head.person}
+            for part, module in (shared | own).items():
+                prefix = f"{part}."
+                weights = {n.removeprefix(prefix): w for n, w in self.weights.items() if n.startswith(prefix)}
+                if module is not None and weights:
+                    module.load_state_dict(weights)
+                    copied.append(module)
+        factor = config.pretrained_rate_factor
+        rates = [each for each in network.rates(config) if each.module is not network.readouts]
+        return [each._replace(rate=each.rate * factor) for each in rates] + [
+            Rate(layer, config.task_rate * (factor if layer in copied else 1))
+            for head in network.heads
+            for layer in head.children()
+            if list(layer.parameters())
+        ]
 
 
 def pretrain(
-    model: TaleEhr, examples: BatchLoader[VisitExample], codes: int, config: RiskConfig, run: Run
-) -> None:
-    """Trains the event encoder, and starts each task's attention from the pre-trained one."""
-    head = NextVisitHead(config, codes).to(run.device)
-    head.f.start_at(first_logits(examples, codes))
-    rates: Rates = [(model.events, config.pretraining_rate), (head, config.pretraining_rate)]
-    loss = partial(pretraining_loss, model, head, config)
-    optimise(rates, loss, examples, config, run, stage="Pre-training", epochs=config.pretraining_epochs)
-    for attention in model.attention_of:
-        attention.load_state_dict(head.attention.state_dict())
-
-
-def _visit_starts(sequence: EventSequence, config: RiskConfig) -> Integers:
-    """The first event of each visit: a day's events, or less in records as short as one stay.
-
-    What has always been known belongs to no visit.
-    """
-    period = math.ceil(min(config.time_unit_days, 1) * DAY)
-    periods, starts = np.unique(sequence.known // period, return_index=True)
-    return starts[periods > 0]
-
-
-def _examples(
-    sequence: EventSequence,
-    starts: Integers,
-    unit: float,
-    codebook: Codebook,
-    config: RiskConfig,
-    random: np.random.Generator,
-) -> Iterator[VisitExample]:
-    """Ask a second before some of the visits after the first, and at uniform times for ‖λ‖²."""
-    first, last = sequence.known[starts[[0, -1]]]
-    later = np.arange(1, len(starts))
-    chosen = random.permutation(later)[: config.visits]
-    uniform = random.integers(first, last, config.visits)
-    visit_codes = np.split(codebook.rows(sequence), starts)[1:]
-    codes = [np.unique(visit_codes[visit]) for visit in chosen] + [np.empty(0, dtype=np.int64)] * len(uniform)
-
-    times = np.concatenate([sequence.known[starts[chosen]] - 1, uniform])
-    order = np.argsort(times, kind="stable")
-    is_visit = order < len(chosen)
-    T = max((last - first) / unit, 1.0)
-    between, at_visit = ~is_visit / len(uniform), is_visit * len(later) / len(chosen) / T
-    for inputs in make_passes(sequence, times[order], codebook, config):
-        part = inputs.questions
-        yield VisitExample(inputs, between[part], at_visit[part], [codes[index] for index in order[part]])
+    patients: Sequence[CohortPatient], codebook: Codebook, config: RiskConfig, epochs: int, run: Run
+) -> Pretrained | None:
+    """Gives nothing if no record is long enough to have a future."""
+    make_examples = visit_examples if config.pretraining == "paper" else forecast_examples
+    if not (examples := make_examples(patients, codebook, config, run)):
+        return None
+    with seeded(config.seed):
+        model, codes = TaleEhr(config, codebook, []).to(run.device), len(codebook.embeddings)
+        head: NextVisitHead | ForecastHead
+        loss: Loss
+        if config.pretraining == "paper":
+            head = NextVisitHead(config, codes).to(run.device)
+            head.f.start_at(first_logits(examples, codes))
+            loss = partial(next_visit_loss, model, head, config)
+        else:
+            head = ForecastHead(config, codebook).to(run.device)
+            loss = partial(forecast_loss, model, head, config)
+        shared = nn.ModuleDict({"events": model.events} | ({"pairs": model.pairs} if model.pairs else {}))
+        rates = [Rate(shared, config.pretraining_rate), Rate(head, config.pretraining_rate)]
+        optimise(rates, loss, examples, config, run, stage="Pre-training", epochs=epochs)
+    kept = ("events.", "pairs.", "attention.", "readout.history.", "readout.person.")
+    weights = shared.state_dict() | head.state_dict()
+    return Pretrained(config, codebook, {name: each for name, each in weights.items() if name.startswith(kept)})

@@ -1,30 +1,40 @@
 """Trains a calibrated ensemble on a cohort: pre-training, fine-tuning, then calibration."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.code_embeddings import Embed, random_embeddings
-from chronotale.core.risk.data.cohort import CohortPatient, cases, eligible, of_split, thinned
-from chronotale.core.risk.data.sequences import DAY, Floats, seconds
+from chronotale.core.risk.data.code_embeddings import Embed, TextEncoder, random_embeddings
+from chronotale.core.risk.data.cohort import (
+    CohortPatient,
+    SampleTable,
+    at_most,
+    cases,
+    eligible,
+    of_split,
+    thinned,
+)
+from chronotale.core.risk.data.sequences import DAY
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
-from chronotale.core.risk.metrics import fit_calibration, labels_of
+from chronotale.core.risk.metrics import Labels, calibration_slope, calibration_with, labels_of
 from chronotale.core.risk.models.baselines.cehr_bert import CehrBert
-from chronotale.core.risk.models.factory import new_network
+from chronotale.core.risk.models.factory import network_for
 from chronotale.core.risk.models.model import TaleEhr
-from chronotale.core.risk.predictor import Predictor, outputs_for
+from chronotale.core.risk.models.network import Network
+from chronotale.core.risk.predictor import Predictor
 from chronotale.core.risk.report import FEWEST_CASES, Calibration, cases_in_words
-from chronotale.core.risk.runtime import Run
-from chronotale.core.risk.training.finetuning import finetune, task_examples
+from chronotale.core.risk.runtime import Run, seeded
+from chronotale.core.risk.training.finetuning import FineTuning
 from chronotale.core.risk.training.loop import optimise
-from chronotale.core.risk.training.pretraining import pretrain, visit_examples
+from chronotale.core.risk.training.pretraining import Pretrained, pretrain
+
+_MOST_TUNING = 10_000  # patients. More would change no choice.
+_TUNING_SAMPLES_A_PATIENT = 8
 
 
 def learnable(tasks: Sequence[Task], cohort: Sequence[CohortPatient]) -> tuple[Task, ...]:
@@ -40,84 +50,116 @@ def learnable(tasks: Sequence[Task], cohort: Sequence[CohortPatient]) -> tuple[T
 
 
 def prepared(
-    cohort: Sequence[CohortPatient], config: RiskConfig, embed: Embed
+    training: Sequence[CohortPatient], config: RiskConfig, embed: Embed
 ) -> tuple[RiskConfig, Codebook]:
-    """The vocabulary, the value bins and every scale come from the training split alone."""
-    training = of_split(cohort, Split.TRAIN)
+    """The vocabulary, the value bins and every scale, which must come from the training patients alone."""
     vocabulary = Vocabulary.of(patient.sequence for patient in training)
     if not vocabulary.descriptions:
         raise ChronotaleError("The patients to train on have no coded events. Import their codes first.")
     embed = random_embeddings if config.embeddings == "random" else embed
     codebook = Codebook(vocabulary, embed(list(vocabulary.descriptions.values())), embed)
-    codebook.admit([patient.sequence for patient in of_split(cohort, Split.TUNING)])
-    usual_codes = max(1.0, float(np.mean([len(patient.sequence.event_types) for patient in training])))
-    return config.fitted(_longest_gap_days(training), usual_codes), codebook
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        yield
+    config = replace(
+        config.fitted(_longest_gap_days(training), max(1.0, sum(vocabulary.prevalence.values()))),
+        value_terms=config.value_terms if vocabulary.bins else 0,
+        encoder_revision=embed.revision if isinstance(embed, TextEncoder) else "",
+    )
+    return config, codebook
 
 
 def train_predictor(
-    cohort: Sequence[CohortPatient], tasks: Sequence[Task], config: RiskConfig, embed: Embed, run: Run
+    cohort: Sequence[CohortPatient],
+    tasks: Sequence[Task],
+    config: RiskConfig,
+    embed: Embed,
+    run: Run,
+    *,
+    unlabelled: Sequence[CohortPatient] = (),
+    pretrained: Pretrained | None = None,
 ) -> Predictor:
-    """Learns from the training split, and stops and calibrates on the tuning split."""
-    config, codebook = prepared(cohort, config, embed)
+    """Learns from the training split. The tuning split chooses the regularisation and the epoch.
+
+    Pre-training also reads the `unlabelled`. With `pretrained`, the config must come from its own.
+    """
     training = of_split(cohort, Split.TRAIN)
-    tuning = thinned(of_split(cohort, Split.TUNING), tasks, config.samples_a_patient, config.seed)
-    validation = task_examples(tuning, tasks, codebook, config, run)
-    visits = (
-        visit_examples([m.sequence for m in training], codebook, config, run)
-        if config.pretraining_epochs
-        else None
-    )
-    networks, examples = [], None
-    for number in range(config.members):
-        own, part = (
-            replace(config, seed=config.seed * config.members + number),
-            run.part(str(number), number, config.members),
-        )
-        some = thinned(training, tasks, config.samples_a_patient, own.seed)
-        if examples is None or some is not training:  # each network draws its own samples
-            examples = task_examples(some, tasks, codebook, own, run)
-        with seeded(own.seed):
-            network = new_network(config, codebook, outputs_for(tasks)).to(run.device)
-            if isinstance(network, TaleEhr) and visits:
-                pretrain(network, visits, len(codebook.embeddings), own, part)
-            elif isinstance(network, CehrBert):
-                rates, epochs = network.rates(config), config.pretraining_epochs
-                optimise(
-                    rates, network.masked_word_loss, examples, own, part, stage="Pre-training", epochs=epochs
-                )
-            finetune(network, examples, validation, tasks, own, part)
-        networks.append(network)
+    tuning = thinned(at_most(of_split(cohort, Split.TUNING), _MOST_TUNING), config.samples_a_patient / 2)
+    epochs = 0 if pretrained else config.pretraining_epochs_for(len(training), len(unlabelled))
+    if pretrained:
+        codebook = pretrained.codebook
+        codebook.admit(patient.sequence for patient in training)
+    elif epochs and config.network == "tale-ehr":
+        config, codebook = prepared([*training, *unlabelled], config, embed)
+        pretrained = pretrain([*training, *unlabelled], codebook, config, epochs, run)
+        epochs = epochs if pretrained else 0
+    else:
+        config, codebook = prepared(training, config, embed)
+    config = replace(config, pretraining_epochs=epochs)
+    codebook.admit(patient.sequence for patient in tuning)
+    samples = FineTuning(thinned(training, config.samples_a_patient), tuning, tasks, codebook, config, run)
+    config, networks = _ensemble(samples, tasks, codebook, config, pretrained, run)
     raw = Predictor(config, tuple(tasks), codebook, networks, {task.name: Calibration() for task in tasks})
-    risks = sample_risks(raw, tuning)
-    calibration = {
-        t.name: fit_calibration(risks[t.name], labels_of(tuning, t), eligible(tuning, t)) for t in tasks
-    }
-    return replace(raw, calibration=calibration)
+    return replace(raw, calibration=_calibration(raw, training, tuning))
 
 
-def sample_risks(predictor: Predictor, patients: Sequence[CohortPatient]) -> dict[str, Floats]:
-    """For each task, a row for each of the patients' samples."""
-    questions = [{task.name: patient.times(task) for task in predictor.tasks} for patient in patients]
-    answers = predictor.risks([patient.sequence for patient in patients], questions)
-    return {
-        task.name: np.concatenate([np.empty((0, len(task.reaches))), *(its[task.name] for its in answers)])
-        for task in predictor.tasks
-    }
+def _ensemble(
+    samples: FineTuning,
+    tasks: Sequence[Task],
+    codebook: Codebook,
+    config: RiskConfig,
+    pretrained: Pretrained | None,
+    run: Run,
+) -> tuple[RiskConfig, list[Network]]:
+    """The first member is trained under each regularisation, and the others under the better one."""
+    candidates = [
+        config.regularised_by(method)
+        for method in (("lasso", "dropout") if config.network == "tale-ehr" else ("dropout",))
+        if config.regularisation in (method, "tuned") or config.network != "tale-ehr"
+    ]
+    count = len(candidates) + config.members - 1
+
+    def trained(own: RiskConfig, member: int, done: int) -> tuple[float, Network]:
+        own, part = replace(own, seed=own.seed * own.members + member), run.part(str(done), done, count)
+        with seeded(own.seed):
+            network = network_for(tasks, own, codebook).to(run.device)
+            rates = network.rates(own)
+            if isinstance(network, TaleEhr) and pretrained:
+                rates = pretrained.start(network, own)
+            elif isinstance(network, CehrBert):
+                loss, epochs = network.masked_word_loss, own.pretraining_epochs or 0
+                optimise(rates, loss, samples.examples, own, part, stage="Pre-training", epochs=epochs)
+            return samples.train(network, rates, own, part), network
+
+    firsts = [trained(candidate, 0, done) for done, candidate in enumerate(candidates)]
+    best = min(range(len(firsts)), key=lambda index: firsts[index][0])
+    others = [trained(candidates[best], n, len(firsts) + n - 1)[1] for n in range(1, config.members)]
+    return candidates[best], [firsts[best][1], *others]
+
+
+def _calibration(
+    raw: Predictor, training: Sequence[CohortPatient], tuning: Sequence[CohortPatient]
+) -> dict[str, Calibration]:
+    """Only unseen patients show overconfidence, so they give the slope.
+
+    They are too few to give the overall level, and overfitting hardly moves that, so both splits give it.
+    """
+    store = training[0].store
+    tables = [
+        SampleTable.of(thinned(some, _TUNING_SAMPLES_A_PATIENT), store)
+        for some in (tuning, at_most(training, 2 * _MOST_TUNING))
+    ]
+    risks, found = [raw.sample_risks(table) for table in tables], {}
+    for task in raw.tasks:
+        own, labels = [each[task.name] for each in risks], [labels_of(table, task) for table in tables]
+        slope = calibration_slope(own[0], labels[0], eligible(tuning, task))
+        both = Labels(*map(np.concatenate, zip(*labels, strict=True)))
+        found[task.name] = calibration_with(slope, np.concatenate(own), both)
+    return found
 
 
 def _longest_gap_days(patients: Sequence[CohortPatient]) -> float:
-    """From a first dated event to a last question. A stray date, in one record of a hundred, is ignored."""
+    """From a first dated event to a last sample. A stray date, in one record of a hundred, is ignored."""
     gaps = [3600]
-    for patient in patients:
-        dated = patient.sequence.happened[patient.sequence.happened > 0]
-        if len(dated):
-            last = seconds(patient.all_times[-1]) if any(patient.samples.values()) else dated.max()
-            gaps.append(max(last - dated.min(), gaps[0]))
+    for patient in at_most(patients, _MOST_TUNING):
+        happened, times = patient.sequence.happened, patient.times
+        if len(dated := happened[happened > 0]):
+            gaps.append(max((times[-1] if len(times) else dated.max()) - dated.min(), gaps[0]))
     return float(np.quantile(gaps, 0.99) / DAY)

@@ -53,7 +53,7 @@ def recovered_causes(predictor: Predictor, task: Task, histories: Sequence[Histo
 
         if asked:
             usual = log_hazard(None)
-            planted = [fmean(_ratio(cause, lag + day) for day in range(task.reaches[0])) for lag in LAGS_DAYS]
+            planted = [fmean(_ratio(cause, lag + day) for day in range(task.output_days[0])) for lag in LAGS_DAYS]
             found.append(Recovered(cause, planted, [math.exp(log_hazard(lag) - usual) for lag in LAGS_DAYS]))
     return found
 

@@ -17,12 +17,12 @@ from chronotale.core.records import (
     Patient,
 )
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.samples import Ending, FollowUp, Sample
+from chronotale.core.risk.data.samples import Status, FollowUp, Sample
 from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.risk.metrics import Evaluator, label, labels_of
 from chronotale.core.risk.training.training import learnable
 
-CASE, DEATH, CENSORED = Ending.CASE, Ending.DEATH, Ending.CENSORED
+CASE, DEATH, CENSORED = Status.CASE, Status.DEATH, Status.CENSORED
 
 
 def coded(day, code, **more):

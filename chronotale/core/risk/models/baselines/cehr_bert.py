@@ -35,7 +35,7 @@ class CehrBert(Network):
         h = states.sum(1) / (words >= 0).sum(1, keepdim=True).clamp(min=1).sqrt() / 4
         return [h.unflatten(0, batch.mask.shape[:2])] * len(self.heads)
 
-    def masked_word_loss(self, batch: Batch, examples: object) -> Tensor:
+    def masked_word_loss(self, batch: Batch) -> Tensor:
         words, *rest = self._sentences(batch)
         hidden = (torch.rand(words.shape, device=words.device) < _MASKED_SHARE) & (words >= 0)
         logits = self._states(words.masked_fill(hidden, self.masked), *rest)[hidden] @ self.embedding.weight.T

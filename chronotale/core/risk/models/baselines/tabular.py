@@ -1,9 +1,10 @@
 """The baselines on a table of summaries: age and sex, logistic regression, and LightGBM."""
 
+import time
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.cohort import CohortPatient
-from chronotale.core.risk.data.sequences import DAY, Floats, Integers, seconds, visible
+from chronotale.core.risk.data.cohort import CohortPatient, SampleTable, at_most, of_split
+from chronotale.core.risk.data.sequences import DAY, EventSequence, Floats, Integers, visible
+from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import LEVELS, Vocabulary
-from chronotale.core.risk.metrics import Labels, labels_of
+from chronotale.core.risk.metrics import labels_of
 from chronotale.core.risk.report import AGE_AND_SEX, LIGHTGBM, LOGISTIC
 
 _MOST_CODES = 2000
+_MOST_CELLS = 2**23  # that are not zero, in one table. Both libraries need their whole table in memory.
 _A_CODE = 7  # columns: how often, how lately, and the first, last, lowest, highest and mean value
 _AGE_KNOTS = (np.array([2, 18, 40, 55, 70, 85]) - 55) / 15  # in the units of `EventSequence.demographics`
 _PERSON = 6 + len(_AGE_KNOTS)
@@ -50,54 +53,82 @@ class TaskRows(NamedTuple):
     def known(self) -> "TaskRows":
         return TaskRows(*(part[self.weight > 0] for part in self))
 
+    @property
+    def has_both(self) -> bool:
+        """Cases and others."""
+        return bool(0 < self.case.sum() < len(self.case))
+
+
+Model = Callable[[Any], Floats]
+
 
 class FeatureMatrix:
-    """A row for each time at which any task asks about these patients."""
+    """A sparse row for each row of `samples`, which covers the first of `patients` that fit."""
 
-    def __init__(
-        self,
-        patients: Sequence[CohortPatient],
-        columns: dict[str, int],
-        vocabulary: Vocabulary,
-        config: RiskConfig,
-    ) -> None:
-        self._patients = patients
-        self._rows: list[dict[Any, int]] = []
-        cells: list[tuple[Integers, Any]] = []
-        people, count = [np.empty((0, _PERSON))], 0
+    def __init__(self, patients: Sequence[CohortPatient], vocabulary: Vocabulary, config: RiskConfig) -> None:
+        columns = {key: column for column, key in enumerate(vocabulary.commonest(_MOST_CODES))}
+        blocks, cells = [], 0
         for patient in patients:
-            times = patient.all_times
-            self._rows.append({time: row for row, time in enumerate(times, count)})
-            count += len(times)
-            asked = np.array(list(map(seconds, times)), dtype=np.int64)
-            people.append(person_columns(patient.sequence.demographics(asked)))
-            cells += _summaries(patient, asked, columns, vocabulary, config)
-        starts = np.cumsum([0, *(len(indices) for indices, _ in cells)])
-        indices, values = (
-            np.concatenate([np.empty(0, kind), *(cell[n] for cell in cells)])
-            for n, kind in enumerate((int, np.float32))
-        )
-        codes = sparse.csr_matrix((values, indices, starts), shape=(count, _A_CODE * len(columns)))
-        self._x = sparse.hstack([sparse.csr_matrix(np.concatenate(people)), codes], "csr", np.float32)
-        self._x.eliminate_zeros()
+            blocks.append(_rows(patient.sequence, patient.times, columns, vocabulary, config))
+            if (cells := cells + blocks[-1].nnz) > _MOST_CELLS:
+                break
+        self.samples = SampleTable.of(patients[: len(blocks)], patients[0].store)
+        self.x = sparse.vstack(blocks, "csr")
 
     def of(self, task: Task, horizon: int = -1) -> TaskRows:
-        rows = [
-            at[time]
-            for patient, at in zip(self._patients, self._rows, strict=True)
-            for time in patient.times(task)
-        ]
-        labels: Labels = labels_of(self._patients, task)
-        return TaskRows(self._x[rows], labels.case[:, horizon], labels.weight[:, horizon])
+        case, weight = labels_of(self.samples, task)
+        return TaskRows(self.x[self.samples.rows(task)], case[:, horizon], weight[:, horizon])
 
 
-def commonest_codes(patients: Sequence[CohortPatient]) -> dict[str, int]:
-    counts = Counter(
-        key
-        for patient in patients
-        for key in dict.fromkeys(event_type.key for event_type in patient.sequence.event_types)
-    )
-    return {key: column for column, (key, _) in enumerate(counts.most_common(_MOST_CODES))}
+class Baselines:
+    """Fitted to each task at its longest horizon, on as many of the training patients as a table holds."""
+
+    def __init__(
+        self, cohort: Sequence[CohortPatient], tasks: Sequence[Task], vocabulary: Vocabulary, config: RiskConfig
+    ) -> None:
+        self._vocabulary, self._config = vocabulary, config
+        self.seconds: dict[str, float] = defaultdict(float)  # by baseline, with the tables that it needs
+        training, tuning = (at_most(of_split(cohort, each), len(cohort)) for each in (Split.TRAIN, Split.TUNING))
+        with self._timed(LOGISTIC, LIGHTGBM):
+            self.training = FeatureMatrix(training, vocabulary, config)
+            checks = FeatureMatrix(tuning, vocabulary, config) if tuning else None
+        self._models = {task: self._fitted(self.training.of(task), checks and checks.of(task)) for task in tasks}
+
+    def risks(self, samples: SampleTable) -> dict[str, dict[str, Floats]]:
+        """By task and by baseline, a risk for each sample. The table is made a part at a time."""
+        parts = {task: {name: [np.empty(0)] for name in models} for task, models in self._models.items()}
+        patients = samples.patients
+        while patients:
+            with self._timed(LOGISTIC, LIGHTGBM):
+                table = FeatureMatrix(patients, self._vocabulary, self._config)
+            patients = patients[len(table.samples.patients) :]
+            for task, models in self._models.items():
+                x = table.x[table.samples.rows(task)]
+                for name, model in models.items() if x.shape[0] else ():
+                    with self._timed(name):
+                        parts[task][name].append(model(x))
+        return {task.name: {name: np.concatenate(own[name]) for name in own} for task, own in parts.items()}
+
+    def _fitted(self, training: TaskRows, tuning: TaskRows | None) -> dict[str, Model]:
+        """LightGBM is left out where its library will not load."""
+        with self._timed(AGE_AND_SEX):
+            risk_of = by_age_and_sex(training)
+        models: dict[str, Model] = {AGE_AND_SEX: lambda x: risk_of(x[:, :_PERSON].toarray())}
+        training, tuning = training.known(), tuning.known() if tuning and tuning.known().has_both else None
+        if training.has_both:
+            with self._timed(LOGISTIC):
+                models[LOGISTIC] = _tuned_logistic(training, tuning)
+            with suppress(ImportError, OSError), self._timed(LIGHTGBM):
+                models[LIGHTGBM] = _trees(training, tuning).predict
+        return models
+
+    @contextmanager
+    def _timed(self, *names: str) -> Iterator[None]:
+        """Several baselines share the time equally."""
+        started = time.monotonic()
+        yield
+        for name in names:
+            self.seconds[name] += (time.monotonic() - started) / len(names)
 
 
 def person_columns(demographics: Floats) -> Floats:
@@ -114,22 +145,13 @@ def by_age_and_sex(training: TaskRows) -> Callable[[Floats], Floats]:
     return lambda people: model.predict_proba(people)[:, 1] if len(people) else np.empty(0)
 
 
-def baseline_risks(training: TaskRows, tuning: TaskRows, scored: TaskRows) -> dict[str, Floats]:
-    """LightGBM is left out where its library will not load."""
-    risks = {AGE_AND_SEX: by_age_and_sex(training)(scored.x[:, :_PERSON].toarray())}
-    training, tuning = training.known(), tuning.known()
-    if not (0 < training.case.sum() < len(training.case) and len(scored.case)):
-        return risks
-    can_tune = 0 < tuning.case.sum() < len(tuning.case)
-    models = [_logistic(training, strength) for strength in (_STRENGTHS if can_tune else _STRENGTHS[1:2])]
-    if can_tune:
+def _tuned_logistic(training: TaskRows, tuning: TaskRows | None) -> Model:
+    models = [_logistic(training, strength) for strength in (_STRENGTHS if tuning else _STRENGTHS[1:2])]
+    if tuning:
         models.sort(
             key=lambda each: log_loss(tuning.case, each.predict_proba(tuning.x), sample_weight=tuning.weight)
         )
-    risks[LOGISTIC] = models[0].predict_proba(scored.x)[:, 1]
-    with suppress(ImportError, OSError):
-        risks[LIGHTGBM] = _trees(training, tuning if can_tune else None).predict(scored.x)
-    return risks
+    return lambda x: models[0].predict_proba(x)[:, 1]
 
 
 def _logistic(rows: TaskRows, strength: float) -> Any:
@@ -147,32 +169,33 @@ def _trees(training: TaskRows, tuning: TaskRows | None) -> Any:
     return lightgbm.train(_TREES, learn, 1500 if validation else 200, validation, callbacks=stop)
 
 
-def _summaries(
-    patient: CohortPatient,
-    times: Integers,
-    columns: dict[str, int],
-    vocabulary: Vocabulary,
-    config: RiskConfig,
-) -> Iterator[tuple[Integers, Any]]:
-    """For each time, its columns and their values. A value is its rank, from −2 to 2."""
-    sequence = patient.sequence
+def _rows(
+    sequence: EventSequence, times: Integers, columns: dict[str, int], vocabulary: Vocabulary, config: RiskConfig
+) -> Any:
+    """A sparse row for each time. A value is its rank, from −2 to 2."""
     column = np.array(
         [columns.get(event_type.key, -1) for event_type in sequence.event_types], dtype=np.int64
     )[sequence.type_index]
     levels = vocabulary.levels(sequence)
     rank = np.where(levels < LEVELS, 4 * levels / (LEVELS - 1) - 2, 0)
     unit, longest = config.time_unit_days * DAY, config.longest_gap_days * DAY
-    for time in times:
-        seen = visible(sequence, time, config.max_events)
+    indices, cells, starts = [np.empty(0, np.int64)], [np.empty(0)], [0]
+    for asked, person in zip(times, person_columns(sequence.demographics(times)), strict=True):
+        seen = visible(sequence, asked, config.max_events)
         seen = seen[column[seen] >= 0]
         seen = seen[np.argsort(column[seen], kind="stable")]
         codes, first, counts = np.unique(column[seen], return_index=True, return_counts=True)
         values, last = rank[seen], first + counts - 1
-        ago = np.clip(time - sequence.happened[seen[last]], 0, longest)
+        ago = np.clip(asked - sequence.happened[seen[last]], 0, longest)
         lately = 1 - np.log1p(ago / unit) / np.log1p(longest / unit)
         lowest, highest, total = (each.reduceat(values, first) for each in (np.minimum, np.maximum, np.add))
-        cells = [np.log1p(counts), 2 * lately, values[first], values[last], lowest, highest, total / counts]
-        yield (
-            (_A_CODE * codes[:, None] + np.arange(_A_CODE)).ravel(),
-            np.stack(cells, 1, dtype=np.float32).ravel(),
-        )
+        own = [np.log1p(counts), 2 * lately, values[first], values[last], lowest, highest, total / counts]
+        indices += [np.arange(_PERSON), (_PERSON + _A_CODE * codes[:, None] + np.arange(_A_CODE)).ravel()]
+        cells += [person, np.stack(own, 1).ravel()]
+        starts.append(starts[-1] + _PERSON + _A_CODE * len(codes))
+    data, index = np.concatenate(cells, dtype=np.float32), np.concatenate(indices)
+    kept = data != 0
+    return sparse.csr_matrix(
+        (data[kept], index[kept], np.concatenate([[0], kept.cumsum()])[starts]),
+        shape=(len(times), _PERSON + _A_CODE * len(columns)),
+    )

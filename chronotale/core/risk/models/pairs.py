@@ -1,0 +1,62 @@
+"""Attention between events, by which two events can count because they fell close together.
+
+Head h gives event j the sum cⱼ = Σₖ (Qⱼ·Kₖ) · wₕ(|tⱼ − tₖ|) over the other visible events k. There is no
+softmax, so an event with no partner gets nothing, and the sum is linear in the mask, so questions share a
+pass. Gaps are counted in whole periods.
+
+Shapes: b passes, q questions, m events, p distinct periods, H heads of width r.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.batches import Batch
+
+_FIRST_REACHES = (7, 120)  # the heads' w start at one half for gaps in this range of periods
+_FIRST_SLOPE = 3.0
+
+
+class PairAttention(nn.Module):
+    """Each wₕ is a sigmoid in log(1 + gap)."""
+
+    def __init__(self, config: RiskConfig) -> None:
+        super().__init__()
+        longest = config.longest_gap_days / config.time_unit_days
+        shrink = min(1.0, longest / (4 * _FIRST_REACHES[1]))  # for records as short as one stay
+        reaches = torch.logspace(*(math.log10(shrink * each) for each in _FIRST_REACHES), config.pair_heads)
+        self.midpoint = nn.Parameter(reaches.log1p())
+        self.slope = nn.Parameter(torch.full_like(reaches, _FIRST_SLOPE))
+
+    def forward(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
+        """From Q and K (b, m, H, r), c as (b, q, m, H)."""
+        (_, q, m), r = batch.mask.shape, Q.shape[-1]
+        if 2 * q * r < m:
+            return self._by_period(Q, K, batch)
+        sums = batch.mask.to(Q.dtype) @ self.scores(Q, K, batch).flatten(1, 2).mT
+        return torch.unflatten(sums, -1, (-1, m)).mT
+
+    def scores(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
+        """(b, H, m, m): what each event k adds to each cⱼ."""
+        w = self._w(batch.distinct_periods.gather(1, batch.period))
+        others = 1 - torch.eye(w.shape[-1], device=w.device)
+        return (Q.transpose(1, 2) @ K.permute(0, 2, 3, 1)) * w * others
+
+    def _by_period(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
+        """The same sum with no m × m matrix, which is quicker for few questions: add up each period's K."""
+        (b, q, m), p = batch.mask.shape, batch.distinct_periods.shape[1]
+        slot = (batch.period + p * torch.arange(b, device=K.device)[:, None]).flatten()
+        seen = K[:, :, :, None] * batch.mask.mT[:, :, None, :, None]  # (b, m, H, q, r)
+        totals = seen.new_zeros(b * p, *seen.shape[2:]).index_add(0, slot, seen.flatten(0, 1))
+        near = self._w(batch.distinct_periods) @ totals.view(b, p, K.shape[2], -1).transpose(1, 2)
+        near = near.transpose(1, 2).flatten(0, 1).index_select(0, slot).view(seen.shape)
+        itself = torch.sigmoid(self.slope * self.midpoint)[:, None, None] * seen
+        return (Q[:, :, :, None] * (near - itself)).sum(-1).permute(0, 3, 1, 2)
+
+    def _w(self, periods: Tensor) -> Tensor:
+        """From (b, n), w between each two as (b, H, n, n)."""
+        x = (periods[:, None, :, None] - periods[:, None, None]).abs().float().log1p()
+        slope, midpoint = self.slope[:, None, None], self.midpoint[:, None, None]
+        return torch.addcmul(slope * midpoint, -slope, x).sigmoid()
