@@ -4,8 +4,6 @@ import math
 
 import torch
 
-from chronotale.core.risk.data.vocabulary import LEVELS
-
 
 def weight(attention, seconds):
     """w(t) = σ(a₀ + a₁x + … + aₛxˢ)."""
@@ -26,15 +24,13 @@ def representation(encoder, attention, embeddings, times, t):
     return alpha @ E
 
 
-def representations(encoder, attention, table, asked, masks=None):
-    """h for each question of a pass."""
-    embeddings = table[asked.tokens // (LEVELS + 1)]
-    times = torch.from_numpy(asked.distinct_times[asked.time])
-    masks = torch.from_numpy(asked.mask if masks is None else masks)
-    asked_at = torch.from_numpy(asked.times).expand(len(masks))
+def representations(encoder, attention, batch):
+    """h for each question of a batch of one pass."""
+    embeddings = batch.embeddings[batch.token_code[batch.token[0]]]
+    times, masks = batch.distinct_times[0, batch.time[0]], batch.mask[0]
     return torch.stack(
         [
             representation(encoder, attention, embeddings[M], times[M], t)
-            for M, t in zip(masks, asked_at, strict=True)
+            for M, t in zip(masks, batch.question_times[0].expand(len(masks)), strict=True)
         ]
     )

@@ -5,17 +5,21 @@ python -m benchmarks.recovery chronotale-demo.db
 
 import sys
 
+from chronotale.core.risk.data.splits import Split
 from chronotale.db.store import Store
 from chronotale.pipelines.common.text_table import text_table
 from chronotale.pipelines.demo.demo import MODEL
-from chronotale.pipelines.demo.simulate.recovery import days_to_halve, first_places, recovered_causes
-from chronotale.pipelines.demo.tour import held_out
+from chronotale.pipelines.demo.simulate.recovery import first_places, recovered_causes
+from chronotale.pipelines.demo.tour import simulated
 from chronotale.pipelines.risk.explain import load_predictor
 
 
 def main(database):
     with Store.open(database) as store:
-        predictor, histories = load_predictor(store, MODEL), list(held_out(store).values())
+        predictor = load_predictor(store, MODEL)
+        histories, training = (
+            list(simulated(store, each).values()) for each in (Split.HELD_OUT, Split.TRAIN)
+        )
     tasks = [task for task in predictor.tasks if task.outcome == "onset"]
     rows = [[task.title, *first_places(predictor, task, histories).values()] for task in tasks]
     print(
@@ -25,16 +29,21 @@ def main(database):
     rows = [
         [
             f"{task.title}: {each.cause.code.description[:30]}",
-            *(f"{ratios[1]:.1f}" for ratios in (each.planted, each.recovered)),
+            str(each.cases),
             *(
-                f"{days:.0f}" if (days := days_to_halve(ratios)) else "never"
-                for ratios in (each.planted, each.recovered)
+                f"{ratio or 0:.1f}"
+                for ratio in (each.planted_ratio, each.observed_ratio, each.recovered_ratio)
+            ),
+            *(
+                f"{days:.0f}" if days else "never"
+                for days in (each.planted_half_life, each.recovered_half_life)
             ),
         ]
         for task in tasks
-        for each in recovered_causes(predictor, task, histories)
+        for each in recovered_causes(predictor, task, histories, training)
     ]
-    print(text_table(["Cause", "ratio planted", "recovered", "days to halve, planted", "recovered"], rows))
+    ratios, days = ["ratio planted", "crude", "recovered"], ["days to halve, planted", "recovered"]
+    print(text_table(["Cause", "cases", *ratios, *days], rows))
 
 
 if __name__ == "__main__":

@@ -17,20 +17,20 @@ from chronotale.core.records import Code, CodedEvent, EventKind, History, Patien
 from chronotale.core.risk.config import PRESETS
 from chronotale.core.risk.data.batches import Batch, make_passes
 from chronotale.core.risk.data.code_embeddings import random_embeddings
-from chronotale.core.risk.data.sequences import EventSequence
+from chronotale.core.risk.data.cohort import CohortStore
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
 from chronotale.core.risk.models.losses import focal_loss, point_process_loss
 from chronotale.core.risk.models.model import NextVisitHead, TaleEhr
 from chronotale.core.risk.runtime import Run
-from chronotale.core.risk.training.pretraining import pretraining_loss, visit_examples, visit_targets
+from chronotale.core.risk.training.next_visits import next_visit_loss, visit_examples, visit_targets
 
 EVENTS, VISITS, CODES, PATIENTS = 1024, 128, 400, 4
 CONFIG = replace(PRESETS["paper"], width=128)
 
 
-def chart(seed):
+def record(seed, codes=CODES, count=EVENTS):
     random, start = np.random.default_rng(seed), datetime(2000, 1, 1)
-    days = np.sort(random.choice(random.choice(7000, VISITS, replace=False), EVENTS))
+    days = np.sort(random.choice(random.choice(7000, VISITS, replace=False), count))
     events = (
         CodedEvent(
             patient_id="p",
@@ -39,9 +39,9 @@ def chart(seed):
             time=Moment(start + timedelta(int(day)), Precision.SECOND),
             known=start + timedelta(int(day)),
         )
-        for day, code in zip(days, random.integers(CODES, size=EVENTS), strict=True)
+        for day, code in zip(days, random.integers(codes, size=count), strict=True)
     )
-    return EventSequence.of(History(Patient(id="p"), (), tuple(events)))
+    return History(Patient(id=str(seed)), (), tuple(events))
 
 
 def timed(work, repeats=1):
@@ -62,11 +62,12 @@ def compare(name, target, one_pass, literal):
 def main():
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    charts = [chart(seed) for seed in range(PATIENTS)]
-    vocabulary = Vocabulary.of(charts)
+    store = CohortStore([])
+    patients = [store.add(record(seed)) for seed in range(PATIENTS)]
+    vocabulary = Vocabulary.of(patient.sequence for patient in patients)
     book = Codebook(vocabulary, random_embeddings(list(vocabulary.descriptions.values())), random_embeddings)
-    model, head = TaleEhr(CONFIG, book.table.shape[1], [2]), NextVisitHead(CONFIG, len(book.table))
-    attention, first = model.attention_of[0], charts[0]
+    model, head = TaleEhr(CONFIG, book, [2]).eval(), NextVisitHead(CONFIG, len(book.table))
+    attention, first = model.attention_of[0], patients[0].sequence
     (curve,) = make_passes(first, np.linspace(first.known[0], first.known[-1], 100).astype(int), book, CONFIG)
     (last,) = make_passes(first, first.known[-1:], book, CONFIG)
     with torch.no_grad():
@@ -77,26 +78,25 @@ def main():
             compare(
                 name,
                 target,
-                lambda asked=asked: model.represent(Batch.of([asked], book.table))[0][0],
-                lambda asked=asked: representations(model.events, attention, book.table, asked),
+                lambda asked=asked: model.represent(Batch.of([asked], book.table, CONFIG))[0][0],
+                lambda asked=asked: representations(
+                    model.events, attention, Batch.of([asked], book.table, CONFIG)
+                ),
             )
-    lessons = visit_examples(charts, book, CONFIG, Run(torch.device("cpu"))).all
+    batches = list(visit_examples(patients, book, replace(CONFIG, batch_size=1), Run(torch.device("cpu"))))
 
-    def one_pass_loss(example):
-        return pretraining_loss(model, head, CONFIG, Batch.of([example.inputs], book.table), [example])
+    def one_pass_loss(batch):
+        return next_visit_loss(model, head, CONFIG, batch)
 
-    def literal_loss(example):
-        h = representations(model.events, head.attention, book.table, example.inputs)[None]
-        Z = torch.from_numpy(example.inputs.demographics).float()[None]
-        at_visit, present = visit_targets([example], len(book.table), h.device)
-        timing = point_process_loss(
-            functional.softplus(head.g(h, Z)[..., 0]), torch.from_numpy(example.between), at_visit
-        )
-        return timing + focal_loss(head.f(h, Z)[at_visit > 0], present) / CONFIG.visits
+    def literal_loss(batch):
+        h, Z = representations(model.events, head.attention, batch)[None], batch.demographics
+        is_visit, present = visit_targets(batch, len(book.table))
+        weights = (batch.targets[name][..., 0] for name in ("between", "at_visit"))
+        timing = point_process_loss(functional.softplus(head.g(h, Z)[..., 0]), *weights)
+        return timing + focal_loss(head.f(h, Z)[is_visit], present[is_visit]) / CONFIG.visits
 
     def epoch(loss_of):
-        losses = [(loss := loss_of(example), loss.backward())[0].detach() for example in lessons]
-        return torch.stack(losses)
+        return torch.stack([(loss := loss_of(batch), loss.backward())[0].detach() for batch in batches])
 
     compare("pre-training epoch", 10, lambda: epoch(one_pass_loss), lambda: epoch(literal_loss))
 

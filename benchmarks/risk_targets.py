@@ -1,74 +1,138 @@
-"""The default model's scores on the two public cohorts, each of which must be imported first.
+"""The default model's scores on three cohorts, each of which must be imported first.
 
 python -m benchmarks.risk_targets physionet2012 DATABASE LABELS.parquet...
+python -m benchmarks.risk_targets few-labels DATABASE LABELS.parquet...
+python -m benchmarks.risk_targets timing DATABASE OUTCOME.parquet TRUE_RISK.parquet
 python -m benchmarks.risk_targets lifetimes DATABASE
 """
 
 import sys
+import tempfile
 import time
 import uuid
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+import polars as pl
 from sklearn.metrics import roc_auc_score
 
-from chronotale.core.risk.data.cohort import CohortPatient
+from chronotale.core.progress import silent
+from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.data.code_embeddings import TextEncoder
+from chronotale.core.risk.data.samples import FollowUp, Samples
+from chronotale.core.risk.data.sequences import EventSequence
 from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.evaluation.holdout import train_and_evaluate
 from chronotale.core.risk.metrics import label
+from chronotale.core.risk.runtime import Run
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
+from chronotale.pipelines.risk.experiments import study_of
 from chronotale.pipelines.risk.explain import load_predictor
 from chronotale.pipelines.risk.train import Experiment, train
 
 AGES = (50, 55, 60, 65, 70)
+LABEL_SHARES = (0.03, 0.1)
+
+
+def rankings(report):
+    (scores,) = report.tasks[0].scores
+    return {"TALE-EHR": scores.ranking} | scores.baselines
+
+
+def print_means(found):
+    for name in found[0]:
+        auroc, auprc = (fmean(split[name][metric].value for split in found) for metric in (0, 1))
+        print(f"  {name:26}AUROC {auroc:.3f}, AUPRC {auprc:.3f}", flush=True)
 
 
 def physionet2012(store, *labels):
     found = []
-    for file in labels:
-        started = time.monotonic()
-        scores = train(store, uuid.uuid4().hex, Experiment(labels=Path(file))).tasks[0].scores[0]
-        found.append({"TALE-EHR": scores.ranking} | scores.baselines)
-        print(
-            f"{Path(file).stem}: {scores.in_words}, in {(time.monotonic() - started) / 60:.1f} minutes",
-            flush=True,
-        )
-    for name in found[0]:
-        auroc, auprc = (fmean(split[name][figure].value for split in found) for figure in (0, 1))
-        print(f"{name:22}AUROC {auroc:.3f}, AUPRC {auprc:.3f}")
+    for file in map(Path, labels):
+        started = time.process_time()
+        found.append(rankings(report := train(store, uuid.uuid4().hex, Experiment(labels=file))))
+        print(f"{file.stem}, in {(time.process_time() - started) / 60:.1f} minutes. {report.training}")
+        print_means(found[-1:])
+    print("The mean")
+    print_means(found)
+
+
+def few_labels(store, *labels):
+    """A share of the training labels is kept. The other training records become unlabelled."""
+    config = RiskConfig()
+    for share in LABEL_SHARES:
+        found = []
+        for file in labels:
+            table = pl.read_parquet(file)
+            kept = (table["split"] != "train").to_numpy() | (
+                np.random.default_rng(0).random(len(table)) < share
+            )
+            with tempfile.TemporaryDirectory() as folder:
+                table.filter(kept).write_parquet(fewer := Path(folder, "fewer.parquet"))
+                study, _ = study_of(store, Experiment(labels=fewer), (), silent)
+            with_it, without = (
+                rankings(train_and_evaluate(study, own, TextEncoder(config), Run())[1])
+                for own in (config, replace(config, pretraining_epochs=0))
+            )
+            found.append({"TALE-EHR, pre-trained": with_it["TALE-EHR"]} | without)
+        print(f"With {share:.0%} of the training labels")
+        print_means(found)
+
+
+def timing(store, outcome, true_risk):
+    print_means([rankings(train(store, uuid.uuid4().hex, Experiment(labels=Path(outcome))))])
+    truth = (
+        pl.read_parquet(outcome).filter(split="held_out").join(pl.read_parquet(true_risk), on="subject_id")
+    )
+    print(f"  {'The true risks':26}AUROC {roc_auc_score(truth['boolean_value'], truth['true_risk']):.3f}")
 
 
 def lifetimes(store):
     """Held-out patients who are free of the disease at each age, and whose next five years are known."""
-    train(store, name := uuid.uuid4().hex, Experiment(["onset"]))
+    began, started = {}, time.process_time()
+
+    def progress(step, done, _):
+        began.setdefault((step, done > 0), time.process_time())
+
+    train(store, name := uuid.uuid4().hex, Experiment(["onset"]), progress=progress)
+    whole, baselines = time.process_time() - started, began["Baselines", True] - began["Baselines", False]
+    print(
+        f"Training took {whole:.0f} s, {whole / baselines:.1f} times the {baselines:.0f} s of its baselines"
+    )
     predictor = load_predictor(store, name)
     people = [person for person in all_patients(store) if Split.of(person.patient.id) is Split.HELD_OUT]
-    members = {each.patient: CohortPatient.of(each, predictor.tasks) for each in histories(store, people)}
-    aurocs, observed, expected = [], 0, 0
+    lives = list(histories(store, people))
+    sequences, aurocs, observed, expected = list(map(EventSequence.of, lives)), [], 0, 0
     for task in predictor.tasks:
         samples = [
             [
                 one
-                for one in member.samples[task.name]
-                if one.time in {datetime(who.born.start.year + age, 1, 1) for age in AGES}
+                for one in FollowUp(life).samples(task)
+                if one.time in {datetime(life.patient.born.start.year + age, 1, 1) for age in AGES}
             ]
-            for who, member in members.items()
+            for life in lives
         ]
-        questions = [{task.name: [one.time for one in own]} for own in samples]
-        answers = predictor.risks([member.sequence for member in members.values()], questions)
-        case, weight = label([one for own in samples for one in own], task.output_days[-1:])
+        answers = predictor.risks(sequences, [{task.name: [one.time for one in own]} for own in samples])
+        case, weight = label(Samples.of(one for own in samples for one in own), task.output_days[-1:])
         known = weight[:, 0] > 0
         case, risk = case[known, 0], np.concatenate([each[task.name][:, -1] for each in answers])[known]
         aurocs.append(roc_auc_score(case, risk))
         observed, expected = observed + case.sum(), expected + risk.sum()
-        print(f"{task.name:22}AUROC {aurocs[-1]:.3f}, observed/expected {case.sum() / risk.sum():.2f}")
+        ratio = case.sum() / risk.sum()
+        print(f"{task.name:22}AUROC {aurocs[-1]:.3f}, observed/expected {ratio:.2f} ({case.sum():.0f} cases)")
     print(f"{'all nine':22}AUROC {fmean(aurocs):.3f}, observed/expected {observed / expected:.2f}")
 
 
 if __name__ == "__main__":
-    cohorts = {"physionet2012": physionet2012, "lifetimes": lifetimes}
+    cohorts = {
+        "physionet2012": physionet2012,
+        "few-labels": few_labels,
+        "timing": timing,
+        "lifetimes": lifetimes,
+    }
     if len(sys.argv) < 3 or sys.argv[1] not in cohorts:
         sys.exit(__doc__)
     with Store.open(sys.argv[2]) as opened:

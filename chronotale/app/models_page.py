@@ -39,7 +39,10 @@ def models_page(store: Store) -> None:
         notice(" ".join(warnings))
     if task:
         _scores(model, task, scores)
-        _figures(task, scores)
+        _causes(task)
+        _figures(model, task, scores)
+    elif model.training:
+        show(facts({"Cohort": model.cohort, "Training": model.training}))
 
 
 def stored_models(store: Store) -> dict[str, ModelSummary]:
@@ -66,13 +69,17 @@ def _predictor(_store: Store, name: str, checksum: str | None) -> "Predictor":
 def _scores(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
     cohort = {
         "Cohort": model.cohort,
-        "Patients": f"{task.eligible:,} eligible, {task.cases:,} cases, {task.left_out:,} left out",
+        "Patients": task.counts,
+        "Training": model.training,
         "Scored on": model.scored_by,
         "Samples": f"{scores.samples:,} labelled, {scores.cases:,} cases, {scores.censored:,} censored",
         "Brier score": scores.brier is not None
         and f"{scores.brier:.4f}, against {scores.base_rate_brier:.4f} for the base rate",
     }
-    rankings = ({"This model": scores.ranking} if scores.ranking else {}) | scores.baselines
+    ours = {_scored_models(model): scores} | {
+        "The stored model, on its held-out split": _own_scores(task, scores)
+    }
+    rankings = {name: each.ranking for name, each in ours.items() if each and each.ranking} | scores.baselines
     groups = (
         [
             g.name,
@@ -93,22 +100,57 @@ def _scores(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
                 "small",
             ),
         )
+        if model.folds:
+            about = (
+                f"The cohort is small, so {model.folds} other models were trained, each without one part. "
+                "The groups, the Brier score and the baselines belong to them, not to the stored model."
+            )
+            show(tag("p", about, class_="quiet small"))
         if not scores.baselines and len(task.scores) > 1:
             show(tag("p", "The baselines are scored at the longest horizon.", class_="quiet small"))
     with right:
         show(table(["Group", "Samples", "Predicted", "Observed", "AUROC"], groups, "small"))
 
 
-def _figures(task: TaskReport, scores: Scores) -> None:
+def _scored_models(model: ModelSummary) -> str:
+    return f"The {model.folds} fold models" if model.folds else "This model"
+
+
+def _own_scores(task: TaskReport, scores: Scores) -> Scores | None:
+    """The stored model's, where `scores` are the fold models'."""
+    return next((each for each in task.own_scores if each.horizon_days == scores.horizon_days), None)
+
+
+def _causes(task: TaskReport) -> None:
+    if task.causes:
+        rows = (
+            [wording.brief(each.description), f"×{each.ratio:.1f}", each.counts_for] for each in task.causes
+        )
+        about = "The ratio is of the hazard just after the event, in a record that holds nothing else."
+        show(
+            tag("h2", "What raises the risk"),
+            table(["Event", "Hazard ratio", "How long"], rows, "small"),
+            tag("p", about, class_="quiet small"),
+        )
+
+
+def _figures(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
+    title = "Calibration of the fold models" if model.folds else "Calibration"
+    calibrations = {title: scores, "Calibration of the stored model": _own_scores(task, scores)}
+    lasting = task.time_weights.counts_for
     figures: list[tuple[str, str, Spec | None]] = [
-        (
-            "Calibration",
-            "On the dotted line, risks come true as often as they say.",
-            calibration_figure(scores.calibration) if scores.calibration else None,
+        *(
+            (
+                title,
+                "On the dotted line, risks come true as often as they say.",
+                calibration_figure(each.calibration) if each.calibration else None,
+            )
+            for title, each in calibrations.items()
+            if each
         ),
         (
             "How events fade",
-            "Each query weighs an event by how long ago it was.",
+            f"For this outcome a typical event {lasting}. Each query weighs an event by its age.",
             time_weight_figure(task.time_weights) if task.time_weights.curves else None,
         ),
         (
@@ -118,7 +160,7 @@ def _figures(task: TaskReport, scores: Scores) -> None:
         ),
     ]
     for number, (column, (title, about, figure)) in enumerate(
-        zip(st.columns(3, gap="large"), figures, strict=True)
+        zip(st.columns(len(figures), gap="large"), figures, strict=True)
     ):
         with column:
             show(

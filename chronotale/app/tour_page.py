@@ -10,11 +10,14 @@ from chronotale.app.chart.reports import fading_figure
 from chronotale.app.chart.widget import show_figure
 from chronotale.app.markup import notice, show, table, tag
 from chronotale.app.models_page import loaded_model, stored_models
+from chronotale.core.records import History
+from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task, find_tasks
 from chronotale.db.models import model_checksums
+from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.demo import MODEL, SIMULATED
-from chronotale.pipelines.demo.tour import TourExample, examples, held_out
+from chronotale.pipelines.demo.tour import TourExample, examples, simulated
 
 if TYPE_CHECKING:
     from chronotale.pipelines.demo.simulate.recovery import Recovered
@@ -23,11 +26,6 @@ _INTRODUCTION = (
     "The demo's patients were simulated from hazards that we wrote, so here the truth is known. "
     "The model saw only their codes and times."
 )
-_CAPTIONS = {
-    "A hit": "The risk was high, and the disease came on {onset}.",
-    "A false alarm": "The risk was high, and the disease never came. A high risk is a chance, not a verdict.",
-    "A miss": "The risk was never higher than this, and yet the disease came on {onset}.",
-}
 
 
 def tour_page(store: Store) -> None:
@@ -48,11 +46,10 @@ def tour_page(store: Store) -> None:
     causes = st.container()
     show(tag("h2", "2. Three patients that it never saw"))
     report = tasks[name]
-    for column, (title, example) in zip(
-        st.columns(3, gap="large"), _examples(store, name, checksum).items(), strict=False
-    ):
+    found = _examples(store, name, checksum, report.scores[-1].base_rate or 1.0)
+    for column, (title, example, sentence) in zip(st.columns(3, gap="large"), found, strict=False):
         with column:
-            _example(title, example, task, report.within(report.scores[-1]))
+            _example(title, example, sentence, task, report.within(report.scores[-1]))
     if warnings := [*(each for each in model.warnings if "synthetic" not in each), *report.warnings]:
         notice(" ".join(warnings))
     link = tag("a", "its report", href=query_params.link(page="models", model=MODEL, task=name))
@@ -66,23 +63,26 @@ def tour_page(store: Store) -> None:
 
 def _causes(found: list["Recovered"]) -> None:
     from chronotale.pipelines.demo.simulate.recovery import LAGS_DAYS
+    from chronotale.pipelines.demo.tour_sentences import cause_sentence, recovery_sentence
 
     rows = [
         [
             wording.brief(each.cause.code.description),
-            *(f"×{ratios[at]:.1f}" for at in (1, -2) for ratios in (each.planted, each.recovered)),
+            f"×{each.planted_ratio:.1f}",
+            f"×{each.recovered_ratio:.1f}",
+            cause_sentence(each),
         ]
         for each in found
     ]
     left, right = st.columns([3, 2], gap="large")
     with left:
-        about = "A cause is added to patients who never had it. The ratio is of their next year's hazard."
+        about = (
+            "Each cause is added, a month back, to patients who never had it. "
+            "The ratio is of their hazard over the next year."
+        )
         show(
-            table(
-                ["Cause", "A month ago: planted", "recovered", "Four years ago: planted", "recovered"],
-                rows,
-                "small",
-            ),
+            tag("p", recovery_sentence(found)),
+            table(["Cause", "Planted", "Recovered", "Verdict"], rows, "small"),
             tag("p", about, class_="quiet small"),
         )
     with right:
@@ -93,7 +93,7 @@ def _causes(found: list["Recovered"]) -> None:
             show_figure(fading_figure(LAGS_DAYS, each.planted, each.recovered), "fading")
 
 
-def _example(title: str, example: TourExample, task: Task, horizon: str) -> None:
+def _example(title: str, example: TourExample, sentence: str, task: Task, horizon: str) -> None:
     params = {
         "risk": f"{MODEL}:{task.name}:{task.output_days[-1]}",
         "point": example.time.isoformat(),
@@ -104,19 +104,37 @@ def _example(title: str, example: TourExample, task: Task, horizon: str) -> None
         tag(
             "p", f"{horizon}: ", tag("b", wording.percent(example.risk)), f" on {wording.day(example.time)}."
         ),
-        tag("p", _CAPTIONS[title].format(onset=example.onset and wording.day(example.onset)), class_="quiet"),
+        tag("p", sentence, class_="quiet"),
         tag("a", "See why", href=query_params.link(patient=example.patient_key, **params)),
     )
 
 
+@st.cache_resource(show_spinner="Reading patients…", max_entries=2)
+def _patients(_store: Store, split: Split, checksum: str) -> dict[StoredPatient, History]:
+    return simulated(_store, split)
+
+
 @st.cache_resource(show_spinner="Choosing patients…", max_entries=8)
-def _examples(_store: Store, task: str, checksum: str) -> dict[str, TourExample]:
-    return examples(_store, held_out(_store), *find_tasks([task]))
+def _examples(
+    _store: Store, name: str, checksum: str, base_rate: float
+) -> list[tuple[str, TourExample, str]]:
+    """Each with its title and its sentence."""
+    from chronotale.pipelines.demo.tour_sentences import example_sentence
+
+    (task,), people = find_tasks([name]), _patients(_store, Split.HELD_OUT, checksum)
+    predictor, by_key = loaded_model(_store, MODEL), {one.key: history for one, history in people.items()}
+    return [
+        (title, each, example_sentence(predictor, task, by_key[each.patient_key], each, base_rate))
+        for title, each in examples(_store, people, task).items()
+    ]
 
 
 @st.cache_resource(show_spinner="Asking the model…", max_entries=8)
-def _recovered(_store: Store, task: str, checksum: str) -> list["Recovered"]:
+def _recovered(_store: Store, name: str, checksum: str) -> list["Recovered"]:
     from chronotale.pipelines.demo.simulate.recovery import recovered_causes
 
-    (found,) = find_tasks([task])
-    return recovered_causes(loaded_model(_store, MODEL), found, list(held_out(_store).values()))
+    (task,) = find_tasks([name])
+    held_out, training = (
+        list(_patients(_store, each, checksum).values()) for each in (Split.HELD_OUT, Split.TRAIN)
+    )
+    return recovered_causes(loaded_model(_store, MODEL), task, held_out, training)

@@ -101,7 +101,9 @@ def train(
         from chronotale.pipelines.risk import train as pipeline
         from chronotale.pipelines.risk.experiments import Experiment
 
-        experiment = Experiment([*(task or ()), *(more_tasks or ())], labels, config, device, start_from=start_from)
+        experiment = Experiment(
+            [*(task or ()), *(more_tasks or ())], labels, config, device, start_from=start_from
+        )
         report = pipeline.train(store, name, experiment, sources=source or (), progress=progress)
     _tell_stored(name, report)
 
@@ -112,7 +114,9 @@ def pretrain(
     source: Sources = None,
     preset: Preset = "default",
     encoder: EncoderOption = None,
-    epochs: Annotated[int | None, typer.Option("--epochs", min=1, metavar="N", help="Of pre-training.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option("--epochs", min=1, metavar="N", help="Of pre-training.")
+    ] = None,
     seed: Seed = 0,
     changes: Changes = None,
     notes: Notes = False,
@@ -125,11 +129,15 @@ def pretrain(
     """
     from chronotale.db.store import Store
 
-    config = _config(preset, changes or [], encoder=encoder, pretraining_epochs=epochs, seed=seed, notes=notes)
+    config = _config(
+        preset, changes or [], encoder=encoder, pretraining_epochs=epochs, seed=seed, notes=notes
+    )
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.risk import train as pipeline
 
-        report = pipeline.pretrain(store, name, config, sources=source or (), device=device, progress=progress)
+        report = pipeline.pretrain(
+            store, name, config, sources=source or (), device=device, progress=progress
+        )
     _tell_stored(name, report)
 
 
@@ -173,7 +181,9 @@ def risk(
     """
     from chronotale.db.store import Store
 
-    config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, notes=notes, members=1)
+    config = _config(
+        preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, notes=notes, members=1
+    )
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.risk.evaluate_risk import evaluate_risk
         from chronotale.pipelines.risk.experiments import Experiment

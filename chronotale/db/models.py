@@ -170,7 +170,9 @@ def model_checksums(store: Store) -> dict[str, str]:
 def model_summaries(store: Store) -> list[ModelSummary]:
     """The newest first."""
     with store.reading() as connection:
-        rows = connection.execute(sa.select(*models.c["name", "report", "settings"]).order_by(models.c.key.desc()))
+        rows = connection.execute(
+            sa.select(*models.c["name", "report", "settings"]).order_by(models.c.key.desc())
+        )
         return [_summary(*row) for row in rows]
 
 

@@ -104,10 +104,14 @@ def _pairs(
     networks, m, happened = explainable(predictor), len(inputs.events), sequence.happened[inputs.events]
     batch = predictor.batch([inputs])
     scores = [network.pair_scores(batch)[0] for network in networks]  # each (H, m, m)
-    weighted = (own.abs().sum(0) * one.beta[0, :, 0].sum(0)[:, None] for own, one in zip(scores, answers, strict=True))
+    weighted = (
+        own.abs().sum(0) * one.beta[0, :, 0].sum(0)[:, None] for own, one in zip(scores, answers, strict=True)
+    )
     strength = torch.stack(list(weighted)).sum(0)
     dated = torch.from_numpy(happened > 0).to(strength.device)
-    strongest = ((strength + strength.T).triu(1) * dated * dated[:, None]).flatten().topk(min(_PAIRS_TRIED, m * m))
+    strongest = (
+        ((strength + strength.T).triu(1) * dated * dated[:, None]).flatten().topk(min(_PAIRS_TRIED, m * m))
+    )
     chosen = strongest.indices[strongest.values > 0]
     j, k, question = chosen // m, chosen % m, 1 + torch.arange(len(chosen), device=chosen.device)
     batch, outputs = _with_masks(predictor, inputs, np.ones((1 + len(chosen), m), dtype=bool)), []

@@ -42,7 +42,11 @@ def fading_curves(predictor: Predictor, event_types: Sequence[EventType], age: f
     curves = [
         np.concatenate(
             [
-                _log_ratios(predictor, [_alone(predictor, each, high) for each in event_types[at : at + _CODES_AT_ONCE]], age)
+                _log_ratios(
+                    predictor,
+                    [_alone(predictor, each, high) for each in event_types[at : at + _CODES_AT_ONCE]],
+                    age,
+                )
                 for at in range(0, len(event_types), _CODES_AT_ONCE)
             ]
             or [np.empty((0, len(predictor.tasks), _GAPS))]
@@ -69,9 +73,15 @@ def _log_ratios(predictor: Predictor, sequences: Sequence[EventSequence], age: f
     passes = [make_passes(each, times, predictor.codebook, predictor.config)[0] for each in sequences]
     batch = predictor.batch(passes)
     batch.mask[:, 0] = False  # the first question sees nothing
-    batch = replace(batch, demographics=torch.from_numpy(_person(age)).to(batch.demographics).expand_as(batch.demographics))
+    batch = replace(
+        batch,
+        demographics=torch.from_numpy(_person(age)).to(batch.demographics).expand_as(batch.demographics),
+    )
     by_network = (network(batch) for network in predictor.networks)
-    risks = [predictor.calibrated(task, outputs)[..., 0] for task, *outputs in zip(predictor.tasks, *by_network, strict=True)]
+    risks = [
+        predictor.calibrated(task, outputs)[..., 0]
+        for task, *outputs in zip(predictor.tasks, *by_network, strict=True)
+    ]
     log_hazards = np.log(-np.log1p(-np.stack(risks, axis=1)))
     return np.asarray(log_hazards[..., 1:] - log_hazards[..., :1])
 

@@ -128,7 +128,7 @@ class TaskReport:
     deaths: int | None = None  # eligible patients who died within a sample's longest horizon, with no outcome
     ages: tuple[float, float] | None = None  # the least and greatest, in years, of the training samples
     causes: tuple[Fading, ...] = ()  # the codes that raise the risk most, the most important first
-    # Under cross-validation `scores` are the fold models', and these the stored model's on its held-out split.
+    # Under cross-validation `scores` are the fold models'. These are the stored model's own.
     own_scores: tuple[Scores, ...] = ()
 
     @property
@@ -263,7 +263,13 @@ def rough_length(days: float) -> str:
 
 
 def _age_in_words(years: float) -> str:
-    return f"{math.floor(years)} years" if years >= 2 else rough_length(years * 365.25) if years > 0.003 else "0 days"
+    return (
+        f"{math.floor(years)} years"
+        if years >= 2
+        else rough_length(years * 365.25)
+        if years > 0.003
+        else "0 days"
+    )
 
 
 def cases_in_words(cases: dict[str, int]) -> str:

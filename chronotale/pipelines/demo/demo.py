@@ -45,17 +45,7 @@ def _build(store: Store, simulated: int, progress: Progress) -> None:
     progress("Making patients", 2, 2)
     extract(store, Settings(), progress=progress)
     if MODEL not in (model.name for model in model_summaries(store)):
-        train(
-            store,
-            MODEL,
-            Experiment(
-                tuple(OUTCOMES),
-                config=RiskConfig(
-                    members=2, epochs=8, samples_a_patient=16, hidden=64, text_rate=2e-3, attention_rate=3e-2
-                ),
-            ),
-            sources=[SIMULATED],
-            progress=progress,
-        )
+        experiment = Experiment(tuple(OUTCOMES), config=RiskConfig(members=1, epochs=15))
+        train(store, MODEL, experiment, sources=[SIMULATED], progress=progress)
     predict(store, MODEL, sources=[SIMULATED], progress=progress)
     predict(store, MODEL, sources=[FICTIONAL], monthly=True, progress=progress)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chronotale.core.records import History
-from chronotale.core.risk.data.samples import Status, FollowUp
+from chronotale.core.risk.data.samples import FollowUp, Status
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.db.models import patient_risks
@@ -21,8 +21,8 @@ class TourExample(NamedTuple):
     patient_key: int
 
 
-def held_out(store: Store) -> dict[StoredPatient, History]:
-    people = [one for one in all_patients(store, SIMULATED) if Split.of(one.patient.id) is Split.HELD_OUT]
+def simulated(store: Store, split: Split) -> dict[StoredPatient, History]:
+    people = [one for one in all_patients(store, SIMULATED) if Split.of(one.patient.id) is split]
     return dict(zip(people, histories(store, people), strict=True))
 
 

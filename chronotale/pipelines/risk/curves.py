@@ -36,7 +36,9 @@ def current_risks(
             own = [curve for curve in stored if (curve.model, curve.task) == (model.name, task.name)]
             kept = [_until_onset(curve, follow_up, task) for curve in own]
             curves += [curve for curve in kept if curve.times]
-            if not any(curve.times for curve in kept) and (reason := _reason(history, follow_up, task, report)):
+            if not any(curve.times for curve in kept) and (
+                reason := _reason(history, follow_up, task, report)
+            ):
                 absent.append(NoRisk(model.name, report, reason))
     return curves, absent
 

@@ -76,7 +76,9 @@ def _labelled(
         theirs, usual = labelled.get(person), Split.of(person.patient.id)
         split = theirs.split if theirs else Split.TRAIN
         # Training needs a tuning split to stop and calibrate on, so it lends one if the table has none.
-        if split is None or (theirs and split is Split.TRAIN and usual is Split.TUNING and usual not in given):
+        if split is None or (
+            theirs and split is Split.TRAIN and usual is Split.TUNING and usual not in given
+        ):
             split = usual
         labels = [Sample.labelled(*entry) for entry in sorted(theirs.labels.items())] if theirs else []
         if patient := study.add_labelled(history, labels, split, sequence):

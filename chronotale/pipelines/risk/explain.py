@@ -10,7 +10,15 @@ import numpy as np
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History
-from chronotale.core.risk.data.sequences import EventSequence, EventType, Floats, in_seconds, known_from, seconds, sequence_events
+from chronotale.core.risk.data.sequences import (
+    EventSequence,
+    EventType,
+    Floats,
+    in_seconds,
+    known_from,
+    seconds,
+    sequence_events,
+)
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.explaining import Explanation, explain
 from chronotale.core.risk.fading import fadings
@@ -53,11 +61,15 @@ def what_if(
     predictor: Predictor, history: History, edits: Iterable[Edit], task: str, times: Sequence[datetime]
 ) -> Floats:
     """The risks as (times, horizons)."""
+    sequence = edited_sequence(history, edits)
+    return predictor.risks([sequence], [{_task(predictor, task).name: list(times)}])[0][task]
+
+
+def edited_sequence(history: History, edits: Iterable[Edit]) -> EventSequence:
     events = sequence_events(history)
     for edit in edits:
         events = _edited(events, edit, history.patient.id)
-    sequence = EventSequence.of(History(history.patient, (), tuple(events)))
-    return predictor.risks([sequence], [{_task(predictor, task).name: list(times)}])[0][task]
+    return EventSequence.of(History(history.patient, (), tuple(events)))
 
 
 def slide(
@@ -116,5 +128,7 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
             time = replace(event.time, start=event.time.start + shift) if event.time else None
             known = event.known and event.known + shift
             # A code that is known some days after it happened stays in sight until it happens too late.
-            changed.append(replace(event, time=time, known=min(known, edit.known_by) if known and time else known))
+            changed.append(
+                replace(event, time=time, known=min(known, edit.known_by) if known and time else known)
+            )
     return changed

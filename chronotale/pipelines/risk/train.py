@@ -123,7 +123,10 @@ def _seen(members: Members, with_times: bool) -> Iterator[SeenPatient]:
 
 @contextmanager
 def _job(store: Store, device: str, progress: Progress) -> Iterator[Run]:
-    with joined(device, progress) as run, nullcontext() if run.rank else running(store, "train", progress) as job:
+    with (
+        joined(device, progress) as run,
+        nullcontext() if run.rank else running(store, "train", progress) as job,
+    ):
         yield replace(run, progress=job.progress) if job else run
 
 

@@ -6,7 +6,7 @@ import torch
 from chronotale.core.records import CodedEvent, Encounter, History, Patient
 from chronotale.core.risk.config import RiskConfig
 from chronotale.core.risk.data.code_embeddings import random_embeddings
-from chronotale.core.risk.data.cohort import CohortPatient
+from chronotale.core.risk.data.cohort import CohortStore
 from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.training import train_predictor
@@ -34,18 +34,18 @@ def tasks():
 
 @pytest.fixture(scope="session")
 def cohort(lives, tasks):
-    return [CohortPatient.of(history, tasks) for history in lives]
+    store = CohortStore(tasks)
+    return [store.add(history) for history in lives]
 
 
 @pytest.fixture(scope="session")
 def trained(cohort, tasks):
     """Trains a small model with some settings changed."""
 
-    def train(config=None, run=None, **settings):
-        small = replace(
-            config or RiskConfig(), **{"members": 1, "epochs": 1, "samples_a_patient": 4} | settings
-        )
-        return train_predictor(cohort, tasks, small, random_embeddings, run or Run(torch.device("cpu")))
+    def train(config=None, run=None, pretrained=None, **settings):
+        small = {"members": 1, "epochs": 1, "samples_a_patient": 4, "regularisation": "dropout"}
+        config, run = replace(config or RiskConfig(), **small | settings), run or Run(torch.device("cpu"))
+        return train_predictor(cohort, tasks, config, random_embeddings, run, pretrained=pretrained)
 
     return train
 

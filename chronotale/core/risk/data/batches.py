@@ -94,7 +94,9 @@ def by_length(
 
     `jitter` scales the lengths, to vary the batches.
     """
-    memory = torch.cuda.get_device_properties(device).total_memory // 2 if device.type == "cuda" else _CPU_BYTES
+    memory = (
+        torch.cuda.get_device_properties(device).total_memory // 2 if device.type == "cuda" else _CPU_BYTES
+    )
     order = np.lexsort((shapes[:, 0], (np.log1p(shapes[:, 1] * jitter) / _LENGTH_STEP).round()))
     starts, q, m = [], 0, 0
     for place, (its_q, its_m) in enumerate(shapes[order].tolist()):

@@ -102,8 +102,12 @@ class FollowUp:
         last = max(recorded, default=datetime.min)
         # A death long after the last record came from a registry. Nobody followed the patient in between.
         followed_until_death = self._died and self._died - last < _LONGEST_SILENCE
-        self.last_record = patient.followed_until or (self._died if self._died and followed_until_death else last)
-        if patient.died and patient.died.start <= self.last_record:  # a death with only a date is known at midnight
+        self.last_record = patient.followed_until or (
+            self._died if self._died and followed_until_death else last
+        )
+        if (
+            patient.died and patient.died.start <= self.last_record
+        ):  # a death with only a date is known at midnight
             self.last_record = max(self.last_record, patient.died.known)
 
     def at_risk(self, task: Task, times: Sequence[datetime]) -> list[datetime]:

@@ -64,7 +64,9 @@ def compare(
 ) -> Iterator[Compared]:
     configs, some = model_configs(names, base), thinned(study.cohort, base.samples_a_patient)
     training = of_split(some, Split.TRAIN)
-    scored, trained = (SampleTable.of(each, study.store) for each in (of_split(some, scored_split(some)), training))
+    scored, trained = (
+        SampleTable.of(each, study.store) for each in (of_split(some, scored_split(some)), training)
+    )
     evaluators = {task.name: Evaluator(scored, task, -1, labels_of(trained, task).rate[-1]) for task in tasks}
     # This also embeds the descriptions, so that the first model is not charged for it.
     config, codebook = prepared(training, base, embed)
@@ -74,7 +76,9 @@ def compare(
         found = baselines.risks(scored)
         run.progress("Baselines", 1, 1)
         for name in max(found.values(), key=len):
-            rankings = [evaluators[task].ranking(own[name]) if name in own else None for task, own in found.items()]
+            rankings = [
+                evaluators[task].ranking(own[name]) if name in own else None for task, own in found.items()
+            ]
             yield Compared(name, rankings, baselines.seconds[name])
     for done, (name, config) in enumerate(configs.items()):
         started, part = time.monotonic(), run.part(name, done, len(configs))

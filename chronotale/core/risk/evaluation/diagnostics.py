@@ -24,7 +24,9 @@ def main_causes(predictor: Predictor, age: float) -> dict[str, tuple[tuple[Fadin
     keys = vocabulary.commonest(_CODES_TRIED)
     event_types = [EventType(key, vocabulary.descriptions[key], None) for key in keys]
     commonness = np.sqrt([vocabulary.prevalence[key] for key in keys])
-    for task, curves in zip(predictor.tasks, fading_curves(predictor, event_types, age).values(), strict=True):
+    for task, curves in zip(
+        predictor.tasks, fading_curves(predictor, event_types, age).values(), strict=True
+    ):
         order = np.argsort(-commonness * curves[:, 0])
         main = order[curves[order, 0] >= np.log(_SMALLEST_RATIO)][:_MAIN_CAUSES]
         effects = commonness[main] @ curves[main]
@@ -33,7 +35,10 @@ def main_causes(predictor: Predictor, age: float) -> dict[str, tuple[tuple[Fadin
             tuple(map(tuple, _query_weights(predictor, task).round(3).tolist())),
             tuple((effects / effects[0]).round(3).tolist()) if len(main) else (),
         )
-        found[task.name] = tuple(as_fadings(predictor, [event_types[at] for at in main], curves[main])), weights
+        found[task.name] = (
+            tuple(as_fadings(predictor, [event_types[at] for at in main], curves[main])),
+            weights,
+        )
     return found
 
 
@@ -54,17 +59,22 @@ def patient_map(predictor: Predictor, task: Task, table: SampleTable) -> tuple[M
     """The first ensemble member's h in two dimensions, by t-SNE, for one sample of each patient."""
     samples, owners, horizon = table.samples(task), table.patient[table.rows(task)], task.output_days[-1]
     random = np.random.default_rng(0)
-    known = random.permutation(np.flatnonzero((samples.days >= horizon) | (samples.status != Status.CENSORED)))
+    known = random.permutation(
+        np.flatnonzero((samples.days >= horizon) | (samples.status != Status.CENSORED))
+    )
     one_each = known[np.unique(owners[known], return_index=True)[1]]
     is_case = (samples.status == Status.CASE) & (samples.days <= horizon)
     chosen = np.concatenate([one_each[is_case[one_each] == side][:_MAPPED_OF_EACH] for side in (False, True)])
     if len(chosen) < _FEWEST_MAPPED:
         return ()
     passes = [
-        predictor.passes(table.patients[owners[at]].sequence, [from_seconds(samples.times[at])])[0] for at in chosen
+        predictor.passes(table.patients[owners[at]].sequence, [from_seconds(samples.times[at])])[0]
+        for at in chosen
     ]
     network, number = predictor.networks[0], predictor.tasks.index(task)
-    batches = (predictor.batch(passes[at : at + _MAPPED_AT_ONCE]) for at in range(0, len(passes), _MAPPED_AT_ONCE))
+    batches = (
+        predictor.batch(passes[at : at + _MAPPED_AT_ONCE]) for at in range(0, len(passes), _MAPPED_AT_ONCE)
+    )
     h = np.concatenate([network.represent(batch)[number][:, 0].cpu().numpy() for batch in batches])
     h = h + random.normal(0, 1e-3, h.shape)  # patients with no events would coincide
     points = TSNE(perplexity=min(30, len(h) / 4), max_iter=400, random_state=0).fit_transform(h)

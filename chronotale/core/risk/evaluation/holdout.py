@@ -37,7 +37,9 @@ from chronotale.core.risk.training.pretraining import Pretrained
 from chronotale.core.risk.training.training import learnable, train_predictor
 
 _SCORED_A_PATIENT = 12  # samples, on average
-_MOST_SAMPLES = 600_000  # in all splits. A large cohort is thinned further, to two samples a patient at least.
+_MOST_SAMPLES = (
+    600_000  # in all splits. A large cohort is thinned further, to two samples a patient at least.
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,8 @@ class HoldoutRisks:
     def scores(self, task: Task, base_rates: Floats) -> list[Scores]:
         return [
             Evaluator(self.samples, task, column, rate).scores(
-                self.risks[task.name][:, column], self.baselines[task.name] if column == len(base_rates) - 1 else {}
+                self.risks[task.name][:, column],
+                self.baselines[task.name] if column == len(base_rates) - 1 else {},
             )
             for column, rate in enumerate(base_rates)
         ]
@@ -87,7 +90,9 @@ def train_and_evaluate(
     predictor = train_predictor(
         cohort, tasks, config, embed, run, unlabelled=study.unlabelled, pretrained=pretrained
     )
-    some = thinned(cohort, min(config.samples_a_patient, _SCORED_A_PATIENT, max(2, _MOST_SAMPLES / len(cohort))))
+    some = thinned(
+        cohort, min(config.samples_a_patient, _SCORED_A_PATIENT, max(2, _MOST_SAMPLES / len(cohort)))
+    )
     run.progress("Baselines", 0, 1)
     own, training = _held_out(predictor, some, split)
     run.progress("Baselines", 1, 1)
@@ -139,7 +144,9 @@ def _held_out(
     """With the baselines' table of the training split."""
     samples = SampleTable.of(of_split(cohort, split), cohort[0].store)
     baselines = Baselines(cohort, predictor.tasks, predictor.codebook.vocabulary, predictor.config)
-    return HoldoutRisks(samples, predictor.sample_risks(samples), baselines.risks(samples)), baselines.training
+    return HoldoutRisks(
+        samples, predictor.sample_risks(samples), baselines.risks(samples)
+    ), baselines.training
 
 
 def _cross_validated(

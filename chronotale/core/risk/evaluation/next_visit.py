@@ -35,8 +35,7 @@ def next_visit_scores(
     codebook.admit(patient.sequence for patient in cohort)
     codes = len(codebook.embeddings)
     examples, validation, tests = (
-        visit_examples(of_split(cohort, split), codebook, config, run)
-        for split in Split
+        visit_examples(of_split(cohort, split), codebook, config, run) for split in Split
     )
     if not (examples and tests):
         raise ChronotaleError("Too few patients have a second visit to predict. Import more.")

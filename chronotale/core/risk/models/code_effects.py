@@ -54,10 +54,12 @@ class DirectEffects(nn.Module):
 
     delays: Tensor
 
-    def __init__(self, config: RiskConfig, codebook: Codebook, delays_days: Sequence[Sequence[float]]) -> None:
+    def __init__(
+        self, config: RiskConfig, codebook: Codebook, delays_days: Sequence[Sequence[float]]
+    ) -> None:
         """`delays_days` has, for each task, how much later each hazard applies than its first."""
         super().__init__()
-        self.longest = config.longest_gap_days * DAY
+        self.longest, self.kept = config.longest_gap_days * DAY, 1 - config.code_dropout
         self.theta = CodeTable(codebook, (len(delays_days), 1 + config.value_terms), 0.0)
         self.log_rate = CodeTable(codebook, (len(delays_days),), math.log(math.log(2) / _FIRST_HALF_LIFE))
         self.horizons = [len(own) for own in delays_days]
@@ -84,7 +86,7 @@ class DirectEffects(nn.Module):
         """What is added to the outputs (b, q, 2 · horizons), and each event's weight in that (b, q, m)."""
         faded = torch.exp(latest.age * -rate[:, None]) * latest.weight
         later = torch.exp(-rate[..., None] * self.delays[task, : self.horizons[task]])
-        added = (faded @ (theta[..., None] * later)).float()
+        added = (faded @ (theta[..., None] * later)).float() / (self.kept if self.training else 1)
         return functional.pad(added[..., None], (0, 1)).flatten(-2), faded
 
     def sizes(self) -> Tensor:

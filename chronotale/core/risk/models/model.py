@@ -22,7 +22,7 @@ _GATE_RATE = 0.5  # of `code_rate`
 
 
 class EventEncoder(nn.Module):
-    """Q, K and V, computed once for each distinct code. V also depends on the value, through a few cosines."""
+    """Q, K and V, computed once for each distinct code. V also depends on the value, by a few cosines."""
 
     curves: Tensor
 
@@ -103,7 +103,6 @@ class TaleEhr(Network):
         self.gates = CodeTable(codebook, (len(outputs),), 1.0) if config.code_gates and outputs else None
         has_direct = config.half_lives and delays_days
         self.direct = DirectEffects(config, codebook, delays_days) if has_direct else None
-        self.kept = 1 - config.code_dropout
 
     def forward(self, batch: Batch) -> list[Tensor]:
         return [answer.outputs for answer in self.answers(batch, range(len(self.heads)))]
@@ -144,5 +143,5 @@ class TaleEhr(Network):
             outputs, direct = self.heads[task](h, batch.demographics), None
             if self.direct:
                 added, faded = self.direct(latest, *effects[task], task)
-                outputs, direct = outputs + added / (self.kept if self.training else 1), (effects[task][0], faded)
+                outputs, direct = outputs + added, (effects[task][0], faded)
             yield Answer(outputs, h, beta, direct)

@@ -46,7 +46,7 @@ class PairAttention(nn.Module):
 
     def _by_period(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
         """The same sum with no m × m matrix, which is quicker for few questions: add up each period's K."""
-        (b, q, m), p = batch.mask.shape, batch.distinct_periods.shape[1]
+        b, p = batch.distinct_periods.shape
         slot = (batch.period + p * torch.arange(b, device=K.device)[:, None]).flatten()
         seen = K[:, :, :, None] * batch.mask.mT[:, :, None, :, None]  # (b, m, H, q, r)
         totals = seen.new_zeros(b * p, *seen.shape[2:]).index_add(0, slot, seen.flatten(0, 1))

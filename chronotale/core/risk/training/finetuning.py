@@ -56,12 +56,14 @@ class FineTuning:
         for batch in self.examples:
             for total, own in zip(self._totals, self._targets(batch), strict=True):
                 total += torch.cat([own.exposure[..., None], own.endings], dim=-1).sum((0, 1))
-        self._case_weights = [float(own[:, 0].sum() / (own[:, 1].cumsum(0).sum() + 1)) for own in self._totals]
+        self._case_weights = [
+            float(own[:, 0].sum() / (own[:, 1].cumsum(0).sum() + 1)) for own in self._totals
+        ]
 
     def train(self, network: Network, rates: Sequence[Rate], config: RiskConfig, run: Run) -> float:
         """Returns the loss on the tuning split."""
         for head, total, case_weight in zip(network.heads, self._totals, self._case_weights, strict=True):
-            head.start_at(_first_log_hazards(total, case_weight if config.loss == "weighted" else None))
+            head.start_at(first_log_hazards(total, case_weight if config.loss == "weighted" else None))
         lasso = None
         if config.regularisation == "lasso" and isinstance(network, TaleEhr):
             case_samples = torch.stack([total[:, 1].sum() for total in self._totals]).cpu()
@@ -107,7 +109,7 @@ class FineTuning:
             yield Targets(((days - edges[:-1]) / edges.diff()).clamp(0, 1), torch.stack(endings, -1).float())
 
 
-def _first_log_hazards(total: Tensor, case_weight: float | None) -> Tensor:
+def first_log_hazards(total: Tensor, case_weight: float | None) -> Tensor:
     """The base rates. A weighted loss is least where the outcome's odds are that many times higher."""
     hazards = (total[:, 1:] + 0.5) / (total[:, :1] + 1)
     if case_weight:

@@ -47,7 +47,9 @@ def forecast_loss(model: TaleEhr, head: ForecastHead, config: RiskConfig, batch:
     future = batch.targets["future"]
     comes = functional.binary_cross_entropy_with_logits(logits, (future > _ABSENT).float(), reduction="none")
     errors = (values - (future - _LOWEST - (LEVELS - 1) / 2) / _LEVELS_A_DEVIATION) ** 2
-    return _SCALE * (config.code_weight * comes * (future > _RECORD_ENDED) + errors * (future >= _LOWEST)).sum()
+    return (
+        _SCALE * (config.code_weight * comes * (future > _RECORD_ENDED) + errors * (future >= _LOWEST)).sum()
+    )
 
 
 def forecast_examples(

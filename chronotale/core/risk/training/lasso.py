@@ -38,8 +38,12 @@ class Lasso:
             total = total + _EFFECTS * self._flattened(network.direct.sizes(), _LARGE_EFFECT)
         if network.pairs and network.events.Q and network.events.K:
             some = torch.randperm(len(self._table), device=total.device)[:_PAIR_CODES]
-            both = torch.cat([network.events.Q(self._table[some]), network.events.K(self._table[some])], dim=1)
-            total = total + _PAIRS * len(self._table) * (self._weights[some].mean(1) * both.norm(dim=1)).mean()
+            both = torch.cat(
+                [network.events.Q(self._table[some]), network.events.K(self._table[some])], dim=1
+            )
+            total = (
+                total + _PAIRS * len(self._table) * (self._weights[some].mean(1) * both.norm(dim=1)).mean()
+            )
         return total
 
     def _flattened(self, sizes: Tensor, large: float) -> Tensor:

@@ -24,13 +24,15 @@ _PATIENTS_FOR_UNIT = 5000
 def visit_examples(
     patients: Sequence[CohortPatient], codebook: Codebook, config: RiskConfig, run: Run
 ) -> BatchLoader:
-    """The targets are the weights of `point_process_loss`, and a visit's codes as rows of the table plus 1."""
+    """The targets are the weights of `point_process_loss`, and a visit's codes as table rows plus 1."""
     some = (patient.sequence for patient in at_most(patients, _PATIENTS_FOR_UNIT))
     gaps = np.concatenate([[], *(np.diff(each.known[_visit_starts(each, config)]) for each in some)])
     unit = float(np.median(gaps)) if len(gaps) else 1  # as λ's unit of time, it keeps the losses of like size
     random = np.random.default_rng(config.seed)
     examples = (
-        example for patient in patients for example in _examples(patient.sequence, unit, codebook, config, random)
+        example
+        for patient in patients
+        for example in _examples(patient.sequence, unit, codebook, config, random)
     )
     return BatchLoader(examples, codebook.table, config, run)
 

@@ -53,7 +53,6 @@ class Pretrained:
             Rate(layer, config.task_rate * (factor if layer in copied else 1))
             for head in network.heads
             for layer in head.children()
-            if list(layer.parameters())
         ]
 
 
@@ -80,4 +79,6 @@ def pretrain(
         optimise(rates, loss, examples, config, run, stage="Pre-training", epochs=epochs)
     kept = ("events.", "pairs.", "attention.", "readout.history.", "readout.person.")
     weights = shared.state_dict() | head.state_dict()
-    return Pretrained(config, codebook, {name: each for name, each in weights.items() if name.startswith(kept)})
+    return Pretrained(
+        config, codebook, {name: each for name, each in weights.items() if name.startswith(kept)}
+    )

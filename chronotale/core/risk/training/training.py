@@ -126,7 +126,7 @@ def _ensemble(
             elif isinstance(network, CehrBert):
                 loss, epochs = network.masked_word_loss, own.pretraining_epochs or 0
                 optimise(rates, loss, samples.examples, own, part, stage="Pre-training", epochs=epochs)
-            return samples.train(network, rates, own, part), network
+            return samples.train(network, rates, own, part), network.eval()
 
     firsts = [trained(candidate, 0, done) for done, candidate in enumerate(candidates)]
     best = min(range(len(firsts)), key=lambda index: firsts[index][0])

@@ -150,6 +150,10 @@ TESTS = (
 DISCHARGE = Code("SIMULATOR", "discharge", "Discharge from hospital")
 DEATH = Code("SIMULATOR", "death", "Death")
 
+# This one is never coded. Only notes record it, so it occurs only in patients who are simulated with notes.
+SLEEP_APNEA = Code("SIMULATOR", "sleep-apnea", "Obstructive sleep apnea")
+ONLY_IN_NOTES = Hazard(SLEEP_APNEA, 0.015, chronic=True)
+
 _AFTER_A_STAY = Cause(DISCHARGE, 14, half_life_days=40)
 _FRAIL = (_AFTER_A_STAY, Cause(HEART_FAILURE, 2), Cause(COPD, 2))
 
@@ -194,7 +198,7 @@ HAZARDS = (
         FIBRILLATION,
         0.005,
         per_decade=1.6,
-        causes=(Cause(HYPERTENSION, 2),),
+        causes=(Cause(HYPERTENSION, 2), Cause(SLEEP_APNEA, 6)),
         chronic=True,
         treatments={APIXABAN: 0.8, METOPROLOL: 0.6},
     ),

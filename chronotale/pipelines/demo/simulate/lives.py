@@ -15,6 +15,8 @@ from chronotale.core.records import (
     EncounterKind,
     EventKind,
     History,
+    Note,
+    NoteDates,
     Patient,
     Record,
     Sex,
@@ -25,7 +27,9 @@ from chronotale.pipelines.demo.simulate.hazards import (
     DEATH,
     DISCHARGE,
     HAZARDS,
+    ONLY_IN_NOTES,
     OUTCOMES,
+    SLEEP_APNEA,
     TESTS,
     Hazard,
     Past,
@@ -39,14 +43,28 @@ _CHANCE_OF_A_TEST = 0.6
 _CHANCE_OF_RECODING = 0.3  # of each chronic disease, at a check-up
 # Causes only fade between events, and ageing raises no hazard by this much before the next check-up.
 _HEADROOM = 1.15
+_CHANCE_OF_A_NOTE = 0.06  # at a check-up with nothing to tell
+_DIAGNOSED = (
+    "Obstructive sleep apnea was diagnosed {when}.",
+    "A sleep clinic confirmed obstructive sleep apnea {when}.",
+    "Was found to have sleep apnea {when}, and sleeps poorly.",
+)
+_NOT_DIAGNOSED = (
+    "Sleeps well. No sleep apnea.",
+    "The patient's father has obstructive sleep apnea.",
+    "Seen for a check-up. Had a headache last week.",
+)
 _KINDS = {"ICD10CM": EventKind.PROBLEM, "ICD10PCS": EventKind.PROCEDURE, "RXNORM": EventKind.MEDICATION}
 _CHRONIC = [hazard.code for hazard in HAZARDS if hazard.chronic and not hazard.stay_days]
 
 
-def simulated_patients(count: int = 2000, seed: int = 0) -> Iterator[Record]:
-    """Each patient, followed by their stays and events. A larger count only adds patients."""
+def simulated_patients(count: int = 2000, seed: int = 0, *, notes: bool = False) -> Iterator[Record]:
+    """Each patient, followed by their stays and events. A larger count only adds patients.
+
+    With `notes`, some check-ups have one, and there is a further cause of disease that only they record.
+    """
     for number in range(1, count + 1):
-        yield from _Life(f"sim-{number:04}", Random(f"{seed}/{number}")).records()
+        yield from _Life(f"sim-{number:04}", Random(f"{seed}/{number}"), notes).records()
 
 
 def true_hazard(task: str, history: History, time: datetime) -> float:
@@ -68,7 +86,7 @@ def true_hazard(task: str, history: History, time: datetime) -> float:
 class _Life:
     """One patient's life. `day` is the clock, in days since birth."""
 
-    def __init__(self, patient_id: str, random: Random) -> None:
+    def __init__(self, patient_id: str, random: Random, notes: bool) -> None:
         self.id = patient_id
         self.random = random
         entered = _FIRST_DAY + random.randrange(5 * 365) * _DAY
@@ -79,6 +97,9 @@ class _Life:
         self.levels = [random.gauss(test.mean, test.between_patients) for test in TESTS]
         self.stays: list[Encounter] = []
         self.events: list[CodedEvent] = []
+        self.hazards = (*HAZARDS, ONLY_IN_NOTES) if notes else HAZARDS
+        self.notes: list[Note] = []
+        self.noted = False  # whether a note has told of the sleep apnea
 
     def records(self) -> Iterator[Record]:
         self._arrive()
@@ -93,9 +114,10 @@ class _Life:
         )
         yield from self.stays
         yield from self.events
+        yield from self.notes
 
     def _arrive(self) -> None:
-        for hazard in HAZARDS:
+        for hazard in self.hazards:
             if hazard.chronic and not hazard.stay_days:
                 exposure = hazard.rate(self.past, self.day) * _YEARS_BEFORE_ENTRY
                 if self.random.random() > math.exp(-exposure):
@@ -114,11 +136,11 @@ class _Life:
 
     def _next_event(self, until: float) -> Hazard | None:
         """Move the clock to the next event, or to `until`. Draws by Ogata's thinning."""
-        ceiling = _HEADROOM * sum(hazard.rate(self.past, self.day) for hazard in HAZARDS)
+        ceiling = _HEADROOM * sum(hazard.rate(self.past, self.day) for hazard in self.hazards)
         while (day := self.day + self.random.expovariate(ceiling) * DAYS_A_YEAR) < until:
             self.day = day
             draw = self.random.uniform(0, ceiling)
-            for hazard in HAZARDS:
+            for hazard in self.hazards:
                 draw -= hazard.rate(self.past, day)
                 if draw < 0:
                     return hazard
@@ -127,6 +149,8 @@ class _Life:
 
     def _check_up(self) -> None:
         now = self._now()
+        if self.hazards is not HAZARDS:
+            self._write_note(now)
         for code in _CHRONIC:
             earlier = self.past.last_day.get(code.code, self.day) < self.day
             if earlier and self.random.random() < _CHANCE_OF_RECODING:
@@ -150,7 +174,24 @@ class _Life:
                     )
                 )
 
+    def _write_note(self, now: Moment) -> None:
+        began = self.past.last_day.get(SLEEP_APNEA.code)
+        if began is not None and not self.noted:
+            weeks, self.noted = round((self.day - began) / 7), True
+            text = self.random.choice(_DIAGNOSED).format(
+                when=f"{weeks} weeks ago" if weeks > 1 else "this week"
+            )
+        elif began is None and self.random.random() < _CHANCE_OF_A_NOTE:
+            text = self.random.choice(_NOT_DIAGNOSED)
+        else:
+            return
+        note_id = f"{self.id}-note-{len(self.notes) + 1}"
+        self.notes.append(Note(patient_id=self.id, id=note_id, text=text, dates=NoteDates(note_time=now)))
+
     def _befall(self, hazard: Hazard) -> None:
+        if hazard is ONLY_IN_NOTES:
+            self.past.last_day[hazard.code.code] = self.day
+            return
         given = [code for code, chance in hazard.treatments.items() if self.random.random() < chance]
         events = [self._event(code) for code in (hazard.code, *given)]
         self.events += self._in_hospital(events, hazard.stay_days) if hazard.stay_days else events

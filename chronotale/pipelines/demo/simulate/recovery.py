@@ -4,22 +4,31 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from statistics import fmean
 
 import numpy as np
 
-from chronotale.core.records import History
-from chronotale.core.risk.data.samples import FollowUp
-from chronotale.core.risk.data.sequences import EventSequence, EventType, known_from
+from chronotale.core.records import Code, History
+from chronotale.core.risk.data.samples import FollowUp, Status
+from chronotale.core.risk.data.sequences import (
+    DAY,
+    EventSequence,
+    EventType,
+    in_seconds,
+    known_from,
+)
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.explaining import explain
 from chronotale.core.risk.predictor import Predictor
 from chronotale.pipelines.demo.simulate.hazards import OUTCOMES, Cause, Level
-from chronotale.pipelines.risk.explain import Edit, what_if
+from chronotale.pipelines.risk.explain import Edit, edited_sequence
 
 LAGS_DAYS = (7, 30, 90, 180, 365, 730, 1460, 2920)
+_A_MONTH = LAGS_DAYS.index(30)
 _PATIENTS_ASKED = 12
 _STILL_ACTING = 1.5  # the hazard ratio from which a cause counts as one at a given time
+_RECENT_DAYS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,33 +38,78 @@ class Recovered:
     cause: Cause
     planted: list[float]
     recovered: list[float]
+    cases: int  # of the training patients, those in whom it was acting shortly before their onset
+    observed_ratio: float | None  # their crude rate in the year after it, over the rate without it
+
+    @property
+    def planted_ratio(self) -> float:
+        """A month after the cause."""
+        return self.planted[_A_MONTH]
+
+    @property
+    def recovered_ratio(self) -> float:
+        return self.recovered[_A_MONTH]
+
+    @property
+    def planted_half_life(self) -> float | None:
+        return days_to_halve(self.planted)
+
+    @property
+    def recovered_half_life(self) -> float | None:
+        return days_to_halve(self.recovered)
+
+    @property
+    def effect_is_close(self) -> bool:
+        """Within a factor of 2. Finding no effect is a miss, however small the planted one."""
+        return 0.5 <= self.recovered_ratio / self.planted_ratio <= 2 and self.recovered_ratio >= 1.1
+
+    @property
+    def half_life_is_close(self) -> bool:
+        planted, recovered = self.planted_half_life, self.recovered_half_life
+        return 0.5 <= recovered / planted <= 2 if planted and recovered else planted == recovered
 
 
-def recovered_causes(predictor: Predictor, task: Task, histories: Sequence[History]) -> list[Recovered]:
-    """Each cause is added, by what-if, to patients who never had it."""
+def recovered_causes(
+    predictor: Predictor, task: Task, histories: Sequence[History], training: Sequence[History] = ()
+) -> list[Recovered]:
+    """Each cause is added, by what-if, to some of `histories` that never had it."""
     found = []
     for cause in (cause for cause in OUTCOMES[task.name][0].causes if isinstance(cause, Cause)):
         event_type = EventType(f"{cause.code.system}/{cause.code.code}", cause.code.description, None)
         without = (each for each in histories if all(event.code != cause.code for event in each.events))
-        asked = [(each, times[-1]) for each in without if (times := FollowUp(each).times(task))][
-            :_PATIENTS_ASKED
+        with_times = ((each, times[-1]) for each in without if (times := FollowUp(each).times(task)))
+        if not (asked := list(islice(with_times, _PATIENTS_ASKED))):
+            continue
+        lags = (None, *LAGS_DAYS)
+        sequences = [
+            edited_sequence(history, [Edit(event_type, added_at=time - timedelta(lag))] if lag else [])
+            for history, time in asked
+            for lag in lags
         ]
-
-        def log_hazard(
-            lag: int | None, event_type: EventType = event_type, asked: list[tuple[History, datetime]] = asked
-        ) -> float:
-            edits = ([Edit(event_type, added_at=time - timedelta(lag))] if lag else [] for _, time in asked)
-            risks = [
-                what_if(predictor, h, e, task.name, [time])[0, 0]
-                for (h, time), e in zip(asked, edits, strict=True)
-            ]
-            return fmean(math.log(-math.log1p(-risk)) for risk in risks)
-
-        if asked:
-            usual = log_hazard(None)
-            planted = [fmean(_ratio(cause, lag + day) for day in range(task.output_days[0])) for lag in LAGS_DAYS]
-            found.append(Recovered(cause, planted, [math.exp(log_hazard(lag) - usual) for lag in LAGS_DAYS]))
+        answers = predictor.risks(sequences, [{task.name: [time]} for _, time in asked for _ in lags])
+        risks = np.array([each[task.name][0, 0] for each in answers]).reshape(len(asked), len(lags))
+        usual, *with_it = np.log(-np.log1p(-risks)).mean(0)
+        planted = [fmean(_ratio(cause, lag + day) for day in range(task.output_days[0])) for lag in LAGS_DAYS]
+        recovered = [math.exp(each - usual) for each in with_it]
+        found.append(Recovered(cause, planted, recovered, *_evidence(cause, task, training)))
     return found
+
+
+def _evidence(cause: Cause, task: Task, histories: Sequence[History]) -> tuple[int, float | None]:
+    """`Recovered.cases` and `Recovered.observed_ratio`."""
+    horizon, cases, totals = task.output_days[0], 0, np.zeros((2, 2))  # cases and days, after it and without
+    for history in histories:
+        samples = FollowUp(history).samples(task)
+        occurred = np.sort(in_seconds(known_from(each) for each in history.events if each.code == cause.code))
+        last = np.concatenate([[-np.inf], occurred])[np.searchsorted(occurred, samples.times, side="right")]
+        since, is_case = (
+            (samples.times - last) / DAY,
+            (samples.status == Status.CASE) & (samples.days <= horizon),
+        )
+        cases += any(_ratio(cause, days) >= _STILL_ACTING for days in since[is_case & np.isfinite(since)])
+        groups = np.array([since <= _RECENT_DAYS, np.isinf(since)])
+        totals += groups @ np.stack([is_case, samples.days.clip(max=horizon)], axis=1)
+    return cases, float(totals[0, 0] / totals[0, 1] * totals[1, 1] / totals[1, 0]) if totals.all() else None
 
 
 def days_to_halve(ratios: Sequence[float]) -> float | None:
@@ -71,7 +125,7 @@ def first_places(predictor: Predictor, task: Task, histories: Sequence[History])
     hits: dict[str, list[float]] = {"effects": [], "attention": [], "random": []}
     for history in histories:
         times = FollowUp(history).times(task)
-        if times and (acting := _acting(task, history, times[-1])):
+        if times and (acting := acting_causes(task, history, times[-1])):
             concepts = explain(
                 predictor, EventSequence.of(history), task, times[-1], each_event=False
             ).concepts
@@ -85,14 +139,16 @@ def _ratio(cause: Cause, days: float) -> float:
     return math.pow(cause.ratio, 0.5 ** (days / cause.half_life_days))
 
 
-def _acting(task: Task, history: History, time: datetime) -> set[str]:
+def acting_causes(task: Task, history: History, time: datetime) -> dict[str, Code]:
+    """The planted causes that are raising the patient's hazard at `time`, by their event type's key."""
     last = {event.code: event for event in history.events if known_from(event) <= time}
-    acting = set()
+    acting = {}
     for cause in OUTCOMES[task.name][0].causes:
         if event := last.get(cause.code):
             if isinstance(cause, Level):
                 ratio = cause.ratio ** ((event.value or 0) - cause.above)
             else:
                 ratio = _ratio(cause, (time - known_from(event)).days)
-            acting |= {EventType.of(event).key} if ratio >= _STILL_ACTING else set()
+            if ratio >= _STILL_ACTING:
+                acting[EventType.of(event).key] = cause.code
     return acting

@@ -17,7 +17,8 @@ from chronotale.core.records import (
     Patient,
 )
 from chronotale.core.risk.config import RiskConfig
-from chronotale.core.risk.data.samples import Status, FollowUp, Sample
+from chronotale.core.risk.data.cohort import SampleTable
+from chronotale.core.risk.data.samples import FollowUp, Sample, Samples, Status
 from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.risk.metrics import Evaluator, label, labels_of
 from chronotale.core.risk.training.training import learnable
@@ -108,7 +109,14 @@ def test_a_disease_is_known_in_each_system_at_any_depth(system, code, is_it):
 def test_short_follow_up_is_censored_and_never_negative():
     now = datetime(2020, 1, 1)
     found = label(
-        [Sample(now, 10, CENSORED), Sample(now, 20, CASE), Sample(now, 20, DEATH), Sample(now, 90, CENSORED)],
+        Samples.of(
+            [
+                Sample(now, 10, CENSORED),
+                Sample(now, 20, CASE),
+                Sample(now, 20, DEATH),
+                Sample(now, 90, CENSORED),
+            ]
+        ),
         [30],
     )
     assert found.case[:, 0].tolist() == [0, 1, 0, 0]
@@ -116,9 +124,10 @@ def test_short_follow_up_is_censored_and_never_negative():
 
 
 def test_scores_agree_with_scikit_learn(cohort, tasks):
-    case, weight = (part[:, -1] for part in labels_of(cohort, tasks[0]))
+    table = SampleTable.of(cohort, cohort[0].store)
+    case, weight = (part[:, -1] for part in labels_of(table, tasks[0]))
     risks = np.random.default_rng(0).random(len(case)).round(1) + 0.3 * case
-    auroc, auprc, _ = Evaluator(cohort, tasks[0], -1, 0.1).ranking(risks)
+    auroc, auprc, _ = Evaluator(table, tasks[0], -1, 0.1).ranking(risks)
     assert auroc.value == pytest.approx(roc_auc_score(case, risks, sample_weight=weight))
     assert auprc.value == pytest.approx(average_precision_score(case, risks, sample_weight=weight))
     assert auroc.low < auroc.value < auroc.high

@@ -11,7 +11,6 @@ from benchmarks.literal import representations
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, History
 from chronotale.core.risk.config import PRESETS, RiskConfig
-from chronotale.core.risk.data.batches import Batch
 from chronotale.core.risk.data.code_embeddings import random_embeddings
 from chronotale.core.risk.data.sequences import (
     EventSequence,
@@ -53,8 +52,8 @@ def test_one_pass_gives_what_the_papers_equations_do(paper, lives, sharpness):
     history, times = longest(lives)
     (asked,) = paper.passes(EventSequence.of(history), [times[0] - timedelta(1), *times[::9]])
     with torch.no_grad():
-        ours = network.represent(Batch.of([asked], paper.table))[0][0]
-        literal = representations(network.events, network.attention_of[0], paper.table, asked)
+        ours = network.represent(paper.batch([asked]))[0][0]
+        literal = representations(network.events, network.attention_of[0], paper.batch([asked]))
     torch.testing.assert_close(ours, literal, atol=1e-4, rtol=1e-3)
 
 
@@ -136,7 +135,7 @@ def test_a_run_that_is_killed_resumes_to_the_same_weights(trained, tmp_path):
             (tmp_path / "killed").touch()
             raise KeyboardInterrupt
 
-    same = {"members": 2, "epochs": 3, "pretraining_epochs": 1, "visits": 2}
+    same = {"members": 2, "epochs": 3, "pretraining_epochs": 1, "visits": 2, "regularisation": "tuned"}
     with pytest.raises(KeyboardInterrupt):
         trained(run=Run(CPU, kill, tmp_path), **same)
     before = len(steps)

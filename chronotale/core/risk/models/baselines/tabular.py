@@ -84,15 +84,23 @@ class Baselines:
     """Fitted to each task at its longest horizon, on as many of the training patients as a table holds."""
 
     def __init__(
-        self, cohort: Sequence[CohortPatient], tasks: Sequence[Task], vocabulary: Vocabulary, config: RiskConfig
+        self,
+        cohort: Sequence[CohortPatient],
+        tasks: Sequence[Task],
+        vocabulary: Vocabulary,
+        config: RiskConfig,
     ) -> None:
         self._vocabulary, self._config = vocabulary, config
         self.seconds: dict[str, float] = defaultdict(float)  # by baseline, with the tables that it needs
-        training, tuning = (at_most(of_split(cohort, each), len(cohort)) for each in (Split.TRAIN, Split.TUNING))
+        training, tuning = (
+            at_most(of_split(cohort, each), len(cohort)) for each in (Split.TRAIN, Split.TUNING)
+        )
         with self._timed(LOGISTIC, LIGHTGBM):
             self.training = FeatureMatrix(training, vocabulary, config)
             checks = FeatureMatrix(tuning, vocabulary, config) if tuning else None
-        self._models = {task: self._fitted(self.training.of(task), checks and checks.of(task)) for task in tasks}
+        self._models = {
+            task: self._fitted(self.training.of(task), checks and checks.of(task)) for task in tasks
+        }
 
     def risks(self, samples: SampleTable) -> dict[str, dict[str, Floats]]:
         """By task and by baseline, a risk for each sample. The table is made a part at a time."""
@@ -170,7 +178,11 @@ def _trees(training: TaskRows, tuning: TaskRows | None) -> Any:
 
 
 def _rows(
-    sequence: EventSequence, times: Integers, columns: dict[str, int], vocabulary: Vocabulary, config: RiskConfig
+    sequence: EventSequence,
+    times: Integers,
+    columns: dict[str, int],
+    vocabulary: Vocabulary,
+    config: RiskConfig,
 ) -> Any:
     """A sparse row for each time. A value is its rank, from −2 to 2."""
     column = np.array(
