@@ -134,7 +134,7 @@ class TaskReport:
     @property
     def counts(self) -> str:
         """Such as "90 eligible, 12 cases, 3 deaths, 10 left out (7 had the disease already, 3 had died)"."""
-        deaths = "" if self.deaths is None else f"{self.deaths:,} death{'s' * (self.deaths != 1)}, "
+        deaths = "" if self.deaths is None else f"{_counted(self.deaths, 'death')}, "
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.left_out_because.items())
         left_out = f"{self.left_out:,} left out" + f" ({reasons})" * bool(reasons)
         return f"{self.eligible:,} eligible, {self.cases:,} cases, {deaths}{left_out}"
@@ -146,8 +146,9 @@ class TaskReport:
         youngest, oldest = self.ages
         margin = min(_AGE_MARGIN_YEARS, max((oldest - youngest) / 4, oldest / 10))
         if age < youngest - margin or age > oldest + margin:
+            span = f"{_age_in_words(youngest).removesuffix(' years')} to {_age_in_words(oldest)}"
             return (
-                f"The model learned from patients aged {_age_in_words(youngest)} to {_age_in_words(oldest)}, "
+                f"The model learned from patients aged {span}, "
                 f"so it gives no risk at {_age_in_words(age)}."
             )
         return None
@@ -258,18 +259,18 @@ def counts_for(half_life_days: float | None) -> str:
 def rough_length(days: float) -> str:
     """In the largest unit of which there are about two, such as "3 months"."""
     unit = next((unit for unit, length in _UNITS.items() if days >= 1.75 * length), "hour")
-    count = max(1, round(days / _UNITS[unit]))
-    return f"{count} {unit}{'s' * (count != 1)}"
+    return _counted(max(1, round(days / _UNITS[unit])), unit)
 
 
 def _age_in_words(years: float) -> str:
-    return (
-        f"{math.floor(years)} years"
-        if years >= 2
-        else rough_length(years * 365.25)
-        if years > 0.003
-        else "0 days"
-    )
+    """In completed years, months or days."""
+    days = max(0, years * _UNITS["year"])
+    unit = next((unit for unit in ("year", "month") if days >= 2 * _UNITS[unit]), "day")
+    return _counted(math.floor(days / _UNITS[unit]), unit)
+
+
+def _counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit}{'s' * (count != 1)}"
 
 
 def cases_in_words(cases: dict[str, int]) -> str:
@@ -278,5 +279,4 @@ def cases_in_words(cases: dict[str, int]) -> str:
 
 def _horizon_in_words(days: int) -> str:
     years = round(days / 365.25)
-    count, unit = (years, "year") if abs(days - years * 365.25) < 1 else (days, "day")
-    return f"{count} {unit}{'s' * (count != 1)}"
+    return _counted(years, "year") if abs(days - years * 365.25) < 1 else _counted(days, "day")

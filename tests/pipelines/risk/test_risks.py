@@ -13,7 +13,7 @@ from chronotale.core.risk.data.sequences import EventSequence, seconds, visible
 from chronotale.core.times import Settings
 from chronotale.db.jobs import running
 from chronotale.db.loading import load_records
-from chronotale.db.models import OUT_OF_DATE, model_summaries
+from chronotale.db.models import OUT_OF_DATE, load_model, model_summaries, save_model
 from chronotale.db.patients import all_patients, find_patient, history
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.simulate import simulated_patients
@@ -45,8 +45,9 @@ def coded(patient, day, code):
 def ward(tmp_path_factory):
     with Store.open(str(tmp_path_factory.mktemp("risk") / "ward.db"), create=True) as store:
         load_records(store, "simulated", simulated_patients(80))
-        for name in ("first", "second"):
-            train(store, name, Experiment(["hypertension"], config=SMALL))
+        train(store, "first", Experiment(["hypertension"], config=SMALL))
+        first = load_model(store, "first")
+        save_model(store, "second", first.report, first.settings, first.weights, ())
         for who, born in (("adult", "1960-01-01"), ("infant", "2019-03-01")):
             days = ("2019-04-01", "2021-02-01")
             load_records(

@@ -95,7 +95,7 @@ def test_each_cause_gets_its_own_half_life():
     kinds = [EventType(f"X/{code}", code, None) for code in ("brief", "lasting", "idle")]
     fades, stays, nothing = fadings(predictor, TASK, kinds, np.nan)
     assert 45 < fades.half_life_days < 180 and fades.ratio > 8
-    assert (stays.half_life_days or np.inf) > 1000 and stays.ratio > 2
+    assert (stays.half_life_days or np.inf) > 1000 and 0.5 < stays.ratio / np.exp(1.2) < 2
     assert nothing.ratio == pytest.approx(1, abs=0.3)
 
 

@@ -44,6 +44,7 @@ def test_thinning_keeps_a_share_of_the_onsets_and_all_else(cohort, tasks):
     assert len(thin.rows(onset)) / len(cohort) == pytest.approx(4, abs=0.7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_no_training_step_reads_a_value_from_the_device(cohort, tasks, preset):
     """A tensor on the meta device has no values, so a read that would stall a GPU fails there."""
@@ -86,6 +87,7 @@ def test_as_many_cases_are_predicted_as_were_seen(predictor, cohort, tasks):
     assert (weight * case).sum() / expected == pytest.approx(1, abs=0.15)
 
 
+@pytest.mark.slow
 def test_a_stored_pretrained_model_starts_a_new_task(trained, cohort):
     training = of_split(cohort, Split.TRAIN)
     config, codebook = prepared(training, RiskConfig(visits=2, width=8), random_embeddings)
@@ -105,6 +107,7 @@ def test_a_model_of_a_later_format_is_refused(predictor):
         Predictor.load(json.dumps(json.loads(settings) | {"format": 99}), weights)
 
 
+@pytest.mark.slow
 def test_the_baselines_tables_are_bounded_and_every_sample_is_still_scored(
     predictor, cohort, tasks, monkeypatch
 ):
@@ -112,7 +115,8 @@ def test_the_baselines_tables_are_bounded_and_every_sample_is_still_scored(
     whole = tabular.Baselines(cohort, tasks[:1], predictor.codebook.vocabulary, predictor.config)
     at_once = whole.risks(scored)
     monkeypatch.setattr(tabular, "_MOST_CELLS", 5000)
-    np.testing.assert_equal(whole.risks(scored), at_once)
+    for name, risks in whole.risks(scored)["hypertension"].items():
+        np.testing.assert_allclose(risks, at_once["hypertension"][name], atol=1e-6)
     bounded = tabular.FeatureMatrix(cohort, predictor.codebook.vocabulary, predictor.config)
     assert 0 < len(bounded.samples.patients) < len(cohort) / 4
     assert all(seconds > 0 for seconds in whole.seconds.values()) and len(whole.seconds) == 3

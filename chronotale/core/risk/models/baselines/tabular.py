@@ -90,7 +90,7 @@ class Baselines:
         vocabulary: Vocabulary,
         config: RiskConfig,
     ) -> None:
-        self._vocabulary, self._config = vocabulary, config
+        self._tasks, self._vocabulary, self._config = tasks, vocabulary, config
         self.seconds: dict[str, float] = defaultdict(float)  # by baseline, with the tables that it needs
         training, tuning = (
             at_most(of_split(cohort, each), len(cohort)) for each in (Split.TRAIN, Split.TUNING)
@@ -99,7 +99,7 @@ class Baselines:
             self.training = FeatureMatrix(training, vocabulary, config)
             checks = FeatureMatrix(tuning, vocabulary, config) if tuning else None
         self._models = {
-            task: self._fitted(self.training.of(task), checks and checks.of(task)) for task in tasks
+            task.name: self._fitted(self.training.of(task), checks and checks.of(task)) for task in tasks
         }
 
     def risks(self, samples: SampleTable) -> dict[str, dict[str, Floats]]:
@@ -110,12 +110,12 @@ class Baselines:
             with self._timed(LOGISTIC, LIGHTGBM):
                 table = FeatureMatrix(patients, self._vocabulary, self._config)
             patients = patients[len(table.samples.patients) :]
-            for task, models in self._models.items():
+            for task in self._tasks:
                 x = table.x[table.samples.rows(task)]
-                for name, model in models.items() if x.shape[0] else ():
+                for name, model in self._models[task.name].items() if x.shape[0] else ():
                     with self._timed(name):
-                        parts[task][name].append(model(x))
-        return {task.name: {name: np.concatenate(own[name]) for name in own} for task, own in parts.items()}
+                        parts[task.name][name].append(model(x))
+        return {task: {name: np.concatenate(own[name]) for name in own} for task, own in parts.items()}
 
     def _fitted(self, training: TaskRows, tuning: TaskRows | None) -> dict[str, Model]:
         """LightGBM is left out where its library will not load."""
