@@ -162,6 +162,7 @@ PRESETS = {
         anneal=False,
         weight_decay=0.0,
         regularisation="dropout",
+        lasso=0.0,
         event_dropout=0.0,
         code_dropout=0.0,
     ),

@@ -55,7 +55,7 @@ def unlabelled_study(
     store: Store, people: Sequence[StoredPatient], config: RiskConfig, progress: Progress
 ) -> tuple[Study, Members]:
     """With no task, so that all of `people` are its `unlabelled`, each in their usual split."""
-    study, members = Study([]), {}
+    study, members = Study([]), Members()
     for person, history, sequence in _read(store, people, config, progress):
         study.unlabelled.append(members.setdefault(person.key, study.store.add(history, sequence=sequence)))
         study.sources.add(person.source)

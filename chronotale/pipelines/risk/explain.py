@@ -33,7 +33,7 @@ class Edit:
     """Removes all events of a concept or just one, moves them by some days, or adds one."""
 
     event_type: EventType
-    moved_days: float | None = None
+    moved_days: int | None = None
     added_at: datetime | None = None
     known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
     only: CodedEvent | None = None  # one of `Explained.events`. Edit it once, with its whole move.

@@ -98,7 +98,8 @@ def by_length(
         torch.cuda.get_device_properties(device).total_memory // 2 if device.type == "cuda" else _CPU_BYTES
     )
     order = np.lexsort((shapes[:, 0], (np.log1p(shapes[:, 1] * jitter) / _LENGTH_STEP).round()))
-    starts, q, m = [], 0, 0
+    starts: list[int] = []
+    q = m = 0
     for place, (its_q, its_m) in enumerate(shapes[order].tolist()):
         q, m = max(q, its_q), max(m, its_m)
         fit = memory // (_BYTES_A_CELL * max(1, _cells(q, m, config, tasks)))
@@ -199,7 +200,7 @@ class Batch:
 
     def by_event(self, by_token: Tensor) -> Tensor:
         """From (k, ...) to (b, m, ...)."""
-        return by_token.index_select(0, self.token.flatten()).unflatten(0, self.token.shape)
+        return torch.unflatten(by_token.index_select(0, self.token.flatten()), 0, self.token.shape)
 
     def _own_tensors(self) -> dict[str, Tensor]:
         parts = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "table"}

@@ -69,7 +69,7 @@ def patient_map(predictor: Predictor, task: Task, table: SampleTable) -> tuple[M
         return ()
     passes = [
         predictor.passes(table.patients[owners[at]].sequence, [from_seconds(samples.times[at])])[0]
-        for at in chosen
+        for at in chosen.tolist()
     ]
     network, number = predictor.networks[0], predictor.tasks.index(task)
     batches = (

@@ -35,7 +35,7 @@ class CodeTable(nn.Module):
             with torch.no_grad():
                 mixed = known.mean(0) + batch.embeddings @ (self.blend @ known)
             rows = torch.where(batch.rows[:, None] < len(known), rows, mixed)
-        return rows.index_select(0, batch.token_code).unflatten(1, self.known.shape[1:])
+        return torch.unflatten(rows.index_select(0, batch.token_code), 1, self.known.shape[1:])
 
 
 class Latest(NamedTuple):

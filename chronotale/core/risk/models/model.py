@@ -18,6 +18,7 @@ from chronotale.core.risk.models.pairs import PairAttention
 
 _CODE_ITSELF = 1.5  # the weight of a code's constant term in V, beside value terms of 1, 1/4 and 1/9
 _FIRST_PAIR_SCALE = 0.3  # of Q and K
+_CODE_RATE_UNDER_DROPOUT = 0.03  # where many codes matter a little, their own numbers must move slowly
 _GATE_RATE = 0.5  # of `code_rate`
 
 
@@ -111,13 +112,14 @@ class TaleEhr(Network):
         return [answer.h for answer in self.answers(batch, range(len(self.heads)))]
 
     def rates(self, config: RiskConfig) -> list[Rate]:
+        code_rate = config.code_rate * (1 if config.regularisation == "lasso" else _CODE_RATE_UNDER_DROPOUT)
         parts = [
             (self.events, config.text_rate, True),
             (self.pairs, config.attention_rate, False),
             (self.attentions, config.attention_rate, True),
             (self.readouts, config.task_rate, True),
-            (self.gates, config.code_rate * _GATE_RATE, False),
-            (self.direct, config.code_rate, False),
+            (self.gates, code_rate * _GATE_RATE, False),
+            (self.direct, code_rate, False),
         ]
         return [Rate(module, rate, decays) for module, rate, decays in parts if module is not None]
 

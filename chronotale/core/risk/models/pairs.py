@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from chronotale.core.risk.config import RiskConfig
 from chronotale.core.risk.data.batches import Batch
 
-_FIRST_REACHES = (7, 120)  # the heads' w start at one half for gaps in this range of periods
+_FIRST_MIDPOINTS = (7, 120)  # the heads' w start at one half for gaps in this range of periods
 _FIRST_SLOPE = 3.0
 
 
@@ -24,11 +24,12 @@ class PairAttention(nn.Module):
 
     def __init__(self, config: RiskConfig) -> None:
         super().__init__()
-        longest = config.longest_gap_days / config.time_unit_days
-        shrink = min(1.0, longest / (4 * _FIRST_REACHES[1]))  # for records as short as one stay
-        reaches = torch.logspace(*(math.log10(shrink * each) for each in _FIRST_REACHES), config.pair_heads)
-        self.midpoint = nn.Parameter(reaches.log1p())
-        self.slope = nn.Parameter(torch.full_like(reaches, _FIRST_SLOPE))
+        periods = config.longest_gap_days / config.time_unit_days
+        shrink = min(1.0, periods / (4 * _FIRST_MIDPOINTS[1]))  # for records as short as one stay
+        shortest, longest = (math.log10(shrink * gap) for gap in _FIRST_MIDPOINTS)
+        gaps = torch.logspace(shortest, longest, config.pair_heads)
+        self.midpoint = nn.Parameter(gaps.log1p())
+        self.slope = nn.Parameter(torch.full_like(gaps, _FIRST_SLOPE))
 
     def forward(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
         """From Q and K (b, m, H, r), c as (b, q, m, H)."""

@@ -65,7 +65,7 @@ class FineTuning:
         for head, total, case_weight in zip(network.heads, self._totals, self._case_weights, strict=True):
             head.start_at(first_log_hazards(total, case_weight if config.loss == "weighted" else None))
         lasso = None
-        if config.regularisation == "lasso" and isinstance(network, TaleEhr):
+        if config.lasso and isinstance(network, TaleEhr):
             case_samples = torch.stack([total[:, 1].sum() for total in self._totals]).cpu()
             lasso = Lasso(network, self._codebook, case_samples, self._cases, config)
         return optimise(
@@ -78,6 +78,7 @@ class FineTuning:
             epochs=config.epochs_for(self.examples.questions * len(self._tasks) // self.examples.stride),
             validation=self._validation,
             penalty=lasso,
+            stop_early=config.regularisation != "lasso",
         )
 
     def loss(self, network: Network, config: RiskConfig, batch: Batch) -> Tensor:

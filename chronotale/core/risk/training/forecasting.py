@@ -46,7 +46,7 @@ def forecast_loss(model: TaleEhr, head: ForecastHead, config: RiskConfig, batch:
     logits, values = head.readout(h, batch.demographics).chunk(2, dim=-1)
     future = batch.targets["future"]
     comes = functional.binary_cross_entropy_with_logits(logits, (future > _ABSENT).float(), reduction="none")
-    errors = (values - (future - _LOWEST - (LEVELS - 1) / 2) / _LEVELS_A_DEVIATION) ** 2
+    errors: Tensor = (values - (future - _LOWEST - (LEVELS - 1) / 2) / _LEVELS_A_DEVIATION) ** 2
     return (
         _SCALE * (config.code_weight * comes * (future > _RECORD_ENDED) + errors * (future >= _LOWEST)).sum()
     )

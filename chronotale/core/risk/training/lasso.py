@@ -17,7 +17,7 @@ class Lasso:
     """A code must earn more than chance would give it, so its penalty follows its score's standard error.
 
     That grows with the root of the number of cases that have the code. A case has several samples, which
-    multiplies both the score and its error.
+    multiplies both the score and its error. Under dropout the gates are spared.
     """
 
     def __init__(
@@ -28,11 +28,12 @@ class Lasso:
         prevalence = torch.tensor(list(codebook.vocabulary.prevalence.values()))
         errors = prevalence.sqrt()[:, None] * case_samples / cases.clamp(min=1).sqrt()
         self._network, self._weights = network, (config.lasso * errors).float().to(device)  # (codes, tasks)
+        self._gates = config.regularisation == "lasso"
         self._table = codebook.table[: len(prevalence)].to(device)
 
     def __call__(self) -> Tensor:
         network, total = self._network, self._weights.new_zeros(())
-        if network.gates:
+        if network.gates and self._gates:
             total = total + _GATES * self._flattened(network.gates.known.abs(), _LARGE_GATE)
         if network.direct:
             total = total + _EFFECTS * self._flattened(network.direct.sizes(), _LARGE_EFFECT)

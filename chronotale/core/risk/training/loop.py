@@ -33,12 +33,13 @@ def optimise(
     epochs: int,
     validation: BatchLoader | None = None,
     penalty: Callable[[], Tensor] | None = None,
+    stop_early: bool = True,
 ) -> float:
-    """Trains each module at its rate. Keeps the epoch whose loss on `validation` is least, and returns that.
+    """Trains each module at its rate, and returns the loss on `validation`.
 
-    `penalty` is added to the sum of an epoch's losses. It has not done its work until the end, so the last
-    epoch is then kept. Each epoch has a seed of its own, so a run that resumes ends as an unbroken one does.
-    No step reads a value from the device, which would make it wait.
+    With `stop_early` it keeps the epoch where that is least. `penalty` is added to the sum of an epoch's
+    losses. Each epoch has a seed of its own, so a run that resumes ends as an unbroken one does. No step
+    reads a value from the device, which would make it wait.
     """
     whole = nn.ModuleList(each.module for each in rates)
     trained = [each for each in rates if each.rate]
@@ -73,7 +74,7 @@ def optimise(
             nn.utils.clip_grad_norm_(parameters, _LARGEST_GRADIENT, foreach=True)
             optimiser.step()
         whole.eval()
-        if not penalty or epoch == epochs - 1:
+        if stop_early or epoch == epochs - 1:
             with torch.no_grad():
                 now = float(sum(loss(batch).double() for batch in validation or ()))
             if now <= least:

@@ -117,11 +117,13 @@ def test_sliding_one_event_gives_what_moving_it_does(predictor, lives):
     events = sequence_events(history)
     index = next(at for at, event in enumerate(events) if event.billing and at > 5)
     event, time = events[index], known_from(events[index + 20])
-    stops = [event.time.start - timedelta(400), event.time.start, time, time + timedelta(1)]
+    room = (time - event.time.start).days
+    moves = [-400, 0, room, room + 1]
+    stops = [event.time.start + timedelta(days) for days in moves]
     slid = slide(predictor, history, "hypertension", time, index, stops)
     one = Edit(EventType.of(event), known_by=time, only=event)
-    for stop, found in zip(stops, slid, strict=True):
-        edit = replace(one, moved_days=(stop - event.time.start) / timedelta(1))
+    for days, found in zip(moves, slid, strict=True):
+        edit = replace(one, moved_days=days)
         np.testing.assert_allclose(
             found, what_if(predictor, history, [edit], "hypertension", [time])[0], atol=1e-6
         )
