@@ -63,7 +63,7 @@ class RiskConfig:
     pretraining_rate: Rate = 3e-3
     visits: PositiveCount = 16  # the times in each record at which pre-training predicts
     code_weight: Rate = 1.0  # γ, which balances the two losses of either kind of pre-training
-    pretrained_rate_factor: Rate = 0.1  # multiplies the fine-tuning rates of what was pre-trained
+    pretrained_weights: Literal["tuned", "frozen", "trained"] = "tuned"  # in fine-tuning; "tuned" tries both
 
     # Fine-tuning
     epochs: PositiveCount | None = None  # by default, see `epochs_for`
@@ -106,10 +106,18 @@ class RiskConfig:
                 )
         return replace(self, **{name: getattr(pretrained, name) for name in _FIXED_BY_PRETRAINING})
 
-    def regularised_by(self, method: Literal["lasso", "dropout"]) -> Self:
-        if method == "lasso":
-            return replace(self, regularisation=method, event_dropout=0.0, code_dropout=0.0)
-        return replace(self, regularisation=method)
+    def candidates(self, *, is_pretrained: bool) -> list[Self]:
+        """A config for each way of settling what is "tuned". The tuning split chooses among them."""
+        lasso = replace(self, regularisation="lasso", event_dropout=0.0, code_dropout=0.0)
+        dropout = replace(self, regularisation="dropout")
+        if self.network != "tale-ehr":
+            return [dropout]
+        found = [each for each in (lasso, dropout) if self.regularisation in (each.regularisation, "tuned")]
+        if not is_pretrained:
+            return found
+        trained = [replace(each, pretrained_weights="trained") for each in found]
+        frozen = [replace(found[-1], pretrained_weights="frozen")]
+        return {"tuned": trained + frozen, "frozen": frozen, "trained": trained}[self.pretrained_weights]
 
     def epochs_for(self, samples: int) -> int:
         """Enough to show about two million samples of all tasks together, in 3 to 12 epochs."""
@@ -151,7 +159,7 @@ PRESETS = {
         pretraining_epochs=10,
         pretraining_rate=1e-4,
         visits=32,
-        pretrained_rate_factor=1.0,
+        pretrained_weights="trained",
         epochs=5,
         batch_size=16,
         loss="weighted",

@@ -148,8 +148,7 @@ class TaskReport:
         if age < youngest - margin or age > oldest + margin:
             span = f"{_age_in_words(youngest).removesuffix(' years')} to {_age_in_words(oldest)}"
             return (
-                f"The model learned from patients aged {span}, "
-                f"so it gives no risk at {_age_in_words(age)}."
+                f"The model learned from patients aged {span}, so it gives no risk at {_age_in_words(age)}."
             )
         return None
 

@@ -36,6 +36,7 @@ from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.pretraining import Pretrained
 from chronotale.core.risk.training.training import learnable, train_predictor
 
+_CHOSEN = ("regularisation", "pretrained_weights")  # the folds follow the stored model in these
 _SCORED_A_PATIENT = 12  # samples, on average
 _MOST_SAMPLES = (
     600_000  # in all splits. A large cohort is thinned further, to two samples a patient at least.
@@ -98,7 +99,7 @@ def train_and_evaluate(
     run.progress("Baselines", 1, 1)
     folds = None
     if len(cohort) < SMALL_COHORT and not (study.own_splits and own.samples.patients):
-        single = replace(config, members=1, regularisation=predictor.config.regularisation)
+        single = replace(config, members=1, **{name: getattr(predictor.config, name) for name in _CHOSEN})
         folds = _cross_validated(study, some, tasks, single, embed, run, pretrained)
     ages = training.samples.ages[~np.isnan(training.samples.ages)]
     causes = main_causes(predictor, float(np.quantile(ages, 0.75)) if len(ages) else np.nan)
@@ -194,6 +195,8 @@ def _training_in_words(config: RiskConfig, study: Study, pretrained: Pretrained 
         sentences.append("Started from a pre-trained model.")
     elif config.pretraining_epochs:
         sentences.append(f"Pre-trained on {trained + len(study.unlabelled):,} patients.")
+    if config.pretrained_weights == "frozen":
+        sentences.append("Only its last layer learned the task.")
     if config.notes:
         sentences.append("It reads the events in notes too.")
     if tabled < trained:

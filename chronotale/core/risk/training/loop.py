@@ -42,7 +42,7 @@ def optimise(
     reads a value from the device, which would make it wait.
     """
     whole = nn.ModuleList(each.module for each in rates)
-    trained = [each for each in rates if each.rate]
+    trained = [each for each in rates if each.rate and list(each.module.parameters())]
     parameters = [parameter for each in trained for parameter in each.module.parameters()]
     groups = [
         {"params": each.module.parameters(), "weight_decay": config.weight_decay * each.decays}

@@ -19,6 +19,8 @@ from chronotale.core.risk.training.forecasting import ForecastHead, forecast_exa
 from chronotale.core.risk.training.loop import Loss, optimise
 from chronotale.core.risk.training.next_visits import first_logits, next_visit_loss, visit_examples
 
+_PROBE_RATE = 0.5  # of `task_rate`, for the last layers when all else is frozen
+
 
 @dataclass(frozen=True, slots=True)
 class Pretrained:
@@ -47,13 +49,12 @@ class Pretrained:
                 if module is not None and weights:
                     module.load_state_dict(weights)
                     copied.append(module)
-        factor = config.pretrained_rate_factor
-        rates = [each for each in network.rates(config) if each.module is not network.readouts]
-        return [each._replace(rate=each.rate * factor) for each in rates] + [
-            Rate(layer, config.task_rate * (factor if layer in copied else 1))
-            for head in network.heads
-            for layer in head.children()
-        ]
+        if config.pretrained_weights == "trained":
+            return network.rates(config)
+        layers = [layer for head in network.heads for layer in head.children() if layer not in copied]
+        for head in network.heads:
+            nn.init.zeros_(head.layers[-1].get_parameter("weight"))
+        return [Rate(network, 0), *(Rate(layer, config.task_rate * _PROBE_RATE) for layer in layers)]
 
 
 def pretrain(

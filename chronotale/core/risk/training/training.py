@@ -108,12 +108,8 @@ def _ensemble(
     pretrained: Pretrained | None,
     run: Run,
 ) -> tuple[RiskConfig, list[Network]]:
-    """The first member is trained under each regularisation, and the others under the better one."""
-    candidates = [
-        config.regularised_by(method)
-        for method in (("lasso", "dropout") if config.network == "tale-ehr" else ("dropout",))
-        if config.regularisation in (method, "tuned") or config.network != "tale-ehr"
-    ]
+    """The first member is trained under each candidate config, and the others under the best."""
+    candidates = config.candidates(is_pretrained=bool(pretrained))
     count = len(candidates) + config.members - 1
 
     def trained(own: RiskConfig, member: int, done: int) -> tuple[float, Network]:

@@ -92,7 +92,7 @@ def test_a_stored_pretrained_model_starts_a_new_task(trained, cohort):
     training = of_split(cohort, Split.TRAIN)
     config, codebook = prepared(training, RiskConfig(visits=2, width=8), random_embeddings)
     base = Pretrained.load(*pretrain(training, codebook, config, 1, RUN).dump(), random_embeddings)
-    frozen = trained(RiskConfig().continuing(base.config), pretrained=base, pretrained_rate_factor=0)
+    frozen = trained(RiskConfig().continuing(base.config), pretrained=base, pretrained_weights="frozen")
     network = frozen.networks[0]
     assert not network.training
     torch.testing.assert_close(network.events.V[0].weight, base.weights["events.V.0.weight"])

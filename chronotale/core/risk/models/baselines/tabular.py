@@ -99,7 +99,8 @@ class Baselines:
             self.training = FeatureMatrix(training, vocabulary, config)
             checks = FeatureMatrix(tuning, vocabulary, config) if tuning else None
         self._models = {
-            task.name: self._fitted(self.training.of(task), checks.of(task) if checks else None) for task in tasks
+            task.name: self._fitted(self.training.of(task), checks.of(task) if checks else None)
+            for task in tasks
         }
 
     def risks(self, samples: SampleTable) -> dict[str, dict[str, Floats]]:
