@@ -12,10 +12,10 @@ from chronotale.app.models_page import stored_models
 from chronotale.app.patient.view import View
 from chronotale.core.records import Patient
 from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
-from chronotale.db.jobs import last_ended
-from chronotale.db.models import ModelSummary, RiskCurve, patient_risks
+from chronotale.db.models import ModelSummary, RiskCurve
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
+from chronotale.pipelines.risk.curves import NoRisk, current_risks
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,24 @@ class Risk:
         return list(np.interp(ages, PEER_AGES, by_age).tolist())
 
 
-def risks_of(store: Store, patient: StoredPatient, view: View) -> dict[str, Risk]:
+def risks_of(store: Store, patient: StoredPatient, view: View) -> tuple[dict[str, Risk], list[NoRisk]]:
     """By their names in a URL. Each point saw only its own past, so rewinding just cuts the curve."""
     models, found = stored_models(store), {}
-    for curve in patient_risks(store, patient):
-        died = view.history.patient.died
-        known = bisect_right(curve.times, died.known if died else view.known_on or datetime.max)
-        model = models.get(curve.model)
-        task = next((task for task in model.tasks if task.name == curve.task), None) if model else None
-        if model and task and known:
+    curves, absent = current_risks(store, patient, view.history, list(models.values()))
+    for curve in curves:
+        model = models[curve.model]
+        task = next(task for task in model.tasks if task.name == curve.task)
+        if known := bisect_right(curve.times, view.known_on or datetime.max):
             cut = replace(curve, times=curve.times[:known], risks=curve.risks[:known])
             found[f"{curve.model}:{curve.task}:{curve.horizon_days}"] = Risk(cut, model, task)
-    return found
+    return found, absent
 
 
 def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str, object]]:
     """The one that changes most comes first, of those that their model predicts well."""
-    risks, patient = risks_of(store, stored, view), view.history.patient
-    several = len({risk.model.name for risk in risks.values()}) > 1
-    return [
+    (risks, absent), patient = risks_of(store, stored, view), view.history.patient
+    several = len({risk.model.name for risk in risks.values()} | {each.model for each in absent}) > 1
+    curves: list[dict[str, object]] = [
         {
             "key": key,
             "title": risk.task.within(risk.scores) + f" ({risk.model.name})" * several,
@@ -70,20 +69,29 @@ def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str,
             f"Scored on {risk.model.scored_by}: {risk.scores.in_words}.",
             "isSynthetic": risk.model.synthetic,
             "canExplain": bool(risk.task.time_weights.curves),  # a baseline network has no w(t), and no β
-            "warnings": _warnings(store, risk, patient),
+            "warnings": _warnings(risk, patient),
         }
         for key, risk in sorted(risks.items(), key=lambda pair: _dullness(pair[1]))
     ]
+    return curves + [_no_risk(each, several) for each in absent]
+
+
+def _no_risk(absent: NoRisk, several: bool) -> dict[str, object]:
+    return {
+        "key": f"{absent.model}:{absent.task.name}",
+        "title": absent.task.title + f" ({absent.model})" * several,
+        **dict.fromkeys(("times", "risks", "peers", "warnings"), ()),
+        "model": absent.model,
+        "modelLink": query_params.link(page="models", model=absent.model, task=absent.task.name),
+        "grounds": f" gives no risk. {absent.reason}",
+    }
 
 
 def _dullness(risk: Risk) -> tuple[bool, float]:
     return bool(risk.task.warnings), min(risk.curve.risks) - max(risk.curve.risks)
 
 
-def _warnings(store: Store, risk: Risk, patient: Patient) -> list[str]:
+def _warnings(risk: Risk, patient: Patient) -> list[str]:
     # "Synthetic model" says all that a simulator's model needs to say on a simulated patient.
     warnings = [each for each in risk.model.warnings if not patient.synthetic or "synthetic" not in each]
-    imported, predicted = last_ended(store, ["import"]), last_ended(store, ["predict"])
-    if imported and predicted and imported > predicted:
-        warnings.append("Data has been imported since this was worked out. Run “chronotale predict” again.")
     return [*warnings, *risk.task.warnings, *risk.curve.warnings]

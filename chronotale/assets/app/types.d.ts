@@ -85,8 +85,8 @@ export interface Risk {
   model: string;
   modelLink: string;
   grounds: string;
-  isSynthetic: boolean;
-  canExplain: boolean;
+  isSynthetic?: boolean;
+  canExplain?: boolean;
   warnings: string[];
 }
 
@@ -101,6 +101,7 @@ export interface Explanation {
   reasons: { event: string; name: string; timing: string; effect: number; rows: string[] }[];
   halos: [row: string, time: number, share: number][];
   arcs: [row: string, time: number, otherRow: string, otherTime: number][];
+  pairs: string[];
   fading: string;
   whatIf: number[];
   present: [event: string, name: string][];

@@ -1,6 +1,7 @@
 """Works out the rows of `noted_events` for the patients who are queued."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from chronotale.core.mentions import DrugChange
@@ -22,6 +23,7 @@ _DAY = timedelta(days=1)
 
 
 def update_noted_events(store: Store, progress: Progress = silent) -> None:
+    store = replace(store, is_reader=False)  # the rows are everyone's, whoever happens to ask first
     queued = queued_patients(store)
     for done, (key, entries) in enumerate(queued.items(), 1):
         if patient := patient_by_key(store, key):

@@ -129,6 +129,8 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
             known = event.known and event.known + shift
             # A code that is known some days after it happened stays in sight until it happens too late.
             changed.append(
-                replace(event, time=time, known=min(known, edit.known_by) if known and time else known, since=None)
+                replace(
+                    event, time=time, known=min(known, edit.known_by) if known and time else known, since=None
+                )
             )
     return changed

@@ -46,7 +46,7 @@ export function whyPanel(page) {
 }
 
 /** @param {Explanation} explanation */
-function reasonsOf({ reasons, fading }) {
+function reasonsOf({ reasons, pairs, fading }) {
   if (!reasons.length) return [notice("Nothing on record by then moves this risk, so it rests on age and sex.")];
   const largest = Math.max(...reasons.map(({ effect }) => Math.abs(effect)));
   const rows = reasons.map(({ name, timing, effect }) => [
@@ -63,5 +63,11 @@ function reasonsOf({ reasons, fading }) {
   ]);
   const about =
     "Without those events, the risk would differ by that many percentage points. This explains the model, not the disease.";
-  return [table(["What moved it", "Points"], rows), hint(`${fading} ${about}`)];
+  const together =
+    pairs.length > 0 &&
+    table(
+      ["Counted because they fell together"],
+      pairs.map((words) => [words]),
+    );
+  return [table(["What moved it", "Points"], rows), together, hint(`${fading} ${about}`)];
 }

@@ -54,7 +54,8 @@ export function lanesOf(view) {
  */
 function wantedRows({ series, explanation, panel }) {
   const reasons = panel === "risk" && explanation ? explanation.reasons.flatMap((reason) => reason.rows) : [];
-  return new Set([series, ...reasons]);
+  const arcs = panel === "risk" && explanation ? explanation.arcs.flatMap(([first, , second]) => [first, second]) : [];
+  return new Set([series, ...reasons, ...arcs]);
 }
 
 /**

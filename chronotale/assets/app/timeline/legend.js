@@ -16,6 +16,7 @@ const SAMPLES = {
   ),
   count: ["Several", "count", "M7 4h6a6 6 0 0 1 0 12h-6a6 6 0 0 1 0 -12z"],
   range: ["Normal range", "range", "M0 5h20v10h-20z"],
+  arc: ["Counted together", "arc", "M2 15Q10 0 18 15"],
   halo: ["The model's attention", "halo", "M3 10a7 7 0 1 0 14 0a7 7 0 1 0 -14 0"],
 };
 
@@ -24,7 +25,12 @@ const SAMPLES = {
  * @param {import("./lanes.js").Lanes} lanes
  */
 export function fillLegend(element, lanes) {
-  const drawn = new Set(["coded", "read", ...lanes.lines.flatMap((line) => line.drawing?.kinds ?? [])]);
+  const drawn = new Set([
+    "coded",
+    "read",
+    lanes.element.querySelector(".arc") && "arc",
+    ...lanes.lines.flatMap((line) => line.drawing?.kinds ?? []),
+  ]);
   const shown = Object.entries(SAMPLES).filter(([kind]) => drawn.has(kind));
   refill(
     element,
