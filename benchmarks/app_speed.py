@@ -167,9 +167,7 @@ def main(kept=None):
         ]
     for name, (against, target) in MEASURES.items():
         theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
-        print(
-            f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (target: at most {target})"
-        )
+        print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (at most {target})")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def main(database=None):
             (own, found), (theirs, expected) = timed(ours), timed(lambda: connection.scalars(BY_HAND))
     assert found == expected
     print(
-        f"{len(found):,} patients in {own:.3f} s against {theirs:.3f} s: {own / theirs:.1f} times (target: at most 2)"
+        f"{own:.3f} s against {theirs:.3f} s: {own / theirs:.1f} times (target: at most 2)"
     )
 
 

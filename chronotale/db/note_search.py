@@ -19,7 +19,7 @@ def words_of(search: str) -> list[str]:
 
 
 def best_notes(connection: sa.Connection, search: str) -> sa.Subquery:
-    """For each patient, the note that best matches all the words or their beginnings. A low `rank` is good."""
+    """Each patient's note that best matches all the words or their beginnings. A low `rank` is good."""
     words, found = words_of(search), sa.select(notes.c.patient_key, notes.c.key).where(is_current)
     if not words:
         found = found.add_columns(sa.literal(0).label("rank")).where(sa.false())

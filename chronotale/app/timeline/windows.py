@@ -20,7 +20,7 @@ _STAYS_OFFERED = 30
 def windows_of(
     rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]
 ) -> dict[str, Interval]:
-    """By name. The first is the one to open on. `written` has the times of notes, and the end of follow-up."""
+    """By name, the one to open on first. `written` has the times of notes, and the end of follow-up."""
     coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
     recorded = [*written, *(edge for row in coded for edge in _edges(row))]
     told = [edge for row in opening for edge in _edges(row)]

@@ -18,7 +18,7 @@ _Age = Annotated[int, Field(ge=0, le=150)]
 
 
 class Step(BaseModel):
-    """Something that happened. Its time is compared with that of the last step before it that is not absent."""
+    """Something that happened. Its time is compared with that of the last earlier step that is present."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

@@ -53,7 +53,7 @@ def matches(query: Query, subjects: Sequence[Subject]) -> sa.Subquery:
 
 
 def related(chain: sa.Subquery, anchor: int, other: sa.CTE, step: Step) -> tuple[_Condition, _Condition]:
-    """Whether `other` possibly, and certainly, stands to the anchor as the step asks. Days are calendar days."""
+    """Whether `other` possibly, and certainly, stands to the anchor as the step asks."""
     own = {name: chain.c[f"{name}_{anchor}"] for name in FIELDS}
     possible = [
         other.c.patient_key == chain.c.patient_key,

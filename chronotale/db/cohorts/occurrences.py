@@ -1,7 +1,7 @@
 """Each time that a step happened to someone, from codes, stays and notes alike.
 
-Times are seconds. An occurrence began between `early` and `late`, and ended between `early_end` and `late_end`,
-all inclusive. Only a stay has an end of its own.
+Times are seconds. An occurrence began between `early` and `late`, and ended between `early_end` and
+`late_end`, all inclusive. Only a stay has an end of its own.
 """
 
 from enum import IntEnum

@@ -1,4 +1,4 @@
-"""A query as a prediction task: the steps before the last choose the patients, and the last is the outcome."""
+"""A query as a prediction task: its last step is the outcome, and the others choose the patients."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -55,7 +55,8 @@ def subject_of(connection: sa.Connection, step: Step) -> Subject:
     if concepts := step.concept and concepts_named(step.concept):
         keys = [key for concept in concepts for key in covered_codes(connection, concept)]
         ids = [id_ for concept in concepts for id_ in covered_ids(connection, concept, _NOTED.concept)]
-        meaning = f"{' and '.join(each.name for each in concepts)} by any name, in notes and {len(keys):,} stored codes"
+        named = " and ".join(each.name for each in concepts)
+        meaning = f"{named} by any name, in notes and in {len(keys):,} of the stored codes"
         return Subject(step, keys, _NOTED.concept.in_(ids) & happened, meaning)
     kinds = (
         [*_RESULTS]
@@ -90,7 +91,7 @@ def _labels(connection: sa.Connection, kinds: Sequence[str]) -> list[str]:
 
 
 def _named(name: str, stored: Iterable[str], subject: str) -> list[str]:
-    """Those that have all its words. "Creatinine" is not also "Creatinine, urine", where the store has both."""
+    """Those that have all its words. "Creatinine" is not also "Creatinine, urine", if both are stored."""
     names, words = list(stored), set(re.findall(r"\w+", name.lower()))
     exact = [each for each in names if each.lower() == name.lower()] if subject == "result" else []
     if found := exact or [each for each in names if words and words <= set(re.findall(r"\w+", each.lower()))]:
