@@ -31,12 +31,12 @@ REHEARSED = 400  # model-labelled sentences
 class Trial:
     task: HeadTask
     heads: Heads  # with this task's head retrained on every note
-    before: int  # errors
-    after: int
+    before: Sequence[Pair]  # the errors: what the tagger said, and what people did
+    after: Sequence[Pair]
 
     @property
     def is_better(self) -> bool:
-        return self.after < self.before
+        return len(self.after) < len(self.before)
 
 
 def trials(
@@ -68,12 +68,13 @@ def trials(
             kept = [each for key, each in examples.items() if key not in without]
             return retrained(own.heads, task, [*kept, *rehearsal])
 
-        def errors(heads: Heads, keys: Sequence[int]) -> int:
-            return sum(_errors(replace(own, heads=heads), task, notes[key], scans[key]) for key in keys)
+        def errors(heads: Heads, keys: Sequence[int]) -> list[Pair]:
+            encoder = replace(own, heads=heads)
+            return [pair for key in keys for pair in _errors(encoder, task, notes[key], scans[key])]
 
         judging = [key for key in examples if key in judges and notes[key].checked(task)]
         folds = filter(None, (judging[first::FOLDS] for first in range(FOLDS)))
-        after = sum(errors(rival.taking(task, trained(fold)), fold) for fold in folds)
+        after = [pair for fold in folds for pair in errors(rival.taking(task, trained(fold)), fold)]
         return Trial(task, trained(()), errors(rival, judging), after)
 
     fields = {each.field.decides for note in notes.values() for each in note.corrections}
@@ -95,14 +96,12 @@ def _scans(encoder: Encoder, notes: Sequence[ParsedNote]) -> list[Scan[PhraseSta
     )
 
 
-def _errors(encoder: Encoder, task: HeadTask, note: CorrectedNote, seen: Scan[PhraseStates]) -> int:
+def _errors(encoder: Encoder, task: HeadTask, note: CorrectedNote, seen: Scan[PhraseStates]) -> list[Pair]:
     reading = encoder.reread(note.parsed, seen)
     reading = replace(reading, events=()) if task is TIME_TYPES else reading
     found, checked = interpret(note.parsed, note.dates, reading, note.parsed.settings), note.checked(task)
-    return sum(
-        _is_an_error(pair, task) and any(map(pair.span.overlaps, checked))
-        for pair in paired(found, note.right)
-    )
+    pairs = paired(found, note.right)
+    return [pair for pair in pairs if _is_an_error(pair, task) and any(map(pair.span.overlaps, checked))]
 
 
 def _is_an_error(pair: Pair, task: HeadTask) -> bool:

@@ -1,4 +1,4 @@
-"""A team's server as the manual sets it up, all on this machine: PostgreSQL, an OpenID provider and a TLS proxy."""
+"""A team's server as the manual sets it up, on loopback: PostgreSQL, an OpenID provider and a TLS proxy."""
 
 import getpass
 import os

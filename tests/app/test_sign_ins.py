@@ -12,6 +12,11 @@ from tests.app.hospital import from_manual
 SECRET = "replace this with 32 or more random characters"
 
 
+@pytest.fixture
+def database_url(tmp_path):
+    return str(tmp_path / "test.db")
+
+
 def issued(seconds_ago):
     return {"iat": int(time.time()) - seconds_ago, "exp": time.time() + 600}
 

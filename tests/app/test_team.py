@@ -17,6 +17,7 @@ from chronotale.db.notes import notes_by_key
 from chronotale.db.patients import all_patients
 from chronotale.db.store import Store
 from chronotale.pipelines.admin.backup import restore
+from chronotale.pipelines.demo.simulate import simulated_patients
 from chronotale.pipelines.notes.extract import extract
 from tests.app.browsing import button, settle
 from tests.app.hospital import hospital
@@ -34,7 +35,7 @@ def fill(url):
     notes = (Note(patient_id="ada", id=str(n), text=text, dates=WRITTEN) for n, text in enumerate(texts))
     with Store.open(url) as store:
         load_records(store, "clinic", [*people, *notes])
-        load_records(store, "simulated", SIMULATED)
+        load_records(store, "simulated", simulated_patients(200))
         extract(store, Settings(), rules_only=True)
 
 
@@ -193,8 +194,8 @@ def test_an_admin_trains_predicts_erases_and_reads_the_log(sign_in, store):
     page = sign_in(ADMIN, "page=admin")
     page.get_by_label("The new model's name").fill("first")
     page.get_by_role("spinbutton", name="Epochs").fill("1")
-    page.get_by_role("combobox", name="What it predicts").fill("readmission")
-    page.get_by_role("option", name="readmission").first.click()
+    page.get_by_role("combobox", name="What it predicts").fill("Hypertension")
+    page.get_by_role("option", name="Hypertension").first.click()
     page.keyboard.press("Escape")
     button(page, "Train a model").click()
     expect(page.get_by_text("Stored the model first")).to_be_visible(timeout=180_000)

@@ -1,11 +1,15 @@
 """Uploads files, previews them, imports them and reads their notes."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from chronotale.app.downloads import download_button
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.load.choices import chosen_hints, column_choices, forget_choices, format_choices
 from chronotale.app.load.records import FORMATS, first_records

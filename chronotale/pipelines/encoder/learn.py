@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from chronotale.core.agreement import Pair
 from chronotale.core.encoder import Encoder
 from chronotale.core.encoder.data.tasks import EVENTS, NEGATION, TIME_TYPES
 from chronotale.core.encoder.inference.heads import Heads
@@ -40,11 +41,22 @@ class Learned:
     def as_text(self) -> str:
         counts = f"Learned from {self.corrections:,} corrections in {self.notes:,} notes."
         rows = [
-            (_NAMES[each.task], f"{each.before:,}", f"{each.after:,}", "new" if each.is_better else "in use")
+            (
+                _NAMES[each.task],
+                _counted(each.before),
+                _counted(each.after),
+                "new" if each.is_better else "in use",
+            )
             for each in self.trials
         ]
         table = text_table(("errors in notes kept aside", "before", "after", "better"), rows)
         return f"{counts}\n\n{table}\n\n{self.decision}"
+
+
+def _counted(errors: Sequence[Pair]) -> str:
+    """A head that marks less errs less in one way and more in another, so misses are told apart."""
+    missed = sum(found is None for found, _ in errors)
+    return f"{len(errors):,}" + f" ({missed:,} missed)" * bool(missed)
 
 
 def learn(
@@ -75,7 +87,7 @@ def learn(
     elif dry_run:
         decision = "Run it without --dry-run to adopt the heads that are better."
     else:
-        errors = {each.task.name: [each.before, each.after] for each in tried}
+        errors = {each.task.name: [len(each.before), len(each.after)] for each in tried}
         adopt_heads(store, weights, {"notes": sorted({*notes, *studied}), "errors": errors})
         adopted = True
         decision = (
