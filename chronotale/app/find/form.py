@@ -118,9 +118,8 @@ def _step(key: str, at: int, old: Step | None, names: dict[str, list[str]]) -> d
 
 
 def _choice(label: str, options: dict[str, str], value: str, key: str, width: int) -> str:
-    return st.selectbox(
-        label, options, list(options).index(value), options.__getitem__, key=key, width=width, **_BARE
-    )
+    at = list(options).index(value)
+    return str(st.selectbox(label, options, at, options.__getitem__, key=key, width=width, **_BARE))
 
 
 def _ask(given: dict[str, object]) -> None:

@@ -88,7 +88,7 @@ def _evidence(connection: sa.Connection, rows: Sequence[sa.RowMapping], at: int)
             notes, notes.c.key == noted_events.c.note_key
         ),
     }
-    facts = {}
+    facts: dict[tuple[int, int], sa.Row[Any]] = {}
     for source, query in tables.items():
         if keys := [row[f"id_{at}"] for row in rows if row[f"source_{at}"] == source]:
             facts |= {

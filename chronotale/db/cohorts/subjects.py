@@ -39,8 +39,8 @@ def subject_of(connection: sa.Connection, step: Step) -> Subject:
     """A name that nothing bears is an error that offers the nearest, and never an empty result."""
     happened = _NOTED.assertion.in_(step.assertions)
     if step.stay:
-        kinds = ["inpatient", "emergency"] if step.stay == "any" else [step.stay]
-        return Subject(step, [], _NOTED.kind.in_(kinds), "coded stays, and those that notes tell of")
+        noted = _NOTED.kind == ("inpatient" if step.stay == "any" else step.stay)
+        return Subject(step, [], noted, "coded stays, and those that notes tell of")
     if step.code:
         return _by_code(connection, step, step.code)
     if step.due:

@@ -23,12 +23,12 @@ def suggestions(store: Store) -> dict[str, list[str]]:
         for _, code, kind in coded
         if (domain := domain_of(kind, Assertion.PRESENT))
     )
-    own = [*linked, *(concept_by_id(concept) for _, concept, *_ in rows if concept)]
+    own = [*linked, *(concept_by_id(concept) for _, concept, _, _ in rows if concept)]
     ids = {id_ for concept in own if concept for id_ in (concept.id, *concept.broader)}
     names = {
         "concept": {concept.name for id_ in ids if (concept := concept_by_id(id_))},
         "result": {code.description for _, code, kind in coded if kind is EventKind.TEST}
-        | {label for *_, label, has_a_value in rows if has_a_value},
+        | {label for _, _, label, has_a_value in rows if has_a_value},
         "due": {label for kind, _, label, _ in rows if kind == DUE},
         "code": {f"{code.system}/{code.code[:3]}*" for _, code, _ in coded if code.system.startswith("ICD")},
     }
