@@ -86,13 +86,12 @@ export function drawMarks(drawing, marks) {
   const { scale } = drawing;
   /** @type {[x: number, mark: Mark][]} */
   const points = [];
-  let captionsEnd = 0;
-  for (const mark of marks) {
+  for (const [at, mark] of marks.entries()) {
     const [left, right] = [scale.x(mark.start), scale.x(mark.end)];
     if (!(mark.look.shape in BARS) || right - left < NARROWEST_BAR) {
       points.push([mark.look.shape === "point" ? (left + right) / 2 : left, mark]);
     } else if (isWithin(mark, scale.window)) {
-      captionsEnd = drawBar(drawing, mark, Math.max(left, -2), right, captionsEnd);
+      drawBar(drawing, mark, Math.max(left, -2), right, scale.x(marks[at + 1]?.start ?? Infinity));
     }
   }
   points.sort(([first], [second]) => first - second);
@@ -111,18 +110,15 @@ export function drawMarks(drawing, marks) {
  * @param {Mark} mark
  * @param {number} left
  * @param {number} end
- * @param {number} captionsEnd
- * @returns {number} Where the captions now end.
+ * @param {number} next Where the next mark starts. A caption is written only if it ends before that.
  */
-function drawBar(drawing, mark, left, end, captionsEnd) {
+function drawBar(drawing, mark, left, end, next) {
   const [{ shape, basis, caption }, y] = [mark.look, drawing.height / 2];
   const right = Math.min(end, drawing.scale.width + (shape === "open" ? -1 : 4));
   drawing.path(`${shape} span ${basis === "read" ? "hollow" : ""}`, barPath(shape, left, right, y));
   drawing.targets.push({ left, right, y, marks: [mark] });
   const captionEnd = left + 8 + (caption?.length ?? 0) * LETTER_WIDTH;
-  if (!caption || left + 2 < captionsEnd || captionEnd > right) return captionsEnd;
-  drawing.text("caption", left + 7, y, caption);
-  return captionEnd;
+  if (caption && captionEnd < Math.min(right, next)) drawing.text("caption", left + 7, y, caption);
 }
 
 /**
