@@ -9,7 +9,10 @@ import pytest
 from chronotale.db.audit import entries
 from chronotale.db.migrations import revisions
 from chronotale.db.models import patient_risks
-from chronotale.db.patients import find_patient
+from chronotale.db.patients import find_patient, history
+from chronotale.db.loading import load_records
+from chronotale.pipelines.risk.predict import predict
+from dataclasses import replace
 from chronotale.db.review import signed_layers
 from chronotale.db.store import Store
 from chronotale.pipelines.admin.backup import restore
@@ -39,3 +42,15 @@ def test_it_opens_whole(database_url, file):
         again = what_if(load_predictor(store, "small"), timeline.history, [], curve.task, curve.times)
         assert again[:, 0] == pytest.approx(curve.risks, abs=1e-5)
         assert max(curve.times) < datetime(2016, 1, 1)
+
+
+@pytest.mark.slow
+def test_only_the_patients_who_changed_are_predicted_again(database_url):
+    restore(FOLDER / "7.zip", database_url)
+    with Store.open(database_url) as store:
+        ada = find_patient(store, "ada")
+        predict(store, "small", sources=[ada.source])
+        unchanged = predict(store, "small", sources=[ada.source], only_changed=True)
+        load_records(store, ada.source, [replace(history(store, ada).events[0], value=1.25)])
+        assert (unchanged.patients, unchanged.warnings == unchanged.model_warnings) == (0, True)
+        assert predict(store, "small", sources=[ada.source], only_changed=True).patients == 1
