@@ -213,6 +213,7 @@ def _missing(table: TableSpec, sheet: Sheet) -> list[str]:
 def _as_declared(frame: pl.DataFrame, names: set[str]) -> pl.DataFrame:
     frame = frame.rename({normalised_name(name): name for name in names}, strict=False)
     frame = frame.with_columns(pl.col(name).replace(_NULLS, None) for name in names if name in frame)
+    frame = frame.with_columns(_key(name) for name in names if name in frame and name.endswith("concept_id"))
     return frame.with_columns(
         pl.lit(None, pl.String).alias(name) for name in sorted(names) if name not in frame
     )

@@ -138,6 +138,11 @@ def test_omop_without_a_vocabulary(load):
     assert [event.code.code for event in load.events] == ["x", "y", "E119", "13"]
 
 
+def test_omop_as_a_data_frame_saves_its_ids(load):
+    load({"person.csv": "person_id,gender_concept_id,year_of_birth\n1.0,8532.0,1950\n"})
+    assert [(each.patient.id, each.patient.sex) for each in load.histories] == [("1", "female")]
+
+
 def test_meds(load):
     day = datetime(2020, 1, 1)
     rows = [
