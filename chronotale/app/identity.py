@@ -76,9 +76,11 @@ def _ask_to_sign_in(why: str = "") -> None:
 
 
 def _follow_kept_link() -> None:
-    if "link followed" not in st.session_state and not st.query_params:
-        st.query_params.from_dict(parse_qsl(unquote(st.context.cookies.get(_LINK_COOKIE, ""))))
+    link = None if "link followed" in st.session_state else st.context.cookies.get(_LINK_COOKIE)
     st.session_state["link followed"] = True
+    if link and not st.query_params:
+        st.query_params.from_dict(parse_qsl(unquote(link)))
+        st.rerun()
 
 
 def _sign_out(name: str) -> None:

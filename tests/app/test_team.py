@@ -1,8 +1,8 @@
 """A team's server, used through its TLS proxy by people who sign in."""
 
+import re
 import time
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -59,12 +59,12 @@ def sign_in(browser, site):
     def open_link(email, link="", **claims):
         contexts.append(context := browser.new_context(ignore_https_errors=True))
         context.set_default_timeout(60_000)
-        context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
-        page = context.new_page()
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+        page, began = context.new_page(), time.monotonic()
         page.goto(f"{site.address}?{link}")
         button(page, "Sign in").click()
         page.locator("input[name=sub]").fill(email)
-        claims = {name: claim() if callable(claim) else claim for name, claim in claims.items()}
+        claims = {name: claim(time.monotonic() - began) if callable(claim) else claim for name, claim in claims.items()}
         assert context.request.put(f"{site.provider}users/{email}", data={"email": email, **claims}).ok
         button(page, "Authorize").click()
         expect(button(page, "Sign out")).to_be_visible()
@@ -140,7 +140,8 @@ def test_a_lost_role_and_a_sign_out_stop_an_open_tab(sign_in, site, store):
 
 
 def test_an_expired_token_stops_an_open_tab(sign_in, store):
-    page = sign_in(ANNOTATOR, "page=annotate&note=3", exp=lambda: int(time.time()) + 12)
+    """The token lasts for a few page loads, however long they take on this machine."""
+    page = sign_in(ANNOTATOR, "page=annotate&note=3", exp=lambda taken: int(time.time() + 3 + 3 * taken))
     choose_the_phrase(page)
     expect(page.get_by_text("Your sign-in has expired").first).to_be_visible()
     page.keyboard.press("u")
