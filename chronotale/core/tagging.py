@@ -15,7 +15,7 @@ from chronotale.core.mentions import EventGuess, EventMention, Reading, Span, Ta
 from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.timeline import describe_events
 from chronotale.core.timeline.events.cues import cue_words
-from chronotale.core.timeline.events.guesses import checked_by_vocabulary
+from chronotale.core.timeline.events.guesses import checked_by_vocabulary, missed_drugs
 from chronotale.core.times import ParsedNote, Settings, parse, resolve, retyped, stated_dates
 from chronotale.core.times.normaliser.overrides import Overrides
 from chronotale.core.times.parser.context import words
@@ -123,7 +123,8 @@ def _events(
     note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
     text = note.segmentation.text
-    found = (guess for guess in reading.events if not _is_furniture(guess, note, times))
+    missed = missed_drugs(reading.events, text) if reading.events else ()  # without a model, no events
+    found = (guess for guess in (*reading.events, *missed) if not _is_furniture(guess, note, times))
     guesses = {guess.span: guess for guess in checked_by_vocabulary(found, note.segmentation)}
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))
     for span, kind in kinds.items():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
-from chronotale.core.concepts.concept import Concept
+from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.normalising import key_words, short_form, without, word_class
 from chronotale.core.concepts.tables import table
 
@@ -32,6 +32,8 @@ def chosen_sense(senses: Counter[Concept], named: Collection[str] = (), sentence
     usual = weights.most_common(1)[0][0]
     if sum(w for sense, w in weights.items() if sense.family == usual.family) >= _DOMINANT * weights.total():
         return usual
+    if usual.domain is Domain.DRUG:  # what a sentence says of a dose fits any drug
+        return None
     words = {word for word in without(key_words(sentence), "sides", "severity", "course") if len(word) > 3}
     shared = {sense: words & _related_words(sense) for sense in weights}
     fitting = [sense for sense in weights if shared[sense] - set.intersection(*shared.values())]

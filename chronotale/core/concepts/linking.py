@@ -45,7 +45,10 @@ _ELLIPSES = [
     }.items()
 ]
 _NUMBER = r"\d[\d,.]*(?:\s?(?:[-–/]|to)\s?\d[\d,.]*)*"
-_UNIT = r"(?:mg|mcg|[µμu]g|gm?|(?:milli|micro)?grams?|kg|ml|l|cc|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+_UNIT = (
+    r"(?:mg|mcg|[µμu]g|gm?|(?:milli|micro)?grams?|kg|ml|l|cc"
+    r"|units?|unt|i?u|meq|mmol|m2|puffs?|hrs?|day|actuat)\b"
+)
 _DOSE = re.compile(rf"(?i)(?<![^\W\d_]-)(?:{_NUMBER}\s?(?:{_UNIT}|%)|/\s?{_UNIT})|^nda\d+")
 _BARE_NUMBER = re.compile(rf"\s{_NUMBER}(?!\S)")
 _DILUENT = re.compile(r"(?i) (?:in|for|via) .*")
@@ -104,8 +107,12 @@ def _drug(name: str) -> Senses:
             return single
     parts = [part for part in _BETWEEN_INGREDIENTS.split(text) if without(key_words(part), "forms")]
     for names in (parts, without(key_words(text), "forms", "salts")):
-        drugs = [_one_drug(part).most_common(1) for part in names]
-        if drugs and all(drugs) and (found := concept_by_id(combined_id(each[0][0].id for each in drugs))):
+        if len(names) == 1 and (single := _one_drug(names[0])):
+            return single
+        drugs = [drug for part in names for drug, _ in _one_drug(part).most_common(1)]
+        implied = {id_ for drug in drugs for id_ in drug.broader}  # "Lantus insulin" is one drug
+        ids = [drug.id for drug in drugs if drug.id not in implied]
+        if ids and len(drugs) == len(names) and (found := concept_by_id(combined_id(ids))):
             return Senses([found])
     return Senses()
 

@@ -20,8 +20,15 @@ from chronotale.core.timeline import Item, item_concept
 
 _K = SectionKind
 _PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.PENDING_RESULTS)
-_NO_PLANS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.REVIEW_OF_SYSTEMS, _K.ALLERGIES, _K.SURGICAL_HISTORY)
-_NARRATIVES = (_K.CHIEF_COMPLAINT, _K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.HOSPITAL_COURSE, _K.OPENING)
+_NO_PLANS = (
+    _K.FAMILY_HISTORY,
+    _K.SOCIAL_HISTORY,
+    _K.REVIEW_OF_SYSTEMS,
+    _K.ALLERGIES,
+    _K.SURGICAL_HISTORY,
+    _K.CHIEF_COMPLAINT,
+)
+_NARRATIVES = (_K.PRESENT_ILLNESS, _K.PAST_HISTORY, _K.HOSPITAL_COURSE, _K.OPENING)
 _ACTS = (EventKind.TEST, EventKind.PROCEDURE)
 _GRACE = timedelta(days=7)
 _LAPSES = timedelta(days=730)  # a plan that nobody has named for so long is left out
@@ -130,7 +137,7 @@ def _visits(
     when = _when(note, Span(sentence.start, sentence.start), sentence)
     if services or any(map(_is_an_act, note.events_in(sentence))):
         return
-    if referred := cue("due.referred_for").search(text):
+    if section in _PLANS and (referred := cue("due.referred_for").search(text)):
         key = qualified(referred["what"], None, None).key
         yield Plan(key, " ".join(referred[0].split()), state or DueState.DUE, note.evidence(sentence), when)
     elif asked and (when or cue("due.named").search(text)):

@@ -3,24 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from itertools import islice
-from math import log10
+from datetime import datetime
 
-from chronotale.core.concepts.concept import Chronicity
-from chronotale.core.mentions import DrugChange
-from chronotale.core.records import Assertion, EncounterKind, EventKind
+from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary import noted_items
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drug_classes import is_cancer_treatment
-from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, RankedSeries, Stay, Summary
-from chronotale.core.summary.histories import is_operation
-from chronotale.core.summary.problems import gravity
-from chronotale.core.summary.procedures import names_a_procedure
+from chronotale.core.summary.entries import RankedSeries, Stay, Summary
+from chronotale.core.summary.importance import (
+    STAY_WEIGHTS,
+    WORTH_TELLING,
+    importance_of,
+    is_a_symptom,
+    summary_weights,
+)
 from chronotale.core.summary.repeats import fullest, in_order, without_repeats
 from chronotale.core.summary.safety import FULL_CODE
-from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
-from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, Timing, item_concept, of_kind
+from chronotale.core.text.sections import Segmentation
+from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, of_kind
 
 _ROWS = 25
 _MOST_SYMPTOMS = 3
@@ -28,14 +27,7 @@ _LONG_RECORD = 3  # notes, from which diagnoses tell the story and symptoms do n
 # Each kind has its share before any has more.
 _SHARES = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 8, EventKind.MEDICATION: 6}
 _SHARE_OF_ANOTHER_KIND = 3
-_WORTH_TELLING = 1.5
 _LATEST_WEIGHED = 60  # items of a series
-_NARROW = timedelta(days=32)
-_STAY_WEIGHTS = {EncounterKind.INPATIENT: 9, EncounterKind.INTENSIVE_CARE: 8, EncounterKind.EMERGENCY: 5}
-_DRUG_WEIGHTS = {DrugState.CURRENT: 2, DrugState.HELD: 3, DrugState.STOPPED: 1.5, DrugState.COMPLETED: 0.8}
-_STRUCK = -100
-_LISTS = DRUG_LISTS - {SectionKind.HOSPITAL_MEDICATIONS}
-_OBSERVATIONS = {SectionKind.EXAM, SectionKind.REVIEW_OF_SYSTEMS}
 
 
 def ranked_series(
@@ -48,38 +40,36 @@ def ranked_series(
     drugs = of_kind(series, EventKind.MEDICATION)
     for key, own in SeriesIndex().series(noted_items.drug_items(summary.drugs, drugs)).items():
         groups[key] = in_order([*groups.get(key, ()), *own])
-    weights = _weights(summary)
+    weights = summary_weights(summary)
     found = list(_noted_series(summary, emergency_visits, of_kind(series, EventKind.ENCOUNTER)))
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
-        importance = 0 if _repeats_a_stay(latest, summary.stays) else _importance(latest, weights, notes)
-        is_gathered = (
-            key[0] is EventKind.PROBLEM and len(items) > len(series[key]) and not fullest(items).coded
-        )
-        name = fullest(items).label if is_gathered else ""
+        importance = 0 if _repeats_a_stay(latest, summary.stays) else importance_of(latest, weights, notes)
+        is_gathered = key[0] is EventKind.PROBLEM and len(items) > len(series[key])
+        name = fullest(latest).label if is_gathered and not fullest(items).coded else ""
         found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest), name))
-    found.sort(key=lambda series: -series.importance)
-    symptoms = (each for each in found if _is_a_symptom(each.items[-1], weights))
-    lesser = set(islice(symptoms, _MOST_SYMPTOMS if len(notes) < _LONG_RECORD else 0, None))
-    found = [replace(each, importance=min(each.importance, 1)) if each in lesser else each for each in found]
-    return sorted(found, key=lambda series: -series.importance)
-
-
-def _is_a_symptom(item: Item, weights: Mapping[str, float]) -> bool:
-    """Or any other problem that only a note names, and that the summary does not list."""
-    return (
-        item.kind is EventKind.PROBLEM
-        and not (item.coded or cue("key_events.grave").search(item.label))
-        and item_concept(item).chronicity in (Chronicity.FINDING, Chronicity.UNKNOWN)
-        and _key(item) not in weights
+    return _by_importance(
+        _with_few_symptoms(found, weights, 0 if len(notes) >= _LONG_RECORD else _MOST_SYMPTOMS)
     )
+
+
+def _with_few_symptoms(
+    found: list[RankedSeries], weights: Mapping[str, float], most: int
+) -> list[RankedSeries]:
+    symptoms = _by_importance(each for each in found if is_a_symptom(each.items[-1], weights))
+    lesser = set(symptoms[most:])
+    return [replace(each, importance=min(each.importance, 1)) if each in lesser else each for each in found]
+
+
+def _by_importance(found: Iterable[RankedSeries]) -> list[RankedSeries]:
+    return sorted(found, key=lambda series: -series.importance)
 
 
 def opening_rows(ranked: Iterable[RankedSeries], *, sensitive: bool = False) -> list[RankedSeries]:
     worthy = [
         series
         for series in ranked
-        if series.importance >= _WORTH_TELLING and (sensitive or not series.sensitive)
+        if series.importance >= WORTH_TELLING and (sensitive or not series.sensitive)
         if any(item.earliest or item.latest or item.offset for item in series.items)
     ]
     counts: Counter[EventKind] = Counter()
@@ -98,12 +88,12 @@ def _noted_series(
     kind = EventKind.ENCOUNTER
     for stay in reversed(summary.stays):
         if stay.evidence[-1].note_id and (own := list(noted_items.stay_items(stay))):
-            weight = _STAY_WEIGHTS[EncounterKind.INPATIENT]
+            weight = STAY_WEIGHTS[EncounterKind.INPATIENT]
             yield RankedSeries((kind, ("stay", stay.key)), own, weight, stay.sensitive, stay.label)
     coded = [
         item.earliest.date()
         for item in items
-        if item.stay and item.stay.kind in _STAY_WEIGHTS and item.earliest
+        if item.stay and item.stay.kind in STAY_WEIGHTS and item.earliest
     ]
     for sensitive in (False, True):
         visits = (
@@ -112,12 +102,12 @@ def _noted_series(
             if each.sensitive is sensitive and each.start and each.start.date() not in coded
         )
         if own := list(map(noted_items.emergency_item, visits)):
-            weight, name = _STAY_WEIGHTS[EncounterKind.EMERGENCY], "Emergency visits" * (len(own) > 1)
+            weight, name = STAY_WEIGHTS[EncounterKind.EMERGENCY], "Emergency visits" * (len(own) > 1)
             yield RankedSeries((kind, ("emergency", sensitive)), own, weight, sensitive, name)
     if (status := summary.code_status) and status.label != FULL_CODE and status.evidence[0].note_id:
         item = noted_items.code_status_item(status)
         yield RankedSeries(
-            (kind, "code status"), [item], _STAY_WEIGHTS[EncounterKind.INPATIENT], sensitive=False
+            (kind, "code status"), [item], STAY_WEIGHTS[EncounterKind.INPATIENT], sensitive=False
         )
 
 
@@ -137,136 +127,3 @@ def _repeats_a_stay(items: Sequence[Item], stays: Sequence[Stay]) -> bool:
         )
         for item in items
     )
-
-
-def _weights(summary: Summary) -> dict[str, float]:
-    """By concept, what its place in the summary adds. What a person struck is never told."""
-    weights: dict[str, float] = {}
-    for problem in reversed(summary.problems):
-        is_active = problem.status is ProblemStatus.ACTIVE
-        weights[_concept_key(problem)] = (2 if is_active else 1.5) + 0.5 * gravity(problem.concept)
-    for drug in summary.drugs:
-        has_a_reason = drug.reason and drug.status in (DrugState.STOPPED, DrugState.HELD)
-        weights[drug.key] = _DRUG_WEIGHTS.get(DrugState(drug.status), 0) + 0.7 * bool(has_a_reason)
-    weights |= {_concept_key(entry): _STRUCK for name, entry in summary.struck if name != "due"}
-    return weights
-
-
-def _concept_key(entry: Entry) -> str:
-    return entry.concept.id if entry.concept else entry.key
-
-
-def _importance(
-    items: Sequence[Item], weights: Mapping[str, float], notes: Mapping[str, Segmentation]
-) -> float:
-    last = items[-1]
-    if last.stay:
-        return _STAY_WEIGHTS.get(last.stay.kind, _WORTH_TELLING)
-    is_coded = any(item.coded for item in items)
-    sources = [source for item in items for source in item.sources]
-    sections = {
-        notes[each.note_id].section_at(each.mention.start).kind
-        for each in sources[-20:]
-        if each.note_id in notes
-    }
-    keys = {_key(item) for item in items if not item_concept(item).is_vague or item.coded}
-    in_summary = min((weights[key] for key in keys & weights.keys()), default=0)
-    if cue("key_events.background").search(last.label) or _is_clerical(last):
-        return 0
-    if not is_coded and (sections <= _OBSERVATIONS or not (in_summary or any(map(_names_an_event, items)))):
-        return 0
-    if (
-        last.kind is EventKind.MEDICATION
-        and not is_coded
-        and all(map(_only_goes_on, items))
-        and sections <= _LISTS
-    ):
-        return min(in_summary, 1)  # the header has it, and nothing happened to it
-    return (
-        _by_kind(last, items)
-        + in_summary
-        + 3 * any(event.principal for item in items for event in item.coded)
-        + 1.5 * (SectionKind.CHIEF_COMPLAINT in sections)
-        + (0 if is_coded else max(map(_by_date, items)))
-        + 0.5 * log10(1 + len(sources) + min(len(items), 10))
-    )
-
-
-def _key(item: Item) -> str:
-    said = item_concept(item)
-    return said.concept.id if said.concept else " ".join([said.key, *sorted(said.sites)])
-
-
-def _names_an_event(item: Item) -> bool:
-    """The encoder also marks words such as "removed" or "management", which say nothing alone."""
-    said, label = item_concept(item), item.label
-    # What a writer dates is an event, unless it is a lone verb.
-    is_dated = any(each.mention.time is not None for each in item.sources) and item.timing is Timing.AT
-    is_dated &= not (said.is_vague or cue("key_events.no_noun").search(label))
-    match item.kind:
-        case EventKind.ENCOUNTER:
-            return bool(cue("key_events.care").search(label))
-        case EventKind.MEDICATION:
-            is_named = not said.concept.is_a_class if said.concept else said.figures or item.change
-            return bool(is_named) and not cue("drugs.no_drug").search(label)
-        case EventKind.PROBLEM:
-            is_named = said.concept or said.chronicity or cue("key_events.grave").search(label)
-            return (bool(is_named) and not said.is_vague) or (is_dated and " " in label)
-        case EventKind.PROCEDURE if is_dated:
-            return True
-    is_named = names_a_procedure(label) and (not said.is_vague or cue("procedures.study").search(label))
-    return bool(is_named) or item.value is not None
-
-
-def _is_clerical(item: Item) -> bool:
-    """A coded fact that repeats another: a stay's billing group, an old illness, a ventilator's setting."""
-    return any(
-        "DRG" in event.code.system or event.assertion is Assertion.HISTORICAL for event in item.coded
-    ) or bool(item.coded and cue("key_events.coded_background").search(item.label))
-
-
-def _only_goes_on(drug: Item) -> bool:
-    return drug.change in (None, DrugChange.CONTINUED) and all(
-        each.mention.time is None for each in drug.sources
-    )
-
-
-def _by_kind(last: Item, items: Sequence[Item]) -> float:
-    concept, is_grave = item_concept(last).concept, bool(cue("key_events.grave").search(last.label))
-    match last.kind:
-        case EventKind.ENCOUNTER:
-            return 1.5 if cue("key_events.care").search(last.label) else -1.5
-        case EventKind.PROBLEM:
-            return 2 * is_grave + 0.4 * bool(concept) + 0.2 * gravity(concept)
-        case EventKind.MEDICATION:
-            has_changed = any(item.change in (DrugChange.STARTED, DrugChange.STOPPED) for item in items)
-            return (
-                3 * is_cancer_treatment(concept)
-                + 0.8 * has_changed
-                + 0.4 * bool(concept)
-                - 0.4 * bool(last.coded)
-            )
-        case EventKind.PROCEDURE:
-            return 4 if is_operation(last) else 3.5 if is_grave else 0.7
-    is_grave &= not last.coded  # a laboratory's "Intubated" says how a sample was taken
-    if is_grave or cue("procedures.study").search(last.label):
-        return 2.5 if is_grave else 0.7
-    return min(2.5, 1.2 * log10(1 + sum(map(_is_abnormal, items)))) - (not last.coded)
-
-
-def _is_abnormal(item: Item) -> bool:
-    result = item.coded[0] if item.coded else None
-    if result is None or result.value is None:
-        return False
-    return (result.high is not None and result.value > result.high) or (
-        result.low is not None and result.value < result.low
-    )
-
-
-def _by_date(item: Item) -> float:
-    """A writer gives a date to what matters, and what has none says little on a timeline."""
-    if not (item.offset or (item.earliest and item.latest)):
-        return 0 if item.earliest else -1
-    if any(source.mention.time is not None for source in item.sources):
-        return 2
-    return 1 if item.earliest and item.latest and item.latest - item.earliest <= _NARROW else 0

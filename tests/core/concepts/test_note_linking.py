@@ -25,6 +25,8 @@ def id_of(name):
 @pytest.mark.parametrize(
     ("marked", "meant"),
     [
+        ("She [hit] the kerb.", None),
+        ("His [PSA] is low.", None),
         ("He has a [PE].", "pulmonary embolism"),
         ("A pleural effusion (PE) was drained. The [PE] came back.", "pleural effusion"),
         ("A purple elbow (PE) last year. The [PE] has healed.", None),
@@ -56,3 +58,16 @@ def test_the_record_settles_what_a_note_leaves_open():
 )
 def test_the_vocabulary_corrects_a_kind(name, guessed, kind):
     assert kind_by_vocabulary(name, EventKind(guessed)) == kind
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("nystatin swish", "nystatin"),
+        ("Lantus insulin", "insulin glargine"),
+        ("methotrexate pneumonitis", None),
+    ],
+)
+def test_a_drug_is_found_among_other_words(name, meant):
+    (event,) = linked(name, [EventMention(start=0, end=len(name), text=name, kind=EventKind.MEDICATION)])
+    assert event.concept == id_of(meant)

@@ -43,6 +43,14 @@ DISCHARGE MEDICATIONS:
         ("HPI: She used warfarin until it was stopped for bruising.", "stopped"),
         ("MEDICATIONS:\n- warfarin 5 mg (Patient not taking: reported today)", "stopped"),
         ("Allergies: none\n\nI have stopped her warfarin today.", "stopped"),
+        ("PLAN: She will discontinue the use of warfarin.", "stopped"),
+        ("PLAN: The warfarin is a nuisance, so we will discontinue it.", "stopped"),
+        ("HPI: Warfarin gave her nosebleeds. It was stopped last week.", "stopped"),
+        ("PLAN: Do not go back on warfarin.", "stopped"),
+        ("PLAN: Take the aspirin, and stop the warfarin.", "stopped"),
+        ("PLAN: It would not be wrong to stop the warfarin.", "current"),
+        ("PLAN: Stop fluconazole, as it interacts with the warfarin.", "current"),
+        ("PLAN: She is going to be weaned off the warfarin.", "current"),
         ("PLAN: Continue warfarin, and do not take more than prescribed.", "current"),
         ("PLAN: If she bleeds, stop warfarin.", "current"),
         ("HPI: Her husband stopped his warfarin.", "current"),
@@ -156,6 +164,17 @@ def test_a_drug_started_on_the_ward_is_not_taken_at_home():
         ("MEDICATIONS: amoxicillin 500 mg / clavulanate 125 mg tablet", ["amoxicillin / clavulanate"]),
         ("PLAN: Vitamin K and erythromycin ointment given.", []),
         ("Medicines: Midazolam 3 mg IV, fentanyl 50 mcg IV", []),
+        ("PLAN: Tiotropium is not covered by her insurer.", []),
+        ("PLAN: She asks whether she can take ibuprofen.", []),
+        ("PLAN:\nLab: vitamin B12", []),
+        ("TECHNIQUE: Images were taken with Omnipaque 80 mL.", []),
+        ("ANESTHESIA: Propofol 120 mg and midazolam 2 mg.", []),
+        ("PLAN: Given her allergy, she is given doxycycline 100 mg twice a day.", ["doxycycline"]),
+        ("DISCHARGE INSTRUCTIONS: She would be discharged on atenolol 25 mg daily.", ["atenolol"]),
+        ("MEDICATIONS: Zocor 20 mg (not taking), atenolol 25 mg daily.", ["atenolol"]),
+        ("DISCHARGE MEDICATIONS: Aspirin 81 mg daily. She was not taking aspirin before.", ["aspirin"]),
+        ("MEDICATIONS: Spiriva 18 mcg inh daily, naproxen 250 mg bd.", ["naproxen", "tiotropium"]),
+        ("HPI: She takes a baby aspirin.", ["aspirin"]),
         ("PLAN: Roflumilast would be unwise.", []),
     ],
 )
@@ -171,6 +190,10 @@ def test_what_is_current(text, expected):
         ("HPI: She quit the sertraline after three weeks because of nausea.", "nausea"),
         ("PLAN: His heart rate is 44, so we stopped the atenolol.", "His heart rate is 44"),
         ("PLAN: Stop ramipril - dry cough.", "dry cough"),
+        ("PLAN: Hold lisinopril until the creatinine falls.", "until the creatinine falls"),
+        ("PLAN: The atenolol for tremor was stopped because of wheezing.", "wheezing"),
+        ("PLAN: Stop ramipril for cough, which has kept her awake.", "cough"),
+        ("HPI: She was given amoxicillin in May.\nALLERGIES: Amoxicillin (hives).", "allergy: hives"),
         ("PLAN: Because he is dizzy, I am stopping the doxazosin.", "he is dizzy"),
     ],
 )
@@ -183,3 +206,35 @@ def test_the_bag_that_a_drug_comes_in_is_no_drug():
         order(name, "2024-01-10", DrugStatus.INPATIENT_ONLY) for name in ("Bag", "5% Dextrose", "Heparin")
     )
     assert statuses(summary_of(*orders).drugs) == {"heparin": "inpatient"}
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [("PLAN: The PPI was stopped.", "stopped"), ("PLAN: Stop the other antiulcer agents.", "current")],
+)
+def test_a_class_stands_for_the_member_that_is_taken(later, expected):
+    summary = summary_of(("2024-01-10", "PLAN: Start omeprazole 20 mg daily."), later)
+    assert statuses(summary.drugs)["omeprazole"] == expected
+
+
+def test_a_plan_that_starts_a_drug_and_stops_its_class_means_the_others():
+    summary = summary_of("PLAN: Start meloxicam 15 mg daily. Stop all NSAIDs that he has at home.")
+    assert statuses(summary.drugs) == {"meloxicam": "current"}
+
+
+def test_a_reminder_neither_resumes_a_stopped_drug_nor_makes_it_held():
+    stop = "2024-01-10", "PLAN: Stop metformin because of acidosis."
+    (drug,) = summary_of(stop, "PLAN: The pharmacy refilled metformin. Do not restart metformin.").drugs
+    assert (drug.status, drug.reason) == ("stopped", "acidosis")
+
+
+def test_a_short_name_takes_its_sense_from_the_record():
+    start = "2024-01-10", "PLAN: Start prednisolone 15 mg daily."
+    assert statuses(summary_of(start, "PLAN: Reduce pred to 10 mg daily.").drugs) == {
+        "prednisolone": "current"
+    }
+
+
+def test_a_course_in_hospital_completes():
+    text = "HOSPITAL COURSE: She received five days of ceftriaxone."
+    assert statuses(summary_of(text).drugs) == {"ceftriaxone": "completed"}

@@ -13,6 +13,10 @@ PLANNED = "2024-01-10", "PLAN: Repeat chest CT in 3 months."
         ("PLAN: Refer to nephrology.", {"Nephrology referral": "due"}),
         ("Blood cultures are pending.", {"Blood cultures": "pending"}),
         ("PLAN:\nThese were performed:\n- throat culture\n- pregnancy test", {}),
+        ("PLAN: Regular diet. She will check her blood sugars and increase ambulation.", {}),
+        ("HOSPITAL COURSE: In 2019 she was recommended for a colectomy.", {}),
+        ("HPI: Please refer to the chart.", {}),
+        ("PLAN: I do not think she needs a colonoscopy.", {}),
         ("PLAN: She declined colonoscopy.", {}),
         ("PLAN: Return to the clinic if the fever comes back.", {}),
         ("PLAN: The chest CT showed no nodule.", {}),
@@ -34,3 +38,16 @@ def test_what_is_due(text, expected):
 def test_a_later_record_shows_whether_it_was_done(later, expected):
     (due,) = summary_of(PLANNED, later).due
     assert (due.status, due.when.start.month) == (expected, 4)
+
+
+@pytest.mark.parametrize(
+    ("plan", "later", "expected"),
+    [
+        ("Staple removal in 10 days.", "The staples were removed yesterday.", "done"),
+        ("Refer to nephrology.", "She saw nephrology last week.", "done"),
+        ("Refer to nephrology.", "She never saw nephrology.", "due"),
+    ],
+)
+def test_a_later_note_may_tell_of_the_visit(plan, later, expected):
+    summary = summary_of(("2024-03-01", f"PLAN: {plan}"), f"Telephone call\n\n\nHPI: {later}")
+    assert {each.status for each in summary.due} == {expected}

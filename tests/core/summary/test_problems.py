@@ -28,6 +28,17 @@ def active(summary):
         ("DISCHARGE DIAGNOSES:\n1. Hypokalemia, corrected.", []),
         ("DIAGNOSES:\n1. Colon cancer 2003, no recurrence", []),
         ("ASSESSMENT:\n1. Kidney transplant, good function.", ["kidney transplant"]),
+        ("IMPRESSION: Axis I: Panic disorder. Tourette disorder.", ["panic disorder", "tourette disorder"]),
+        ("PAST MEDICAL HISTORY: Myeloma, neurogenic bladder.", ["myeloma", "neurogenic bladder"]),
+        (
+            "PAST MEDICAL HISTORY: Diverticulitis, depression, type 2 diabetes.",
+            ["depression", "type 2 diabetes"],
+        ),
+        ("HPI: A boy with two weeks of bedwetting, found unresponsive.", []),
+        ("ASSESSMENT: Delirium, possibly secondary to a UTI.", ["delirium"]),
+        ("HPI: She has never been in heart failure.", []),
+        ("HPI: Her familial medical history is notable for asthma.", []),
+        ("ASSESSMENT:\nAnemia labs are pending.", []),
         ("PAST MEDICAL HISTORY: Pneumonia in 2015, asthma.", ["asthma"]),
     ],
 )
@@ -105,3 +116,27 @@ def test_a_name_that_the_vocabulary_lacks_joins_its_code():
 
 def test_a_plan_of_care_is_no_diagnosis():
     assert active(summary_of("PLAN:\n- diabetes self-management plan")) == []
+
+
+def test_a_copied_list_does_not_bring_back_what_resolved():
+    resolved = "2023-05-01", "DIAGNOSES:\n1. Bacterial pneumonia, resolved"
+    assert active(summary_of(resolved, "PROBLEM LIST:\n- Gout\n- Pneumonia")) == ["gout"]
+
+
+def test_smoking_ends_when_the_patient_quits():
+    smokes = "2022-05-01", "ASSESSMENT:\n1. Tobacco dependence"
+    assert active(summary_of(smokes, "PLAN: Advised to quit smoking.")) == ["tobacco dependence"]
+    assert active(summary_of(smokes, "HPI: He quit smoking in June.")) == []
+    assert summary_of("HPI: He quit smoking in June.").problems == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("PROCEDURE: Laparoscopic gastric bypass.\nHPI: She wanted, and had, a gastric bypass.", 1),
+        ("SURGICAL HISTORY: Hernia repair in 2001. Hernia repair in 2015.", 2),
+        ("BIRTH HISTORY: He was the product of a cesarean delivery.", 0),
+    ],
+)
+def test_each_operation_is_listed_once(text, expected):
+    assert len(summary_of(text).operations) == expected

@@ -87,6 +87,12 @@ def test_a_class_takes_in_the_member_that_bears_its_name():
     [
         ("HPI: He has no drug allergies, but is allergic to peanuts.", ["peanuts"]),
         ("HPI: His sister is allergic to peanuts.", []),
+        ("ALLERGIES: His aunt is allergic to eggs, but he eats eggs.", []),
+        ("HPI: Ramipril made her lips swell, and is now recorded as an allergy.", ["Ramipril"]),
+        ("PLAN: Ramipril was the cause. She is allergic to it.", ["Ramipril"]),
+        ("PLAN: Rituximab made her flush. Do not list it as an allergy.", []),
+        ("HPI: She needed Benadryl. Latex entered in the allergy list.", ["Latex"]),
+        ("Allergies: heparin\nAt home: fish oil, sumatriptan", ["heparin"]),
         ("PLAN: Heparin has been entered as an allergy.", ["Heparin"]),
     ],
 )

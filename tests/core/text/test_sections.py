@@ -18,6 +18,9 @@ from chronotale.core.text.sections import segment
         ("STOP taking these medications", "stopped_medications"),
         ("Discontinued Medications:", "stopped_medications"),
         ("Medications (imported, last checked 01/02/2024)", "medications"),
+        ("Medications Confirmed at Check-In", "medications"),
+        ("Allergies reviewed:", "allergies"),
+        ("OVERALL SUMMARY AND IMPRESSION:", "assessment_plan"),
         ("Past Medical History:", "past_history"),
         ("PMH/PSH:", "past_history"),
         ("PAST SURGICAL HISTORY:", "surgical_history"),
@@ -53,3 +56,12 @@ def test_a_label_does_not_end_the_plan(label):
 )
 def test_a_line_ends_a_sentence_unless_it_was_wrapped(text, count):
     assert len(segment(text).sentences) == count
+
+
+def test_a_sentence_with_a_headings_word_is_no_heading():
+    assert len(segment("HPI: Unwell.\nShe forgot her medications\nand felt dizzy.").sections) == 1
+
+
+def test_a_drug_with_its_dose_opens_a_new_item():
+    lines = "enoxaparin 40 mg injectable solution, subcutaneous, daily, Not taking\nomeprazole 20 mg daily"
+    assert len(segment(f"Medications\n{lines}").sentences) == 3

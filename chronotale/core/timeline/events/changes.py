@@ -59,7 +59,7 @@ def _of_the_subject(sentence: Sentence, scopes: Scopes) -> Iterator[tuple[EventW
     """A second verb speaks of the clause's subject: "Ativan was felt to confuse him and was not resumed"."""
     for hit in scopes.hits:
         means = next((cue.means for cue in hit.cues if cue.looks == "back" and cue.means in _ENDS), None)
-        if means and sentence.word(hit.first - 1) in ("and", "but") and sentence.words[hit.first] in _BE:
+        if means and (sentence.words[hit.first] == "and" or sentence.word(hit.first - 1) == "but"):
             yield from ((drug, DrugChange(means)) for drug in _clause_subject(sentence, hit.first))
 
 

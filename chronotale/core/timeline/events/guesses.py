@@ -1,12 +1,17 @@
 """Checks the encoder's events against the vocabulary, which knows names that the encoder never saw."""
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from chronotale.core.concepts.concept import Domain
 from chronotale.core.concepts.linking import senses
+from chronotale.core.concepts.normalising import key_of
 from chronotale.core.concepts.note_linking import kind_by_vocabulary
+from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.concepts.vocabulary import concept_by_key
 from chronotale.core.mentions import EventGuess, Span
 from chronotale.core.records import EventKind
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
@@ -25,6 +30,8 @@ _ELECTROLYTES = (
     "bicarbonate",
 )  # measured, or given
 _A_BARE_NUMBER = re.compile(r" \d+(?:\.\d+)?(?:[,;)]|\.(?!\d)|$| \()")
+_LONG_WORD = re.compile(r"(?<![\w-])[A-Za-z]{7,}(?![\w-])")
+_BY_NAME = 0.5  # the confidence of an event that only the vocabulary found
 _AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
 
@@ -45,6 +52,23 @@ def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> 
         elif section is not SectionKind.SOCIAL_HISTORY or senses(name, Domain.DRUG):  # not an insurer
             kept.append(guess)
     return kept
+
+
+def missed_drugs(guesses: Sequence[EventGuess], text: str) -> Iterator[EventGuess]:
+    """Ingredients that the encoder passed over. Brands are left to it, since many are words or names."""
+    marked = sorted(each.span for each in guesses)
+    for word in _LONG_WORD.finditer(text):
+        span = Span(*word.span())
+        before = bisect_left(marked, (span.end,))
+        if not (before and marked[before - 1].overlaps(span)) and _is_an_ingredient(word[0].lower()):
+            yield EventGuess(span, EventKind.MEDICATION, _BY_NAME, 0.0)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_an_ingredient(word: str) -> bool:
+    drug = concept_by_key(key_of(word), Domain.DRUG)
+    is_also_measured = word in (*_ELECTROLYTES, "glucose", "ethanol") or is_sensitive(word)
+    return bool(drug and drug.broader and drug.name.lower() == word) and not is_also_measured
 
 
 def _parts(guess: EventGuess, text: str) -> list[EventGuess]:

@@ -29,6 +29,10 @@ PASSAGES = [
     "{drug: Norepinephrine → stopped} weaned off overnight.",
     "{drug: Amlodipine → stopped} was taken off.",
     "No more {drug: ibuprofen → stopped}.",
+    "{drug: Zolpidem → held} was thought to confuse her and was not resumed.",
+    "{drug: Atenolol → stopped} made him tired and was changed to {drug: diltiazem → started}.",
+    "She did well on {drug: lithium → stopped}, but they took her off it.",
+    "Leave him off {drug: simvastatin → stopped} and try {drug: ezetimibe → started}.",
     # Look-alikes
     "D/C home on {drug: aspirin}.",
     "DC'd home with {drug: cephalexin}.",

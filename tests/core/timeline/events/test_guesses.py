@@ -1,6 +1,9 @@
 import pytest
 
 from chronotale import tag
+from chronotale.core.mentions import EventGuess, Span
+from chronotale.core.records import EventKind
+from chronotale.core.timeline.events.guesses import missed_drugs
 
 
 @pytest.mark.parametrize(
@@ -14,3 +17,9 @@ from chronotale import tag
 )
 def test_the_vocabulary_has_the_last_word_on_what_is_a_drug(text, drugs):
     assert [event.text for event in tag(text).events if event.kind == "medication"] == drugs
+
+
+def test_an_ingredient_that_the_encoder_missed_is_a_drug():
+    text = "Warfarin and digoxin upset Corwin, whose glucose is high."
+    marked = [EventGuess(Span(13, 20), EventKind.MEDICATION, 1.0, 0.0)]
+    assert [text[slice(*each.span)] for each in missed_drugs(marked, text)] == ["Warfarin"]
