@@ -181,9 +181,7 @@ def risk(
     """
     from chronotale.db.store import Store
 
-    config = _config(
-        preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, notes=notes, members=1
-    )
+    config = _config(preset, changes or [], encoder=encoder, epochs=epochs or 5, seed=seed, notes=notes)
     with Store.open(database) as store, progress_bars() as progress:
         from chronotale.pipelines.risk.evaluate_risk import evaluate_risk
         from chronotale.pipelines.risk.experiments import Experiment

@@ -25,7 +25,8 @@ _FIXED_BY_PRETRAINING = (
 class RiskConfig:
     network: Literal["tale-ehr", "lstm", "retain", "retainex", "dipole", "hitanet", "cehr-bert"] = "tale-ehr"
     seed: int = 0
-    members: PositiveCount = 5  # of the ensemble: networks from different seeds, averaged in log hazard
+    # The networks of the ensemble, from different seeds and averaged in log hazard. See `members_for`.
+    members: PositiveCount | None = None
 
     # The input
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
@@ -120,8 +121,12 @@ class RiskConfig:
         return {"tuned": trained + frozen, "frozen": frozen, "trained": trained}[self.pretrained_weights]
 
     def epochs_for(self, samples: int) -> int:
-        """Enough to show about two million samples of all tasks together, in 3 to 12 epochs."""
-        return self.epochs or min(12, max(3, round(2_000_000 / max(samples, 1))))
+        """Enough to show about 1.5 million samples of all tasks together, in 3 to 15 epochs."""
+        return self.epochs or min(15, max(3, round(1_500_000 / max(samples, 1))))
+
+    def members_for(self, tasks: int) -> int:
+        """Five, or as few as two for many tasks, each of which makes every network slower."""
+        return self.members or min(5, max(2, 20 // tasks))
 
     def pretraining_epochs_for(self, labelled: int, unlabelled: int) -> int:
         """By default a model is pre-trained only if most of the patients have no label."""

@@ -48,7 +48,7 @@ class Predictor:
         cls, settings_json: str, weights: bytes, embed: Embed | None = None, device: str = "auto"
     ) -> Self:
         config, codebook, tensors, tasks, calibration = stored.load(settings_json, weights, embed)
-        networks = [network_for(tasks, config, codebook) for _ in range(config.members)]
+        networks = [network_for(tasks, config, codebook) for _ in range(config.members_for(len(tasks)))]
         nn.ModuleList(networks).to(choose_device(device)).eval().load_state_dict(tensors)
         return cls(config, tasks, codebook, networks, calibration)
 

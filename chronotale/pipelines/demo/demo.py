@@ -45,7 +45,7 @@ def _build(store: Store, simulated: int, progress: Progress) -> None:
     progress("Making patients", 2, 2)
     extract(store, Settings(), progress=progress)
     if MODEL not in (model.name for model in model_summaries(store)):
-        experiment = Experiment(tuple(OUTCOMES), config=RiskConfig(members=1, epochs=15))
+        experiment = Experiment(tuple(OUTCOMES), config=RiskConfig(members=1))
         train(store, MODEL, experiment, sources=[SIMULATED], progress=progress)
     predict(store, MODEL, sources=[SIMULATED], progress=progress)
     predict(store, MODEL, sources=[FICTIONAL], monthly=True, progress=progress)

@@ -1,6 +1,7 @@
 """The TALE-EHR paper's tables, for the database's cohort."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from chronotale.core.progress import Progress, silent
@@ -28,15 +29,14 @@ def evaluate_risk(
     progress: Progress = silent,
 ) -> str:
     """As Markdown. Nothing is stored."""
-    config, names = experiment.config, models or MODELS
+    members = experiment.config.members or 1
+    config, names = replace(experiment.config, members=members), models or MODELS
     configs, run, embed = (
         model_configs(names, config),
         Run(choose_device(experiment.device), progress),
         TextEncoder(config),
     )
-    budget = (
-        f"Each model is {config.members} network{'s' * (config.members > 1)} with {config.epochs} epochs."
-    )
+    budget = f"Each model is {members} network{'s' * (members > 1)} with {config.epochs} epochs."
     if list(experiment.tasks) == [NEXT_VISIT]:
         cohort = unlabelled_study(store, patients_of(store, sources), config, progress)[0].unlabelled
         rows: list[list[str | float]] = [

@@ -92,7 +92,7 @@ def train_predictor(
         epochs = epochs if pretrained else 0
     else:
         config, codebook = prepared(training, config, embed)
-    config = replace(config, pretraining_epochs=epochs)
+    config = replace(config, pretraining_epochs=epochs, members=config.members_for(len(tasks)))
     codebook.admit(patient.sequence for patient in tuning)
     samples = FineTuning(thinned(training, config.samples_a_patient), tuning, tasks, codebook, config, run)
     config, networks = _ensemble(samples, tasks, codebook, config, pretrained, run)
@@ -110,10 +110,11 @@ def _ensemble(
 ) -> tuple[RiskConfig, list[Network]]:
     """The first member is trained under each candidate config, and the others under the best."""
     candidates = config.candidates(is_pretrained=bool(pretrained))
-    count = len(candidates) + config.members - 1
+    members = config.members_for(len(tasks))
+    count = len(candidates) + members - 1
 
     def trained(own: RiskConfig, member: int, done: int) -> tuple[float, Network]:
-        own, part = replace(own, seed=own.seed * own.members + member), run.part(str(done), done, count)
+        own, part = replace(own, seed=own.seed * members + member), run.part(str(done), done, count)
         with seeded(own.seed):
             network = network_for(tasks, own, codebook).to(run.device)
             rates = network.rates(own)
@@ -126,7 +127,7 @@ def _ensemble(
 
     firsts = [trained(candidate, 0, done) for done, candidate in enumerate(candidates)]
     best = min(range(len(firsts)), key=lambda index: firsts[index][0])
-    others = [trained(candidates[best], n, len(firsts) + n - 1)[1] for n in range(1, config.members)]
+    others = [trained(candidates[best], n, len(firsts) + n - 1)[1] for n in range(1, members)]
     return candidates[best], [firsts[best][1], *others]
 
 
