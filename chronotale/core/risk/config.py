@@ -64,7 +64,7 @@ class RiskConfig:
     pretraining_rate: Rate = 3e-3
     visits: PositiveCount = 16  # the times in each record at which pre-training predicts
     code_weight: Rate = 1.0  # γ, which balances the two losses of either kind of pre-training
-    pretrained_weights: Literal["tuned", "frozen", "trained"] = "tuned"  # in fine-tuning; "tuned" tries both
+    pretrained_weights: Literal["tuned", "frozen", "trained", "unused"] = "tuned"  # "tuned" tries each
 
     # Fine-tuning
     epochs: PositiveCount | None = None  # by default, see `epochs_for`
@@ -116,9 +116,12 @@ class RiskConfig:
         found = [each for each in (lasso, dropout) if self.regularisation in (each.regularisation, "tuned")]
         if not is_pretrained:
             return found
-        trained = [replace(each, pretrained_weights="trained") for each in found]
-        frozen = [replace(found[-1], pretrained_weights="frozen")]
-        return {"tuned": trained + frozen, "frozen": frozen, "trained": trained}[self.pretrained_weights]
+        return [
+            replace(each, pretrained_weights=use)
+            for use in ("trained", "frozen", "unused")
+            for each in (found[-1:] if use == "frozen" else found)
+            if self.pretrained_weights in (use, "tuned")
+        ]
 
     def epochs_for(self, samples: int) -> int:
         """Enough to show about 1.5 million samples of all tasks together, in 3 to 15 epochs."""

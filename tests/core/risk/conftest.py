@@ -43,7 +43,13 @@ def trained(cohort, tasks):
     """Trains a small model with some settings changed."""
 
     def train(config=None, run=None, pretrained=None, **settings):
-        small = {"members": 1, "epochs": 1, "samples_a_patient": 4, "regularisation": "dropout"}
+        small = {
+            "members": 1,
+            "epochs": 1,
+            "samples_a_patient": 4,
+            "regularisation": "dropout",
+            "pretrained_weights": "trained",
+        }
         config, run = replace(config or RiskConfig(), **small | settings), run or Run(torch.device("cpu"))
         return train_predictor(cohort, tasks, config, random_embeddings, run, pretrained=pretrained)
 

@@ -26,7 +26,14 @@ from chronotale.pipelines.risk.train import Experiment, pretrain, train
 pytestmark = pytest.mark.slow
 
 SMALL = RiskConfig(
-    members=1, epochs=1, embeddings="random", regularisation="lasso", width=8, hidden=8, visits=2
+    members=1,
+    epochs=1,
+    embeddings="random",
+    regularisation="lasso",
+    pretrained_weights="trained",
+    width=8,
+    hidden=8,
+    visits=2,
 )
 
 

@@ -196,7 +196,9 @@ def _training_in_words(config: RiskConfig, study: Study, pretrained: Pretrained 
     elif config.pretraining_epochs:
         sentences.append(f"Pre-trained on {trained + len(study.unlabelled):,} patients.")
     if config.pretrained_weights == "frozen":
-        sentences.append("Only its last layer learned the task.")
+        sentences.append("The pre-trained weights stayed frozen.")
+    elif config.pretrained_weights == "unused":
+        sentences.append("The pre-trained weights did not help on the tuning split, and were not used.")
     if config.notes:
         sentences.append("It reads the events in notes too.")
     if tabled < trained:

@@ -19,7 +19,7 @@ from chronotale.core.risk.training.forecasting import ForecastHead, forecast_exa
 from chronotale.core.risk.training.loop import Loss, optimise
 from chronotale.core.risk.training.next_visits import first_logits, next_visit_loss, visit_examples
 
-_PROBE_RATE = 0.5  # of `task_rate`, for the last layers when all else is frozen
+_PROBE_RATE = 0.5  # of `task_rate`, for the layers that learn when the rest is frozen
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,6 @@ class Pretrained:
     def start(self, network: TaleEhr, config: RiskConfig) -> list[Rate]:
         """Sets the network's weights, each task's alike, and returns its rates for fine-tuning."""
         shared = {"events": network.events, "pairs": network.pairs}
-        copied: list[nn.Module] = []
         for attention, head in zip(network.attention_of, network.heads, strict=True):
             own = {"attention": attention, "readout.history": head.history, "readout.person": head.person}
             for part, module in (shared | own).items():
@@ -48,10 +47,9 @@ class Pretrained:
                 weights = {n.removeprefix(prefix): w for n, w in self.weights.items() if n.startswith(prefix)}
                 if module is not None and weights:
                     module.load_state_dict(weights)
-                    copied.append(module)
         if config.pretrained_weights == "trained":
             return network.rates(config)
-        layers = [layer for head in network.heads for layer in head.children() if layer not in copied]
+        layers = [layer for head in network.heads for layer in head.children() if layer is not head.history]
         for head in network.heads:
             nn.init.zeros_(head.layers[-1].get_parameter("weight"))
         return [Rate(network, 0), *(Rate(layer, config.task_rate * _PROBE_RATE) for layer in layers)]

@@ -118,7 +118,7 @@ def _ensemble(
         with seeded(own.seed):
             network = network_for(tasks, own, codebook).to(run.device)
             rates = network.rates(own)
-            if isinstance(network, TaleEhr) and pretrained:
+            if isinstance(network, TaleEhr) and pretrained and own.pretrained_weights != "unused":
                 rates = pretrained.start(network, own)
             elif isinstance(network, CehrBert):
                 loss, epochs = network.masked_word_loss, own.pretraining_epochs or 0
