@@ -25,7 +25,8 @@ _FIXED_BY_PRETRAINING = (
 class RiskConfig:
     network: Literal["tale-ehr", "lstm", "retain", "retainex", "dipole", "hitanet", "cehr-bert"] = "tale-ehr"
     seed: int = 0
-    members: PositiveCount = 5  # of the ensemble: networks from different seeds, averaged in log hazard
+    # The networks of the ensemble, from different seeds and averaged in log hazard. See `members_for`.
+    members: PositiveCount | None = None
 
     # The input
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # embeds the codes' descriptions
@@ -63,7 +64,7 @@ class RiskConfig:
     pretraining_rate: Rate = 3e-3
     visits: PositiveCount = 16  # the times in each record at which pre-training predicts
     code_weight: Rate = 1.0  # γ, which balances the two losses of either kind of pre-training
-    pretrained_weights: Literal["tuned", "frozen", "trained"] = "tuned"  # in fine-tuning; "tuned" tries both
+    pretrained_weights: Literal["tuned", "frozen", "trained", "unused"] = "tuned"  # "tuned" tries each
 
     # Fine-tuning
     epochs: PositiveCount | None = None  # by default, see `epochs_for`
@@ -115,13 +116,20 @@ class RiskConfig:
         found = [each for each in (lasso, dropout) if self.regularisation in (each.regularisation, "tuned")]
         if not is_pretrained:
             return found
-        trained = [replace(each, pretrained_weights="trained") for each in found]
-        frozen = [replace(found[-1], pretrained_weights="frozen")]
-        return {"tuned": trained + frozen, "frozen": frozen, "trained": trained}[self.pretrained_weights]
+        return [
+            replace(each, pretrained_weights=use)
+            for use in ("trained", "frozen", "unused")
+            for each in (found[-1:] if use == "frozen" else found)
+            if self.pretrained_weights in (use, "tuned")
+        ]
 
     def epochs_for(self, samples: int) -> int:
-        """Enough to show about two million samples of all tasks together, in 3 to 12 epochs."""
-        return self.epochs or min(12, max(3, round(2_000_000 / max(samples, 1))))
+        """Enough to show about 1.5 million samples of all tasks together, in 3 to 15 epochs."""
+        return self.epochs or min(15, max(3, round(1_500_000 / max(samples, 1))))
+
+    def members_for(self, tasks: int) -> int:
+        """Five, or as few as two for many tasks, each of which makes every network slower."""
+        return self.members or min(5, max(2, 20 // tasks))
 
     def pretraining_epochs_for(self, labelled: int, unlabelled: int) -> int:
         """By default a model is pre-trained only if most of the patients have no label."""
