@@ -38,7 +38,8 @@ def test_mimic_and_notes_from_import_to_risks(chronotale, data, tmp_path):
     assert "small cohort" in chronotale("train", "--name", "first", "--task", "readmission", *QUICK).stderr
     assert "small cohort" in chronotale("predict", "--model", "first", "--out", "risk.csv").stderr
     rows = list(csv.DictReader((tmp_path / "risk.csv").open(encoding="utf-8")))
-    assert (len(rows), {row["horizon_days"] for row in rows}) == (260, {"30"})
+    # Two more discharges are at ages that the model did not learn from.
+    assert (len(rows), {row["horizon_days"] for row in rows}) == (258, {"30"})
     assert all(0 < float(row["risk"]) < 1 for row in rows)
     assert counts(chronotale).items() >= {"patients": 105, "encounters": 275, "notes": 5, "models": 1}.items()
 
@@ -58,7 +59,7 @@ def test_labels_and_asked_times(chronotale, simulated, tmp_path):
     chronotale("predict", "--model", "m", "--at", "labels.csv", "--out", "risk.csv")
     rows = list(csv.DictReader((tmp_path / "risk.csv").open(encoding="utf-8")))
     assert (len(rows), {(row["time"], row["horizon_days"]) for row in rows}) == (
-        120,
+        110,  # ten had died by then
         {("2020-01-01 08:00", "")},
     )
 
