@@ -16,17 +16,18 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.report import ModelReport, TaskReport, unknown_code_warnings
-from chronotale.db.jobs import Job, alive, last_ended
+from chronotale.db.jobs import Job, alive
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.jobs import jobs
 from chronotale.db.tables.models import model_patients, models, predictions, risk_curves
+from chronotale.db.tables.records import patients
 
 _REPORT = TypeAdapter(ModelReport)
 _LONGEST_NAME = 100
 _ROWS_AT_ONCE = 10_000
-OUT_OF_DATE = "Data has been imported since this was worked out. Run “chronotale predict” again."
+OUT_OF_DATE = "The record has changed since this was worked out. Run “chronotale predict” again."
 
 
 class _Definitions(BaseModel):
@@ -184,7 +185,7 @@ def storing_risks(
 
     The patients in `replacing` then lose this model's earlier curves. Those of the others gain points.
     """
-    key = job.key  # so that a curve can tell when it was computed
+    key = job.key
     with store.writing() as connection:
         connection.execute(predictions.insert().values(key=key, model_key=model.key, job_key=job.key))
         at_work = sa.exists().where(jobs.c.key == predictions.c.job_key, alive())
@@ -211,18 +212,9 @@ def storing_risks(
 
 def patient_risks(store: Store, patient: StoredPatient) -> list[RiskCurve]:
     """A curve for each model, task and horizon. Of two risks at one time, the later run's stands."""
-    is_a_run = jobs.c.kind == "predict"
-    started = sa.func.coalesce(
-        sa.select(jobs.c.started).where(is_a_run, jobs.c.key == predictions.c.key).scalar_subquery(),
-        # A prediction from an earlier release does not share its job's key.
-        sa.select(sa.func.max(jobs.c.started))
-        .where(is_a_run, jobs.c.key.not_in(sa.select(predictions.c.key).correlate(None)))
-        .scalar_subquery(),
-        type_=sa.DateTime,
-    )
-    imported = last_ended(store, ["import"])
+    updated = sa.select(patients.c.updated).where(patients.c.key == patient.key).scalar_subquery()
     query = (
-        sa.select(models.c.name, risk_curves, started.label("started"))
+        sa.select(models.c.name, risk_curves, predictions.c.at, updated.label("updated"))
         .select_from(risk_curves.join(predictions).join(models))
         .where(risk_curves.c.patient_key == patient.key, predictions.c.job_key.is_(None))
         .order_by(models.c.key.desc(), risk_curves.c.task, predictions.c.key)
@@ -233,7 +225,7 @@ def patient_risks(store: Store, patient: StoredPatient) -> list[RiskCurve]:
         for row in connection.execute(query):
             times = list(map(datetime.fromisoformat, row.times))
             warnings[row.name] = tuple(unknown_code_warnings(row.unknown_share))
-            if imported and row.started and imported > row.started:
+            if row.updated and row.updated > (row.at or datetime.min):
                 out_of_date.add((row.name, row.task))
             for horizon, risks in row.risks:
                 points[row.name, row.task, horizon].update(zip(times, risks, strict=True))
