@@ -33,15 +33,25 @@ def says_no_more(item: Item, other: Item) -> bool:
 def without_repeats(series: Mapping[SeriesKey, Sequence[Item]]) -> dict[SeriesKey, Sequence[Item]]:
     """A series that only notes give joins the coded one, or else the fullest, of the same thing."""
     found = dict(series)
-    leaders: dict[EventKind, list[SeriesKey]] = defaultdict(list)
     named = {key: fullest(items) for key, items in series.items() if _is_named_many_ways(items[-1])}
-    for key, item in sorted(named.items(), key=lambda pair: (not pair[1].coded, -len(pair[1].label))):
-        fitting = (each for each in leaders[item.kind] if says_no_more(item, named[each]))
-        if not item.coded and (leader := next(fitting, None)):
+    keys = sorted(named, key=lambda key: (not named[key].coded, -len(named[key].label)))
+    leaders: dict[tuple[EventKind, str], list[int]] = defaultdict(list)
+    for at, key in enumerate(keys):
+        item, terms = named[key], _index_terms(named[key])
+        near = () if item.coded else sorted({each for term in terms for each in leaders[item.kind, term]})
+        if leader := next((keys[each] for each in near if says_no_more(item, named[keys[each]])), None):
             found[leader] = in_order([*found[leader], *found.pop(key)])
         else:
-            leaders[item.kind].append(key)
+            for term in terms:
+                leaders[item.kind, term].append(at)
     return found
+
+
+def _index_terms(item: Item) -> set[str]:
+    """Two names of one thing share at least one of these."""
+    said = item_concept(item)
+    category = said.concept.icd10[:3] if said.concept else ""
+    return {said.key, category, *without(key_words(item.label), "sides")} - {""}
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:
