@@ -88,20 +88,24 @@ def least_sure(store: Store, limit: int, *, uncorrected: bool = False) -> list[t
 def open_notes(
     store: Store,
     layer: str,
+    beside: int,
     *,
     words: Sequence[str] = (),
     among: Sequence[int] | None = None,
     after: int = 0,
     limit: int | None = None,
 ) -> list[int]:
-    """The keys, in order, of the notes that await a sign-off in this layer, and hold all the words."""
-    blind = notes.c.key.in_(sa.select(batch_notes.c.note_key).join(batches).where(batches.c.blind))
+    """The keys, in order, of the notes that await a sign-off in this layer, and hold all the words.
+
+    A blind layer reaches only as far as the batch of the note that they are `beside`.
+    """
+    its_batch = sa.select(batch_notes.c.batch_key).where(batch_notes.c.note_key == beside).correlate(None)
+    fellows = sa.select(batch_notes.c.note_key).where(batch_notes.c.batch_key.in_(its_batch))
     query = (
         sa.select(notes.c.key)
         .join(extractions)
-        .where(
-            is_current, ~_is_signed_in(layer), ~blind if layer == SHARED_LAYER else blind, notes.c.key > after
-        )
+        .where(is_current, ~_is_signed_in(layer), notes.c.key > after)
+        .where(notes.c.key.not_in(hidden_notes(store)) if layer == SHARED_LAYER else notes.c.key.in_(fellows))
         .where(*(notes.c.text.icontains(word, autoescape=True) for word in words))
         .where(sa.true() if among is None else notes.c.key.in_(among))
     )

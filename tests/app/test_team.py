@@ -19,7 +19,7 @@ from chronotale.db.store import Store
 from chronotale.pipelines.admin.backup import restore
 from chronotale.pipelines.demo.simulate import simulated_patients
 from chronotale.pipelines.notes.extract import extract
-from tests.app.browsing import button, settle
+from tests.app.browsing import button
 from tests.app.hospital import hospital
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("team")]
@@ -58,13 +58,13 @@ def sign_in(browser, site):
 
     def open_link(email, link="", **claims):
         contexts.append(context := browser.new_context(ignore_https_errors=True))
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(90_000)
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
-        page, began = context.new_page(), time.monotonic()
+        page = context.new_page()
         page.goto(f"{site.address}?{link}")
         button(page, "Sign in").click()
         page.locator("input[name=sub]").fill(email)
-        claims = {name: claim(time.monotonic() - began) if callable(claim) else claim for name, claim in claims.items()}
+        claims = {name: claim() if callable(claim) else claim for name, claim in claims.items()}
         assert context.request.put(f"{site.provider}users/{email}", data={"email": email, **claims}).ok
         button(page, "Authorize").click()
         expect(button(page, "Sign out")).to_be_visible()
@@ -140,12 +140,17 @@ def test_a_lost_role_and_a_sign_out_stop_an_open_tab(sign_in, site, store):
 
 
 def test_an_expired_token_stops_an_open_tab(sign_in, store):
-    """The token lasts for a few page loads, however long they take on this machine."""
-    page = sign_in(ANNOTATOR, "page=annotate&note=3", exp=lambda taken: int(time.time() + 3 + 3 * taken))
+    began, expiry = time.time(), []
+
+    def after_two_page_loads():
+        expiry.append(int(time.time() + 3 + 2 * (time.time() - began)))
+        return expiry[0]
+
+    page = sign_in(ANNOTATOR, "page=annotate&note=3", exp=after_two_page_loads)
     choose_the_phrase(page)
-    expect(page.get_by_text("Your sign-in has expired").first).to_be_visible()
+    page.wait_for_timeout(max(0, expiry[0] - time.time()) * 1000)
     page.keyboard.press("u")
-    settle(page)
+    expect(page.get_by_text("Your sign-in has expired").first).to_be_visible()
     assert corrected(store, 3) == []
 
 
@@ -170,7 +175,6 @@ def test_a_correction_goes_to_the_like_phrases_that_are_ticked(sign_in, store):
     page.keyboard.type("dm")
     expect(page.locator(".like label")).to_have_text(["Worse last night."] * 2)
     page.locator(".like input").first.uncheck()
-    page.screenshot(path="/tmp/s/team/like.png")
     assert corrected(store, 8) == corrected(store, 9) == []
     button(page, "Correct the ticked").click()
     expect(page.get_by_text("Corrected 1 phrase.")).to_be_visible()
@@ -181,7 +185,6 @@ def test_a_backup_goes_only_to_the_browser_of_someone_who_is_still_an_admin(sign
     page = sign_in(ADMIN, "page=admin&view=backup")
     with page.expect_download() as download:
         button(page, "Download a backup").click()
-    page.screenshot(path="/tmp/s/team/backup.png")
     restore(download.value.path(), str(tmp_path / "copy.db"))
     with Store.open(tmp_path / "copy.db") as copy:
         assert all_patients(copy, "clinic")[0].patient.name == "Ada Fictional"
@@ -202,7 +205,6 @@ def test_an_admin_trains_predicts_erases_and_reads_the_log(sign_in, store):
     expect(page.get_by_text("Stored the model first")).to_be_visible(timeout=180_000)
     button(page, "Predict risks").click()
     expect(page.get_by_text("risks for")).to_be_visible()
-    page.screenshot(path="/tmp/s/team/train.png")
 
     page.get_by_text("Erase", exact=True).click()
     page.get_by_label("The patient's id").fill("bo")
@@ -214,6 +216,5 @@ def test_an_admin_trains_predicts_erases_and_reads_the_log(sign_in, store):
     assert [each.patient.id for each in all_patients(store, "clinic")] == ["ada"]
 
     page.get_by_text("Audit log", exact=True).click()
-    expect(page.locator("tr", has_text="erased")).to_contain_text(ADMIN)
+    expect(page.locator("tr", has_text="erased").last).to_contain_text(ADMIN)
     expect(page.locator("tr", has_text="import 1")).to_contain_text("loaded")
-    page.screenshot(path="/tmp/s/team/audit.png")

@@ -80,9 +80,12 @@ def learn(
         heads = heads.taking(each.task, each.heads) if each.is_better else heads
 
     weights, adopted = heads.as_bytes(), False
-    if not any(each.is_better for each in tried):
+    is_stale = (
+        in_use is own.heads and adopted_heads(store) is not None
+    )  # which the encoder's own then replace
+    if not (is_stale or any(each.is_better for each in tried)):
         decision = "Kept the heads in use, for the new ones are no better."
-    elif weights == in_use.as_bytes():
+    elif weights == in_use.as_bytes() and not is_stale:
         decision = "Kept the heads in use, which have learned all this already."
     elif dry_run:
         decision = "Run it without --dry-run to adopt the heads that are better."

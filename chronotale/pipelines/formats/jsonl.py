@@ -67,10 +67,17 @@ def write(document: Document, *, with_text: bool) -> str:
     return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
 
 
+def _offset(given: Any) -> int:
+    try:
+        return int(given)
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError(f"an offset is {str(given)[:20]!r}. Offsets are whole numbers.") from None
+
+
 def _quotes(kind: str, records: Iterable[Mapping[str, Any]]) -> Iterator[Quote]:
     for number, record in enumerate(records, 1):
         if isinstance(words := record.get("text"), str) and words:
-            yield Quote(f"{kind} {number}", [Span(int(record["start"]), int(record["end"]))], words)
+            yield Quote(f"{kind} {number}", [Span(_offset(record["start"]), _offset(record["end"]))], words)
 
 
 def _read_time(record: Mapping[str, Any]) -> TimeAnnotation:
@@ -78,8 +85,8 @@ def _read_time(record: Mapping[str, Any]) -> TimeAnnotation:
     if record.get("type") and not time_type(record["type"]):
         raise ValueError(f"{record['type']!r} is no type of time. Use DATE, TIME, DURATION or SET.")
     return TimeAnnotation(
-        start=int(record["start"]),
-        end=int(record["end"]),
+        start=_offset(record["start"]),
+        end=_offset(record["end"]),
         optional=bool(record.get("optional")),
         type=time_type(record.get("type")),
         values=tuple(
@@ -102,8 +109,8 @@ def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
         Assertion.NEGATED if record.get("negated") else Assertion(record.get("assertion") or "present")
     )
     return EventAnnotation(
-        start=int(record["start"]),
-        end=int(record["end"]),
+        start=_offset(record["start"]),
+        end=_offset(record["end"]),
         optional=bool(record.get("optional")),
         kind=EventKind(kind.lower()) if kind else None,
         assertion=assertion,

@@ -23,14 +23,12 @@ class _Counting:
         return Span(self.ours(span.start), self.ours(span.end))
 
 
-def aligned(document: Document, *, slips: float = 0.0) -> Document:
-    """With offsets that count code points in its text. `slips` is the share of quotes that may still misfit.
+def aligned(document: Document, *, exact: bool = False, slips: float = 0.0) -> Document:
+    """With offsets that count code points in its text. Unless `exact`, a share of `slips` may misfit.
 
     The words that the file quotes decide. Where it quotes none, spans are expected to hold whole words.
     """
     text, quotes, spans = document.text, document.quotes, _spans(document)
-    if not text:
-        return _within(document)
 
     def misfits(counting: _Counting) -> int:
         if quotes:
@@ -40,7 +38,7 @@ def aligned(document: Document, *, slips: float = 0.0) -> Document:
     ours = _Counting("", int)
     if not (wrong := misfits(ours)) or (not quotes and document.annotated_length == len(text)):
         return _within(document)
-    allowed = slips * len(quotes) if quotes else wrong // 4
+    allowed = slips * len(quotes) * (not exact) if quotes else wrong // 4
     # With no quote to confirm it, one odd span is too little to blame on a cause that the text does not show.
     best = min([ours, *_countings(text, unseen=bool(quotes) or wrong > 1)], key=misfits)
     if misfits(best) <= allowed:
@@ -51,6 +49,8 @@ def aligned(document: Document, *, slips: float = 0.0) -> Document:
             f"{first.name} quotes other words than the text has there, whether offsets count characters, "
             "UTF-16 units or bytes, with LF or CRLF. Restore the text that was annotated."
         )
+    if exact and not document.scate and wrong > len(spans) / 2:
+        raise ValueError("most of its spans cut words in two. Restore the text that was annotated.")
     return _within(document)
 
 
@@ -133,7 +133,7 @@ def _spans(document: Document) -> list[Span]:
 
 def _within(document: Document) -> Document:
     for start, end in _spans(document):
-        if not 0 <= start <= end or (document.text and end > len(document.text)):
+        if not 0 <= start <= end <= len(document.text):
             raise ValueError(
                 f"the span {start}-{end} lies outside the text. Offsets count characters from 0."
             )

@@ -47,7 +47,7 @@ def read_corpus(
     """The annotated documents in a file, a folder or a zip. Any fault is raised, so none is read in part.
 
     Predictions may come without their text: pass `needs_text=False`, and such a text is empty. With `exact`,
-    not even an i2b2 file may misquote its text.
+    offsets that are still in doubt after repair are a fault too.
     """
     found = False
     with _unzipped(path) as root:
@@ -129,9 +129,14 @@ class Reader:
                     record if self.needs_text else {"text": ""} | record, day_first=self.day_first
                 )
                 document = jsonl.read(note, record) if self.with_annotations else unannotated(note)
-                yield aligned(document)
+                yield self._aligned(document)
             except ValueError as error:
                 yield Fault(name, str(error), line)
+
+    def _aligned(self, document: Document, slips: float = 0) -> Document:
+        return (
+            aligned(document, exact=self.exact, slips=slips) if document.text or self.needs_text else document
+        )
 
     def _notes(self, file: Path) -> Iterator[Document | Fault]:
         if _is_anafora_text(file) or (notes.holds_notes(file.name) and not notes.is_json_lines(file.name)):
@@ -160,8 +165,8 @@ class Reader:
             if isinstance(document, Document):
                 document = document if self.with_annotations else unannotated(document)
                 notes.check_length(document.text)
-                is_i2b2 = file.suffix.lower() in _XML_SUFFIXES  # the only XML that quotes its text
-                return aligned(document, slips=i2b2.SLIPS if is_i2b2 and not self.exact else 0)
+                is_xml = file.suffix.lower() in _XML_SUFFIXES  # of which only i2b2's quotes its text
+                return self._aligned(document, i2b2.SLIPS if is_xml else 0)
             return document
         except UnicodeDecodeError:
             return Fault(str(file), NOT_TEXT)

@@ -36,7 +36,7 @@ def correction_at(note: TaggedNote, span: Span) -> Correction:
 def notes_to_search(store: Store, note: TaggedNote, change: Correction, after: int) -> list[int]:
     """The keys of the next notes that may hold its words."""
     words = note.stored.note.text[slice(*change.span)].split()
-    return open_notes(store, note.layer, words=words, after=after, limit=NOTES_AT_ONCE)
+    return open_notes(store, note.layer, note.stored.key, words=words, after=after, limit=NOTES_AT_ONCE)
 
 
 def like_phrases(
@@ -45,7 +45,7 @@ def like_phrases(
     """The change for each like phrase in those notes that are still open. What a person decided stays."""
     words = note.stored.note.text[slice(*change.span)].split()
     pattern = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, words)) + r"(?!\w)", re.IGNORECASE)
-    stored = notes_by_key(store, open_notes(store, note.layer, among=keys))
+    stored = notes_by_key(store, open_notes(store, note.layer, note.stored.key, among=keys))
     for other in tagged_notes(store, stored, note.layer):
         decided = [each.span for each in in_force(other.log) if each.field.decides is change.field.decides]
         spans = (Span(*found.span()) for found in pattern.finditer(other.stored.note.text))

@@ -30,14 +30,18 @@ def brat(text, marks):
 
 
 def i2b2(text, marks):
-    tags = "".join(f'<EVENT id="E{a}" start="{a}" end="{b}" text="{word}" type="PROBLEM"/>' for a, b, word in marks)
+    tags = "".join(
+        f'<EVENT id="E{a}" start="{a}" end="{b}" text="{word}" type="PROBLEM"/>' for a, b, word in marks
+    )
     root = "ClinicalNarrativeTemporalAnnotation"
     return {"n.xml": f"<{root}><TEXT><![CDATA[{text}]]></TEXT><TAGS>{tags}</TAGS></{root}>"}
 
 
 def anafora(text, marks):
     """It quotes no words."""
-    entities = "".join(f"<entity><id>{a}</id><span>{a},{b}</span><type>EVENT</type></entity>" for a, b, _ in marks)
+    entities = "".join(
+        f"<entity><id>{a}</id><span>{a},{b}</span><type>EVENT</type></entity>" for a, b, _ in marks
+    )
     return {"n": text, "n.Temporal.ann.completed.xml": f"<data><annotations>{entities}</annotations></data>"}
 
 
@@ -81,3 +85,9 @@ def test_a_document_moves_onto_a_copy_with_other_white_space_and_no_other(tmp_pa
     document = read(tmp_path, jsonl(TEXT, offsets(TEXT, "utf-32-le")))
     assert marked(on_text(document, f"\ufeff\n{CRLF}\n")) == WORDS
     assert on_text(document, TEXT.replace("one", "two")) is None
+
+
+@pytest.mark.parametrize("text", [TEXT.replace("one", "number one"), ""])
+def test_annotations_that_quote_nothing_must_still_fit_their_text(tmp_path, text):
+    with pytest.raises(ChronotaleError, match="cut words"):
+        read(tmp_path, anafora(text, offsets(TEXT, "utf-32-le")))

@@ -25,13 +25,17 @@ FLU, NIGHT = Span(0, 3), Span(4, 14)
 
 
 def test_like_phrases_are_the_same_words_read_the_same_way_in_open_notes(store):
+    store = store.as_user("ann")
+
     def tagged(key):
         return tagged_notes(store, notes_by_key(store, [key]))[0]
 
     def offered(span):
         change = correction_at(own := tagged(2), span)
         found = like_phrases(store, own, change, notes_to_search(store, own, change, 0))
-        return [(note.stored.note.id, each.span.start, each.after) for note, changes in found for each in changes]
+        return [
+            (note.stored.note.id, each.span.start, each.after) for note, changes in found for each in changes
+        ]
 
     load_records(store, "clinic", [Note(patient_id="p", id=name, text=text) for name, text in TEXTS.items()])
     extract(store, Settings(), rules_only=True)

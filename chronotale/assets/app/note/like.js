@@ -32,6 +32,7 @@ export function likeActions(open) {
  * @param {OpenNote} open
  * @param {Span} span
  * @param {number} after The key of the last note that has been searched.
+ * @returns {Promise<unknown>}
  */
 async function preview(open, span, after) {
   const [panel, note] = [likePanel(open), open.now.note.key];
