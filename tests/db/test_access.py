@@ -50,7 +50,12 @@ def test_roles_hold_where_data_is_read_and_written(ward, tmp_path):
         with pytest.raises(ChronotaleError, match=f"role {needed.name.lower()}"):
             act(ward.as_user("someone", Role(needed - 1)))
         act(ward.as_user("someone", needed))
-    assert [entry.action for entry in entries(ward, who="someone")] == ["changed", "exported", "erased", "scrubbed"]
+    assert [entry.action for entry in entries(ward, who="someone")] == [
+        "changed",
+        "exported",
+        "erased",
+        "scrubbed",
+    ]
 
 
 def test_undo_takes_back_ones_own_last_step(ward):

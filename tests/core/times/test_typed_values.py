@@ -11,7 +11,12 @@ from chronotale.core.tagging import interpret
 from chronotale.core.times import Settings, parse
 from chronotale.core.times.normaliser.typed_values import checked_value
 
-DATES = NoteDates(**{k: Moment.parse(v) for k, v in {"note_time": "2024-03-13", "admitted": "2024-03-01", "born": "1960-01-01"}.items()})
+DATES = NoteDates(
+    **{
+        k: Moment.parse(v)
+        for k, v in {"note_time": "2024-03-13", "admitted": "2024-03-01", "born": "1960-01-01"}.items()
+    }
+)
 
 
 @pytest.mark.parametrize(

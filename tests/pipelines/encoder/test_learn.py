@@ -1,4 +1,4 @@
-"""`learn`, on a site whose convention is that "in N weeks" is a duration."""
+"""`learn`, on sites whose conventions are not ours."""
 
 from dataclasses import replace
 
@@ -7,7 +7,8 @@ import pytest
 from chronotale.core.corrections import Correction, Field
 from chronotale.core.encoder import Encoder
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import Note
+from chronotale.core.records import Note, NoteDates
+from chronotale.core.tagging import Tagger
 from chronotale.core.times import Settings
 from chronotale.db.corrections import add_correction
 from chronotale.db.heads import adopt_heads, adopted_heads, undo_heads
@@ -52,7 +53,41 @@ def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
         learned = learn(store)
         assert learned.adopted, learned.as_text()
         assert durations(unseen) >= before + len(unseen) / 3
+        assert not learn(store).adopted  # there is nothing new
+        elsewhere = Tagger.load(Settings(), heads=adopted_heads(store)).tag(
+            "She came on 3 March 2024, and takes it twice a day. She fell two days ago.", NoteDates()
+        )
+        assert [time.type for time in elsewhere.times] == ["DATE", "SET", "DATE"]
         assert (undo_heads(store), adopted_heads(store), durations(unseen)) == (True, None, before)
+
+
+@pytest.mark.slow
+def test_only_the_head_that_is_better_on_notes_kept_aside_is_adopted(tmp_path):
+    """The site marks no test. Its types follow no rule: each phrase is retyped in one note alone."""
+    tests = ("biopsy", "CT scan", "MRI", "ultrasound", "chest X-ray", "colonoscopy", "ECG", "culture")
+    days = ("today", "yesterday", "on Monday", "in 2019", "last week", "on 3 May", "two days ago", "in June")
+    texts = [f"Her {test} showed pneumonia. " + " ".join(f"Home {day}." for day in days) for test in tests]
+    with Store.open(tmp_path / "site.db", create=True) as store:
+        load_records(store, "site", [Note(patient_id="1", id=text, text=text) for text in texts])
+        extract(store, Settings())
+        *seen, unseen = patient_notes(store, all_patients(store)[0].key)
+        for number, note in enumerate(tagged_notes(store, seen)):
+            changes = [
+                Correction(note.tagging.events[0].span, Field.EVENT_KIND, "test", None),
+                Correction(
+                    note.tagging.times[number].span,
+                    Field.TIME_TYPE,
+                    "DATE",
+                    ("SET", "TIME", None)[number % 3],
+                ),
+            ]
+            add_correction(store, note.stored.key, *changes, seen=0)
+        learned = learn(store)
+        assert {each.task.name: each.is_better for each in learned.trials} == {"types": False, "events": True}
+        extract(store, Settings())
+        (after,) = tagged_notes(store, [unseen])
+        assert [event.text for event in after.tagging.events if event.kind != "encounter"] == ["pneumonia"]
+        assert [time.type for time in after.tagging.times] == ["DATE"] * len(days)
 
 
 def test_heads_of_an_earlier_encoder_are_set_aside_with_a_word(tmp_path):

@@ -24,6 +24,7 @@ PHRASE_FEATURES = 8
 ANSWERS = (*TYPES, None)  # of a phrase, where None is "not a time"
 
 _SUREST = 4.0  # log odds, so that a few corrections can outweigh any reading
+_TO_DROP = 0.75  # the chance that it is no time, since a lost time is harder to notice than an extra one
 _NUMBER = re.compile(r"\d+")
 
 
@@ -39,7 +40,12 @@ def phrase_buckets(note: "ParsedNote", phrase: "Phrase") -> Ints:
         f"tree {type(phrase.tree).__name__}",
     ]
     features += [f"before {before}", f"next {context.next}", f"pair {before} {words[-1]}"]
-    return _buckets(f"{phrase.type} {feature}" for feature in features)
+    return _buckets(f"{phrase.type} {phrase.ambiguous} {feature}" for feature in features)
+
+
+def phrase_state(phrase: "Phrase", mean: Float32Array) -> Float32Array:
+    """A phrase that the rules are sure of goes by its words alone, or lessons spread to every date."""
+    return mean if phrase.ambiguous else np.zeros_like(mean)
 
 
 def word_buckets(words: Words) -> Ints:
@@ -57,6 +63,12 @@ def prior_logits(phrase: "Phrase", stretch_odds: float | None) -> Float32Array:
         for answer, odds in ((point_type(phrase), -stretch_odds), (TimeType.DURATION, stretch_odds)):
             logits[ANSWERS.index(answer)] = np.clip(odds, -_SUREST, 0)
     return logits
+
+
+def likeliest(chances: Float32Array) -> tuple[TimeType | None, float]:
+    """One of `ANSWERS`, with its chance."""
+    best = len(TYPES) if chances[-1] >= _TO_DROP else int(chances[:-1].argmax())
+    return ANSWERS[best], round(float(chances[best]), 3)
 
 
 def point_type(phrase: "Phrase") -> TimeType:

@@ -17,9 +17,10 @@ from chronotale.core.encoder.inference.checkpoint import (
 )
 from chronotale.core.encoder.inference.classifiers import Classifier, classifier_from
 from chronotale.core.encoder.inference.conventions import (
-    ANSWERS,
     BUCKETS,
+    likeliest,
     phrase_buckets,
+    phrase_state,
     point_type,
     prior_logits,
 )
@@ -107,11 +108,11 @@ class Encoder:
     def _guess(self, note: "ParsedNote", phrase: "Phrase", noted: _Noted) -> TypeGuess | None:
         odds = ambiguous_odds(phrase, noted.odds)
         if (site := self.heads.site.get(TIME_TYPES.name)) is not None:
-            taught = site[phrase_buckets(note, phrase)].sum(0) + noted.state @ site[BUCKETS:]
-            chances = softmax(prior_logits(phrase, odds) + taught)
-            return TypeGuess(
-                phrase.span, ANSWERS[chances.argmax()], round(float(chances.max()), 3), noted.attended
+            taught = (
+                site[phrase_buckets(note, phrase)].sum(0) + phrase_state(phrase, noted.state) @ site[BUCKETS:]
             )
+            chances = softmax(prior_logits(phrase, odds) + taught)
+            return TypeGuess(phrase.span, *likeliest(chances), noted.attended)
         if odds is None:
             return None
         chosen = TimeType.DURATION if odds > 0 else point_type(phrase)

@@ -13,6 +13,7 @@ from chronotale.core.encoder.inference.conventions import (
     ANSWERS,
     PHRASE_FEATURES,
     phrase_buckets,
+    phrase_state,
     prior_logits,
     word_buckets,
 )
@@ -103,7 +104,7 @@ def _inputs(
     if task is TIME_TYPES:
         phrases = [each for each in note.phrases if each.span in seen.phrases]
         spans = [each.span for each in phrases]
-        states = [seen.phrases[span].mean for span in spans]
+        states = [phrase_state(each, seen.phrases[each.span].mean) for each in phrases]
         buckets = [phrase_buckets(note, each) for each in phrases]
         rows = [
             prior_logits(each, ambiguous_odds(each, own.stretch_odds(seen.phrases[each.span])))
