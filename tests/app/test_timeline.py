@@ -108,11 +108,13 @@ def test_a_click_on_a_stay_fits_it_and_the_rows_and_details_follow(page, visit):
     expect(page.locator(".details")).to_contain_text("4 of 4 are in the window")
     page.get_by_label("Window").select_option(label="1 Mar 2021: Pneumonia")
     expect(page.locator(".details")).to_contain_text("2 of 4 are in the window")
+    expect(row(page, "Heparin")).to_have_count(1)
     page.get_by_label("Window").select_option(label="Whole record")
     expect(row(page, "Heparin")).to_have_count(0)
     click_mark(page, "Pneumonia")
     expect(window_of(page)).to_have_text("28 Feb 2021 to 10 Mar 2021")
     expect(row(page, "Heparin").locator(".name")).to_have_text("Heparin")  # one row, by its concept's name
+    expect(row(page, "Hemodialysis")).to_have_count(1)  # and not again as a short course
     point_at(page, "Creatinine", ".high")
     expect(page.locator(".reading")).to_have_text("3.1 mg/dL high")
     button(page, "Count days from here").click()

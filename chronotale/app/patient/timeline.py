@@ -72,7 +72,7 @@ def _timeline(view: View, axis: Axis, versions: Mapping[str, str]) -> dict[str, 
         "order": list(rows),
         "rows": [row.data for row in rows.values() if versions.get(row.id) != row.data["version"]],
         "opening": [row.id for row in view.opening_rows(axis)],
-        "background": [one.id for one in view.series if one.ranked.importance <= 0],
+        "background": view.background(axis),
         "windows": [(name, seconds(window.start), seconds(window.end)) for name, window in windows.items()],
         "now": None if axis.origin or view.now.year == 1 else seconds(view.now),
         "notes": [

@@ -89,6 +89,17 @@ class View:
         own = (row for row in rows.values() if row.lane is Lane.DUE or row.is_a_long_course)
         return [*filter(None, told), *(row for row in own if self.sensitive or not row.sensitive)]
 
+    def background(self, axis: Axis) -> list[str]:
+        """The ids of the rows that no window shows unasked. What was ordered or measured is never one."""
+        rows = self.rows(axis).values()
+        short = [row.id for row in rows if row.lane is Lane.TREATMENT and not row.is_a_long_course]
+        return short + [
+            one.id
+            for one in self.series
+            if one.ranked.importance <= 0
+            and not (one.lane in (Lane.DRUGS, Lane.RESULTS) and one.items[-1].coded)
+        ]
+
     def windows(self, axis: Axis) -> dict[str, Interval]:
         if axis not in self._windows:
             times = (keyed.note.dates.note_time for keyed in self.notes if not axis.origin)

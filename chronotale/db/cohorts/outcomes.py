@@ -86,7 +86,9 @@ def _label(row: sa.RowMapping, time: int | None) -> bool | LeftOut:
 
 def _ends_of_follow_up() -> list[sa.Label[Any]]:
     def last(table: sa.Table, time: sa.ColumnElement[Any]) -> sa.ScalarSelect[Any]:
-        return sa.select(sa.func.max(time)).where(table.c.patient_key == patients.c.key).scalar_subquery()
+        stands = [~table.c.superseded] if "superseded" in table.c else []
+        own = table.c.patient_key == patients.c.key
+        return sa.select(sa.func.max(time)).where(own, *stands).scalar_subquery()
 
     return [
         epoch(patients.c.died).label("died"),

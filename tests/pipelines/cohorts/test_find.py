@@ -91,12 +91,12 @@ def test_other_steps_and_filters(ward):
     assert len(found(ward, *BLED, min_age=69, max_age=69, sex="female")) == 3
 
 
-def test_a_code_for_a_bleeding_ulcer_is_a_bleed(store):
-    ulcer = (
-        EventKind.PROBLEM,
-        Code("ICD10CM", "K264", "Chronic or unspecified duodenal ulcer with hemorrhage"),
-    )
-    load_records(store, "ward", [event("p", WARFARIN, "2020-01-01"), event("p", ulcer, "2020-01-09")])
+@pytest.mark.parametrize(
+    ("code", "name"), [("K264", "Chronic or unspecified duodenal ulcer with hemorrhage"), ("K921", "Melena")]
+)
+def test_a_bleed_is_found_under_its_cause_and_its_sign(store, code, name):
+    bleed = EventKind.PROBLEM, Code("ICD10CM", code, name)
+    load_records(store, "ward", [event("p", WARFARIN, "2020-01-01"), event("p", bleed, "2020-01-09")])
     assert found(store, *BLED) == {"p": "certain"}
 
 

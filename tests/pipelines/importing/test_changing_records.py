@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from chronotale.core.cohorts import read_query
 from chronotale.core.corrections import Correction, Field
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
@@ -16,6 +17,7 @@ from chronotale.core.records import Provenance
 from chronotale.core.risk.data.sequences import EventSequence, seconds, visible
 from chronotale.core.timeline import history_known_on
 from chronotale.core.times import Settings
+from chronotale.db.cohorts.outcomes import LeftOut, outcomes
 from chronotale.db.corrections import add_correction
 from chronotale.db.imports import list_imports
 from chronotale.db.jobs import running
@@ -394,3 +396,12 @@ def test_nothing_is_taken_back_while_an_import_runs(load):
     send(load, sodium(130))
     with running(load.store, "import"), pytest.raises(ChronotaleError, match="is running"):
         take_back(load.store, 1)
+
+
+def test_a_withdrawn_result_is_no_sign_that_the_patient_was_followed(load):
+    steps = [{"result": "sodium", "below": 135}, {"result": "sodium", "above": 145, "within_days_after": 30}]
+    query, later = read_query({"steps": steps}), {"id": "later", "time": "2024-03-01"}
+    send(load, patient(), sodium(130), sodium(140, **later))
+    assert [each.label for each in outcomes(load.store, query)] == [False]
+    send(load, sodium(140, **later, status="entered-in-error", changed="2024-03-02"))
+    assert [each.label for each in outcomes(load.store, query)] == [LeftOut.NOT_FOLLOWED]
