@@ -79,7 +79,7 @@ def window_of(page):
 
 def drag_over(page, words, inset=1):
     """From `inset` pixels within the first letter of some words of the note, to as far within the last."""
-    left, right, y = page.locator(".note").evaluate(
+    left, right, y = page.locator("div.note").evaluate(
         """(note, words) => {
             const text = [...note.children].find(run => run.textContent.includes(words)).firstChild;
             const range = new Range(), at = text.data.indexOf(words);

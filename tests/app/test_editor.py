@@ -126,7 +126,7 @@ def test_an_impossible_value_is_refused_with_an_example(page, annotate, store):
     page.keyboard.press("j")
     page.get_by_role("textbox", name="Value").fill("2024-02-31")
     page.keyboard.press("Enter")
-    expect(page.locator(".editor .notice")).to_contain_text("2024-03-13")
+    expect(page.locator(".editor .notice")).to_contain_text("Write it like 3 Mar 2024")
     assert stored(store, 6) == []
 
 

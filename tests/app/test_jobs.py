@@ -64,7 +64,7 @@ def test_a_clinician_grasps_a_patient(page, serve, demo_file):
     button(page, "Table").click()
     expect(page.locator(".listing")).to_contain_text("hydrochlorothiazide", ignore_case=True)
     button(page, "Summary").click()
-    expect(page.get_by_role("heading", name="Latest stays")).to_be_visible()
+    expect(page.get_by_role("heading", name="Active problems")).to_be_visible()
 
 
 def test_two_annotators_read_blind_and_a_third_adjudicates(new_page, serve, demo_file):
@@ -119,7 +119,7 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
     expect(page.locator("path.what-if")).to_have_count(1)
     page.get_by_role("link", name="demo", exact=True).click()
     expect(page.get_by_text("Logistic regression")).to_be_visible()
-    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
 
 NAME = "<b>Zoë</b> *O'Neil* $1$ 😀"
@@ -140,7 +140,7 @@ def test_users_text_stays_text_with_the_right_offsets(page, serve, tmp_path):
         extract(store, Settings(), rules_only=True)
     open_patient(page, serve(database), NAME)
     expect(page.locator("mark.time", has_text="yesterday")).to_be_visible()
-    assert page.locator(".note").text_content() == TEXT
+    assert page.locator("div.note").text_content() == TEXT
     drag_over(page, "feast day")
     give_name(page, "Ann")
     page.keyboard.press("d")

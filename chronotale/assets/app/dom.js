@@ -46,12 +46,30 @@ function filled(element, attributes, children) {
  */
 const isShown = (child) => Boolean(child);
 
+// A button that is replaced while it is held down gets no click, so its parents wait until it is let go.
+/** @type {Element | null} */
+let held = null;
+/** @type {Map<Element, Child[]>} */
+const waiting = new Map();
+
+function letGo() {
+  held = null;
+  for (const [element, children] of waiting) refill(element, ...children);
+}
+
+addEventListener("pointerdown", ({ target }) => {
+  held = target instanceof Element ? target.closest("button") : null;
+});
+for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(letGo));
+
 /**
  * Replaces an element's children. The control that had the focus keeps it, with what was typed in it.
  * @param {Element} element
  * @param {Child[]} children
  */
 export function refill(element, ...children) {
+  if (element.contains(held)) return void waiting.set(element, children);
+  waiting.delete(element);
   const old = element.contains(document.activeElement) ? document.activeElement : null;
   element.replaceChildren(...children.filter(isShown));
   if (!old || old === element) return;
