@@ -33,7 +33,7 @@ SHOWN = """() => {
     const choice = (el) => el.selectedOptions?.[0]?.text ?? (el.value || words(el.closest("[data-testid]")));
     return [
         all("select").reduce((text, list) => text.replace(words(list), ""), words(document.body)),
-        ...all("select, [role=combobox]").map((el) => `${el.ariaLabel.split(". ").at(-1)}: ${choice(el)}`),
+        ...all("select, [role=combobox]").map((el) => `${el.ariaLabel?.split(". ").at(-1)}: ${choice(el)}`),
         ...all("[aria-checked=true]").map((el) => `Chosen: ${words(el)}`),
     ].join("|");
 }"""
@@ -115,7 +115,11 @@ def visit(browser, site):
 
     def go(query):
         script = "url => (history.pushState({}, '', url), dispatchEvent(new PopStateEvent('popstate')))"
-        page.evaluate(script, f"?{query.format(**keys)}")
+        if any(part in query for part in ("series=", "annotate&note=")):  # only a bookmark leads to these
+            page.goto(f"{address}?{query.format(**keys)}")
+            settle(page)
+        else:
+            page.evaluate(script, f"?{query.format(**keys)}")
         return page
 
     yield go
@@ -147,7 +151,7 @@ def test_a_url_chooses_within_a_pasted_note(visit):
     page = visit(PASTE)
     page.get_by_role("textbox", name="Note").fill(UNDATED)
     button(page, "Show its timeline").click()
-    expect(page.locator(".note")).to_be_visible()
+    expect(page.locator("div.note")).to_be_visible()
     for each in PASTED_URLS:
         check(visit, *each)
 

@@ -4,8 +4,8 @@ import { saved } from "./channel.js";
 
 /** @typedef {Record<string, string | number | null | undefined>} Changes */
 
-/** @param {string} name */
-export const parameter = (name) => new URLSearchParams(location.search).get(name) ?? "";
+/** @param {string} name Of several values the last counts, as it does on the server. */
+export const parameter = (name) => new URLSearchParams(location.search).getAll(name).at(-1) ?? "";
 
 /** @param {string} name */
 export const wholeNumber = (name) => (/^\d{1,15}$/.test(parameter(name)) ? Number(parameter(name)) : null);
