@@ -1,24 +1,24 @@
 """A backup of each released version of the database opens whole. Add one with each new migration."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 from chronotale.db.audit import entries
+from chronotale.db.loading import load_records
 from chronotale.db.migrations import revisions
 from chronotale.db.models import patient_risks
 from chronotale.db.patients import find_patient, history
-from chronotale.db.loading import load_records
-from chronotale.pipelines.risk.predict import predict
-from dataclasses import replace
 from chronotale.db.review import signed_layers
 from chronotale.db.store import Store
 from chronotale.pipelines.admin.backup import restore
 from chronotale.pipelines.admin.status import status
 from chronotale.pipelines.notes.timeline import patient_timeline
 from chronotale.pipelines.risk.explain import load_predictor, what_if
+from chronotale.pipelines.risk.predict import predict
 
 FOLDER = Path(__file__).parent / "versions"
 

@@ -13,9 +13,8 @@ from chronotale.db.tables.noted import DUE, noted_events
 
 def suggestions(store: Store) -> dict[str, list[str]]:
     """By a step's subject. A drug brings its classes, and a condition what it is a kind of."""
-    noted = sa.select(
-        *noted_events.c["kind", "concept", "label"], noted_events.c.value.is_not(None)
-    ).distinct()
+    event = noted_events.c
+    noted = sa.select(event.kind, event.concept, event.label, event.value.is_not(None)).distinct()
     with store.reading() as connection:
         coded, rows = stored_codes(connection), connection.execute(noted).all()
     linked = (
