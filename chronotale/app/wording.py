@@ -17,9 +17,9 @@ TYPE_NAMES = {
 }
 _FOR_CODERS = re.compile(
     r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)"
-    r"|\b(other and )?unspecified (part of )?(?=\w)|^(personal history of allergy|allergy status) to "
+    r"|\b(other and )?unspecified ((part|sites?) of )?(?=\w)|^(personal history of allergy|allergy status) to "
     r"|(, unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
-    r"|, initial encounter| without (mention of |complication|current )).*",
+    r"|, initial encounter|,? without (mention of |complication|current )).*",
     re.IGNORECASE,
 )
 _LONG_NAME = 32  # letters
@@ -27,6 +27,7 @@ _A_SIDE = re.compile(r"\b(?:left|right|bilateral)\b", re.IGNORECASE)
 _DANGLING = re.compile(
     r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|as|the|other))*[\s,(-]*$", re.IGNORECASE
 )
+_DENIED_FROM = re.compile(r"\b(?:without|with no|not)\b.*", re.IGNORECASE)
 _DENIED_AFTER = re.compile(
     r" (?:ruled out|excluded|negative|absent|not (?:found|detected|done)|declined)$", re.IGNORECASE
 )
@@ -55,13 +56,16 @@ def plain_name(description: str, concept: Concept | None) -> str:
 
 
 def shortened(name: str, letters: int = _LONG_NAME) -> str:
-    """It cuts between words, never just after one such as "without", and keeps a denial at the end."""
+    """It cuts no clause such as "without coma" in two, and keeps a denial at the end."""
     name = " ".join(name.split())
     if len(name) <= letters:
         return name
     denial = found[0] if (found := _DENIED_AFTER.search(name)) else ""
     head = name[: max(letters - len(denial), letters // 2)]
-    head = _DANGLING.sub("", head.rpartition(" ")[0] or head[:-1])
+    head = head[:1] + _DENIED_FROM.sub("", head[1:])
+    whole_words = _DANGLING.sub("", head.rpartition(" ")[0])
+    # Part of a long word says more than "Introduction…" does.
+    head = whole_words if 2 * len(whole_words) >= len(head) else _DANGLING.sub("", head[:-1])
     return f"{head}…{denial}"
 
 

@@ -86,6 +86,12 @@ class Patient:
     synthetic: bool = False
     mrn: str | None = None
 
+    @property
+    def follow_up_end(self) -> datetime | None:
+        """A source may keep watch beyond a death, but the record ends there."""
+        until = self.followed_until
+        return min(until, self.died.known) if until and self.died else until
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Encounter:

@@ -10,8 +10,24 @@ from chronotale.app import wording
         ("Type 2 diabetes mellitus type without coma", "Type 2 diabetes mellitus type…"),
         ("Acute duodenal ulcer without hemorrhage", "Acute duodenal ulcer…"),
         ("Acute pulmonary embolism of the left lung ruled out", "Acute pulmonary… ruled out"),
+        ("Other myeloid leukemia not having achieved remission", "Other myeloid leukemia…"),
+        ("Introduction of Other Antineoplastic into Central Vein", "Introduction of Other Antineopl…"),
         ("x" * 40, "x" * 31 + "…"),
     ],
 )
 def test_shortening_keeps_the_meaning(name, expected):
     assert wording.shortened(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("Acute myeloid leukemia, without mention of having achieved remission", "Acute myeloid leukemia"),
+        (
+            "Malignant neoplasm of other and unspecified sites of male breast",
+            "Malignant neoplasm of male breast",
+        ),
+    ],
+)
+def test_a_description_loses_what_only_a_coder_needs(description, expected):
+    assert wording.brief(description) == expected

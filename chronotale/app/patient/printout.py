@@ -86,7 +86,7 @@ def _timeline(view: View) -> Markup:
     window = next(iter(windows.values()))
     shown = [row for row in view.opening_rows(CALENDAR) if not row.is_plotted and _stretches(row, window)]
     rows = [
-        tag("span", wording.shortened(row.name, 40))
+        tag("span", "Stay: " * (row.lane is Lane.STAYS) + wording.shortened(row.name, 40))
         + tag(
             "div",
             *(tag("i", style=f"left: {at:.1%}; width: {wide:.1%}") for at, wide in _stretches(row, window)),

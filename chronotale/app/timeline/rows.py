@@ -1,10 +1,11 @@
-"""The timeline's rows: one for each concept, each course of treatment and each thing that is due."""
+"""The timeline's rows: one for each concept, each treatment's courses and each thing that is due."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import count
+from itertools import count, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from chronotale.app import wording
@@ -15,7 +16,7 @@ from chronotale.app.timeline.series import Lane, Series, digest
 from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import Note
 from chronotale.core.summary import Summary
-from chronotale.core.summary.entries import Drug, DueState, Evidence
+from chronotale.core.summary.entries import Course, Drug, DueState, Evidence
 from chronotale.core.timeline import Item
 
 _LONG_COURSE = 20 * DAY
@@ -69,8 +70,8 @@ class Row:
     @property
     def is_a_long_course(self) -> bool:
         """A short one says no more than its drug's own row does."""
-        first = self.marks[0]
-        return self.lane is Lane.TREATMENT and (first.end or first.start) - first.start > _LONG_COURSE
+        lengths = ((mark.end or mark.start) - mark.start for mark in self.marks)
+        return self.lane is Lane.TREATMENT and max(lengths) > _LONG_COURSE
 
     def _first_known(self) -> int | None:
         grounds = (mark.grounds for mark in self.marks[:20])
@@ -111,15 +112,11 @@ class RowCache:
 
 
 def summary_rows(summary: Summary, note_keys: Mapping[str, int]) -> Iterator[Row]:
-    for course in summary.courses:
-        name = wording.sentence_case(course.label)
-        caption = ", ".join(
-            [f"line {course.line}"] * bool(course.line) + [wording.counted(course.count, "date")]
-        )
-        look = Look(Shape.BAR, course.basis, f"{name} ({caption})", caption)
-        mark = Mark(course.start, course.end, look, course.evidence[-1])
-        id_ = digest((Lane.TREATMENT, course.key, course.start))
-        yield Row(id_, Lane.TREATMENT, name, [mark], note_keys, sensitive=course.sensitive)
+    for _, group in groupby(sorted(summary.courses, key=attrgetter("key", "start")), attrgetter("key")):
+        first, *_ = courses = list(group)
+        id_, name = digest((Lane.TREATMENT, first.key, first.start)), wording.sentence_case(first.label)
+        marks = list(map(_course_mark, courses))
+        yield Row(id_, Lane.TREATMENT, name, marks, note_keys, sensitive=first.sensitive)
     for due in summary.due:
         if due.status is DueState.DONE or not due.evidence:
             continue
@@ -129,3 +126,9 @@ def summary_rows(summary: Summary, note_keys: Mapping[str, int]) -> Iterator[Row
             look = Look(shape, due.basis, f"{name} ({due.status}{', with no date' * (not due.when)})")
             mark = Mark(at, due.when.end if due.when else None, look, due.evidence[-1])
             yield Row(digest((Lane.DUE, due.key)), Lane.DUE, name, [mark], note_keys, sensitive=due.sensitive)
+
+
+def _course_mark(course: Course) -> Mark:
+    caption = ", ".join([f"line {course.line}"] * bool(course.line) + [wording.counted(course.count, "date")])
+    look = Look(Shape.BAR, course.basis, f"{wording.sentence_case(course.label)} ({caption})", caption)
+    return Mark(course.start, course.end, look, course.evidence[-1])

@@ -74,7 +74,7 @@ class Summariser:
     def __init__(self, history: History, as_known_on: datetime | None = None) -> None:
         self._as_known_on = as_known_on
         self._history = history_known_on(history, as_known_on) if as_known_on else history
-        self._coded_until = max(record_end(self._history, ()), history.patient.followed_until or datetime.min)
+        self._coded_until = max(record_end(self._history, ()), history.patient.follow_up_end or datetime.min)
         self._lock, self._index = Lock(), SeriesIndex()
         self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
         self._lists, self._open_senses = _Memo[list[DrugList]](), _Memo[set[str]]()

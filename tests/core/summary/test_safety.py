@@ -1,6 +1,8 @@
 import pytest
 
-from tests.core.summary.records import statuses, summary_of
+from chronotale.core.records import History, Patient
+from chronotale.core.summary import Summariser
+from tests.core.summary.records import at, statuses, summary_of
 
 
 @pytest.mark.parametrize(
@@ -103,3 +105,8 @@ def test_an_allergy_in_prose(text, expected):
 def test_the_last_wish_in_a_sentence_stands():
     text = "He asked to be DNR at first, but later changed his mind and wishes to be a full code."
     assert summary_of(text).code_status.label == "Full code"
+
+
+def test_the_record_ends_at_a_death():
+    patient = Patient(id="p", died=at("2020-03-01"), followed_until=at("2021-03-01").start)
+    assert Summariser(History(patient, (), ())).summary([], []).now == at("2020-03-01").known

@@ -9,7 +9,7 @@ import { isWithin } from "./record.js";
 /** @import { Scale } from "./scale.js" */
 /** @typedef {{ left: number, right: number, y: number, marks: Mark[] }} Target What a pointer can hit. */
 
-const [TOUCHING, COUNT_WIDTH, NARROWEST_BAR, LETTER_WIDTH] = [5, 24, 4, 5.4]; // pixels
+const [TOUCHING, COUNT_WIDTH, NARROWEST_BAR, LETTER_WIDTH, OUT_OF_SIGHT] = [5, 24, 4, 5.4, 20]; // pixels
 
 export class Drawing {
   /** @type {Target[]} */
@@ -91,7 +91,9 @@ export function drawMarks(drawing, marks) {
     if (!(mark.look.shape in BARS) || right - left < NARROWEST_BAR) {
       points.push([mark.look.shape === "point" ? (left + right) / 2 : left, mark]);
     } else if (isWithin(mark, scale.window)) {
-      drawBar(drawing, mark, Math.max(left, -2), right, scale.x(marks[at + 1]?.start ?? Infinity));
+      let next = at + 1;
+      while (marks[next] && marks[next].end < scale.window[0]) next++;
+      drawBar(drawing, mark, Math.max(left, -2), right, scale.x(marks[next]?.start ?? Infinity));
     }
   }
   points.sort(([first], [second]) => first - second);
@@ -114,7 +116,7 @@ export function drawMarks(drawing, marks) {
  */
 function drawBar(drawing, mark, left, end, next) {
   const [{ shape, basis, caption }, y] = [mark.look, drawing.height / 2];
-  const right = Math.min(end, drawing.scale.width + (shape === "open" ? -1 : 4));
+  const right = Math.min(end, drawing.scale.width + (shape === "open" ? -1 : OUT_OF_SIGHT));
   drawing.path(`${shape} span ${basis === "read" ? "hollow" : ""}`, barPath(shape, left, right, y));
   drawing.targets.push({ left, right, y, marks: [mark] });
   const captionEnd = left + 8 + (caption?.length ?? 0) * LETTER_WIDTH;
