@@ -25,7 +25,7 @@ _FOR_CODERS = re.compile(
 _LONG_NAME = 32  # letters
 _A_SIDE = re.compile(r"\b(?:left|right|bilateral)\b", re.IGNORECASE)
 _DANGLING = re.compile(
-    r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|as|the|other))*[\s,(-]*$", re.IGNORECASE
+    r"(?:[\s,]+(?:with|without|no|not|non|and|or|of|in|to|due|for|as|the|other))*[\s,:(-]*$", re.IGNORECASE
 )
 _DENIED_FROM = re.compile(r"\b(?:without|with no|not)\b.*", re.IGNORECASE)
 _DENIED_AFTER = re.compile(

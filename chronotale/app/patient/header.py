@@ -12,6 +12,7 @@ from chronotale.app.patient import entries
 from chronotale.app.patient.view import View
 from chronotale.core.intervals import Precision
 from chronotale.core.summary import Summary
+from chronotale.core.summary.drug_classes import taken_now
 from chronotale.core.summary.entries import Drug, DrugState, DueState, Entry, ProblemStatus
 from chronotale.db.patients import StoredPatient
 
@@ -111,10 +112,7 @@ def _age(view: View) -> str | None:
 
 
 def _drugs(drugs: Sequence[Drug], most: int) -> Markup:
-    """A flagged drug is never among those that the line has no room for."""
-    taken = [each for each in drugs if each.status in (DrugState.CURRENT, DrugState.HELD)]
-    taken.sort(key=lambda each: (not each.flags, each.status is DrugState.CURRENT))
-    line = _line("drugs", taken, lambda each: "held" * (each.status is DrugState.HELD), most)
+    line = _line("drugs", taken_now(drugs), lambda each: "held" * (each.status is DrugState.HELD), most)
     counts = {words: sum(each.status is state for each in drugs) for state, words in _NOT_TAKEN.items()}
     others = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     return tag(

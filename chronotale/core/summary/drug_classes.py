@@ -1,10 +1,10 @@
 """What follows from a drug's classes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from chronotale.core.concepts.concept import Concept
 from chronotale.core.summary.cues import read_asset
-from chronotale.core.summary.entries import Drug
+from chronotale.core.summary.entries import Drug, DrugState
 
 
 def is_in_class(concept: Concept | None, name: str) -> bool:
@@ -14,6 +14,18 @@ def is_in_class(concept: Concept | None, name: str) -> bool:
 
 def is_cancer_treatment(concept: Concept | None) -> bool:
     return is_in_class(concept, "given_in_cycles")
+
+
+def taken_now(drugs: Iterable[Drug]) -> list[Drug]:
+    """Those that a reader must not miss come first: the flagged, the held and the high-alert."""
+    return sorted(
+        (drug for drug in drugs if drug.status in (DrugState.CURRENT, DrugState.HELD)),
+        key=lambda drug: (
+            not drug.flags,
+            drug.status is DrugState.CURRENT,
+            not is_in_class(drug.concept, "high_alert"),
+        ),
+    )
 
 
 def narrow_classes(concept: Concept | None) -> set[str]:
