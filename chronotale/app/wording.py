@@ -17,7 +17,8 @@ TYPE_NAMES = {
 }
 _FOR_CODERS = re.compile(
     r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)"
-    r"|\b(other and )?unspecified ((part|sites?) of )?(?=\w)|^(personal history of allergy|allergy status) to "
+    r"|\b(other and )?unspecified ((part|sites?) of )?(?=\w)"
+    r"|^(personal history of allergy|allergy status) to "
     r"|(, unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
     r"|, initial encounter|,? without (mention of |complication|current )).*",
     re.IGNORECASE,
