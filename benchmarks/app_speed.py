@@ -41,7 +41,7 @@ BARE_PLACE = """() => {
     return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
 OUR_PLACE = """() => {
-    const path = document.querySelector(".row.problems .glyph");
+    const path = document.querySelector(".row .coded.glyph");
     const {x, y} = path.getPointAtLength(0).matrixTransform(path.getScreenCTM());
     return [x + 3, y];
 }"""
@@ -135,6 +135,7 @@ def bare_round(page, address):
 def our_round(page, address):
     opened = timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
     zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
+    page.evaluate(ZOOM, -400)  # until marks stand alone
     page.wait_for_timeout(1000)
     clicked = timed(
         page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')"
@@ -162,9 +163,8 @@ def main(kept=None):
         )
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.context.add_cookies([{"name": "chronotale_name", "value": "Bench", "url": ours}])
-        rounds = [(bare_round(page, bare), our_round(page, f"{ours}?patient={key}")) for key in range(1, 5)][
-            1:
-        ]
+        addresses = [f"{ours}?patient={key}" for key in range(1, 5)]
+        _warm_up, *rounds = [(bare_round(page, bare), our_round(page, each)) for each in addresses]
     for name, (against, target) in MEASURES.items():
         theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
         print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (at most {target})")

@@ -89,7 +89,8 @@ def prepare(step, store, folder):
     with store.writing() as connection:
         if step == "migration":
             metadata.drop_all(connection)
-            connection.exec_driver_sql("DROP TABLE chronotale_version")
+            for table in ("chronotale_version", "note_words"):
+                connection.exec_driver_sql(f"DROP TABLE IF EXISTS {table}")
         else:
             for table in reversed(metadata.sorted_tables):
                 connection.execute(table.delete())
