@@ -53,6 +53,11 @@ ZOOM = """async (deltaY) => {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     return (performance.now() - started) / 1000;
 }"""
+# Where marks stand alone
+TO_A_MONTH = """() => {
+    history.pushState({}, "", `${location.search}&from=2005-01-10&to=2005-02-10`);
+    dispatchEvent(new PopStateEvent("popstate"));
+}"""
 # Each with what it is compared with on the bare page, and its target
 MEASURES = {
     "open a patient": ("open", 2.5),
@@ -135,8 +140,8 @@ def bare_round(page, address):
 def our_round(page, address):
     opened = timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
     zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
-    page.evaluate(ZOOM, -400)  # until marks stand alone
-    page.wait_for_timeout(1000)
+    page.evaluate(TO_A_MONTH)
+    page.wait_for_timeout(2500)
     clicked = timed(
         page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')"
     )

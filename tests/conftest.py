@@ -10,6 +10,7 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import settings
 
+from chronotale.cli import main
 from chronotale.db.store import Store
 from chronotale.db.store import database_url as parse_url
 
@@ -19,6 +20,15 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the fault tests at their full size")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    """A process of its own, a public data set or a database server makes any test slow."""
+    for item in items:
+        chosen = item.callspec.params.get("database_url") if hasattr(item, "callspec") else None
+        if chosen == "postgres" or {"chronotale", "data", "postgres_url"} & {*item.fixturenames}:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +52,21 @@ def chronotale(tmp_path):
             capture_output=True,
             encoding="utf-8",
         )
+
+    return run
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch, capsys):
+    """Runs a command that must fail, in this process, which is far quicker. Gives its message."""
+
+    def run(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.delenv("CHRONOTALE_DB", raising=False)
+        monkeypatch.setattr(sys, "argv", ["chronotale", *arguments])
+        with pytest.raises(SystemExit, match="^1$"):
+            main()
+        return capsys.readouterr().err.partition("Error: ")[2]
 
     return run
 

@@ -30,6 +30,8 @@ from chronotale.pipelines.demo.simulate import simulated_patients
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import tagged_notes
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Cough for two weeks. Review in six months."
 STEPS = {
     "migration": ["status"],

@@ -16,7 +16,7 @@ from chronotale.db.store import Store
 from chronotale.pipelines.demo.simulate import simulated_patients
 from tests.ports import free_port
 
-QUICK = ["--epochs", "1", "--set", "members=1"]
+QUICK = ["--epochs", "1", *(f"--set={each}" for each in ("members=1", "embeddings=random", "max_events=64"))]
 
 
 def counts(chronotale):
@@ -44,7 +44,7 @@ def test_mimic_and_notes_from_import_to_risks(chronotale, data, tmp_path):
     assert counts(chronotale).items() >= {"patients": 105, "encounters": 275, "notes": 5, "models": 1}.items()
 
 
-def test_labels_and_asked_times(chronotale, simulated, tmp_path):
+def test_labels_and_asked_times(chronotale, refusal, simulated, tmp_path):
     with Store.open(tmp_path / "chronotale.db") as store, store.reading() as connection:
         ids = connection.exec_driver_sql("SELECT id FROM patients").scalars().all()
     rows = [
@@ -53,7 +53,7 @@ def test_labels_and_asked_times(chronotale, simulated, tmp_path):
     ]
     header = "subject_id,prediction_time,boolean_value,split\n"
     (tmp_path / "twice.csv").write_text(header + rows[0] + rows[0].replace("tuning", "train"))
-    assert "is in both" in chronotale("train", "--name", "m", "--labels", "twice.csv").stderr
+    assert "is in both" in refusal("train", "--name", "m", "--labels", "twice.csv")
     (tmp_path / "labels.csv").write_text(header + "".join(rows))
     assert "tuning split's" in chronotale("train", "--name", "m", "--labels", "labels.csv", *QUICK).stderr
     chronotale("predict", "--model", "m", "--at", "labels.csv", "--out", "risk.csv")
@@ -123,9 +123,8 @@ def test_the_spacy_pipe():
     assert [(span.text, span.label_) for span in doc.spans["times"]] == [("ten days", "DURATION")]
 
 
-def test_the_demo_refuses_other_patients(chronotale, simulated):
-    refused = chronotale("demo", "--no-serve", "--db", "chronotale.db")
-    assert (refused.returncode, "other patients" in refused.stderr) == (1, True)
+def test_the_demo_refuses_other_patients(refusal, simulated):
+    assert "other patients" in refusal("demo", "--no-serve", "--db", "chronotale.db")
 
 
 @pytest.mark.parametrize(
@@ -140,12 +139,9 @@ def test_the_demo_refuses_other_patients(chronotale, simulated):
         (["erase", "nobody"], "No patient"),
     ],
 )
-def test_a_mistake_gets_a_line_or_two(chronotale, simulated, arguments, cause):
-    failed = chronotale(*arguments)
-    message = failed.stderr.partition("Error: ")[2]
-    assert (failed.returncode, cause in message, len(message.splitlines()) <= 2) == (1, True, True), (
-        failed.stderr
-    )
+def test_a_mistake_gets_a_line_or_two(refusal, simulated, arguments, cause):
+    message = refusal(*arguments)
+    assert cause in message and len(message.splitlines()) <= 2
 
 
 def test_every_command_has_an_example():

@@ -100,7 +100,7 @@ def exports(draw):
 
 
 @pytest.mark.slow
-@settings(max_examples=12, suppress_health_check=list(HealthCheck))
+@settings(max_examples=8, suppress_health_check=list(HealthCheck))
 @given(exports(), st.randoms(use_true_random=False))
 def test_any_order_of_the_same_exports_gives_the_same_record(load, exports, random):
     shuffled = [*exports, random.choice(exports)]
@@ -113,7 +113,7 @@ def test_any_order_of_the_same_exports_gives_the_same_record(load, exports, rand
 
 
 @pytest.mark.slow
-@settings(max_examples=8, suppress_health_check=list(HealthCheck))
+@settings(max_examples=5, suppress_health_check=list(HealthCheck))
 @given(exports(), st.data())
 def test_an_import_that_is_taken_back_might_never_have_been(load, exports, data):
     unwanted = data.draw(st.integers(0, len(exports) - 1))

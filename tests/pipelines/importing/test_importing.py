@@ -131,13 +131,10 @@ BAD = {
 
 
 @pytest.mark.parametrize("name", BAD)
-def test_bad_input_gets_a_short_message_and_leaves_nothing(chronotale, tmp_path, name):
+def test_bad_input_gets_a_short_message_and_leaves_nothing(refusal, tmp_path, name):
     content, cause = BAD[name]
     if content is not None:
         (tmp_path / name).write_bytes(content)
-    result = chronotale("import", name)
-    message = result.stderr.partition("Error: ")[2]
-    assert (result.returncode, cause in message, len(message.splitlines()) <= 2) == (1, True, True), (
-        result.stderr
-    )
+    message = refusal("import", name)
+    assert cause in message and len(message.splitlines()) <= 2
     assert {file.name for file in tmp_path.iterdir()} <= {name}
