@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from chronotale.core.encoder import Encoder
 
 # Raise it when a change to the rules should make `extract` read every note again.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _A_WORD = re.compile(r"[^\W\d_]")
 
@@ -128,7 +128,7 @@ def _events(
     note: ParsedNote, dates: NoteDates, reading: Reading, times: list[TimeMention], log: Sequence[Correction]
 ) -> list[EventMention]:
     text = note.segmentation.text
-    missed = missed_drugs(reading.events, text) if reading.events else ()  # without a model, no events
+    missed = missed_drugs(reading.events, note.segmentation) if reading.events else ()  # no model, no events
     found = (guess for guess in (*reading.events, *missed) if not _is_furniture(guess, note, times))
     guesses = {guess.span: guess for guess in checked_by_vocabulary(found, note.segmentation)}
     kinds = _snapped(log, Field.EVENT_KIND, list(guesses))

@@ -74,7 +74,9 @@ def general_condition(name: str) -> Concept | None:
         is_unmistakable = len(words) - start > 1 or not start or _MEDICAL_WORD.search(words[-1])
         if found and (is_unmistakable or found.chronicity is not Chronicity.LASTING):
             return found
-    return None
+    is_an_abbreviation = len(words) > 1 and len(words[-1]) > 2 and words[-1] not in known_words(Domain.DRUG)
+    meant = senses(words[-1], Domain.CONDITION) if is_an_abbreviation and any(expansions(words[-1])) else ()
+    return next(iter(meant)) if len(meant) == 1 else None  # "viral URI"
 
 
 def kind_of_condition(name: str, parent: Concept) -> Concept:

@@ -92,6 +92,7 @@ def kind_by_vocabulary(name: str, kind: EventKind, *, among_drugs: bool = False)
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
     if kind is EventKind.TEST:  # a drug's level is a test, but a regimen has none
+        drug = drug or (next(iter(senses(name, Domain.DRUG)), None) if among_drugs else None)
         is_given = drug and drug.broader and (among_drugs or "+" in drug.id)
         return EventKind.MEDICATION if is_given else kind
     # A class or a brand tells a drug from "oxygen" or "thyroid". "Cocaine" is a problem.

@@ -1,5 +1,6 @@
 """Allergies with their reactions, and the statement that there are none."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -45,6 +46,9 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         elif _is_allergen(note, mention):
             named.append(mention.span)
             yield _statement(Said.ALLERGIC, note, mention)
+        elif mention.kind is EventKind.MEDICATION and mention.assertion.happened:
+            if reaction := _usual_reaction(note, mention.span):
+                yield replace(_statement(Said.ALLERGIC, note, mention), reaction=reaction["reaction"])
     yield from _new_entries(note)
     yield from _struck_entries(note)
     for found in cue("allergies.none_known").finditer(note.text):
@@ -57,6 +61,13 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
     yield from _other_allergens(note, named)
 
 
+def _usual_reaction(note: SegmentedNote, span: Span) -> re.Match[str] | None:
+    """As in "sulfa gives her hives"."""
+    return cue("allergies.reacts_after").match(note.after(span)) or cue("allergies.reacts_before").search(
+        note.before(span)
+    )
+
+
 def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[AllergyStatement]:
     """Foods, latex and the like are no events, so the encoder passes over them."""
     for found in cue("allergies.no_drug").finditer(note.text):
@@ -66,10 +77,11 @@ def _other_allergens(note: SegmentedNote, named: list[Span]) -> Iterator[Allergy
             note.section(span).kind is SectionKind.ALLERGIES
             or cue("allergies.allergic_to").search(before)
             or cue("allergies.entered").match(note.after(span).lstrip())
+            or _usual_reaction(note, span)
         )
         if is_told and not (any(map(span.overlaps, named)) or cue("allergies.denied").search(before)):
             reaction, key = (
-                cue("allergies.reaction").match(note.after(span)),
+                _usual_reaction(note, span) or cue("allergies.reaction").match(note.after(span)),
                 qualified(found[0], None, None).key,
             )
             yield AllergyStatement(

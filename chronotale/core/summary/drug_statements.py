@@ -94,7 +94,13 @@ class DrugList:
 
 
 def drug_statements(note: SegmentedNote) -> list[DrugStatement]:
-    found = (_statement(note, mention) for mention in note.events(EventKind.MEDICATION))
+    mentions = list(note.events(EventKind.MEDICATION))
+    items = {
+        each.text.lower()
+        for each in mentions
+        if note.section(each).kind in DRUG_LISTS and cue("drugs.item_start").search(note.before(each))
+    }
+    found = (_statement(note, each, is_an_item=each.text.lower() in items) for each in mentions)
     return [statement for statement in found if statement]
 
 
@@ -138,21 +144,25 @@ def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator
         yield DrugList(frozenset(), Step.DISCHARGE, note.evidence(Span(0, 0)), is_complete=False)
 
 
-def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | None:
+def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) -> DrugStatement | None:
     section, said = note.section(mention), mention_concept(mention)
     label = mention.label or mention.text
     dose = label.partition(mention.text)[2].strip()
-    is_an_item = section.kind in DRUG_LISTS and cue("drugs.item_start").search(note.before(mention))
     is_a_drug = said.concept or mention.corrected or is_an_item or cue("drugs.directions").search(dose)
+    is_a_drug = is_a_drug or cue("drugs.supplement").search(label)
     if section.kind in _NO_DRUGS or not is_a_drug or cue("drugs.no_drug").search(label):
         return None
-    if is_in_class(said.concept, "no_treatment"):
+    if is_in_class(said.concept, "no_treatment") or (
+        cue("drugs.test").fullmatch(label) and not mention.change
+    ):
         return None
     step = _step(note, section)
     if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
         return None
-    if step is not Step.DISCHARGE and cue("drugs.sent_home").search(note.before(mention)):
+    if step is not Step.DISCHARGE and _is_for_home(note, mention):
         step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
+    if step is Step.CARE and mention.span.overlaps(note.leaving) and _is_for_days_ahead(note, mention):
+        step = Step.PLAN
     if not (action := _action(note, mention, section, step)):
         return None
     when = _when(note, mention, step, action)
@@ -168,8 +178,19 @@ def _statement(note: SegmentedNote, mention: EventMention) -> DrugStatement | No
         when=when,
         until=_end_of_course(note, mention, when.start if when else note.time),
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
-        in_hospital=step is Step.CARE or (step is Step.PLAN and note.is_inpatient),
+        in_hospital=(step is Step.CARE and (action is not Action.STARTED or note.is_discharge_summary))
+        or (step in (Step.CARE, Step.PLAN) and note.is_inpatient),
     )
+
+
+def _is_for_home(note: SegmentedNote, mention: EventMention) -> bool:
+    goes_on = cue("drugs.goes_on").match(note.quote(_clause(note, mention)))
+    return bool(goes_on or cue("drugs.sent_home").search(note.before(mention)))
+
+
+def _is_for_days_ahead(note: SegmentedNote, mention: EventMention) -> bool:
+    is_regular = any(time.type is TimeType.SET for time in note.times_in(_clause(note, mention)))
+    return is_regular or bool(cue("drugs.as_needed").search(mention.label))
 
 
 def _unlinked_key(name: str) -> str:
@@ -226,6 +247,8 @@ def _step(note: SegmentedNote, section: Section) -> Step:
 def _action(note: SegmentedNote, mention: EventMention, section: Section, step: Step) -> Action | None:
     before, clause = note.before(mention), _clause(note, mention)
     around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
+    if cue("drugs.paused").search(f"{before}|{note.quote(clause)}"):
+        return Action.HELD
     if assertion is Assertion.NEGATED:
         is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or (
             cue("drugs.not_taking").search(around) and not cue("drugs.was_not_taking").search(before)
@@ -251,7 +274,7 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         note.quote(clause) if is_listed else around
     ):
         return None
-    if is_listed and cue("drugs.used_to").search(before):
+    if is_listed and cue("drugs.used_to").search(note.before(note.first_of_its_list(mention))):
         return Action.STOPPED
     if is_listed and step is Step.LIST and _is_one_injection(note, mention, clause):
         return Action.GIVEN
@@ -259,10 +282,14 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if step is Step.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
-    is_for_home = cue("drugs.sent_home").search(before)
+    is_for_home = _is_for_home(note, mention)
     is_once = cue("drugs.once").search(around) or cue("drugs.given").match(note.after(mention))
+    is_for_home |= bool(step is Step.PLAN and change) and _is_for_days_ahead(note, mention)
     if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
+    is_resumed = change is DrugChange.STARTED and cue("drugs.resumed").search(lead)
+    if is_resumed and assertion is Assertion.PRESENT and not (note.is_discharge_summary or note.is_inpatient):
+        return Action.STARTED
     if step is Step.HISTORY:
         return _in_the_history(note, mention)
     if step is Step.CARE and not (change and (note.is_discharge_summary or note.is_inpatient)):
@@ -275,20 +302,18 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
 def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Action | None:
     """What a plan means by a drug of which it names no change."""
     before = note.before(mention)
-    is_regular = any(time.type is TimeType.SET for time in note.times_in(clause))
-    if cue("drugs.handed_out").search(before) and (
-        is_regular or cue("drugs.as_needed").search(mention.label)
-    ):
+    if cue("drugs.handed_out").search(before) and _is_for_days_ahead(note, mention):
         return Action.STARTED
     is_long_over = any(time.latest and note.time - time.latest > _LONG_AGO for time in note.times_in(clause))
     is_long_over &= not cue("drugs.taking").search(before)
     if cue("drugs.past_tense").search(before) or mention.assertion is Assertion.HISTORICAL or is_long_over:
         return Action.TAKEN_BEFORE
-    if mention.label != mention.text or cue("drugs.taking").search(before):
+    has_a_dose = mention.label != mention.text or cue("drugs.bare_dose").match(note.after(mention))
+    if has_a_dose or cue("drugs.taking").search(before):
         return Action.CONTINUED
-    is_ordered = cue("drugs.ordered").search(before) and not cue("drugs.remarked_on").match(
-        note.after(mention)
-    )
+    is_ordered = cue("drugs.ordered").search(note.before(note.first_of_its_list(mention))) and not cue(
+        "drugs.remarked_on"
+    ).match(note.after(mention))
     return Action.CONTINUED if is_ordered else None
 
 
@@ -307,7 +332,8 @@ def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) 
 
 def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
     before = note.before(mention)
-    if cue("drugs.formerly").search(before + note.after(mention)):
+    is_one_dose = cue("drugs.injected").search(mention.label) and not _is_for_days_ahead(note, mention)
+    if is_one_dose or cue("drugs.formerly").search(before + note.after(mention)):
         return Action.TAKEN_BEFORE
     if cue("drugs.taking").search(before) and not cue("drugs.past_tense").search(before):
         return Action.LISTED
@@ -334,9 +360,11 @@ def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) 
         words = note.text[max(0, time.start - 24) : time.start]
         if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
             return time.latest
-        is_its_length = (
-            cue("drugs.length").search(words + time.text[:2].strip()) or time.start < mention.start
-        )
+        if time.start < mention.start:
+            is_its_length = cue("drugs.of_its_length").fullmatch(note.text, time.end, mention.start)
+        else:
+            is_weaned = cue("drugs.weaned").search(note.before(mention))
+            is_its_length = is_weaned or cue("drugs.length").search(words + time.text[:2].strip())
         if (
             time.type is TimeType.DURATION
             and is_its_length

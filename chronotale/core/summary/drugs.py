@@ -25,7 +25,7 @@ _STATE_AFTER = {
 def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugStatement]]) -> list[DrugList]:
     """Marks as stale each list that repeats an earlier one, though a drug has changed between them."""
     changes = sorted(
-        (each.order, key, each.action is Action.STARTED)
+        (_order_of_change(each), key, each.action is Action.STARTED)
         for key, statements in said.items()
         for each in statements
         if (each.action is Action.STARTED or each.action in _STATE_AFTER) and not each.in_hospital
@@ -41,6 +41,11 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
         found.append(replace(each, is_stale=each.is_stale or is_stale))
         seen.add(each.keys)
     return found
+
+
+def _order_of_change(said: DrugStatement) -> tuple[datetime, int]:
+    """A restart that a note's history tells of came before that note's own list."""
+    return (said.time, -1) if said.step is Step.HISTORY and said.action is Action.STARTED else said.order
 
 
 def reconciled(
@@ -225,7 +230,8 @@ class _Fold:
             return  # the end of an infusion is not the end of the tablets
         if state is DrugState.HELD and self.state is DrugState.STOPPED and _only_reminds(said, self.decided):
             return
-        if said.step is Step.HISTORY and said.when and self.since and said.when.end <= self.since.start:
+        began = None if self.state is DrugState.UNCLEAR else self.since
+        if said.step is Step.HISTORY and said.when and began and said.when.end <= began.start:
             return  # an old stop, told again
         reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
         self._become(state, said)

@@ -57,9 +57,32 @@ def plans(note: SegmentedNote) -> Iterator[Plan]:
             state = _state(words, section.kind)
             is_planned = section.kind in _PLANS or cue("due.ahead").search(words)
             is_told = section.kind in _NARRATIVES and cue("due.was_planned").search(words)
+            is_told = is_told and not sentence.overlaps(note.leaving)
             if (state or (is_planned and not is_told)) and not cue("due.called_off").search(words):
-                yield from _acts(note, sentence, state, section.kind in _PLANS)
-                yield from _visits(note, sentence, state, section.kind)
+                found = [
+                    *_acts(note, sentence, state, section.kind in _PLANS),
+                    *_visits(note, sentence, state, section.kind),
+                ]
+                yield from found or _in_its_own_words(note, sentence, section.kind)
+
+
+def _in_its_own_words(note: SegmentedNote, sentence: Span, section: SectionKind) -> Iterator[Plan]:
+    """What is pending, or has a day under "Follow-up", though none of its words is known as an event."""
+    words, when = note.quote(sentence), _when(note, Span(sentence.start, sentence.start), sentence)
+    if awaited := cue("due.awaited").match(words):
+        label, state = awaited[str(awaited.lastgroup)], DueState.PENDING
+    elif section is _K.FOLLOW_UP and when and not cue("due.no_plan").search(words):
+        label, state = _shortened(words), DueState.DUE
+    else:
+        return
+    if not (is_no_event(label) or cue("due.only_if").search(words)):
+        key = qualified(label, None, None).key if awaited else ANY_VISIT
+        yield Plan(key, label, state, note.evidence(sentence), when, is_a_visit=not awaited)
+
+
+def _shortened(words: str) -> str:
+    label = " ".join(cue("due.aside").split(words)[0].split()).rstrip(".")
+    return label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
 
 
 def _state(words: str, section: SectionKind) -> DueState | None:
@@ -89,6 +112,8 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
 def _is_an_act(mention: EventMention) -> bool:
     """A test or a procedure, but no vital sign, diet or exercise."""
     label = mention.label or mention.text
+    if mention.kind is not EventKind.TEST and cue("due.named_as_a_test").search(label):
+        return True
     if mention.kind is EventKind.PROCEDURE:
         return names_a_procedure(label) or bool(cue("due.check").search(label))
     is_a_test = mention.kind is EventKind.TEST and mention.value is None
@@ -97,14 +122,15 @@ def _is_an_act(mention: EventMention) -> bool:
 
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
     before, after = note.before(mention), note.after(mention)
-    if mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE) or note.is_reported_as_done(
-        mention
-    ):
+    is_conditional = mention.assertion is Assertion.CONDITIONAL and state is not DueState.PENDING
+    if is_conditional or mention.assertion is Assertion.SOMEONE_ELSE or note.is_reported_as_done(mention):
         return False
     if state and not cue("due.reported").match(after):
         return True
     if mention.assertion is Assertion.PLANNED or cue("due.ordered_today").search(before):
         return True
+    if cue("problems.transplant").search(mention.label):
+        return False  # it heads an item as a diagnosis does
     is_ordered = cue("due.ordered").search(before) or cue("due.ordered_after").match(after)
     is_open = mention.assertion is Assertion.PRESENT and not cue("due.was_done").search(before + "|" + after)
     return bool(in_a_plan and is_ordered and is_open)
@@ -141,8 +167,8 @@ def _visits(
         key = qualified(referred["what"], None, None).key
         yield Plan(key, " ".join(referred[0].split()), state or DueState.DUE, note.evidence(sentence), when)
     elif asked and (when or cue("due.named").search(text)):
-        label = " ".join(cue("due.aside").split(text[asked.start() :])[0].split()).rstrip(".")
-        label = label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
+        is_named_first = cue("due.a_visit").match(asked[0]) and len(text[: asked.start()].split()) == 1
+        label = _shortened(text[0 if is_named_first else asked.start() :])  # "Surgery clinic in a week"
         yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)
 
 
@@ -201,11 +227,20 @@ def due_list(
                 done.setdefault(key, []).extend(own)
     found = [
         _entry(own, _done(own[-1], done.get(key, ()), visits.get(key, ())), now)
-        for (key, _), own in latest.items()
+        for (key, _), same in latest.items()
+        for own in (_by_day(same) if key == ANY_VISIT else [same])
     ]
     # A visit and a procedure can be one plan, as "staple removal" is.
     once = {due.label.lower(): due for due in sorted(found, key=lambda due: due.status is DueState.DONE)}
     return sorted(once.values(), key=_urgency)
+
+
+def _by_day(visits: list[Plan]) -> list[list[Plan]]:
+    """Visits with no known service are one plan, unless the last note gives them different days."""
+    last = [each for each in visits if each.evidence.note_id == visits[-1].evidence.note_id]
+    further = list({each.when: each for each in last if each.when}.values())[1:]
+    others = [[replace(each, key=f"{ANY_VISIT} {each.label}")] for each in further]
+    return [[each for each in visits if all(each.when != one.when for one in further)], *others]
 
 
 def _done(plan: Plan, items: Iterable[Item], visits: Iterable[Evidence]) -> Evidence | None:

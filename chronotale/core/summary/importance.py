@@ -60,7 +60,8 @@ def importance_of(
     in_summary = min((weights[key] for key in keys & weights.keys()), default=0)
     if cue("key_events.background").search(last.label) or _is_clerical(last):
         return 0
-    if not is_coded and (sections <= _OBSERVATIONS or not (in_summary or any(map(_names_an_event, items)))):
+    is_observed = sections <= _OBSERVATIONS and not any(map(_is_a_dated_act, items))
+    if not is_coded and (is_observed or not (in_summary or any(map(_names_an_event, items)))):
         return 0
     if (
         last.kind is EventKind.MEDICATION
@@ -97,9 +98,13 @@ def _names_an_event(item: Item) -> bool:
             is_known = said.concept or said.chronicity or cue("key_events.grave").search(label)
             return not said.is_vague and bool(is_known)
     if said.is_vague:
-        return bool(cue("procedures.study").search(label))
+        return bool(cue("procedures.study").search(label)) or _is_a_dated_noun(item)
     is_dated = item.kind is EventKind.PROCEDURE and _is_a_dated_noun(item)
     return is_dated or names_a_procedure(label) or item.value is not None
+
+
+def _is_a_dated_act(item: Item) -> bool:
+    return item.kind is not EventKind.PROBLEM and names_a_procedure(item.label) and _is_a_dated_noun(item)
 
 
 def _is_a_dated_noun(item: Item) -> bool:

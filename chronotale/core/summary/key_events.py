@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary import noted_items
@@ -27,6 +27,7 @@ _LONG_RECORD = 3  # notes, from which diagnoses tell the story and symptoms do n
 # Each kind has its share before any has more.
 _SHARES = {EventKind.ENCOUNTER: 5, EventKind.PROBLEM: 8, EventKind.MEDICATION: 6}
 _SHARE_OF_ANOTHER_KIND = 3
+_LONGEST_STAY = timedelta(days=120)  # of one whose start is not known
 _LATEST_WEIGHED = 60  # items of a series
 
 
@@ -121,7 +122,8 @@ def _repeats_a_stay(items: Sequence[Item], stays: Sequence[Stay]) -> bool:
         return False
     return all(
         any(
-            (stay.start or datetime.min) < (item.latest or datetime.max)
+            (stay.start or (stay.end - _LONGEST_STAY if stay.end else datetime.min))
+            < (item.latest or datetime.max)
             and (item.earliest or datetime.min) < (stay.end or datetime.max)
             for stay in stays
         )

@@ -17,6 +17,7 @@ M = TypeVar("M", bound=Mention)
 
 DAY = timedelta(days=1)
 _TITLE, _LIST = 300, 2000  # characters
+_LAST_SENTENCES = 8
 
 
 class SegmentedNote:
@@ -60,6 +61,15 @@ class SegmentedNote:
             or cue("notes.admit").search(self.text)
         )
 
+    @cached_property
+    def leaving(self) -> Span:
+        """The end of a hospital course, from the sentence that sends the patient home."""
+        for section in self.sections(SectionKind.HOSPITAL_COURSE)[-1:]:
+            for sentence in self.sentences(section)[-_LAST_SENTENCES:]:
+                if cue("notes.leaving").search(self.quote(sentence)):
+                    return Span(sentence.start, section.end)
+        return Span(0, 0)
+
     def events(self, *kinds: EventKind) -> Iterator[EventMention]:
         return (event for event in self.tagging.events if event.kind in kinds)
 
@@ -95,6 +105,28 @@ class SegmentedNote:
 
     def after(self, mention: Mention | Span) -> str:
         return self.text[mention.end : self.sentence(mention).end]
+
+    def own_words(self, mention: Mention) -> tuple[str, str]:
+        """Those before and after it, short of the items on either side of it in a list."""
+        start, end = sentence = self.sentence(mention)
+        for other in self.events_in(sentence):
+            if not other.assertion.happened:
+                continue
+            if other.end <= mention.start and (comma := self.text.rfind(",", other.end, mention.start)) >= 0:
+                start = comma + 1
+            elif other.kind is EventKind.PROBLEM and "," in self.text[mention.end : other.start]:
+                end = min(end, self.text.rfind(",", mention.end, other.start))
+        return self.text[start : mention.start], self.text[mention.end : end]
+
+    def first_of_its_list(self, mention: EventMention) -> EventMention:
+        """The first of "A, B or C", since what is said before it is said of them all."""
+        for other in reversed(self.events_in(Span(self.sentence(mention).start, mention.start))):
+            gap = self.text[other.end : mention.start]
+            is_joined = cue("notes.joined").fullmatch(cue("notes.directions").sub("", gap))
+            if not (is_joined and other.kind is mention.kind):
+                break
+            mention = other
+        return mention
 
     def is_reported_as_done(self, mention: Mention | Span) -> bool:
         """Whether it is an item of a list such as "These procedures were performed:"."""

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from chronotale.core.concepts.concept import Chronicity, Domain
 from chronotale.core.concepts.linking import senses
+from chronotale.core.concepts.normalising import key_words
 from chronotale.core.concepts.qualified import QualifiedConcept, qualified
 from chronotale.core.concepts.terms import is_no_event, take_terms
 from chronotale.core.intervals import Interval
@@ -59,7 +60,30 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
             continue
         if finding := _finding(note, mention, said):
             found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
+    if not any(each.finding is Finding.DIAGNOSED for each in found):
+        found += _reason_for_the_visit(note, {each.said.key for each in found})
     return [*found, *_transplants(note), *_quitting(note)]
+
+
+def _reason_for_the_visit(note: SegmentedNote, settled: set[str]) -> Iterator[ProblemStatement]:
+    """Where nothing is diagnosed, what the assessment opens with, or an illness that is the complaint."""
+    assessments = note.sections(*_ASSESSMENTS)
+    for section in (assessments or note.sections(_K.CHIEF_COMPLAINT))[:1]:
+        for mention in note.events_in(Span(*next(iter(note.sentences(section)), (0, 0)))):
+            if mention.kind is not EventKind.PROBLEM or mention.assertion is not Assertion.PRESENT:
+                continue
+            said, before = mention_concept(mention), note.before(mention)
+            is_told = (
+                cue("problems.patient_with").search(before) and " " in mention.label
+                if assessments
+                else said.chronicity is Chronicity.PASSING
+            )
+            if is_told and not (
+                said.key in settled or mention.resolved or _is_no_problem(note, mention, said)
+            ):
+                yield ProblemStatement(
+                    said, mention.label, Finding.DIAGNOSED, note.evidence(mention), stated_time(mention)
+                )
 
 
 def _quitting(note: SegmentedNote) -> Iterator[ProblemStatement]:
@@ -77,6 +101,7 @@ def _transplants(note: SegmentedNote) -> Iterator[ProblemStatement]:
             named
             and is_a_diagnosis
             and mention.assertion.happened
+            and not cue("problems.no_graft").search(note.quote(note.sentence(mention)))
             and _heads_its_item(note, mention, section)
         ):
             concept = next(iter(senses(f"{named[0]} status", Domain.CONDITION)), None)
@@ -132,6 +157,7 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_known = bool(
         said.concept or said.chronicity or section.kind is _K.DIAGNOSES or _is_numbered(note, mention)
     )
+    is_known |= " " in mention.label and bool(cue("problems.titled").fullmatch(f"{before}|{after}"))
     heads_its_item = is_known and _heads_its_item(note, mention, section)
     is_a_bare_list = section.kind in _NARRATIVES and _is_numbered(note, mention) and heads_its_item
     is_assessed = section.kind in _ASSESSMENTS or (is_a_bare_list and not note.sections(*_ASSESSMENTS))
@@ -150,10 +176,10 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_replaced = cue("problems.replaced").search(before)
     if mention.resolved or is_replaced or cue("problems.ended_heading").search(section.heading):
         return Finding.RESOLVED
-    is_over = cue("problems.over_before").search(before) or cue("problems.over_after").match(after)
+    is_over = _is_over(note, mention, said)
     if is_assessed and not _is_superseded(note, section):
-        if not (heads_its_item or _is_diagnosed(section, before, said)):
-            if not _is_established(mention, said, before):
+        if not (heads_its_item or _is_diagnosed(note, mention, said)):
+            if not _is_established(note, mention, said):
                 return None
             return Finding.PAST if is_over else Finding.LISTED
         is_history = mention.assertion is Assertion.HISTORICAL and said.chronicity is not Chronicity.LASTING
@@ -170,7 +196,7 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             return Finding.LISTED
         return Finding.PAST if is_disease or heads_its_item else None
     if section.kind in (*_NARRATIVES, *_ASSESSMENTS, *DRUG_LISTS):
-        if _is_established(mention, said, before) and not _is_new(note, mention):
+        if _is_established(note, mention, said) and not _is_new(note, mention):
             return Finding.PAST if is_over else Finding.LISTED
         if said.chronicity is Chronicity.PASSING and cue("problems.diagnosed").search(before):
             is_present = mention.assertion is Assertion.PRESENT and not is_over
@@ -196,17 +222,49 @@ def _is_superseded(note: SegmentedNote, section: Section) -> bool:
     )
 
 
-def _is_diagnosed(section: Section, before: str, said: QualifiedConcept) -> bool:
+def _is_diagnosed(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
     if said.chronicity not in (Chronicity.LASTING, Chronicity.PASSING):
         return False
-    return section.kind is _K.DIAGNOSES or bool(cue("problems.diagnosed").search(before))
+    before = note.before(mention)
+    if note.section(mention).kind is _K.DIAGNOSES or cue("problems.likely").search(before):
+        return True
+    leads = before, note.before(note.first_of_its_list(mention))
+    return any(map(cue("problems.diagnosed").search, leads)) and not cue("problems.doubted").search(before)
 
 
-def _is_established(mention: EventMention, said: QualifiedConcept, before: str) -> bool:
-    """Whether prose tells of a lasting illness as the patient's own."""
+def _is_over(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
+    before, after = note.own_words(mention)
+    if cue("problems.over_before").search(before) or cue("problems.over_after").match(after):
+        return True
+    is_a_cancer = said.concept and re.match(r"C[0-7]", said.concept.icd10)
+    if cue("problems.operated").match(after):  # in "gout, s/p colectomy", the operation is the next item
+        is_next = after.startswith(",") and not _is_numbered(note, mention)
+        return bool(is_a_cancer) or said.chronicity is not Chronicity.LASTING or not is_next
+    # Among diagnoses, as in ICD, a "history of" a cancer is one that is no longer there.
+    is_a_history = note.section(mention).kind is _K.DIAGNOSES and cue("problems.had").search(before)
+    return bool(is_a_cancer and is_a_history) and not cue("problems.treated").search(mention.label + after)
+
+
+def _is_established(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
+    """Whether prose tells of a lasting illness as the patient's own.
+
+    Its proper name is enough. An everyday word, such as "anxiety" or "spotting", needs more.
+    """
     if said.chronicity is not Chronicity.LASTING or not said.concept or is_a_habit(said):
         return False
-    return mention.assertion is Assertion.HISTORICAL or bool(cue("problems.established").search(before))
+    before = note.before(mention)
+    if mention.assertion is Assertion.HISTORICAL or cue("problems.established").search(before):
+        return True
+    earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
+    is_treated = before.endswith((" for ", " for the ")) and any(
+        each.kind is EventKind.MEDICATION for each in earlier
+    )
+    is_an_everyday_word = mention.text[1:].islower() and len(key_words(mention.text)) == 1
+    is_named = not is_an_everyday_word or key_words(mention.text) == key_words(said.concept.name)
+    is_a_result = any(each.kind is EventKind.TEST for each in earlier)
+    is_named &= not (is_a_result or cue("problems.symptom").fullmatch(mention.text))
+    is_named &= not cue("problems.doubted").search(note.own_words(mention)[1])
+    return (is_treated or is_named) and not cue("problems.doubted").search(before)
 
 
 def _is_new(note: SegmentedNote, mention: EventMention) -> bool:

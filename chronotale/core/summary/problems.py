@@ -9,12 +9,13 @@ from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.concepts.vocabulary import concept_by_id
 from chronotale.core.records import CodedEvent
 from chronotale.core.summary.cues import cue, read_asset
-from chronotale.core.summary.entries import Problem, ProblemStatus
+from chronotale.core.summary.entries import Evidence, Problem, ProblemStatus
 from chronotale.core.summary.problem_statements import Finding, ProblemStatement, is_a_habit
 
 _PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
 _LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
 _FEWEST_IN_A_REVIEW = 2
+_SAME_ITEM = 20  # characters, as in "ESRD, status post kidney transplant"
 _HISTORY = (Finding.LISTED, Finding.PAST)
 _FADES = timedelta(days=365)  # and one of which we do not know whether it lasts
 _OPEN_PASSES = timedelta(days=365)  # a coded problem list is seldom tidied
@@ -30,13 +31,19 @@ def problems_of(statements: Sequence[ProblemStatement], reviewed: datetime, now:
     """From the statements on one family of concepts. The most specific claim those that may be theirs."""
     groups: list[list[ProblemStatement]] = []
     claimed: dict[object, list[ProblemStatement]] = {}
-    for each in sorted(statements, key=lambda each: (-_specificity(each), datetime.max - each.evidence.time)):
+    for each in sorted(statements, key=_precedence):
         if not (group := claimed.get(each.said.identity)):
             group = next((group for group in groups if _is_one_problem(group[0], each)), None) or []
             groups += [] if group else [group]
             claimed[each.said.identity] = group
         group.append(each)
     return [problem for group in groups if (problem := _folded(group, reviewed, now))]
+
+
+def _precedence(statement: ProblemStatement) -> tuple[int, timedelta, bool]:
+    """Within one note, a diagnosis names a problem better than the history does."""
+    age = datetime.max - statement.evidence.time
+    return -_specificity(statement), age, statement.finding is not Finding.DIAGNOSED
 
 
 def _specificity(statement: ProblemStatement) -> int:
@@ -185,7 +192,11 @@ def problem_list(problems: Iterable[Problem]) -> list[Problem]:
         for before, after in read_asset("problems")["forerunners"].items()
         if any(code.startswith(tuple(after.split())) for code in codes)
     )
-    kept = (each for each in problems if not (each.concept and each.concept.icd10.startswith(outgrown)))
+    kept = (
+        replace(each, status=ProblemStatus.PAST) if _was_transplanted(each, problems) else each
+        for each in problems
+        if not (each.concept and each.concept.icd10.startswith(outgrown))
+    )
     return sorted(
         kept,
         key=lambda each: (
@@ -195,6 +206,22 @@ def problem_list(problems: Iterable[Problem]) -> list[Problem]:
             each.label,
         ),
     )
+
+
+def _was_transplanted(problem: Problem, problems: Sequence[Problem]) -> bool:
+    """End-stage renal disease is past with a transplant that is told after it, and not diagnosed again."""
+    return bool(cue("problems.end_stage").search(problem.label)) and any(
+        cue("problems.kidney_transplant").search(each.label)
+        and each.status is ProblemStatus.ACTIVE
+        and _follows(each.evidence[0], problem.evidence[-1])
+        for each in problems
+    )
+
+
+def _follows(later: Evidence, earlier: Evidence) -> bool:
+    if later.span and earlier.span and later.note_id == earlier.note_id:
+        return 0 < later.span.start - earlier.span.end < _SAME_ITEM
+    return later.time > earlier.time
 
 
 def gravity(concept: Concept | None) -> int:

@@ -1,9 +1,11 @@
 """Why a drug was changed, held or stopped, in the words of its sentence."""
 
+from chronotale.core.concepts.concept import Chronicity
 from chronotale.core.mentions import DrugChange, EventMention, Span
 from chronotale.core.records import EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.notes import SegmentedNote
+from chronotale.core.timeline import mention_concept
 
 _LEADING = ("because_first", "clause_before", "before_an_order")
 _LONGEST = 70  # characters
@@ -13,7 +15,7 @@ def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -
     if not has_ended:
         return _stated(note, mention, ["because", "occasion"]) if mention.change else ""
     return (
-        _stated(note, mention, ["because", "effect", "occasion", "remark", "because_first"])
+        _stated(note, mention, ["because", "effect", "outcome", "occasion", "remark", "because_first"])
         or _problem_before(note, mention)
         or _side_effect(note, mention)
         or _stated(note, mention, ["comment", "clause_before", "switch", "before_an_order", "until"])
@@ -54,11 +56,16 @@ def _names_the_drug(note: SegmentedNote, mention: EventMention, words: str) -> b
     return any(words.startswith(each.text) and "CLASS:" not in (each.concept or "") for each in drugs)
 
 
+def _may_be_an_effect(event: EventMention) -> bool:
+    """An illness that lasts is rather why the drug was taken, as in "COPD on tiotropium"."""
+    is_a_problem = event.kind is EventKind.PROBLEM and event.assertion.happened
+    return is_a_problem and mention_concept(event).chronicity is not Chronicity.LASTING
+
+
 def _problem_before(note: SegmentedNote, mention: EventMention) -> str:
     """As in "She developed a rash, so the amoxicillin was stopped"."""
     for each in reversed(note.events_in(Span(note.sentence(mention).start, mention.start))):
-        is_a_problem = each.kind is EventKind.PROBLEM and each.assertion.happened
-        if is_a_problem and cue("reasons.so").search(note.text, each.end, mention.start):
+        if _may_be_an_effect(each) and cue("reasons.so").search(note.text, each.end, mention.start):
             return each.label
     return ""
 
@@ -69,7 +76,7 @@ def _side_effect(note: SegmentedNote, mention: EventMention) -> str:
         if named.concept != mention.concept or not mention.concept:
             continue
         for each in note.events_in(note.sentence(named)):
-            if each.kind is EventKind.PROBLEM and each.assertion.happened:
+            if _may_be_an_effect(each):
                 first, second = sorted([each.span, named.span])
                 link = cue("reasons.caused_by" if each.start < named.start else "reasons.caused")
                 if link.fullmatch(note.text[first.end : second.start]):

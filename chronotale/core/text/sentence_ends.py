@@ -10,12 +10,14 @@ _STOP = re.compile(r"""(?P<stop>[.!?]["'”’)\]]{0,3}+)(?=\s)|\r\n?|\n""")
 _NEXT = re.compile(r"\s{0,80}+(\S?)")
 _NEVER_LAST = re.compile(
     r"(?:\b(?:Dr|Drs|Mr|Mrs|Ms|Prof|St|vs|e\.g|i\.e|approx|Fig|fig|cf|Gen|Sen|Rep|Gov|Lt|Col|DR|MR|MRS)"
-    r"|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
+    r"|\b(?:on|with|of) (?:p\.o|i\.v)|(?<![\w.°/+-])[A-Z]|(?:^|[\r\n:]|\.\s)[ \t]*\d\d?)$"
 )
 _LETTERED = re.compile(  # ends in a letter or in minutes, and is neither an initial nor a list's number
     r"(?:\b(?i:vitamin|hepatitis|hep|influenza|type|group|class|grade|stage|factor|troponin) [A-Z]|\d:\d\d)$"
 )
-_AN_INITIAL_THEN_A_SUBJECT = re.compile(r" [A-Z]\.\s+(?:He|She|They|We|It|The|There|This|His|Her|Patient)\b")
+_AN_INITIAL_THEN_A_SUBJECT = re.compile(
+    r"(?: [A-Z]|\.[ov])\.\s+(?:He|She|They|We|It|The|There|This|His|Her|Patient)\b"
+)
 _QUERY = re.compile(r"(?:^|[\r\n:,;-])[ \t]*\?*$")  # the mark goes with what follows: "? appendicitis"
 _ABBREVIATION = re.compile(
     r"(?:\b[a-z]|\b(?:ext|no|neg|pos|pt|mg|tab|caps?|hrs?|min|wks?|mos?|yrs?|etc|al|inc|corp|co"

@@ -35,10 +35,14 @@ def is_listed_as_allergen(sentence: Sentence, event: EventWords) -> bool:
     lead_in = sentence.lead_in
     if (lead_in and sentence.number == lead_in.number + 1) or any(map(_ABOUT_ALLERGY.match, sentence.words)):
         return True
+    if sentence.word(event.last) in ("gave", "gives", "made", "makes") and _causes_something(sentence):
+        return True
     has_a_dose = _DOSE.match(sentence.text, event.guess.span.end) and not _causes_something(sentence)
     if has_a_dose or any(time.mention.type is TimeType.SET for time in sentence.times):
         return False  # a prescription
-    opens_with_it = not any(map(str.isalpha, sentence.words[: sentence.events[0].first]))
+    opens_with_it = all(
+        word in ("also", "and") for word in sentence.words[: sentence.events[0].first] if word.isalpha()
+    )
     others = sum(map(str.isalpha, sentence.words)) - sum(each.last - each.first for each in sentence.events)
     if lead_in and sentence.starts_a_line:
         return opens_with_it or others <= _LONGEST_ITEM

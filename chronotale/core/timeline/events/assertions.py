@@ -90,10 +90,11 @@ def claims(sentence: Sentence, others: list[str]) -> list[Claim]:
 def _has_ended_too(event: EventWords, scopes: Scopes, cues: dict[str, Trigger]) -> bool:
     """The encoder reads what is over as denied, so it can tell how far a "resolved" reaches."""
     is_absent = event.guess.negation >= _DENIED_WITHOUT_A_CUE and Assertion.NEGATED not in cues
+    later = (cue for hit in scopes.hits if event.last <= hit.first < event.last + _FAR for cue in hit.cues)
     return (
         is_absent
         and event.kind is EventKind.PROBLEM
-        and "resolved" in scopes.between(event.last, event.last + _FAR)
+        and any((cue.means, cue.looks) == ("resolved", "back") for cue in later)
     )
 
 

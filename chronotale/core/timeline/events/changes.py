@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from chronotale.core.concepts.concept import Domain
+from chronotale.core.concepts.linking import senses
 from chronotale.core.mentions import DrugChange
 from chronotale.core.records import EventKind
 from chronotale.core.timeline.events.cues import Scopes, cue_words
@@ -12,9 +14,15 @@ _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
 _STOPS = frozenset(["stop", "stopped", "discontinue", "discontinued", "quit", "threw"])
-_BEFORE_A_PARTICLE = frozenset(["went", "came", "come", "taken", "took", "take", "gave", "given", "then"])
+_BEFORE_A_PARTICLE = frozenset(
+    ["went", "came", "come", "taken", "took", "take", "gave", "given", "then", "weaned", "tapered"]
+)
+_BEFORE_A_PASSIVE = frozenset(["it", "this", "which", "but", "was", "both", ";"])
+_ANY_DRUG = frozenset(["tablets", "drug"])
+_PLURALS = frozenset(["both", "were", "them", "these", "those"])
 _NO_OBJECT = frozenset(["after", "because", "due", "for", "as", "in", "on", "when", "and", ",", "."])
 _ENDS = (DrugChange.HELD, DrugChange.STOPPED)
+_WIDE_CLASSES = ("-agents", "-depressants", "-inhibitors")  # as MeSH names its widest
 _BE = frozenset(["is", "are", "was", "were", "has", "have"])
 _JOINS = frozenset(["and", "plus", "+", "/", ",", "(", ")"])
 
@@ -36,7 +44,9 @@ def _stopped_with_no_object(sentence: Sentence) -> Iterator[tuple[EventWords, Dr
     for at in _stops_with_no_object(sentence):
         earlier = _drugs(sentence, 0, at)
         if earlier and (len(earlier) == 1 or at - earlier[-1].last < _REACH):
-            yield earlier[-1], DrugChange.STOPPED
+            is_plural = not _PLURALS.isdisjoint(sentence.words[max(0, at - _BEFORE_A_PIVOT) : at + 2])
+            stopped = _last_of_a_list(sentence, earlier) if is_plural else earlier[-1:]
+            yield from ((drug, DrugChange.STOPPED) for drug in stopped)
 
 
 def _stops_with_no_object(sentence: Sentence) -> Iterator[int]:
@@ -45,12 +55,17 @@ def _stops_with_no_object(sentence: Sentence) -> Iterator[int]:
         is_a_stop = word in _STOPS or (word in ("off", "up") and not _BEFORE_A_PARTICLE.isdisjoint(lead[-2:]))
         if not is_a_stop or not {"not", "never", "if", "t"}.isdisjoint(lead):
             continue
-        following = sentence.word(at + 2) if following == "taking" else following
-        is_passive = following in _NO_OBJECT and not {"it", "this", "which", "but", "was", ";"}.isdisjoint(
-            lead
-        )
-        if following == "it" or (
-            (is_passive or following in ("this", "that")) and not _drugs(sentence, at, at + _BEFORE_A_NAME)
+        is_passed_over = following == "taking" or (following in ("of", "on") and word not in _STOPS)
+        following = sentence.word(at + 2) if is_passed_over else following
+        is_passive = following in _NO_OBJECT and not _BEFORE_A_PASSIVE.isdisjoint(lead)
+        is_the_drug = following == "the" and sentence.word(at + 2) in _ANY_DRUG
+        if (
+            following in ("it", "them")
+            or is_the_drug
+            or (
+                (is_passive or following in ("this", "that"))
+                and not _drugs(sentence, at, at + _BEFORE_A_NAME)
+            )
         ):
             yield at
 
@@ -89,6 +104,8 @@ def _switches(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
         if not old and pivot - verb - timed <= _BEFORE_A_PIVOT:
             is_a_second_verb = sentence.word(verb - 2) == "and" and sentence.word(verb - 1) in _BE
             old = _clause_subject(sentence, verb) if is_a_second_verb else _subject(sentence, verb)
+        if not old and word.endswith("ed") and pivot - verb - timed <= _BEFORE_A_PIVOT:
+            old = [each for each in _drugs(sentence, 0, verb)[-1:] if _gave_way(sentence, each, new)]
         if word.startswith("substitut") and sentence.word(pivot) == "for":
             old, new = new, old
         if _is_the_same_drug(sentence, old, new, pivot):
@@ -121,10 +138,25 @@ def _subject(sentence: Sentence, verb: int) -> list[EventWords]:
     is_referred_to = not {"this", "it", "which"}.isdisjoint(between[-3:])
     if not drugs or not (is_referred_to or cue_words("other_subject").isdisjoint(between)):
         return []
+    return _last_of_a_list(sentence, drugs)
+
+
+def _last_of_a_list(sentence: Sentence, drugs: list[EventWords]) -> list[EventWords]:
     first = len(drugs) - 1
     while first and _are_joined(sentence, drugs[first - 1], drugs[first]):
         first -= 1
     return drugs[first:]
+
+
+def _gave_way(sentence: Sentence, old: EventWords, new: list[EventWords]) -> bool:
+    """ "She was changed to B" does not say from what. It is a drug of B's class, or one with a "but"."""
+    if new and not {"but", "however"}.isdisjoint(sentence.words[old.last : new[0].first]):
+        return True
+    first, *others = (
+        {id_ for drug in senses(sentence.quote(each.first, each.last), Domain.DRUG) for id_ in drug.broader}
+        for each in (old, *new)
+    )
+    return any(not id_.endswith(_WIDE_CLASSES) for other in others for id_ in first & other)
 
 
 def _are_joined(sentence: Sentence, left: EventWords, right: EventWords) -> bool:

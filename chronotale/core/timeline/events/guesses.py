@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from chronotale.core.concepts.concept import Domain
+from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.normalising import key_of
 from chronotale.core.concepts.note_linking import kind_by_vocabulary
@@ -30,7 +30,9 @@ _ELECTROLYTES = (
     "bicarbonate",
 )  # measured, or given
 _A_BARE_NUMBER = re.compile(r" \d+(?:\.\d+)?(?:[,;)]|\.(?!\d)|$| \()")
-_LONG_WORD = re.compile(r"(?<![\w-])[A-Za-z]{7,}(?![\w-])")
+_LONG_WORD = re.compile(r"(?<![\w-])[A-Za-z]{5,}(?![\w-])")
+_SHORTEST_SURE_INGREDIENT = 7  # letters
+_BEFORE_A_BRAND = re.compile(r"\b(?:the|his|her|on|uses|using|takes?|taking) $")
 _BY_NAME = 0.5  # the confidence of an event that only the vocabulary found
 _AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
@@ -54,21 +56,32 @@ def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> 
     return kept
 
 
-def missed_drugs(guesses: Sequence[EventGuess], text: str) -> Iterator[EventGuess]:
-    """Ingredients that the encoder passed over. Brands are left to it, since many are words or names."""
+def missed_drugs(guesses: Sequence[EventGuess], note: Segmentation) -> Iterator[EventGuess]:
+    """Drugs that the encoder passed over. Many brands are also words or names, so they need a context."""
     marked = sorted(each.span for each in guesses)
-    for word in _LONG_WORD.finditer(text):
-        span = Span(*word.span())
+    for word in _LONG_WORD.finditer(note.text):
+        span, name = Span(*word.span()), word[0].lower()
         before = bisect_left(marked, (span.end,))
-        if not (before and marked[before - 1].overlaps(span)) and _is_an_ingredient(word[0].lower()):
+        if (before and marked[before - 1].overlaps(span)) or not (drug := _drug_named(name)):
+            continue
+        is_an_ingredient = drug.name.lower() == name and len(name) >= _SHORTEST_SURE_INGREDIENT
+        if is_an_ingredient or (name != word[0] and not drug.is_a_class and _stands_as_a_drug(note, span)):
             yield EventGuess(span, EventKind.MEDICATION, _BY_NAME, 0.0)
 
 
 @lru_cache(maxsize=1 << 16)
-def _is_an_ingredient(word: str) -> bool:
+def _drug_named(word: str) -> Concept | None:
     drug = concept_by_key(key_of(word), Domain.DRUG)
     is_also_measured = word in (*_ELECTROLYTES, "glucose", "ethanol") or is_sensitive(word)
-    return bool(drug and drug.broader and drug.name.lower() == word) and not is_also_measured
+    return drug if drug and drug.broader and not is_also_measured else None
+
+
+def _stands_as_a_drug(note: Segmentation, span: Span) -> bool:
+    section = note.section_at(span.start)
+    if section.kind in (*DRUG_LISTS, SectionKind.ALLERGIES):
+        return span.start >= section.body
+    is_a_name = note.text[span.start : span.end] != note.text[span.start : span.end].upper()
+    return is_a_name and bool(_BEFORE_A_BRAND.search(note.text, max(0, span.start - 12), span.start))
 
 
 def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
@@ -79,6 +92,8 @@ def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     if (drug := _DRUG_WITHIN.fullmatch(name)) and senses(drug[str(drug.lastgroup)], Domain.DRUG):
         span = Span(*(start + at for at in drug.span(str(drug.lastgroup))))
         return [replace(guess, span=span, kind=EventKind.MEDICATION)]
+    if name.endswith(" #"):  # a count of tablets follows
+        return [replace(guess, span=Span(start, guess.span.end - 2))]
     if guess.kind is not EventKind.PROBLEM or not (cut := _AFTER_A_NAME.search(name)):
         return [guess]
     first, second = name[: cut.start()], name[cut.end() :]

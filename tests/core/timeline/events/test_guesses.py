@@ -3,6 +3,7 @@ import pytest
 from chronotale import tag
 from chronotale.core.mentions import EventGuess, Span
 from chronotale.core.records import EventKind
+from chronotale.core.text.sections import segment
 from chronotale.core.timeline.events.guesses import missed_drugs
 
 
@@ -22,4 +23,4 @@ def test_the_vocabulary_has_the_last_word_on_what_is_a_drug(text, drugs):
 def test_an_ingredient_that_the_encoder_missed_is_a_drug():
     text = "Warfarin and digoxin upset Corwin, whose glucose is high."
     marked = [EventGuess(Span(13, 20), EventKind.MEDICATION, 1.0, 0.0)]
-    assert [text[slice(*each.span)] for each in missed_drugs(marked, text)] == ["Warfarin"]
+    assert [text[slice(*each.span)] for each in missed_drugs(marked, segment(text))] == ["Warfarin"]
