@@ -91,6 +91,9 @@ def kind_by_vocabulary(name: str, kind: EventKind, *, among_drugs: bool = False)
     if len(name) < _SHORTEST_SURE_NAME or kind is EventKind.ENCOUNTER:
         return kind
     drug, condition = (concept_by_key(key_of(name), domain) for domain in (Domain.DRUG, Domain.CONDITION))
+    if kind is EventKind.PROCEDURE and not drug:  # "warfarin therapy"
+        given = concept_by_key(key_of(without_role(name)), Domain.DRUG)
+        drug = given if given and given.broader and not given.is_a_class else None
     if kind is EventKind.TEST:  # a drug's level is a test, but a regimen has none
         drug = drug or (next(iter(senses(name, Domain.DRUG)), None) if among_drugs else None)
         is_given = drug and drug.broader and (among_drugs or "+" in drug.id)

@@ -13,7 +13,7 @@ from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.normalising import key_of, key_words
 from chronotale.core.concepts.vocabulary import known_words
 from chronotale.core.intervals import Interval
-from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
+from chronotale.core.mentions import DrugChange, EventMention, Span, TimeMention, TimeType
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_classes import is_in_class, narrow_classes
@@ -27,7 +27,7 @@ _K = SectionKind
 _PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.DIAGNOSES)
 _OF_THE_VISIT = (_K.HOSPITAL_COURSE, _K.HOSPITAL_MEDICATIONS, _K.PROCEDURES, _K.EXAM, _K.RESULTS)
 _NO_DRUGS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.ALLERGIES)
-_LENGTH = re.compile(r"P(\d+)([DWM])")
+_LENGTH = re.compile(r"P(\d{1,3})([DWM])")
 _UNITS = {"D": "days", "W": "weeks", "M": "months"}
 _LONG_AGO = 90 * DAY
 _FEWEST_IN_A_COMPLETE_LIST = 2
@@ -137,6 +137,9 @@ def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator
         is_complete &= sum(each.action not in (Action.STOPPED, Action.HELD) for each in listed) >= (
             _FEWEST_IN_A_COMPLETE_LIST
         )
+        if step is Step.DISCHARGE:
+            plans = (note.text[each.start : each.end] for each in note.sections(*_PLANS))
+            is_complete &= not any(map(cue("drugs.also_home_drugs").search, plans))
         evidence = note.evidence(Span(sections[0].start, sections[0].body))
         is_stale = step is Step.LIST and bool(cue("drugs.stale").search(note.text))
         yield DrugList(frozenset(each.key for each in listed), step, evidence, is_complete, is_stale)
@@ -157,6 +160,8 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
     ):
         return None
     step = _step(note, section)
+    if section.kind is _K.EXAM and cue("drugs.takes_now").search(note.before(mention)):
+        step = Step.HISTORY
     if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
         return None
     if step is not Step.DISCHARGE and _is_for_home(note, mention):
@@ -327,7 +332,8 @@ def _is_stopped_next(note: SegmentedNote, mention: EventMention) -> bool:
 
 def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) -> bool:
     """As an endoscopy's report lists them."""
-    return bool(cue("drugs.injected").search(mention.label)) and not note.times_in(clause)
+    is_a_dose = cue("drugs.injected").search(mention.label) and cue("drugs.dose").search(mention.label)
+    return bool(is_a_dose) and not (note.times_in(clause) or cue("drugs.as_needed").search(mention.label))
 
 
 def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
@@ -354,23 +360,27 @@ def _clause(note: SegmentedNote, mention: EventMention) -> Span:
 
 
 def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) -> datetime | None:
-    clause = _clause(note, mention)
+    """A taper's steps add up, unless the last has no length."""
     lead = Span(max(note.sentence(mention).start, mention.start - 24), mention.start)
-    for time in reversed([*note.times_in(lead), *note.times_in(clause)]):
+    clause, end, is_open = _clause(note, mention), None, None
+    for time in [*note.times_in(lead), *note.times_in(clause)]:
         words = note.text[max(0, time.start - 24) : time.start]
         if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
             return time.latest
-        if time.start < mention.start:
-            is_its_length = cue("drugs.of_its_length").fullmatch(note.text, time.end, mention.start)
-        else:
-            is_weaned = cue("drugs.weaned").search(note.before(mention))
-            is_its_length = is_weaned or cue("drugs.length").search(words + time.text[:2].strip())
-        if (
-            time.type is TimeType.DURATION
-            and is_its_length
-            and (length := _LENGTH.fullmatch(time.value or ""))
-        ):
-            is_so_far = cue("drugs.so_far").search(note.before(time))
-            if not is_so_far and start != datetime.min and int(length[1]) < 1000:
-                return start + relativedelta(**{_UNITS[length[2]]: int(length[1])})  # type: ignore[arg-type]
-    return None
+        if (length := _length(note, mention, time)) and start != datetime.min:
+            is_a_step = end and "then" in note.text[mention.end : time.start]
+            end = (end if end and is_a_step else start) + length
+            is_open = cue("drugs.goes_further").match(note.text, time.end, clause.end)
+    return None if end and is_open else end
+
+
+def _length(note: SegmentedNote, mention: EventMention, time: TimeMention) -> relativedelta | None:
+    length = _LENGTH.fullmatch(time.value or "") if time.type is TimeType.DURATION else None
+    if not length or cue("drugs.so_far").search(note.before(time)):
+        return None
+    if time.start < mention.start:
+        is_its_own = cue("drugs.of_its_length").fullmatch(note.text, time.end, mention.start)
+    else:
+        words = note.text[max(0, time.start - 24) : time.start] + time.text[:2].strip()
+        is_its_own = cue("drugs.weaned").search(note.before(mention)) or cue("drugs.length").search(words)
+    return relativedelta(**{_UNITS[length[2]]: int(length[1])}) if is_its_own else None  # type: ignore[arg-type]

@@ -117,7 +117,8 @@ def _is_an_act(mention: EventMention) -> bool:
     if mention.kind is EventKind.PROCEDURE:
         return names_a_procedure(label) or bool(cue("due.check").search(label))
     is_a_test = mention.kind is EventKind.TEST and mention.value is None
-    return is_a_test and not (is_no_event(label) or cue("due.routine").search(label))
+    is_named = not is_no_event(label) or (" " in label and names_a_procedure(label))  # "bone scan"
+    return is_a_test and is_named and not cue("due.routine").search(label)
 
 
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:

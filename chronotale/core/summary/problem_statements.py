@@ -117,7 +117,8 @@ def _is_no_problem(note: SegmentedNote, mention: EventMention, said: QualifiedCo
         return True
     earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
     follows_one = any(each.kind is EventKind.PROBLEM for each in earlier)
-    if follows_one and cue("problems.adjective").fullmatch(label):  # "Bipolar disorder, manic"
+    is_an_adjective = cue("problems.adjective").fullmatch(label) and said.chronicity is not Chronicity.LASTING
+    if follows_one and is_an_adjective:  # "Bipolar disorder, manic"
         return True
     if not (said.concept or said.chronicity):
         is_its_site = follows_one and take_terms(label.lower().split()[-1:], "sites")[0]
@@ -134,7 +135,7 @@ def _heads_its_item(note: SegmentedNote, mention: EventMention, section: Section
     if section.kind in (_K.DIAGNOSES, *PAST_HISTORIES):
         return bool(cue("problems.item_start").fullmatch(re.split(r"[,;]|\band\b", lead)[-1]))
     earlier = note.events_in(Span(sentence.start, mention.start))
-    if earlier and earlier[-1].kind is EventKind.PROBLEM and _lasts_and_follows(note, earlier[-1], mention):
+    if earlier and earlier[-1].kind is EventKind.PROBLEM and _is_the_next_item(note, earlier[-1], mention):
         return _heads_its_item(note, earlier[-1], section)
     above = note.text[max(section.body, sentence.start - 12) : sentence.start]
     opens_a_line = "\n" in above[len(above.rstrip()) :] or not above.strip() or _is_numbered(note, mention)
@@ -142,10 +143,10 @@ def _heads_its_item(note: SegmentedNote, mention: EventMention, section: Section
     return bool((opens_a_line or is_all_it_says) and cue("problems.item_start").fullmatch(lead))
 
 
-def _lasts_and_follows(note: SegmentedNote, first: EventMention, second: EventMention) -> bool:
-    """As in "7. Gout, hyperlipidemia"."""
-    is_beside = note.text[first.end : second.start].strip() in (",", "/", "and", ", and")
-    return is_beside and mention_concept(second).chronicity is Chronicity.LASTING
+def _is_the_next_item(note: SegmentedNote, first: EventMention, second: EventMention) -> bool:
+    """As in "7. Gout, hyperlipidemia". After a comma, what does not last may only describe the first."""
+    join, lasts = note.text[first.end : second.start].strip(), Chronicity.LASTING
+    return join in ("and", ", and") or (join in (",", "/") and mention_concept(second).chronicity is lasts)
 
 
 def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
@@ -186,6 +187,7 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
         return Finding.PAST if is_over or is_history else Finding.DIAGNOSED
     if section.kind in PAST_HISTORIES:
         lasts = said.chronicity is Chronicity.LASTING or cue("problems.lasting").search(mention.label)
+        lasts = lasts or (not said.chronicity and cue("problems.named_illness").search(mention.label))
         if section.kind is _K.PROBLEM_LIST and is_disease and cue("problems.had").search(before):
             return Finding.PAST
         if section.kind is _K.PROBLEM_LIST and not is_over and (heads_its_item or is_disease):
@@ -226,17 +228,24 @@ def _is_diagnosed(note: SegmentedNote, mention: EventMention, said: QualifiedCon
     if said.chronicity not in (Chronicity.LASTING, Chronicity.PASSING):
         return False
     before = note.before(mention)
-    if note.section(mention).kind is _K.DIAGNOSES or cue("problems.likely").search(before):
+    if note.section(mention).kind is _K.DIAGNOSES:
         return True
     leads = before, note.before(note.first_of_its_list(mention))
-    return any(map(cue("problems.diagnosed").search, leads)) and not cue("problems.doubted").search(before)
+    is_told = cue("problems.likely").search(before) or any(map(cue("problems.diagnosed").search, leads))
+    return bool(is_told) and not cue("problems.doubted").search(before)
 
 
 def _is_over(note: SegmentedNote, mention: EventMention, said: QualifiedConcept) -> bool:
     before, after = note.own_words(mention)
+    code = said.concept.icd10 if said.concept else ""
+    is_a_cancer = re.match(r"C[0-7]", code)
+    if said.chronicity is Chronicity.LASTING and not code.startswith(("C", "F")):
+        # An earlier heart attack or stent says nothing of the end of heart disease.
+        earlier = note.events_in(Span(mention.start - len(before), mention.start))
+        before = note.text[earlier[-1].end : mention.start] if earlier else before
+        before = cue("problems.still_had").sub("", before)
     if cue("problems.over_before").search(before) or cue("problems.over_after").match(after):
         return True
-    is_a_cancer = said.concept and re.match(r"C[0-7]", said.concept.icd10)
     if cue("problems.operated").match(after):  # in "gout, s/p colectomy", the operation is the next item
         is_next = after.startswith(",") and not _is_numbered(note, mention)
         return bool(is_a_cancer) or said.chronicity is not Chronicity.LASTING or not is_next

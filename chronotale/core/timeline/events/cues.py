@@ -16,6 +16,7 @@ _FURTHEST = 40  # words; no cue reaches further, which keeps an endless sentence
 _BESIDE = 4  # words
 _LONGEST_TITLE = 5  # words
 _BEFORE_AN_ORDER = frozenset(["", ".", ":", ";", ",", "-", "#", "*", "•", ")", "and", "then", "please", "to"])
+_OF_THE_LAST = (["which", "is"], ["which", "was"], ["which", "has"])
 _AFTER_AN_ANSWER = frozenset(["", ".", ";", ",", ")"])
 _NO_OBJECT_PAST = frozenset([",", ";", ".", "and", "for", "because", "due", "after", "but", "with", "when"])
 
@@ -167,8 +168,19 @@ class Scopes:
         return ended
 
     def _is_closed_off(self, hit: CueMatch, event: EventWords) -> bool:
-        """A cue in brackets says nothing of what follows them: "Lipitor (not taking), aspirin"."""
-        between = self._sentence.words[hit.last : event.first]
+        """A cue in brackets says nothing of what follows them: "Lipitor (not taking), aspirin".
+
+        Nor does "which is on hold" speak of any but the last drug of a list.
+        """
+        sentence = self._sentence
+        if (
+            event.kind is EventKind.MEDICATION
+            and sentence.words[hit.first - 1 : hit.first + 1] in _OF_THE_LAST
+        ):
+            later = (sentence.events[index] for index in sentence.events_within(event.last, hit.first))
+            if any(each.kind is event.kind and sentence.word(each.first - 1) != "(" for each in later):
+                return True
+        between = sentence.words[hit.last : event.first]
         return between.count(")") > between.count("(") and "(" in self._sentence.words[: hit.first]
 
     def _facing(self, hit: CueMatch) -> CueMatch:

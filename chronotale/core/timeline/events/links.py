@@ -123,7 +123,9 @@ class Linker:
                 return cost + _LOOSE  # the time is an earlier event's
         if claim.assertion not in _AHEAD and is_ahead(time, self._dates) and sentence.narrates and others:
             return None  # "discharged on aspirin, with a scan in two weeks"
-        if time.mention.type is TimeType.DURATION and _measures_another(sentence, event, others, time):
+        if time.mention.type is TimeType.DURATION and (
+            _measures_another(sentence, event, others, time) or (follows and _is_placed(sentence, time))
+        ):
             return cost + _LOOSE
         return cost + _VAGUE * (time.mention.value or "").endswith("_REF")
 
@@ -182,6 +184,12 @@ class Linker:
             self._passage = Link(
                 _as_a_date(sentence, best), sentence, dates_it=best.mention.type is not TimeType.DURATION
             )
+
+
+def _is_placed(sentence: Sentence, length: TimeWords) -> bool:
+    """ "For a week in May 2009" does not run up to the note."""
+    following = sentence.times_within(length.last, length.last + 2)
+    return sentence.word(length.last) == "in" and any(each.is_a_point for each in following)
 
 
 def _opens_with_a_stage(scopes: Scopes) -> bool:
