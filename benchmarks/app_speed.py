@@ -3,7 +3,8 @@
 python -m benchmarks.app_speed [DATABASE]
 
 Three patients have 50,000 events and 300 notes each, among 100,000. Each is opened once, so nothing of
-theirs is cached. A named database is built once and kept.
+theirs is in memory. A correction outdates the first screen that `extract` stored, so a new server then
+shows how long the record takes to open without it. A named database is built once and kept.
 """
 
 import random
@@ -22,11 +23,9 @@ from playwright.sync_api import sync_playwright
 
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, Note, NoteDates, Patient
-from chronotale.core.times import Settings
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.demo.demo_patients import fictional_patients
-from chronotale.pipelines.notes.extract import extract
 from tests.ports import free_port, wait_for_port
 
 BARE = """
@@ -61,6 +60,7 @@ TO_A_MONTH = """() => {
 # Each with what it is compared with on the bare page, and its target
 MEASURES = {
     "open a patient": ("open", 2.5),
+    "open, none stored": ("open", 2.5),
     "click a mark": ("click", 1),
     "zoom": ("click", 0.5),
     "save a correction": ("save", 2.5),
@@ -97,7 +97,6 @@ def build(database):
         for name, events, notes in (("warm-up", 500, 3), *((name, 50_000, 300) for name in "abc")):
             load_records(store, "heavy", heavy(name, events, notes))
         load_records(store, "light", (Patient(id=str(number)) for number in range(100_000)))
-        extract(store, Settings())
 
 
 def served(stack, *arguments):
@@ -137,11 +136,17 @@ def bare_round(page, address):
     }
 
 
+def opening(page, address):
+    return timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
+
+
 def our_round(page, address):
-    opened = timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
+    opened = opening(page, address)
     zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
     page.evaluate(TO_A_MONTH)
-    page.wait_for_timeout(2500)
+    page.wait_for_timeout(1000)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')  # the server has read the record
+    page.wait_for_timeout(1000)
     clicked = timed(
         page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')"
     )
@@ -150,7 +155,7 @@ def our_round(page, address):
     page.wait_for_timeout(1500)
     moved = "document.querySelector('.history') && !document.querySelector('.timeline[aria-busy=true]')"
     saved = timed(page, lambda: page.keyboard.press("f"), moved)
-    return dict(zip(MEASURES, (opened, clicked, zoomed, saved), strict=True))
+    return {"open a patient": opened, "click a mark": clicked, "zoom": zoomed, "save a correction": saved}
 
 
 def main(kept=None):
@@ -158,11 +163,13 @@ def main(kept=None):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if not Path(built := kept or folder / "built.db").exists():
             build(built)
+        subprocess.run([sys.executable, "-m", "chronotale", "extract", "--db", built], check=True)
         database = shutil.copy(built, folder / "heavy.db")
         (folder / "bare.py").write_text(BARE)
         quiet = ["--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"]
         bare = served(stack, "streamlit", "run", str(folder / "bare.py"), *quiet, "--server.port")
-        ours = served(stack, "chronotale", "serve", "--db", str(database), "--no-browser", "--port")
+        serve = ["chronotale", "serve", "--db", str(database), "--no-browser", "--port"]
+        ours = served(stack, *serve)
         browser = stack.enter_context(sync_playwright()).chromium.launch(
             executable_path=shutil.which("chromium")
         )
@@ -170,6 +177,10 @@ def main(kept=None):
         page.context.add_cookies([{"name": "chronotale_name", "value": "Bench", "url": ours}])
         addresses = [f"{ours}?patient={key}" for key in range(1, 5)]
         _warm_up, *rounds = [(bare_round(page, bare), our_round(page, each)) for each in addresses]
+        again = served(stack, *serve)
+        _warm_up, *times = [opening(page, each.replace(ours, again)) for each in addresses]
+    for (_, own), seconds in zip(rounds, times, strict=True):
+        own["open, none stored"] = seconds
     for name, (against, target) in MEASURES.items():
         theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
         print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (at most {target})")

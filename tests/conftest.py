@@ -64,7 +64,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         monkeypatch.chdir(tmp_path)
         monkeypatch.delenv("CHRONOTALE_DB", raising=False)
         monkeypatch.setattr(sys, "argv", ["chronotale", *arguments])
-        with pytest.raises(SystemExit, match="^1$"):
+        with pytest.raises(SystemExit, match=r"^1$"):
             main()
         return capsys.readouterr().err.partition("Error: ")[2]
 

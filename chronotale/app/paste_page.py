@@ -8,7 +8,7 @@ from chronotale.app import query_params
 from chronotale.app.browser import channel
 from chronotale.app.markup import show, tag
 from chronotale.app.patient.header import at_a_glance
-from chronotale.app.patient.timeline import show_timeline, timeline_answers
+from chronotale.app.patient.timeline import show_timeline, timeline_answers, timeline_data
 from chronotale.app.patient.view import View
 from chronotale.app.timeline.rows import KeyedNote
 from chronotale.core.records import History, Note, NoteDates, Patient
@@ -35,7 +35,9 @@ def paste_page(store: Store) -> None:
     _, note, tagging = view.notes[0]
     channel(timeline_answers(lambda _: view))
     show_timeline(
-        store, view, lambda key: TaggedNote(StoredNote(key, 0, 1, note), tagging, [], extracted=True)
+        store,
+        timeline_data(view),
+        lambda key: TaggedNote(StoredNote(key, 0, 1, note), tagging, [], extracted=True),
     )
 
 

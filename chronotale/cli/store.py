@@ -101,6 +101,7 @@ def extract(
 
     Example: chronotale extract --workers 2
     """
+    from chronotale.db.first_screens import long_records
     from chronotale.db.store import Store
     from chronotale.pipelines.notes import extract as pipeline
 
@@ -114,6 +115,10 @@ def extract(
             scheduler=scheduler,
             progress=progress,
         )
+        if keys := long_records(store):
+            from chronotale.app.patient.first_screen import store_first_screens
+
+            store_first_screens(store, keys, progress)
     for failure in found.failures:
         warn(failure)
     output.print(str(found))

@@ -7,7 +7,7 @@ from dateutil.relativedelta import relativedelta
 from markupsafe import Markup, escape
 
 from chronotale.app import wording
-from chronotale.app.markup import badge, facts, show, tag
+from chronotale.app.markup import badge, facts, tag
 from chronotale.app.patient import entries
 from chronotale.app.patient.view import View
 from chronotale.core.intervals import Precision
@@ -23,18 +23,15 @@ _LETTERS = 38
 _NOT_TAKEN = {DrugState.UNCLEAR: "unclear", DrugState.INPATIENT: "given in hospital or at a visit"}
 
 
-def header(stored: StoredPatient, view: View) -> None:
+def header(stored: StoredPatient, view: View) -> Markup:
     patient, summary = view.history.patient, view.summary
-    show(
-        tag(
-            "header",
-            tag("h1", wording.patient_name(patient)),
-            tag("span", about(view), title=f"{patient.id} in {stored.source}"),
-            summary.death
-            and tag("b", entries.link("death", summary.death), " ", wording.moment(summary.died)),
-            badge("Synthetic") if patient.synthetic else None,
-            badge(f"As known on {wording.day(view.known_on)}") if view.known_on else None,
-        )
+    return tag(
+        "header",
+        tag("h1", wording.patient_name(patient)),
+        tag("span", about(view), title=f"{patient.id} in {stored.source}"),
+        summary.death and tag("b", entries.link("death", summary.death), " ", wording.moment(summary.died)),
+        badge("Synthetic") if patient.synthetic else None,
+        badge(f"As known on {wording.day(view.known_on)}") if view.known_on else None,
     )
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 from chronotale.app.patient.view import View
 from chronotale.app.timeline.rows import KeyedNote, RowCache
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.records import History
 from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.timeline import known_on
 from chronotale.db.jobs import last_ended
@@ -38,6 +39,9 @@ class OpenPatient:
         ):
             return note
         raise ChronotaleError("There is no such note, or it has a newer version.")
+
+    def history(self, store: Store) -> History:
+        return self.view(store).history if self.cut else self._record(store)[0].history
 
     def view(self, store: Store) -> View:
         record, version = self._record(store)
@@ -70,13 +74,24 @@ def _view(
     cut: datetime | None,
     sensitive: bool,
 ) -> View:
-    history, notes = _record.history, [KeyedNote(n.stored.key, n.stored.note, n.tagging) for n in _notes]
+    return view_of(_record, _notes, verdicts, cut, sensitive, _row_cache(version, cut))
+
+
+def view_of(
+    record: OpenRecord,
+    tagged: Sequence[TaggedNote],
+    verdicts: Sequence[Verdict],
+    cut: datetime | None = None,
+    sensitive: bool = False,
+    row_cache: RowCache | None = None,
+) -> View:
+    history, notes = record.history, [KeyedNote(n.stored.key, n.stored.note, n.tagging) for n in tagged]
     if cut:
         history, written = known_on(history, [(keyed.note, keyed.tagging) for keyed in notes], cut)
         ids = {note.id for note, _ in written}
         notes = [keyed for keyed in notes if keyed.note.id in ids]
-    unread = sum(not note.extracted for note in _notes)
-    undated = sum(not note.stored.note.dates.note_time for note in _notes) if cut else 0
-    items = _record.items(_notes, cut)
-    summary = _record.summary(_notes, items, verdicts, cut)
-    return View(history, notes, items, summary, cut, sensitive, unread, undated, _row_cache(version, cut))
+    unread = sum(not note.extracted for note in tagged)
+    undated = sum(not note.stored.note.dates.note_time for note in tagged) if cut else 0
+    items = record.items(tagged, cut)
+    summary = record.summary(tagged, items, verdicts, cut)
+    return View(history, notes, items, summary, cut, sensitive, unread, undated, row_cache or RowCache())

@@ -3,22 +3,26 @@
 from datetime import datetime, timedelta
 
 import streamlit as st
+from markupsafe import Markup
 
 from chronotale.app import controls, query_params
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import notice, show
 from chronotale.app.notes import like_answers, note_answers
+from chronotale.app.patient.first_screen import FirstScreen, stored_first_screen
 from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.printout import printout
 from chronotale.app.patient.risks import risk_data
 from chronotale.app.patient.summary_page import summary_page
 from chronotale.app.patient.tables import item_table
-from chronotale.app.patient.timeline import show_timeline, timeline_answers
+from chronotale.app.patient.timeline import show_timeline, timeline_answers, timeline_data
 from chronotale.app.viewing import record_view
 from chronotale.core.errors import ChronotaleError
+from chronotale.db.notes import notes_by_key
 from chronotale.db.store import Store
 from chronotale.pipelines.formats.dates import option_date
+from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
 _VIEWS = {"timeline": "Timeline", "table": "Table", "summary": "Summary"}
 
@@ -29,35 +33,45 @@ def patient_page(store: Store) -> None:
     )
     stored = patient.stored(store)
     record_view(store, stored.key)
-    view, shown = patient.view(store), controls.chosen("view", _VIEWS)
+    shown = controls.chosen("view", _VIEWS)
+    screen = stored_first_screen(store, stored.key) if shown == "timeline" else None
     with st.container(horizontal=True, vertical_alignment="center", key="patient-head"):
-        header(stored, view)
+        show(Markup(screen.header) if screen else header(stored, patient.view(store)))
         mount("patient/bar.js", {"views": _VIEWS})
+    if shown == "timeline":
+        _timeline(store, patient, screen)
+        return
+    view = patient.view(store)
+    if shown == "summary":
+        summary_page(store, stored.key, view)
+    else:
+        show(at_a_glance(view))
+        item_table(view)
+    show(printout(view))
+
+
+def _timeline(store: Store, patient: OpenPatient, screen: FirstScreen | None) -> None:
+    """With a stored screen, the record is first read when the browser has drawn it and asks for more."""
+    unshown = [Markup(screen.summary)] if screen else []
 
     def above_the_timeline(store: Store) -> None:
-        now = patient.view(store)
-        show(at_a_glance(now), printout(now))
+        if unshown:
+            show(unshown.pop())
+        else:
+            show(at_a_glance(view := patient.view(store)), printout(view))
 
     def explain(store: Store, request: Request) -> object:
         from chronotale.app.patient.explanation import explanation
 
         return explanation(store, patient, request)
 
-    if shown == "summary":
-        summary_page(store, stored.key, view)
-        show(printout(view))
-    elif shown == "table":
-        above_the_timeline(store)
-        item_table(view)
-    else:
-        answers = {
-            **timeline_answers(patient.view),
-            **note_answers(patient.note),
-            **like_answers(patient.note),
-            "explain": explain,
-        }
-        channel(answers, above_the_timeline)
-        show_timeline(store, view, lambda key: patient.note(store, key), risk_data(store, stored, view))
+    def note_of(key: int) -> TaggedNote:
+        return tagged_notes(store, notes_by_key(store, [key]))[0] if screen else patient.note(store, key)
+
+    of_notes = {**note_answers(patient.note), **like_answers(patient.note)}
+    channel({**timeline_answers(patient.view), **of_notes, "explain": explain}, above_the_timeline)
+    data = {**screen.timeline, "isStored": True} if screen else timeline_data(patient.view(store))
+    show_timeline(store, data, note_of, risk_data(store, patient))
 
 
 def _known_on() -> datetime | None:

@@ -9,11 +9,10 @@ import numpy as np
 from chronotale.app import query_params
 from chronotale.app.browser import seconds
 from chronotale.app.models_page import stored_models
-from chronotale.app.patient.view import View
+from chronotale.app.patient.opening import OpenPatient
 from chronotale.core.records import Patient
 from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
 from chronotale.db.models import ModelSummary, RiskCurve
-from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.pipelines.risk.curves import NoRisk, current_risks
 
@@ -39,22 +38,25 @@ class Risk:
         return list(np.interp(ages, PEER_AGES, by_age).tolist())
 
 
-def risks_of(store: Store, patient: StoredPatient, view: View) -> tuple[dict[str, Risk], list[NoRisk]]:
+def risks_of(store: Store, patient: OpenPatient) -> tuple[dict[str, Risk], list[NoRisk]]:
     """By their names in a URL. Each point saw only its own past, so rewinding just cuts the curve."""
     models, found = stored_models(store), {}
-    curves, absent = current_risks(store, patient, view.history, list(models.values()))
+    if not models:  # a long record is slow to read
+        return {}, []
+    stored, history = patient.stored(store), patient.history(store)
+    curves, absent = current_risks(store, stored, history, list(models.values()))
     for curve in curves:
         model = models[curve.model]
         task = next(task for task in model.tasks if task.name == curve.task)
-        if known := bisect_right(curve.times, view.known_on or datetime.max):
+        if known := bisect_right(curve.times, patient.cut or datetime.max):
             cut = replace(curve, times=curve.times[:known], risks=curve.risks[:known])
             found[f"{curve.model}:{curve.task}:{curve.horizon_days}"] = Risk(cut, model, task)
     return found, absent
 
 
-def risk_data(store: Store, stored: StoredPatient, view: View) -> list[dict[str, object]]:
+def risk_data(store: Store, opened: OpenPatient) -> list[dict[str, object]]:
     """The one that changes most comes first, of those that their model predicts well."""
-    (risks, absent), patient = risks_of(store, stored, view), view.history.patient
+    (risks, absent), patient = risks_of(store, opened), opened.stored(store).patient
     several = len({risk.model.name for risk in risks.values()} | {each.model for each in absent}) > 1
     curves: list[dict[str, object]] = [
         {

@@ -19,26 +19,29 @@ _VISITS_OFFERED = 40
 _SET_ASIDE_LISTED = 200
 
 
-def show_timeline(
-    store: Store, view: View, note_of: Callable[[int], TaggedNote], risks: Sequence[object] = ()
-) -> None:
+def timeline_data(view: View) -> dict[str, Any]:
+    """On the axis that the URL names."""
     axes = {axis.origin or "calendar": axis for axis in view.axes} or {"calendar": CALENDAR}
     # An event that is dated only by another is no reason to leave the calendar.
     has_dates = view.history.events or any(keyed.note.dates.note_time for keyed in view.notes)
     axis = axes[controls.chosen("axis", axes, "calendar" if has_dates and "calendar" in axes else None)]
-    keys, asked = [keyed.key for keyed in view.notes], query_params.number("note")
     series = series_by_id(view.series, query_params.text("series"))
-    data = {
+    return {
         **_timeline(view, axis, {}),
         "axis": {"origin": axis.origin, "zero": axis.zero and seconds(axis.zero)},
         "axes": {name: each.title for name, each in axes.items()},
         "visits": _visits(view) if axis == CALENDAR else [],
-        "risks": risks if axis == CALENDAR else [],
         "series": series and series.id,
         "showsSensitive": view.sensitive,
-        "note": note_data(store, note_of(asked if asked in keys else keys[-1])) if keys else None,
     }
-    mount("patient/page.js", data)
+
+
+def show_timeline(
+    store: Store, data: Mapping[str, Any], note_of: Callable[[int], TaggedNote], risks: Sequence[object] = ()
+) -> None:
+    keys, asked = [note["key"] for note in data["notes"]], query_params.number("note")
+    note = note_data(store, note_of(asked if asked in keys else keys[-1])) if keys else None
+    mount("patient/page.js", {**data, "risks": [] if data["axis"]["origin"] else risks, "note": note})
 
 
 def timeline_answers(view_of: Callable[[Store], View]) -> Answers:

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import count, groupby
+from hashlib import blake2s
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from chronotale.app import wording
 from chronotale.app.browser import seconds
@@ -20,7 +23,6 @@ from chronotale.core.summary.entries import Course, Drug, DueState, Evidence
 from chronotale.core.timeline import Item
 
 _LONG_COURSE = 20 * DAY
-_versions = count()
 
 
 class KeyedNote(NamedTuple):
@@ -46,9 +48,8 @@ class Row:
         looks: dict[Look, int] = {}
         numbers = [looks.setdefault(mark.look, len(looks)) for mark in self.marks]
         ends = [mark.end and seconds(mark.end) for mark in self.marks]
-        return {
+        data = {
             "id": self.id,
-            "version": f"{id(self):x}-{next(_versions)}",
             "lane": self.lane,
             "name": self.name,
             "label": wording.shortened(self.name),
@@ -66,6 +67,7 @@ class Row:
                 if mark.look.label and (quoted := quoted_by(mark))
             },
         }
+        return data | {"version": blake2s(to_json(data), digest_size=8).hexdigest()}
 
     @property
     def is_a_long_course(self) -> bool:

@@ -77,7 +77,7 @@ class Series:
             wording.plain_name(name, concept) for name in {name_of(item.coded[-1].code) for item in coded}
         }
         # No one of several names may stand for the others.
-        return wording.brief(concept.name) if concept and len(names) > 1 else min(names, key=len)
+        return wording.brief(concept.name) if concept and len(names) > 1 else min(sorted(names), key=len)
 
     @cached_property
     def is_measured(self) -> bool:

@@ -73,6 +73,8 @@ export interface PageData extends RowsData {
   risks: Risk[];
   series: string | null;
   showsSensitive: boolean;
+  /** Whether this was worked out ahead of time, so that the server has yet to read the record. */
+  isStored?: boolean;
   note: Note | null;
 }
 

@@ -11,6 +11,7 @@ from chronotale.db.loading.settling import settle
 from chronotale.db.noted_events import queue_patients
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
+from chronotale.db.tables.first_screens import first_screens
 from chronotale.db.tables.imports import sources, spells
 from chronotale.db.tables.records import VERSIONS, patient_versions, patients
 
@@ -26,6 +27,7 @@ def mark_updated(connection: sa.Connection, keys: Collection[int]) -> None:
     for some in a_few_at_a_time(keys):
         connection.execute(patients.update().where(patients.c.key.in_(some)).values(updated=utc_now()))
         queue_patients(connection, some)
+        connection.execute(first_screens.delete().where(first_screens.c.patient_key.in_(some)))
 
 
 def rebuild(connection: sa.Connection, source: str, keys: Collection[int]) -> int:

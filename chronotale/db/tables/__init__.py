@@ -6,6 +6,7 @@ the two agree. Read `records.py` first.
 
 from chronotale.db.tables import (
     audit,
+    first_screens,
     heads,
     imports,
     jobs,
@@ -20,6 +21,7 @@ from chronotale.db.tables.columns import metadata
 
 __all__ = [
     "audit",
+    "first_screens",
     "heads",
     "imports",
     "jobs",

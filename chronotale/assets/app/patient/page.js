@@ -1,5 +1,6 @@
 // A patient's timeline, with a pane beside it. Start reading here, and then `view.js`.
 
+import { answered } from "../channel.js";
 import { el, notice } from "../dom.js";
 import { component } from "../host.js";
 import { buildTimeline } from "../timeline/timeline.js";
@@ -19,6 +20,7 @@ export const mount = component((root, /** @type {PageData} */ data, signal) => {
   fillTheScreen(frame, signal);
   if (data.windows.length) buildTimeline(timeline, page, data);
   else timeline.append(notice("Nothing here has a date, so there is no timeline to draw."));
+  if (data.isStored) answered(); // any request makes the server read the record, ready for the next
   queueMicrotask(() => keepAddress(page, signal));
   addEventListener("popstate", () => readAddress(page, data), { signal });
 });

@@ -1,0 +1,74 @@
+"""What a patient's page first shows. For a long record, `extract` works it out and stores it."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from hashlib import blake2s
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+from streamlit.logger import set_log_level
+
+from chronotale.app import query_params
+from chronotale.app.patient.header import at_a_glance, header
+from chronotale.app.patient.opening import view_of
+from chronotale.app.patient.printout import printout
+from chronotale.app.patient.timeline import timeline_data
+from chronotale.core.concepts import vocabulary
+from chronotale.core.progress import Progress, silent
+from chronotale.db.first_screens import record_state, save_screen, stored_screen
+from chronotale.db.patient_search import patient_by_key
+from chronotale.db.patients import StoredPatient
+from chronotale.db.store import Store
+from chronotale.db.verdicts import verdicts_on
+from chronotale.pipelines.notes.timeline import OpenRecord
+
+_OTHER_VIEWS = ("known", "sensitive", "axis")
+
+
+@dataclass(frozen=True)
+class FirstScreen:
+    header: str  # HTML
+    summary: str  # HTML: at a glance, and to print
+    timeline: dict[str, Any]
+
+
+def stored_first_screen(store: Store, key: int) -> FirstScreen | None:
+    """None unless it is up to date, and is what the URL asks for."""
+    found = None if any(map(query_params.text, _OTHER_VIEWS)) else stored_screen(store, key)
+    if not found or found[0] != _checksum(store, key):
+        return None
+    screen = FirstScreen(**from_json(zlib.decompress(found[1])))
+    return screen if query_params.text("series") in ("", *screen.timeline["order"]) else None
+
+
+def store_first_screens(store: Store, keys: Sequence[int], progress: Progress = silent) -> None:
+    set_log_level("error")  # Streamlit would warn that no page is being served
+    for done, key in enumerate(keys, 1):
+        checksum, found = _checksum(store, key), stored_screen(store, key)
+        if not (found and found[0] == checksum) and (patient := patient_by_key(store, key)):
+            content = to_json(_first_screen(store, patient), inf_nan_mode="null")
+            save_screen(store, key, checksum, zlib.compress(content))
+        progress("Preparing long records", done, len(keys))
+
+
+def _first_screen(store: Store, patient: StoredPatient) -> FirstScreen:
+    query_params.change(patient=patient.key)  # for the links
+    record = OpenRecord(store, patient)
+    view = view_of(record, record.notes(store), verdicts_on(store, patient.key))
+    summary = at_a_glance(view) + printout(view)
+    return FirstScreen(str(header(patient, view)), str(summary), timeline_data(view))
+
+
+def _checksum(store: Store, key: int) -> str:
+    return blake2s(repr((_program(), record_state(store, key))).encode()).hexdigest()
+
+
+@cache
+def _program() -> str:
+    """No screen outlives the code, the rules or the vocabulary that made it."""
+    package = Path(__file__).parents[2]
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
+    return blake2s(b"".join(map(Path.read_bytes, sources))).hexdigest() + vocabulary.fingerprint()
