@@ -46,9 +46,8 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
         elif _is_allergen(note, mention):
             named.append(mention.span)
             yield _statement(Said.ALLERGIC, note, mention)
-        elif mention.kind is EventKind.MEDICATION and mention.assertion.happened:
-            if reaction := _usual_reaction(note, mention.span):
-                yield replace(_statement(Said.ALLERGIC, note, mention), reaction=reaction["reaction"])
+        elif _is_a_drug_taken(mention) and (reaction := _usual_reaction(note, mention.span)):
+            yield replace(_statement(Said.ALLERGIC, note, mention), reaction=reaction["reaction"])
     yield from _new_entries(note)
     yield from _struck_entries(note)
     for found in cue("allergies.none_known").finditer(note.text):
@@ -59,6 +58,10 @@ def allergy_statements(note: SegmentedNote) -> Iterator[AllergyStatement]:
             if cue("allergies.none").match(note.quote(sentence)):
                 yield AllergyStatement(Said.NONE_KNOWN, note.evidence(sentence))
     yield from _other_allergens(note, named)
+
+
+def _is_a_drug_taken(mention: EventMention) -> bool:
+    return mention.kind is EventKind.MEDICATION and mention.assertion.happened
 
 
 def _usual_reaction(note: SegmentedNote, span: Span) -> re.Match[str] | None:

@@ -146,7 +146,7 @@ _AFTER_A_LINE_OF_ALLERGIES = re.compile(
 _LONGEST_SMALL_WORD, _MOST_WORDS_OF_A_LABEL = 4, 3
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
-_AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs"}
+_AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs", "past"}
 
 
 def _plain(heading: str) -> str:

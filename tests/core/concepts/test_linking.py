@@ -11,6 +11,7 @@ from chronotale.core.errors import ChronotaleError
 DRUGS = """
 levetiracetam | Keppra | KEPPRA 500 mg PO | levetiracetam 500 MG Oral Tablet
 lamotrigine | Lamictal
+albuterol | ProAir HFA
 terbinafine | Lamisil
 warfarin | Coumadin | warfarin sodium 5 mg
 acetaminophen | paracetamol | Tylenol Extra Strength | APAP

@@ -48,6 +48,19 @@ DISCHARGE MEDICATIONS:
         ("HPI: Warfarin gave her nosebleeds. It was stopped last week.", "stopped"),
         ("PLAN: Do not go back on warfarin.", "stopped"),
         ("PLAN: Take the aspirin, and stop the warfarin.", "stopped"),
+        ("PLAN: Warfarin is too much bother, will stop.", "stopped"),
+        ("HPI: The rash was from warfarin, and we stopped the tablets.", "stopped"),
+        ("HPI: She could not tolerate warfarin.", "stopped"),
+        ("PLAN: She is not to take her warfarin until the wound is dry.", "held"),
+        ("MEDICATIONS:\nwarfarin 5 mg daily - Hold (nosebleed)", "held"),
+        ("MEDICATIONS:\n1) WARFARIN 5MG TAB DAILY EXPIRED", "stopped"),
+        ("MEDICATIONS: Warfarin, metformin, and digoxin, which is on hold.", "current"),
+        ("STOP taking:\nmetformin 500 mg\nCHANGE how you take:\nwarfarin 4 mg", "current"),
+        ("New Prescriptions: cephalexin 500 mg; ibuprofen 400 mg", "current"),
+        (
+            "DISCHARGE MEDICATIONS: Senna, Tylenol.\nINSTRUCTIONS: Resume all of her home medications.",
+            "current",
+        ),
         ("PLAN: It would not be wrong to stop the warfarin.", "current"),
         ("PLAN: Stop fluconazole, as it interacts with the warfarin.", "current"),
         ("PLAN: She is going to be weaned off the warfarin.", "current"),
@@ -59,6 +72,74 @@ DISCHARGE MEDICATIONS:
 )
 def test_a_later_note_amends_a_list(later, expected):
     assert statuses(summary_of(("2024-01-10", LIST), later).drugs)["warfarin"] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "current"),
+    [
+        (
+            "HOSPITAL COURSE: He had heparin. His discharge medications are Lasix and Zocor.",
+            "furosemide simvastatin",
+        ),
+        (
+            "HOSPITAL COURSE: He had heparin. He was sent home. He was given Keflex 500 mg q.i.d.",
+            "cephalexin",
+        ),
+        ("HOSPITAL COURSE: She was discharged on p.o. Keflex.", "cephalexin"),
+        ("HOSPITAL COURSE: We began Keflex, which she will finish at home.", "cephalexin"),
+        ("Discharge summary\nSTARTED: apixaban 5 mg bd", "apixaban"),
+        ("PLAN: Tylenol or Motrin for fever.", "acetaminophen ibuprofen"),
+        ("PLAN: Gout is quiet, same allopurinol 300.", "allopurinol"),
+        ("PLAN: Start prednisolone 15 mg daily, steroid card given.", "prednisolone"),
+        ("PLAN: Once she is eating, we will try metoprolol.", ""),
+        ("PLAN: She should have a DEXA.", ""),
+        ("MENTAL STATUS: He is calm, and takes Effexor 75 mg daily.", "venlafaxine"),
+        ("MEDICATIONS: Past trials include Prozac and Paxil. She takes Xanax.", "alprazolam"),
+        ("DRUG INTOLERANCE: Zocor causes cramps.", ""),
+    ],
+)
+def test_what_is_current_by_one_note(text, current):
+    found = statuses(summary_of(text).drugs)
+    assert sorted(name for name, status in found.items() if status == "current") == current.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("Prednisone 40 mg for 3 days, then 20 mg for 4 days, then stop.", [7]),
+        ("Amiodarone 400 mg for 7 days, then 200 mg daily.", [None]),
+        ("Cephalexin 500 mg x 7 days; gabapentin 300 mg at bedtime.", [7, None]),
+        ("Taper off ropinirole over one week.", [7]),
+    ],
+)
+def test_the_length_of_a_course(text, days):
+    drugs = summary_of(f"PLAN: {text}").drugs
+    assert [drug.until and (drug.until - datetime(2024, 3, 13)).days for drug in drugs] == days
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("She was put on diltiazem with a pulse of 40, so it was stopped.", "a pulse of 40"),
+        ("We stopped the diltiazem for that reason.", ""),
+        ("He has heart failure on diltiazem. Stop diltiazem.", ""),
+        ("Diltiazem discontinued, no benefit, son agrees.", "no benefit"),
+        ("Diltiazem was stopped once the rate settled.", "the rate settled"),
+    ],
+)
+def test_a_reason_is_the_cause_of_the_stop(text, reason):
+    assert [drug.reason for drug in summary_of(f"PLAN: {text}").drugs] == [reason]
+
+
+def test_a_restart_that_is_told_later_ends_a_hold():
+    held = "2024-02-01", "PLAN: Hold warfarin."
+    summary = summary_of(("2024-01-10", LIST), held, "HPI: She went back on warfarin last week.")
+    assert statuses(summary.drugs)["warfarin"] == "current"
+
+
+def test_a_stop_that_is_told_later_outranks_a_list_that_leaves_the_drug_out():
+    later = "HPI: She stopped warfarin on 2/20/2024.\nMEDICATIONS:\n1. Metformin 500 mg\n2. Digoxin 125 mcg"
+    assert statuses(summary_of(("2024-01-10", LIST), later).drugs)["warfarin"] == "stopped"
 
 
 def test_a_copied_list_does_not_undo_a_stop():

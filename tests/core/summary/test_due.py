@@ -20,6 +20,18 @@ PLANNED = "2024-01-10", "PLAN: Repeat chest CT in 3 months."
         ("PLAN: She declined colonoscopy.", {}),
         ("PLAN: Return to the clinic if the fever comes back.", {}),
         ("PLAN: The chest CT showed no nodule.", {}),
+        ("PLAN: PT and OT to evaluate and treat.", {"PT follow-up": "due", "OT follow-up": "due"}),
+        ("PLAN: I recommend a bone scan.", {"bone scan": "due"}),
+        ("PLAN: The throat culture is pending and we will call if it grows.", {"throat culture": "pending"}),
+        ("LABS: Also pending are the thyroid antibodies.", {"thyroid antibodies": "pending"}),
+        ("She needs a colonoscopy.", {"colonoscopy": "due"}),
+        ("HOSPITAL COURSE: He was sent home. He was referred to urology.", {"Urology referral": "due"}),
+        (
+            "FOLLOW-UP: Dr. Ames on 3/20/2024. Dr. Reed on 4/9/2024.",
+            {"Dr. Ames on 3/20/2024": "due", "Dr. Reed on 4/9/2024": "due"},
+        ),
+        ("HPI: She has seen a neurologist, who recommended rest.", {}),
+        ("ASSESSMENT:\n1. Kidney transplant, good function.", {}),
     ],
 )
 def test_what_is_due(text, expected):

@@ -47,6 +47,10 @@ def test_the_steps_of_an_operation_take_no_rows():
     assert rows(summary_of(text)) == ["tonsillectomy"]
 
 
+def test_a_dated_study_takes_a_row_wherever_it_is_told():
+    assert rows(summary_of("REVIEW OF SYSTEMS: He had a colonoscopy in May 2021.")) == ["colonoscopy"]
+
+
 def test_symptoms_take_few_rows_and_none_in_a_long_record():
     text = "HPI: Thirst, nausea, cough, dizziness and fatigue began on 3/10/2024."
     assert len(rows(summary_of(text))) == 3

@@ -40,6 +40,44 @@ def active(summary):
         ("HPI: Her familial medical history is notable for asthma.", []),
         ("ASSESSMENT:\nAnemia labs are pending.", []),
         ("PAST MEDICAL HISTORY: Pneumonia in 2015, asthma.", ["asthma"]),
+        # A lasting illness in prose
+        ("HPI: A 61-year-old baker with psoriasis came in.", ["psoriasis"]),
+        ("HPI: Her hypothyroidism is quiet, and glaucoma troubles her most.", ["glaucoma", "hypothyroidism"]),
+        ("DISCHARGE MEDICATIONS: Sertraline for depression.", ["depression"]),
+        ("HPI: Anxiety kept him from the dentist. There was some spotting.", []),
+        ("HPI: Her son thinks it is gout. Multiple sclerosis could explain it.", []),
+        ("HPI: He does not meet criteria for bipolar disorder.", []),
+        ("PLAN: We went over the natural history of scoliosis.", []),
+        ("HOSPITAL COURSE: An echocardiogram showed mitral regurgitation.", []),
+        (
+            "PAST MEDICAL HISTORY: Asthma, gout, diabetes, heart disease, thyroid disease, kidney disease, "
+            "liver disease and other long illnesses were denied.",
+            [],
+        ),
+        # What is over
+        ("DIAGNOSES: Gout, glaucoma, remote melanoma with no recurrence.", ["glaucoma", "gout"]),
+        ("PAST MEDICAL HISTORY: Hypertension, status post appendectomy.", ["hypertension"]),
+        ("PAST MEDICAL HISTORY: Prior stroke and diabetes.", ["diabetes"]),
+        ("PAST MEDICAL HISTORY: Previous history of heart failure.", ["heart failure"]),
+        ("DIAGNOSES:\n1. History of bladder cancer.\n2. Asthma.", ["asthma"]),
+        ("DIAGNOSES:\n1. Hypokalemia from a diuretic, corrected.", []),
+        ("PAST MEDICAL HISTORY: ESRD, status post kidney transplant.", ["kidney transplant"]),
+        ("PAST MEDICAL HISTORY: ESRD, status post kidney transplant, which failed.", ["esrd"]),
+        # Names and lists
+        (
+            "PAST MEDICAL HISTORY: She is asthmatic, and has Quillon syndrome.",
+            ["asthmatic", "quillon syndrome"],
+        ),
+        ("ASSESSMENT: Viral URI with cough.", ["viral uri"]),
+        ("ASSESSMENT: Ankle sprain and knee pain.", ["ankle sprain", "knee pain"]),
+        ("ASSESSMENT: She has a cough, most likely bronchitis.", ["bronchitis"]),
+        (
+            "ASSESSMENT: A man with cellulitis, urinary tract infection, and hypokalemia.",
+            ["cellulitis", "hypokalemia", "urinary tract infection"],
+        ),
+        ("ASSESSMENT: His fever could be due to sinusitis.", []),
+        ("ASSESSMENT: A 2-year-old girl with accidental ingestion.", ["accidental ingestion"]),
+        ("CHIEF COMPLAINT: Cellulitis.\nEXAM: Afebrile.", ["cellulitis"]),
     ],
 )
 def test_what_is_an_active_problem(text, expected):
@@ -112,6 +150,15 @@ def test_a_lasting_illness_billed_under_several_codes_is_one_problem():
 def test_a_name_that_the_vocabulary_lacks_joins_its_code():
     code = coded("problem", "SNOMED", "444814009", "Viral sinusitis (disorder)", "2024-03-13")
     assert len(summary_of(code, "ASSESSMENT:\n1. Viral sinusitis").problems) == 1
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [("Kidney transplant, good function.", False), ("Kidney transplant: he is on the waiting list.", True)],
+)
+def test_a_transplant_ends_end_stage_renal_disease(later, expected):
+    summary = summary_of(("2022-05-01", "ASSESSMENT:\n1. ESRD"), f"ASSESSMENT:\n1. {later}")
+    assert ("esrd" in active(summary)) is expected
 
 
 def test_a_plan_of_care_is_no_diagnosis():

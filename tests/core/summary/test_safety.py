@@ -13,6 +13,15 @@ from tests.core.summary.records import statuses, summary_of
         ("ALLERGIES: None.", {}, True),
         ("ALLERGIES: Unable to obtain.", {}, False),
         ("She takes aspirin.", {}, False),
+        ("He does not have any drug allergies.", {}, True),
+        ("ALLERGIES: Sulfa. Also aspirin.", {"Sulfa": "", "aspirin": ""}, False),
+        ("ALLERGIES: Latex. Keflex gave her a rash.", {"Latex": "", "Keflex": "rash"}, False),
+        (
+            "Allergies\n• Penicillins Hives\n• Lisinopril Cough",
+            {"Penicillins": "hives", "Lisinopril": "cough"},
+            False,
+        ),
+        ("HPI: Codeine gives him hives.", {"Codeine": "hives"}, False),
     ],
 )
 def test_allergies(text, allergies, none_known):
@@ -47,6 +56,9 @@ def test_an_allergy_that_was_removed_stays_so(removed):
         ("He revoked his DNR and is now full code.", "Full code", "2024-03-13"),
         ("We will discuss whether she wants to be DNR.", None, None),
         ("Her mother was DNR.", None, None),
+        ("He does not want to be resuscitated or intubated.", "DNR/DNI", "2024-03-13"),
+        ("Her son asked about a DNR order.", None, None),
+        ("# Code: full", "Full code", "2024-03-13"),
     ],
 )
 def test_code_status(text, label, since):

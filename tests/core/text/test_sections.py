@@ -33,6 +33,18 @@ from chronotale.core.text.sections import segment
         ("Actions for GP:", "follow_up"),
         ("Results 12 Jan 2023:", "results"),
         ("ALL:", "allergies"),
+        ("HE GOES HOME ON:", "discharge_medications"),
+        ("TRANSFER MEDICATIONS:", "discharge_medications"),
+        ("START taking:", "discharge_medications"),
+        ("RX:", "medications"),
+        ("PAST PSYCHIATRIC MEDICATIONS:", "past_history"),
+        ("PAST MEDICAL/FAMILY/SOCIAL HISTORY:", "past_history"),
+        ("COMORBID CONDITIONS:", "past_history"),
+        ("Significant past:", "past_history"),
+        ("OTHER ACTIVE DIAGNOSIS:", "diagnoses"),
+        ("INJURIES:", "diagnoses"),
+        ("HPI AND HOSPITAL COURSE:", "hospital_course"),
+        ("SUMMARY AND RECOMMENDATIONS:", "assessment_plan"),
     ],
 )
 def test_a_heading(heading, kind):
@@ -56,6 +68,10 @@ def test_a_label_does_not_end_the_plan(label):
 )
 def test_a_line_ends_a_sentence_unless_it_was_wrapped(text, count):
     assert len(segment(text).sentences) == count
+
+
+def test_the_impression_of_a_study_is_no_assessment():
+    assert len(segment("PROCEDURES: Head CT.\nImpression: No bleed.").sections) == 1
 
 
 def test_a_sentence_with_a_headings_word_is_no_heading():

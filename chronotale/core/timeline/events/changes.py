@@ -58,15 +58,12 @@ def _stops_with_no_object(sentence: Sentence) -> Iterator[int]:
         is_passed_over = following == "taking" or (following in ("of", "on") and word not in _STOPS)
         following = sentence.word(at + 2) if is_passed_over else following
         is_passive = following in _NO_OBJECT and not _BEFORE_A_PASSIVE.isdisjoint(lead)
-        is_the_drug = following == "the" and sentence.word(at + 2) in _ANY_DRUG
-        if (
-            following in ("it", "them")
-            or is_the_drug
-            or (
-                (is_passive or following in ("this", "that"))
-                and not _drugs(sentence, at, at + _BEFORE_A_NAME)
-            )
-        ):
+        is_the_drug = following in ("it", "them") or (
+            following == "the" and sentence.word(at + 2) in _ANY_DRUG
+        )
+        is_last = lead[-1:] == ["will"] and following in ("", ".")
+        has_no_object = is_passive or is_last or following in ("this", "that")
+        if is_the_drug or (has_no_object and not _drugs(sentence, at, at + _BEFORE_A_NAME)):
             yield at
 
 

@@ -10,7 +10,7 @@ from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.normalising import key_of
 from chronotale.core.concepts.note_linking import kind_by_vocabulary
-from chronotale.core.concepts.terms import is_sensitive
+from chronotale.core.concepts.terms import is_sensitive, word_list
 from chronotale.core.concepts.vocabulary import concept_by_key
 from chronotale.core.mentions import EventGuess, Span
 from chronotale.core.records import EventKind
@@ -32,7 +32,7 @@ _ELECTROLYTES = (
 _A_BARE_NUMBER = re.compile(r" \d+(?:\.\d+)?(?:[,;)]|\.(?!\d)|$| \()")
 _LONG_WORD = re.compile(r"(?<![\w-])[A-Za-z]{5,}(?![\w-])")
 _SHORTEST_SURE_INGREDIENT = 7  # letters
-_BEFORE_A_BRAND = re.compile(r"\b(?:the|his|her|on|uses|using|takes?|taking) $")
+_BEFORE_A_BRAND = re.compile(r"\b(?:the|his|her|on|uses|using|takes?|taking|hold(?:ing)?|start|stop) $")
 _BY_NAME = 0.5  # the confidence of an event that only the vocabulary found
 _AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
 
@@ -92,6 +92,12 @@ def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     if (drug := _DRUG_WITHIN.fullmatch(name)) and senses(drug[str(drug.lastgroup)], Domain.DRUG):
         span = Span(*(start + at for at in drug.span(str(drug.lastgroup))))
         return [replace(guess, span=span, kind=EventKind.MEDICATION)]
+    allergen, _, reaction = name.rpartition(" ")
+    if reaction.istitle() and reaction.lower() in word_list("reactions") and senses(allergen, Domain.DRUG):
+        return [  # two columns of a table of allergies
+            replace(guess, span=Span(start, start + len(allergen)), kind=EventKind.MEDICATION),
+            replace(guess, span=Span(guess.span.end - len(reaction), guess.span.end), kind=EventKind.PROBLEM),
+        ]
     if name.endswith(" #"):  # a count of tablets follows
         return [replace(guess, span=Span(start, guess.span.end - 2))]
     if guess.kind is not EventKind.PROBLEM or not (cut := _AFTER_A_NAME.search(name)):

@@ -13,6 +13,7 @@ from chronotale.core.timeline.events.guesses import missed_drugs
         ("Potassium 3.1, so we gave potassium chloride.", ["potassium chloride"]),
         ("FOLFOX on 3/1/23.", ["FOLFOX"]),
         ("Allergies: sulfamethoxazole / trimethoprim", ["sulfamethoxazole / trimethoprim"]),
+        ("She is on chronic Coumadin therapy.", ["Coumadin therapy"]),
         ("SOCIAL HISTORY: She currently has Aetna.", []),
     ],
 )
@@ -24,3 +25,15 @@ def test_an_ingredient_that_the_encoder_missed_is_a_drug():
     text = "Warfarin and digoxin upset Corwin, whose glucose is high."
     marked = [EventGuess(Span(13, 20), EventKind.MEDICATION, 1.0, 0.0)]
     assert [text[slice(*each.span)] for each in missed_drugs(marked, segment(text))] == ["Warfarin"]
+
+
+@pytest.mark.parametrize(
+    ("text", "drugs"),
+    [
+        ("He cannot afford the Tresiba.", ["Tresiba"]),
+        ("ALLERGIES: TOPROL MADE HER FAINT.", ["TOPROL"]),
+        ("Yasmin came with Heather.", []),
+    ],
+)
+def test_a_brand_that_the_encoder_missed_needs_a_context(text, drugs):
+    assert [text[slice(*each.span)] for each in missed_drugs([], segment(text))] == drugs

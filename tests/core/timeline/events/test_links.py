@@ -19,6 +19,7 @@ PASSAGES = [
     # Within a clause
     "She has {asthma}.",
     "She had a {stroke → 2019} in 2019.",
+    "She had a {fever → May 2019} for nine days in May 2019.",
     "In 2019 she had a {stroke → 2019}.",
     "She had {fever → Monday}, {cough → Monday} and {nausea → Monday} on Monday.",
     "She had a {stroke → 2019} in 2019 and a {seizure → 2021} in 2021.",
