@@ -1,20 +1,18 @@
 """What one note says of each drug, and which of its lists are complete."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, IntEnum, auto
 
-from dateutil.relativedelta import relativedelta
-
 from chronotale.core.concepts.concept import Concept, Domain
 from chronotale.core.concepts.normalising import key_of, key_words
 from chronotale.core.concepts.vocabulary import known_words
 from chronotale.core.intervals import Interval
-from chronotale.core.mentions import DrugChange, EventMention, Span, TimeMention, TimeType
+from chronotale.core.mentions import DrugChange, EventMention, Span, TimeType
 from chronotale.core.records import Assertion, EventKind
+from chronotale.core.summary.course_ends import end_of_course
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_classes import is_in_class, narrow_classes
 from chronotale.core.summary.entries import Evidence
@@ -27,8 +25,6 @@ _K = SectionKind
 _PLANS = (_K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.INSTRUCTIONS, _K.FOLLOW_UP, _K.DIAGNOSES)
 _OF_THE_VISIT = (_K.HOSPITAL_COURSE, _K.HOSPITAL_MEDICATIONS, _K.PROCEDURES, _K.EXAM, _K.RESULTS)
 _NO_DRUGS = (_K.FAMILY_HISTORY, _K.SOCIAL_HISTORY, _K.ALLERGIES)
-_LENGTH = re.compile(r"P(\d{1,3})([DWM])")
-_UNITS = {"D": "days", "W": "weeks", "M": "months"}
 _LONG_AGO = 90 * DAY
 _FEWEST_IN_A_COMPLETE_LIST = 2
 
@@ -181,7 +177,7 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
         evidence=note.evidence(mention),
         time=note.time,
         when=when,
-        until=_end_of_course(note, mention, when.start if when else note.time),
+        until=end_of_course(note, mention, _clause(note, mention), when.start if when else note.time),
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=(step is Step.CARE and (action is not Action.STARTED or note.is_discharge_summary))
         or (step in (Step.CARE, Step.PLAN) and note.is_inpatient),
@@ -252,7 +248,8 @@ def _step(note: SegmentedNote, section: Section) -> Step:
 def _action(note: SegmentedNote, mention: EventMention, section: Section, step: Step) -> Action | None:
     before, clause = note.before(mention), _clause(note, mention)
     around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
-    if cue("drugs.paused").search(f"{before}|{note.quote(clause)}"):
+    is_an_order = assertion in (Assertion.PRESENT, Assertion.PLANNED, Assertion.NEGATED)
+    if is_an_order and cue("drugs.paused").search(f"{before}|{note.quote(clause)}"):
         return Action.HELD
     if assertion is Assertion.NEGATED:
         is_struck_off = section.kind is _K.STOPPED_MEDICATIONS or (
@@ -292,8 +289,7 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     is_for_home |= bool(step is Step.PLAN and change) and _is_for_days_ahead(note, mention)
     if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
-    is_resumed = change is DrugChange.STARTED and cue("drugs.resumed").search(lead)
-    if is_resumed and assertion is Assertion.PRESENT and not (note.is_discharge_summary or note.is_inpatient):
+    if change is DrugChange.STARTED and _is_resumed_at_home(note, mention):
         return Action.STARTED
     if step is Step.HISTORY:
         return _in_the_history(note, mention)
@@ -304,22 +300,36 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     return Action.STARTED if is_for_home else _in_a_plan(note, mention, clause)
 
 
+def _is_resumed_at_home(note: SegmentedNote, mention: EventMention) -> bool:
+    """Lately, as a clinic note tells it."""
+    is_in_hospital = note.is_discharge_summary or note.is_inpatient
+    if is_in_hospital or note.section(mention).kind in (_K.HOSPITAL_COURSE, _K.PROCEDURES):
+        return False
+    sentence = note.sentence(mention)
+    is_old = cue("drugs.formerly").search(note.quote(sentence)) or _names_a_day_long_ago(note, sentence)
+    is_resumed = cue("drugs.resumed").search(note.clause_before(mention))
+    return bool(is_resumed and not is_old) and mention.assertion is Assertion.PRESENT
+
+
+def _names_a_day_long_ago(note: SegmentedNote, span: Span) -> bool:
+    return any(time.latest and note.time - time.latest > _LONG_AGO for time in note.times_in(span))
+
+
 def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Action | None:
     """What a plan means by a drug of which it names no change."""
     before = note.before(mention)
     if cue("drugs.handed_out").search(before) and _is_for_days_ahead(note, mention):
         return Action.STARTED
-    is_long_over = any(time.latest and note.time - time.latest > _LONG_AGO for time in note.times_in(clause))
-    is_long_over &= not cue("drugs.taking").search(before)
+    is_long_over = _names_a_day_long_ago(note, clause) and not cue("drugs.taking").search(before)
     if cue("drugs.past_tense").search(before) or mention.assertion is Assertion.HISTORICAL or is_long_over:
         return Action.TAKEN_BEFORE
     has_a_dose = mention.label != mention.text or cue("drugs.bare_dose").match(note.after(mention))
     if has_a_dose or cue("drugs.taking").search(before):
         return Action.CONTINUED
-    is_ordered = cue("drugs.ordered").search(note.before(note.first_of_its_list(mention))) and not cue(
-        "drugs.remarked_on"
-    ).match(note.after(mention))
-    return Action.CONTINUED if is_ordered else None
+    is_ordered = cue("drugs.ordered").search(note.before(note.first_of_its_list(mention)))
+    return (
+        Action.CONTINUED if is_ordered and not cue("drugs.remarked_on").match(note.after(mention)) else None
+    )
 
 
 def _is_stopped_next(note: SegmentedNote, mention: EventMention) -> bool:
@@ -357,30 +367,3 @@ def _clause(note: SegmentedNote, mention: EventMention) -> Span:
         if each.kind is EventKind.MEDICATION and (each.concept is None or each.concept != mention.concept)
     )
     return Span(mention.end, next(others, rest.end))
-
-
-def _end_of_course(note: SegmentedNote, mention: EventMention, start: datetime) -> datetime | None:
-    """A taper's steps add up, unless the last has no length."""
-    lead = Span(max(note.sentence(mention).start, mention.start - 24), mention.start)
-    clause, end, is_open = _clause(note, mention), None, None
-    for time in [*note.times_in(lead), *note.times_in(clause)]:
-        words = note.text[max(0, time.start - 24) : time.start]
-        if time.type is TimeType.DATE and time.start > mention.start and cue("drugs.until").search(words):
-            return time.latest
-        if (length := _length(note, mention, time)) and start != datetime.min:
-            is_a_step = end and "then" in note.text[mention.end : time.start]
-            end = (end if end and is_a_step else start) + length
-            is_open = cue("drugs.goes_further").match(note.text, time.end, clause.end)
-    return None if end and is_open else end
-
-
-def _length(note: SegmentedNote, mention: EventMention, time: TimeMention) -> relativedelta | None:
-    length = _LENGTH.fullmatch(time.value or "") if time.type is TimeType.DURATION else None
-    if not length or cue("drugs.so_far").search(note.before(time)):
-        return None
-    if time.start < mention.start:
-        is_its_own = cue("drugs.of_its_length").fullmatch(note.text, time.end, mention.start)
-    else:
-        words = note.text[max(0, time.start - 24) : time.start] + time.text[:2].strip()
-        is_its_own = cue("drugs.weaned").search(note.before(mention)) or cue("drugs.length").search(words)
-    return relativedelta(**{_UNITS[length[2]]: int(length[1])}) if is_its_own else None  # type: ignore[arg-type]

@@ -56,8 +56,8 @@ def plans(note: SegmentedNote) -> Iterator[Plan]:
             words = note.quote(sentence)
             state = _state(words, section.kind)
             is_planned = section.kind in _PLANS or cue("due.ahead").search(words)
-            is_told = section.kind in _NARRATIVES and cue("due.was_planned").search(words)
-            is_told = is_told and not sentence.overlaps(note.leaving)
+            is_a_narrative = section.kind in _NARRATIVES and not sentence.overlaps(note.leaving)
+            is_told = is_a_narrative and cue("due.was_planned").search(words)
             if (state or (is_planned and not is_told)) and not cue("due.called_off").search(words):
                 found = [
                     *_acts(note, sentence, state, section.kind in _PLANS),

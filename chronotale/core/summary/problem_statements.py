@@ -187,7 +187,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
         return Finding.PAST if is_over or is_history else Finding.DIAGNOSED
     if section.kind in PAST_HISTORIES:
         lasts = said.chronicity is Chronicity.LASTING or cue("problems.lasting").search(mention.label)
-        lasts = lasts or (not said.chronicity and cue("problems.named_illness").search(mention.label))
+        if not (lasts or said.chronicity):
+            lasts = cue("problems.named_illness").search(mention.label)
         if section.kind is _K.PROBLEM_LIST and is_disease and cue("problems.had").search(before):
             return Finding.PAST
         if section.kind is _K.PROBLEM_LIST and not is_over and (heads_its_item or is_disease):

@@ -95,6 +95,7 @@ def test_a_later_note_amends_a_list(later, expected):
         ("PLAN: She should have a DEXA.", ""),
         ("MENTAL STATUS: He is calm, and takes Effexor 75 mg daily.", "venlafaxine"),
         ("MEDICATIONS: Past trials include Prozac and Paxil. She takes Xanax.", "alprazolam"),
+        ("HPI: In 2015 he went back on lithium.\nMEDICATIONS: Keppra.", "levetiracetam"),
         ("DRUG INTOLERANCE: Zocor causes cramps.", ""),
     ],
 )
