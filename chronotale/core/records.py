@@ -43,7 +43,10 @@ class Assertion(StrEnum):
 
     @property
     def happened(self) -> bool:
-        return self in (Assertion.PRESENT, Assertion.HISTORICAL)
+        return self in _HAPPENED
+
+
+_HAPPENED = frozenset({Assertion.PRESENT, Assertion.HISTORICAL})
 
 
 class DrugStatus(StrEnum):

@@ -2,14 +2,20 @@
 
 import io
 import re
+import zlib
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
+from chronotale.app.patient.first_screen import store_first_screens
+from chronotale.core.corrections import Correction, Field
+from chronotale.core.mentions import Span
 from chronotale.core.records import DrugStatus, Note, NoteDates, Patient
 from chronotale.core.times import Settings
+from chronotale.db.corrections import add_correction
+from chronotale.db.first_screens import save_screen, stored_screen
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
@@ -247,3 +253,23 @@ def test_a_pasted_discharge_summary_has_a_summary_and_one_timeline(page, address
     point_at(page, "Doxycycline", ".open")
     expect(page.locator(".tip")).to_contain_text("since 13 Mar 2024")
     expect(page.get_by_label("Axis", exact=True)).to_have_count(0)
+
+
+def test_a_stored_first_screen_is_shown_only_while_it_holds(page, serve, tmp_path):
+    with Store.open(database := tmp_path / "long.db", create=True) as store:
+        load_records(store, "clinic", record())
+        extract(store, Settings())
+        store_first_screens(store, [1])
+        checksum, content = stored_screen(store, 1)
+        marked = zlib.decompress(content).replace(b"Pat Example", b"As Stored")
+        save_screen(store, 1, checksum, zlib.compress(marked))
+        page.goto(serve(database) + "?patient=1")
+        expect(page.get_by_role("heading", name="As Stored")).to_be_visible()
+        click_mark(page, "Apixaban", ".open")
+        expect(page.locator(".details")).to_contain_text("import 1")
+        words = Span(start := NOTE.index("levetiracetam"), start + len("levetiracetam"))
+        add_correction(store, 1, Correction(words, Field.ASSERTION, "planned", "negated"), seen=0)
+        page.reload()
+        expect(page.get_by_role("heading", name="Pat Example")).to_be_visible()
+        load_records(store, "clinic", [order("Digoxin", "2023-01-10", DrugStatus.ACTIVE)])
+        assert stored_screen(store, 1) is None

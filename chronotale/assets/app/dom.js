@@ -71,7 +71,12 @@ export function refill(element, ...children) {
   if (element.contains(held)) return void waiting.set(element, children);
   waiting.delete(element);
   const old = element.contains(document.activeElement) ? document.activeElement : null;
-  element.replaceChildren(...children.filter(isShown));
+  const nodes = children.filter(isShown).map((child) => (typeof child === "string" ? new Text(child) : child));
+  // What stays is not moved, so that the browser need not lay it out again.
+  for (const node of [...element.childNodes]) if (!nodes.includes(node)) node.remove();
+  for (const [at, node] of nodes.entries()) {
+    if (element.childNodes[at] !== node) element.insertBefore(node, element.childNodes[at] ?? null);
+  }
   if (!old || old === element) return;
   const name = CSS.escape(old.getAttribute("name") ?? "");
   const heir = old.isConnected ? old : (element.querySelector(`[name="${name}"]`) ?? element.closest("[tabindex]"));

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache
 
 from chronotale.core.concepts.qualified import qualified
 from chronotale.core.concepts.terms import is_no_event, is_sensitive
@@ -173,6 +174,7 @@ def _visits(
         yield Plan(ANY_VISIT, label, DueState.DUE, note.evidence(sentence), when, is_a_visit=True)
 
 
+@cache
 def _services() -> re.Pattern[str]:
     services = read_asset("cues")["services"].items()
     return re.compile(rf"(?i)\b(?:{'|'.join(f'(?P<{name}>{words})' for name, words in services)})\b")

@@ -8,8 +8,8 @@ import { Drawing, drawDensity, drawMarks, drawValues } from "./drawing.js";
 /** @import { Mark, Row } from "../types" */
 /** @import { Page } from "../patient/view.js" */
 /** @import { Lane } from "./choosing.js" */
-/** @typedef {{ element: HTMLElement, canvas: SVGElement, top: number, height: number }} Strip */
-/** @typedef {Strip & { row?: Row, lane?: Lane, drawing?: Drawing }} Line */
+/** @typedef {{ element: HTMLElement, canvas: SVGElement, key: string, height: number }} Strip One `key` is one look. */
+/** @typedef {Strip & { top: number, row?: Row, lane?: Lane, drawing?: Drawing }} Line */
 
 const [ROW, PLOTTED, HEADING] = [19, 30, 21]; // pixels
 
@@ -25,12 +25,14 @@ export class Lanes {
   }
 
   choose() {
+    const kept = new Map(this.lines.map((line) => [line.key, line]));
     let top = 0;
     this.lines = lanesOf(this.page.now)
       .flatMap((lane) => [this.#heading(lane), ...lane.rows.map((row) => this.#row(row))])
       .map((line) => {
+        const { element, canvas } = kept.get(line.key) ?? line;
         top += line.height;
-        return { ...line, top: top - line.height };
+        return { ...line, element, canvas, top: top - line.height };
       });
     const none = !this.lines.length && el("p", { class: "quiet empty" }, "No row matches here.");
     refill(this.element, ...this.lines.map((line) => line.element), none, this.#arcs);
@@ -47,7 +49,10 @@ export class Lanes {
       line.drawing = drawing;
       if (!line.row) drawDensity(drawing, line.lane?.rest ?? []);
       else this.#drawRow(drawing, line.row);
-      line.canvas.replaceChildren(...drawing.elements);
+      const { elements } = drawing;
+      const old = line.canvas.children;
+      const isSame = elements.length === old.length && elements.every((each, at) => each.isEqualNode(old[at]));
+      if (!isSame) line.canvas.replaceChildren(...elements);
     }
     this.#drawArcs();
   }
@@ -104,8 +109,8 @@ export class Lanes {
     const { page } = this;
     const { folded, unfolded, filter } = page.now;
     const isFolded = folded.has(lane.id);
-    const fold = () => page.set({ folded: toggled(folded, lane.id) });
-    const more = () => page.set({ unfolded: toggled(unfolded, lane.id) });
+    const fold = () => page.set({ folded: toggled(page.now.folded, lane.id) });
+    const more = () => page.set({ unfolded: toggled(page.now.unfolded, lane.id) });
     const words = unfolded.has(lane.id) ? "fewer" : lane.rest.length && `${lane.rest.length.toLocaleString("en")} more`;
     const buttons = [
       el("button", { name: lane.id, class: "title", "aria-expanded": !isFolded, click: fold }, lane.title),
@@ -120,7 +125,7 @@ export class Lanes {
   #row(row) {
     const { page } = this;
     const { pins, series, record } = page.now;
-    const pin = () => page.set({ pins: toggled(pins, row.id) });
+    const pin = () => page.set({ pins: toggled(page.now.pins, row.id) });
     const open = () => page.set({ series: row.id, mark: null, panel: "details" });
     const pinning = { name: `pin ${row.id}`, class: "pin", "aria-label": `Pin ${row.name}`, tabindex: -1, click: pin };
     const buttons = [
@@ -153,7 +158,7 @@ function strip(name, height, buttons) {
     el("div", { class: "names" }, ...buttons),
     canvas,
   );
-  return { element, canvas, height };
+  return { element, canvas, key: element.outerHTML, height };
 }
 
 /** @type {(x: number, y: number, radius: number) => string} */
