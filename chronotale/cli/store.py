@@ -97,7 +97,8 @@ def extract(
 ) -> None:
     """Find times and events in the notes that are new or out of date.
 
-    The order of day and month, and a site's words, are remembered for the next run.
+    The order of day and month, and a site's words, are remembered for the next run. The pages of long
+    records are then prepared, so that they open quickly.
 
     Example: chronotale extract --workers 2
     """
