@@ -17,7 +17,7 @@ os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "CUDA_
 
 BASELINE = "google-bert/bert-base-uncased"
 BASELINE_NOTES = 12
-WANTED_RATIO, WANTED_BYTES = 20, 1.5e9
+WANTED_RATIO, WANTED_BYTES = 15, 5e8
 
 
 def run_tag(notes: Path, scratch: Path) -> tuple[float, int]:

@@ -1,6 +1,8 @@
 """A two-step query against SQL written by hand for it, among 100,000 patients with 20 events each.
 
-python -m benchmarks.find_speed [EMPTY DATABASE]
+python -m benchmarks.find_speed [DATABASE]
+
+A named database is filled once and kept.
 """
 
 import random
@@ -18,6 +20,7 @@ from chronotale.core.records import Code, CodedEvent, EventKind
 from chronotale.db.cohorts.matching import matches
 from chronotale.db.cohorts.results import subjects_of
 from chronotale.db.loading import load_records
+from chronotale.db.patients import sources
 from chronotale.db.store import Store
 
 PATIENTS, EVENTS = 100_000, 20
@@ -61,9 +64,8 @@ def main(database=None):
         tempfile.TemporaryDirectory() as folder,
         Store.open(database or Path(folder, "find.db"), create=True) as store,
     ):
-        load_records(store, "simulated", records())
-        with store.writing() as connection:
-            connection.exec_driver_sql("ANALYZE")
+        if not sources(store):
+            load_records(store, "simulated", records())
         with store.reading() as connection:
 
             def ours():
