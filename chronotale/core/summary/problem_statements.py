@@ -195,7 +195,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             return Finding.LISTED
         if is_a_habit(said):
             return None
-        if lasts and not is_over:
+        is_an_operation = section.kind is _K.SURGICAL_HISTORY and heads_its_item  # "cataracts"
+        if lasts and not (is_over or is_an_operation):
             return Finding.LISTED
         return Finding.PAST if is_disease or heads_its_item else None
     if section.kind in (*_NARRATIVES, *_ASSESSMENTS, *DRUG_LISTS):

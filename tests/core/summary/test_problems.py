@@ -55,6 +55,7 @@ def active(summary):
             [],
         ),
         # What is over
+        ("PAST SURGICAL HISTORY: Cataracts, carpal tunnel.", []),
         ("DIAGNOSES: Gout, glaucoma, remote melanoma with no recurrence.", ["glaucoma", "gout"]),
         ("PAST MEDICAL HISTORY: Hypertension, status post appendectomy.", ["hypertension"]),
         ("PAST MEDICAL HISTORY: Prior stroke and diabetes.", ["diabetes"]),
