@@ -12,7 +12,7 @@ from chronotale.core.summary.drug_classes import is_cancer_treatment
 from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, Summary
 from chronotale.core.summary.histories import is_operation
 from chronotale.core.summary.problems import gravity
-from chronotale.core.summary.procedures import names_a_procedure
+from chronotale.core.summary.procedures import names_a_procedure, names_an_operation
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
 from chronotale.core.timeline import Item, Timing, item_concept
 
@@ -88,6 +88,8 @@ def _key(item: Item) -> str:
 def _names_an_event(item: Item) -> bool:
     """The encoder also marks words such as "removed" or "management", which say nothing alone."""
     said, label = item_concept(item), item.label
+    if _is_a_dated_act(item):
+        return True
     match item.kind:
         case EventKind.ENCOUNTER:
             return bool(cue("key_events.care").search(label))
@@ -104,12 +106,17 @@ def _names_an_event(item: Item) -> bool:
 
 
 def _is_a_dated_act(item: Item) -> bool:
-    return item.kind is not EventKind.PROBLEM and names_a_procedure(item.label) and _is_a_dated_noun(item)
+    """By its name, since the encoder can take "thoracentesis" for a problem and "CABG" for a test."""
+    is_a_problem = item.kind is EventKind.PROBLEM and not names_an_operation(item.label)
+    return _is_dated(item) and not is_a_problem and names_a_procedure(item.label)
 
 
 def _is_a_dated_noun(item: Item) -> bool:
-    is_dated = item.timing is Timing.AT and any(each.mention.time is not None for each in item.sources)
-    return is_dated and not cue("key_events.no_noun").search(item.label)
+    return _is_dated(item) and not cue("key_events.no_noun").search(item.label)
+
+
+def _is_dated(item: Item) -> bool:
+    return item.timing is Timing.AT and any(each.mention.time is not None for each in item.sources)
 
 
 def _is_clerical(item: Item) -> bool:
@@ -127,6 +134,8 @@ def _only_goes_on(drug: Item) -> bool:
 
 def _by_kind(last: Item, items: Sequence[Item]) -> float:
     concept, is_grave = item_concept(last).concept, bool(cue("key_events.grave").search(last.label))
+    if not last.coded and _is_dated(last) and names_an_operation(last.label):
+        return 4
     match last.kind:
         case EventKind.ENCOUNTER:
             return 1.5 if cue("key_events.care").search(last.label) else -1.5

@@ -55,3 +55,7 @@ def test_symptoms_take_few_rows_and_none_in_a_long_record():
     text = "HPI: Thirst, nausea, cough, dizziness and fatigue began on 3/10/2024."
     assert len(rows(summary_of(text))) == 3
     assert rows(summary_of(("2023-01-05", "Seen."), ("2023-06-05", "Seen."), text)) == []
+
+
+def test_a_dated_operation_takes_a_row_whatever_its_kind():
+    assert rows(summary_of("HPI: Status post CABG in May 2019.")) == ["cabg"]

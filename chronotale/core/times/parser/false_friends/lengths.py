@@ -173,3 +173,9 @@ def sum_not_gestation(context: Context, tree: Node) -> bool:
 def end_of_a_schedule(context: Context, tree: Node) -> bool:
     """As in "then q. 6 h. thereafter"."""
     return context.labelled("q every")
+
+
+@false_friend(r"last day", r"day \d+/\d+")
+def end_of_a_course(context: Context, tree: Node) -> bool:
+    """As in "last day 12/15", where the numbers are a date. Nobody calls yesterday "last day"."""
+    return context.said == "last day" or context.follows("last final")
