@@ -18,8 +18,9 @@ class SortedTable:
         return [row[1:] for row in self.starting_with(key + "\t")]
 
     def starting_with(self, prefix: str) -> list[list[str]]:
-        first = bisect_left(self.lines, prefix)
-        last = bisect_left(self.lines, prefix + "\U0010ffff", first)
+        first = last = bisect_left(self.lines, prefix)
+        while last < len(self.lines) and self.lines[last].startswith(prefix):  # most often not at all
+            last += 1
         return [line.split("\t") for line in self.lines[first:last]]
 
 

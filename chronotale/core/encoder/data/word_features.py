@@ -80,10 +80,12 @@ def _longest_name(sentence: str, words: Sequence[re.Match[str]]) -> tuple[int, i
     return found
 
 
+@lru_cache(maxsize=1 << 16)
 def _are_known(stems: tuple[str, ...]) -> bool:
     return any(known_words(domain).issuperset(stems) for domain in _OF_DOMAIN)
 
 
+@lru_cache(maxsize=1 << 16)
 def _named(key: str) -> int:
     return sum(feature for domain, feature in _OF_DOMAIN.items() if concept_by_key(key, domain))
 
@@ -102,12 +104,14 @@ def _alone(word: str) -> int:
     return int(features)
 
 
+@lru_cache(maxsize=1 << 16)
 def _case(word: str) -> int:
     if not word[:1].isupper():
         return 0
     return (_F.CAPITALS if word.isupper() else _F.CAPITALISED).value
 
 
+@lru_cache(maxsize=256)
 def _spacing(gap: str) -> int:
     if gap in (" ", "\xa0"):
         return 0
