@@ -105,9 +105,7 @@ def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
         raise ValueError(
             f"{kind!r} is no kind of event. Use problem, medication, procedure, test or encounter."
         )
-    assertion = (
-        Assertion.NEGATED if record.get("negated") else Assertion(record.get("assertion") or "present")
-    )
+    assertion = Assertion.NEGATED if record.get("negated") else _assertion(record.get("assertion"))
     return EventAnnotation(
         start=_offset(record["start"]),
         end=_offset(record["end"]),
@@ -118,6 +116,13 @@ def _read_event(record: Mapping[str, Any]) -> EventAnnotation:
         order=None if order is None else int(order),
         concept=concept if isinstance(concept := record.get("concept"), str) else None,
     )
+
+
+def _assertion(given: str | None) -> Assertion:
+    try:
+        return Assertion((given or "present").strip().lower())
+    except ValueError:
+        raise ValueError(f"{given!r} is no assertion. Use one of {', '.join(Assertion)}.") from None
 
 
 def _time_record(time: TimeAnnotation, text: str) -> Json:

@@ -12,6 +12,7 @@ _UNITS = {"": ("utf-32-le", 4), "in UTF-16 units": ("utf-16-le", 2), "in UTF-8 b
 _AS_LF, _AS_CRLF = "with one character for each CRLF", "with a CRLF for each line end"
 _FROM_ONE = "from 1, or after a byte order mark"
 _LOST = -1
+_FEW = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,10 @@ def aligned(document: Document, *, exact: bool = False, slips: float = 0.0) -> D
         return sum(_cuts_a_word(counting.span(span), text) for span in spans)
 
     ours = _Counting("", int)
-    if not (wrong := misfits(ours)) or (not quotes and document.annotated_length == len(text)):
+    wrong = misfits(ours)
+    # Our own files may mark parts of words. But another tool may have counted them again since.
+    is_as_written = not quotes and document.annotated_length == len(text)
+    if not wrong or (is_as_written and wrong <= max(_FEW, len(spans) / 2)):
         return _within(document)
     allowed = slips * len(quotes) * (not exact) if quotes else wrong // 4
     # With no quote to confirm it, one odd span is too little to blame on a cause that the text does not show.

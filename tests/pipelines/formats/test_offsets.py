@@ -1,12 +1,14 @@
 """Annotations whose offsets were counted in another way than ours."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.mentions import Span
 from chronotale.pipelines.formats import read_corpus
-from chronotale.pipelines.formats.offsets import on_text
+from chronotale.pipelines.formats.offsets import aligned, moved, on_text
 
 TEXT = "Café 😀😀\nDay one.\nA cough since Monday."
 CRLF = TEXT.replace("\n", "\r\n")
@@ -91,3 +93,24 @@ def test_a_document_moves_onto_a_copy_with_other_white_space_and_no_other(tmp_pa
 def test_annotations_that_quote_nothing_must_still_fit_their_text(tmp_path, text):
     with pytest.raises(ChronotaleError, match="cut words"):
         read(tmp_path, anafora(text, offsets(TEXT, "utf-32-le")))
+
+
+def test_our_own_file_is_repaired_if_another_tool_has_counted_its_offsets_again(tmp_path):
+    text = "😀😀 " + "cough " * 6
+    document = read(tmp_path, anafora(text, [(at, at + 5, "") for at in range(3, len(text), 6)]))
+    shifted = moved(document, lambda span: Span(span.start + 2, span.end + 2))
+    assert marked(aligned(replace(shifted, annotated_length=len(text)), exact=True)) == ("cough",) * 6
+
+
+def test_an_assertion_is_read_in_any_case_and_an_unknown_one_is_refused_with_the_choices(tmp_path):
+    def asserted(word):
+        events = [{"start": 0, "end": 5, "kind": "problem", "assertion": word}]
+        return (
+            read(tmp_path, {"n.jsonl": json.dumps({"id": "n", "text": "cough", "events": events})})
+            .events[0]
+            .assertion
+        )
+
+    assert asserted("POSSIBLE ") == "possible"
+    with pytest.raises(ChronotaleError, match=r"'doubted' is no assertion\. Use one of present, "):
+        asserted("doubted")
