@@ -29,7 +29,7 @@ def site(tmp_path_factory):
     """Each test has a note of its own, whose key it names."""
     written = NoteDates(note_time=Moment.parse("2024-03-13"))
     with Store.open(database := tmp_path_factory.mktemp("editor") / "notes.db", create=True) as store:
-        notes = (Note(patient_id="p", id=str(number), text=TEXT, dates=written) for number in range(12))
+        notes = (Note(patient_id="p", id=str(number), text=TEXT, dates=written) for number in range(20))
         load_records(store, "clinic", [Patient(id="p"), *notes])
         extract(store, Settings(), rules_only=True)
         with serving(database) as address:
@@ -158,3 +158,82 @@ def test_adjudication_has_every_difference_and_the_dates(page, annotate, store):
         "2024-03-01",
         {"SET"},
     )
+
+
+def is_signed(store, key):
+    return "shared" in signed_layers(store).get(key, ())
+
+
+def test_keys_after_a_sign_off_do_not_reach_the_signed_note(page, annotate, store):
+    annotate(9)
+    page.evaluate("[...'sjjx'].map(key => document.dispatchEvent(new KeyboardEvent('keydown', { key })))")
+    page.wait_for_url(lambda url: "note=9" not in url)
+    assert stored(store, 9) == []
+    assert is_signed(store, 9)
+
+
+def test_a_refused_sign_off_shows_the_others_change_and_can_be_tried_again(page, annotate, store):
+    annotate(10)
+    add_correction(store.as_user("Bo"), 10, Correction(WHOLE_NOTE, Field.BORN, None, "1980"), seen=0)
+    page.keyboard.press("s")
+    expect(page.get_by_text("Not signed. Someone changed")).to_be_visible()
+    expect(page.locator(".history")).to_contain_text("Bo")
+    page.wait_for_timeout(800)
+    page.keyboard.press("s")
+    page.wait_for_url(lambda url: "note=10" not in url)
+    annotate(10)
+    expect(page.get_by_text("Signed off by Ann")).to_be_visible()
+    page.keyboard.type("ju")
+    expect(page.get_by_text("Signed off by Ann")).to_be_hidden()
+
+
+def test_a_refusal_outlasts_the_next_keys_and_stops_a_sign_off(page, annotate, store):
+    annotate(11)
+    page.keyboard.press("j")
+    page.get_by_role("textbox", name="Value").fill("2024-02-31")
+    page.keyboard.type("\njus")
+    expect(page.get_by_text("Not signed. A correction was refused")).to_be_visible()
+    expect(page.locator(".editor .notice")).to_contain_text("Not saved")
+    assert stored(store, 11) == [("3 days ago", "time_type", "DURATION")]
+    assert not is_signed(store, 11)
+
+
+def test_a_typed_date_waits_while_another_is_saved_and_must_be_in_order(page, annotate, store):
+    annotate(12)
+    page.get_by_text("The note's dates").click()
+    (discharged := page.get_by_role("textbox", name="Discharged")).fill("1 Mar 2024")
+    page.get_by_role("textbox", name="Admitted").fill("3 Mar 2024")
+    page.keyboard.press("Enter")
+    expect(page.locator(".history")).to_be_visible()
+    discharged.press("Enter")
+    expect(page.locator(".editor .notice")).to_contain_text("2024-03-01, would be before Admitted")
+    assert stored(store, 12) == [("", "admitted", "2024-03-03")]
+
+
+def test_an_adjudicator_is_warned_of_differences_where_no_reading_is_taken(page, annotate, store):
+    for name, day in (("Cy", "2024-03-01"), ("Di", "2024-03-02")):
+        reader, layer = store.as_user(name), f"blind: {name}"
+        add_correction(reader, 13, Correction(WHOLE_NOTE, Field.ADMITTED, None, day), seen=0, layer=layer)
+        (note,) = tagged_notes(reader, notes_by_key(reader, [13]), layer)
+        sign_off(reader, 13, note.tagging, seen=note.revision, layer=layer)
+    annotate(13, "&view=adjudicate")
+    page.keyboard.press("s")
+    expect(page.get_by_text("No reading is taken at 1 of")).to_be_visible()
+    assert not is_signed(store, 13)
+    page.wait_for_timeout(800)
+    page.keyboard.press("s")
+    page.wait_for_url(lambda url: "note=13" not in url)
+    assert is_signed(store, 13)
+
+
+def test_like_phrases_are_counted_and_a_double_click_corrects_them_once(page, annotate, store):
+    annotate(14)
+    page.keyboard.type("kfm")
+    rows = page.locator(".like label")
+    expect(rows.first).to_have_text("… Seen 14 days ago. Seen 15 days ago. Seen 16 days ago.")
+    for tick in page.locator(".like input").all()[:-1]:
+        tick.uncheck()
+    button(page, f"Correct the ticked phrases: 1 of {rows.count()}").dblclick()
+    settle(page)
+    expect(page.locator(".like")).to_have_text("Corrected 1 phrase.")
+    assert stored(store, 20) == [("16 days ago", "time_type", "SET")]

@@ -93,7 +93,7 @@ def test_two_annotators_read_blind_and_a_third_adjudicates(new_page, serve, demo
         button(page, "Sign off").click()
         expect(page.get_by_text("1 of 1").first).to_be_visible()
         expect(page.get_by_role("heading", name="Batches")).to_be_visible()
-    expect(page.get_by_text("blind: Ann and blind: Bo").first).to_be_visible()
+    expect(page.get_by_text("Ann and Bo").first).to_be_visible()
     page.locator("a[href*=adjudicate]").click()
     page.get_by_role("button", name="Take", exact=True).last.click()
     expect(page.locator("mark.set.corrected.last")).to_have_count(1)

@@ -1,10 +1,10 @@
 """Merges other annotation layers of a note into the shared one, one difference at a time."""
 
 from chronotale.app import wording
-from chronotale.app.annotate.note_page import signing, this_note
+from chronotale.app.annotate.note_page import signed_data, signing, this_note
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import show, tag
-from chronotale.app.notes import like_answers, note_answers, note_data
+from chronotale.app.notes import like_answers, note_answers
 from chronotale.app.notes.commands import writing
 from chronotale.app.notes.data import DATE_NAMES
 from chronotale.app.viewing import record_view
@@ -13,7 +13,7 @@ from chronotale.core.agreement import Dispute, Said
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Tagging, TimeMention
 from chronotale.db.corrections import add_correction
-from chronotale.db.layers import SHARED_LAYER
+from chronotale.db.layers import BLIND, SHARED_LAYER
 from chronotale.db.notes import StoredNote
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.layers import differences
@@ -45,7 +45,8 @@ def adjudication(store: Store, stored: StoredNote) -> None:
                 )
         return _data(store, note_of(store, stored.key))
 
-    show(tag("h1", wording.note_name(stored.note)))
+    note = note_of(store, stored.key)
+    show(tag("h1", wording.note_name(note.stored.note)))
     taking = {"take": take, "take agreed": take_agreed}
     channel(
         {
@@ -55,12 +56,12 @@ def adjudication(store: Store, stored: StoredNote) -> None:
             **taking,
         }
     )
-    mount("annotate/page.js", _data(store, note_of(store, stored.key)))
+    mount("annotate/page.js", _data(store, note))
 
 
 def _data(store: Store, note: TaggedNote) -> dict[str, object]:
     found, readings = differences(store, note)
-    return note_data(store, note) | {"disputes": [_dispute(each, readings) for each in found]}
+    return signed_data(store, note) | {"disputes": [_dispute(each, readings) for each in found]}
 
 
 def _dispute(dispute: Dispute, readings: dict[str, Tagging]) -> dict[str, object]:
@@ -69,8 +70,14 @@ def _dispute(dispute: Dispute, readings: dict[str, Tagging]) -> dict[str, object
         "span": dispute.span,
         "title": DATE_NAMES.get(dispute.field),
         "isAgreed": bool(dispute.unanimous),
+        "isOpen": all(changes for _, changes in dispute.readings.values()),
         "readings": [
-            {"layer": layer, "says": _in_words(said, readings[layer]), "isTaken": not changes}
+            {
+                "layer": layer,
+                "reader": layer.removeprefix(BLIND),
+                "says": _in_words(said, readings[layer]),
+                "isTaken": not changes,
+            }
             for layer, (said, changes) in dispute.readings.items()
         ],
     }

@@ -13,7 +13,7 @@ from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import notice, show, table, tag
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import TimeType
-from chronotale.db.layers import SHARED_LAYER
+from chronotale.db.layers import BLIND, SHARED_LAYER
 from chronotale.db.notes import notes_by_key
 from chronotale.db.review import not_gold
 from chronotale.db.store import Store
@@ -39,14 +39,15 @@ def _agreement(store: Store) -> None:
         about = "It shows once two readers have signed off the same note of a blind batch."
         show(tag("p", about, class_="quiet"))
     for each in pairs:
+        readers = [layer.removeprefix(BLIND) for layer in each.layers]
         scores = (
             [name, each.notes, wording.score(of.span_f1), wording.score(of.kappa)]
             for name, of in (("Times", each.times), ("Events", each.events))
         )
-        show(table([" and ".join(each.layers), "Notes", "Span F1", "Kappa"], scores, "small"))
+        show(table([" and ".join(readers), "Notes", "Span F1", "Kappa"], scores, "small"))
         if confused := (each.times.confusions + each.events.confusions).most_common(_LISTED):
             rows = ([*map(_label, labels), count] for labels, count in confused)
-            show(table([*(f"{layer} said" for layer in each.layers), "Phrases"], rows, "small"))
+            show(table([*(f"{reader} said" for reader in readers), "Phrases"], rows, "small"))
 
 
 def _label(said: str | None) -> str:

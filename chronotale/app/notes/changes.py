@@ -17,8 +17,9 @@ from chronotale.core.corrections import (
     pointer,
 )
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Moment
 from chronotale.core.mentions import EventMention, Span, TimeMention, TimeType
-from chronotale.core.records import Assertion, EventKind
+from chronotale.core.records import Assertion, EventKind, NoteDates
 from chronotale.core.times.normaliser.typed_values import checked_value
 from chronotale.db.corrections import in_force
 from chronotale.pipelines.formats.dates import option_date
@@ -26,6 +27,12 @@ from chronotale.pipelines.notes.timeline import TaggedNote
 
 _LONGEST = 200  # characters
 _GONE = "That phrase is no longer marked. Choose it again."
+# A note may be written before the stay, or before the birth.
+_IN_ORDER = (
+    (Field.BORN, Field.ADMITTED),
+    (Field.BORN, Field.DISCHARGED),
+    (Field.ADMITTED, Field.DISCHARGED),
+)
 
 
 def checked_change(note: TaggedNote, at: Sequence[int], name: str, typed: str | None) -> Correction:
@@ -33,6 +40,7 @@ def checked_change(note: TaggedNote, at: Sequence[int], name: str, typed: str | 
     if field in DATE_FIELDS:
         before = getattr(note.stored.note.dates, field)
         after = option_date(DATE_NAMES[field], typed or None)
+        _check_order(note.stored.note.dates, field, after)
         return Correction(WHOLE_NOTE, field, *(str(each) if each else None for each in (before, after)))
     if not 0 <= span.start < span.end <= len(note.stored.note.text):
         raise ChronotaleError(_GONE)
@@ -46,6 +54,17 @@ def checked_change(note: TaggedNote, at: Sequence[int], name: str, typed: str | 
     elif event := next((each for each in note.tagging.events if each.span == span), None):
         return Correction(span, field, *_of_an_event(note, event, field, typed))
     raise ChronotaleError(_GONE)
+
+
+def _check_order(dates: NoteDates, field: Field, moment: Moment | None) -> None:
+    known = {each: getattr(dates, each) for each in DATE_FIELDS} | {field: moment}
+    for first, second in _IN_ORDER:
+        early, late = known[first], known[second]
+        if field in (first, second) and early and late and late.end <= early.start:
+            raise ChronotaleError(
+                f"{DATE_NAMES[second]}, {late}, would be before {DATE_NAMES[first]}, {early}. "
+                "If the other date is the wrong one, change it first."
+            )
 
 
 def _of_a_time(

@@ -1,5 +1,6 @@
 """Offers one correction for every like phrase. Only those that were previewed and ticked are written."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -74,5 +75,8 @@ def like_answers(note_of: NoteOf) -> Answers:
 
 
 def _in_context(text: str, span: Span) -> list[str]:
-    before, after = text[max(0, span.start - _CONTEXT) : span.start], text[span.end : span.end + _CONTEXT]
+    start, end = max(0, span.start - _CONTEXT), span.end + _CONTEXT
+    before, after = text[start : span.start], text[span.end : end]
+    before = re.sub(r"^\S*", "…", before, count=1) if start else before
+    after = re.sub(r"\S*\Z", "…", after, count=1) if end < len(text) else after
     return [before, text[span.start : span.end], after]

@@ -158,6 +158,7 @@ export interface Note {
   mentions: Mention[];
   history: string[][];
   cookie?: string;
+  signed?: string;
   disputes?: Dispute[];
 }
 
@@ -166,5 +167,6 @@ export interface Dispute {
   span: Span;
   title: string | null;
   isAgreed: boolean;
-  readings: { layer: string; says: string; isTaken: boolean }[];
+  isOpen: boolean;
+  readings: { layer: string; reader: string; says: string; isTaken: boolean }[];
 }

@@ -8,6 +8,15 @@ import { el, select } from "../dom.js";
 const ANCHORS = ["note", "admission", "discharge", "birth"];
 const NEAREST_OFFERED = 40;
 let areDatesOpen = false;
+/** What is typed or picked, and not yet saved. It outlasts a reply, but not the choice of another phrase. */
+let drafts = { of: "", byField: new Map() };
+
+/** @param {OpenNote} open */
+function draftsOf({ now: { note, span } }) {
+  const of = `${note.key} ${span}`;
+  if (drafts.of !== of) drafts = { of, byField: new Map() };
+  return drafts.byField;
+}
 
 /**
  * @param {string} label
@@ -37,7 +46,22 @@ function correcting(open, span, name, label, value, options) {
   // What is half typed for one phrase must never turn up in the field of another.
   const attributes = { name: `${name} ${open.now.note.key} ${span}` };
   const control = options ? select(attributes, options, value) : el("input", { ...attributes, value, maxlength: 200 });
-  return field(label, control, (typed) => typed.trim() === value || open.correct(span, name, typed.trim() || null));
+  const unsaved = draftsOf(open);
+  const form = field(label, control, (typed) => {
+    unsaved.delete(attributes.name);
+    form.classList.remove("unsaved");
+    if (typed.trim() !== value) open.correct(span, name, typed.trim() || null);
+  });
+  const flag = () => form.classList.toggle("unsaved", control.value.trim() !== value);
+  control.addEventListener("input", () => {
+    unsaved.set(attributes.name, control.value);
+    flag();
+  });
+  if (unsaved.has(attributes.name)) {
+    control.value = unsaved.get(attributes.name);
+    flag();
+  }
+  return form;
 }
 
 /**

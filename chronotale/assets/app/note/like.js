@@ -5,7 +5,7 @@ import { el, hint, notice, refill } from "../dom.js";
 
 /** @import { Span } from "../types" */
 /** @import { OpenNote } from "./open_note.js" */
-/** @typedef {{ change: string, further: number | null, phrases: { at: object, name: string, words: string[] }[] }} Preview */
+/** @typedef {{ change: string, further: number | null, phrases: { at: { note: number }, name: string, words: string[] }[] }} Preview */
 
 /** @type {WeakMap<OpenNote, HTMLElement>} */
 const panels = new WeakMap();
@@ -48,16 +48,28 @@ async function preview(open, span, after) {
   if (!phrases.length) return show(hint(`No like phrase was found${more ? " so far" : ""}.`), more);
 
   const ticks = phrases.map(() => el("input", { type: "checkbox", checked: true }));
-  const rows = phrases.map(({ name, words: [before, own, rest] }, index) =>
-    el("label", { title: name }, ticks[index], el("span", {}, before, el("b", {}, own), rest)),
-  );
+  const rows = phrases.flatMap(({ at, name, words: [before, own, rest] }, index) => [
+    at.note !== phrases[index - 1]?.at.note && hint(at.note === note ? "This note" : name),
+    el("label", {}, ticks[index], el("span", {}, before, el("b", {}, own), rest)),
+  ]);
+  let isSent = false;
   async function correct() {
+    if (isSent || open.isLocked) return;
+    isSent = true;
     const ticked = phrases.filter((_, index) => ticks[index].checked).map(({ at }) => at);
     const body = { note, seen: open.now.note.revision, span, change, phrases: ticked };
     show(hint("Saving…"));
     await command("correct like phrases", body).then((said) => show(notice(said), more), fail);
     await open.send("note");
   }
-  const button = el("button", { click: correct }, "Correct the ticked phrases");
-  show(el("p", {}, change), el("div", { class: "phrases" }, ...rows), el("div", { class: "controls" }, button, more));
+  const button = el("button", { click: correct });
+  // The list scrolls, so some ticks may be out of sight.
+  const count = () => {
+    const ticked = ticks.filter((tick) => tick.checked).length;
+    button.textContent = `Correct the ticked phrases: ${ticked} of ${ticks.length}`;
+    button.disabled = !ticked;
+  };
+  count();
+  const list = el("div", { class: "phrases", change: count }, ...rows);
+  show(el("p", {}, change), list, el("div", { class: "controls" }, button, more));
 }

@@ -9,6 +9,8 @@ import { State } from "../state.js";
 /** @type {(first: Span | null | undefined, second: Span | null | undefined) => boolean} */
 export const isSame = (first, second) => Boolean(first && second && first[0] === second[0] && first[1] === second[1]);
 
+const REFUSAL_MS = 5000; // a fast typist is several keys further by the time that one arrives
+
 /** @typedef {{ note: Note, span: Span | null, hovered: Span | null, lit: Span[], refusal: string }} Shown */
 
 /** @extends {State<Shown>} */
@@ -16,6 +18,10 @@ export class OpenNote extends State {
   /** @type {Change[]} Sent, and not yet answered. */
   #pending = [];
   #saved;
+  /** @type {{ at: number, span?: Span }} */
+  #refused = { at: -Infinity };
+  /** While it is set, no command is sent. */
+  isLocked = false;
 
   /**
    * @param {Note} note
@@ -52,6 +58,7 @@ export class OpenNote extends State {
    * @param {string | null} after
    */
   async correct(span, field, after) {
+    if (this.isLocked) return;
     const change = { note: this.#saved.key, span, field, after };
     this.#pending.push(change);
     this.#update();
@@ -62,12 +69,15 @@ export class OpenNote extends State {
 
   /**
    * @param {string} what
-   * @param {object} body
+   * @param {{ span?: Span, [name: string]: unknown }} body
    */
   async send(what, body = {}) {
+    if (this.isLocked) return;
     const { key, revision } = this.#saved;
     const reply = command(what, { note: key, seen: revision, ...body });
-    this.set({ refusal: "" });
+    const { span } = body;
+    const isRead = performance.now() - this.#refused.at > REFUSAL_MS;
+    if (isRead || !this.#refused.span || isSame(span, this.#refused.span)) this.set({ refusal: "" });
     this.onWrite();
     try {
       /** @type {Note} */
@@ -76,12 +86,20 @@ export class OpenNote extends State {
       if (note.cookie) document.cookie = note.cookie;
       if (note.key === this.#saved.key) this.#saved = note;
     } catch (error) {
-      this.set({ refusal: `Not saved. ${/** @type {Error} */ (error).message}` });
+      const isLeft = span?.[1] && key === this.#saved.key && !isSame(span, this.now.span);
+      const where = isLeft ? ` at “${this.words(span)}”` : "";
+      this.#refused = { at: performance.now(), span };
+      this.set({ refusal: `Not saved${where}. ${/** @type {Error} */ (error).message}` });
       // What someone else changed is shown, so that the next try has seen it.
       const note = await command("note", { note: key }).catch(() => null);
       if (note?.key === this.#saved.key) this.#saved = note;
     }
     this.#update();
+  }
+
+  /** @param {number} time As `performance.now` gives it. */
+  isRefusedSince(time) {
+    return this.#refused.at >= time;
   }
 
   #update() {
