@@ -30,7 +30,10 @@ def test_a_query_is_built_shared_and_opened_at_its_sentence(page, serve, tmp_pat
     expect(page.locator(".matches")).to_contain_text("She had a GI bleed on 2 February 2020.")
     page.reload()
     expect(page.locator(".counts tbody tr").last.locator("td").nth(1)).to_have_text("1")
+    expect(page.locator(".matches .ticks span")).to_have_text(["day 0", "day 33"])
+    expect(page.locator(".match i")).to_have_count(2)  # each step's bounds
     page.locator(".match a").last.click()
     expect(page.locator(".note .selected")).to_have_text("GI bleed")
+    expect(page.locator(".heading", has_text="Pinned").locator("+ .row")).to_contain_text("Warfarin")
     with Store.open(database) as store:
         assert "searched" in [entry.action for entry in entries(store)]

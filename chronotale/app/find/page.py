@@ -52,7 +52,7 @@ def find_page(store: Store) -> None:
         for words, to in (("Previous", skip - _PAGE_SIZE), ("Next", skip + _PAGE_SIZE))
         if 0 <= to < total
     ]
-    show(strips(query, found), tag("nav", f"{skip + 1:,} to {skip + len(found):,} of {total:,}", *links))
+    show(strips(found), tag("nav", f"{skip + 1:,} to {skip + len(found):,} of {total:,}", *links))
 
 
 def _in_the_url() -> Query | None:

@@ -11,6 +11,7 @@ from chronotale.core.records import Assertion
 MOST_STEPS, MOST_DAYS = 6, 40_000
 SUBJECTS = ("concept", "code", "result", "stay", "due")
 RELATIONS = ("within_days_after", "within_days_before", "within_days", "after", "before")
+DEATH = "death"
 
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Days = Annotated[int, Field(ge=0, le=MOST_DAYS)]
@@ -70,6 +71,10 @@ class Step(BaseModel):
     @property
     def subject(self) -> str:
         return next(name for name in SUBJECTS if getattr(self, name) is not None)
+
+    @property
+    def is_death(self) -> bool:
+        return (self.concept or "").lower() in (DEATH, "died", "mortality")
 
     @property
     def days(self) -> int | None:

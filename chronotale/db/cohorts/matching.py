@@ -67,7 +67,8 @@ def related(chain: sa.Subquery, anchor: int, other: sa.CTE, step: Step) -> tuple
     for (first_early, first_late), (second_early, second_late) in ways:
         if step.side:
             possible.append(second_late >= first_early)
-            certain.append(second_early > first_late)
+            if not (step.is_death and step.side == "after"):  # which comes last, however vague the rest
+                certain.append(second_early > first_late)
         if step.days is not None:
             possible.append(day_of(second_early) - day_of(first_late) <= number(step.days))
             certain.append(day_of(second_late) - day_of(first_early) <= number(step.days))

@@ -15,7 +15,7 @@ from chronotale.core.records import Assertion
 from chronotale.db.cohorts.subjects import Subject
 from chronotale.db.concepts import inline
 from chronotale.db.tables.noted import noted_events
-from chronotale.db.tables.records import coded_events, encounters
+from chronotale.db.tables.records import coded_events, encounters, patients
 
 DAY = 86_400
 NEVER = 4_000_000 * DAY  # stands for an unknown bound, and lies beyond any year that a record can hold
@@ -29,12 +29,14 @@ class Source(IntEnum):
     CODE = 0
     STAY = 1
     NOTE = 2
+    DEATH = 3
 
 
 def occurrences(step: Step, subject: Subject) -> sa.CTE:
     parts = [_noted(subject)]
     parts += [_coded(step, subject)] if subject.code_keys else []
     parts += [_stays(step)] if step.stay else []
+    parts += [_deaths()] if step.is_death else []
     every = sa.union_all(*parts).subquery()
     found = sa.select(every)
     if step.first:
@@ -76,9 +78,8 @@ def _columns(
         return [early.label(f"early{suffix}"), late.label(f"late{suffix}")]
 
     identity = number(source).label("source"), table.c.key.label("id")
-    return sa.select(
-        table.c.patient_key, *identity, *bounds(start, ""), *bounds(end, "_end"), known.label("known")
-    )
+    owner = table.c.key.label("patient_key") if table is patients else table.c.patient_key
+    return sa.select(owner, *identity, *bounds(start, ""), *bounds(end, "_end"), known.label("known"))
 
 
 def _coded(step: Step, subject: Subject) -> sa.Select[Any]:
@@ -106,6 +107,12 @@ def _stays(step: Step) -> sa.Select[Any]:
     known = sa.func.coalesce(ended[1], began[1])
     of_its_kind = stay.kind != "outpatient" if step.stay == "any" else stay.kind == step.stay
     return _columns(encounters, Source.STAY, began, ended, known).where(of_its_kind)
+
+
+def _deaths() -> sa.Select[Any]:
+    died = epoch(patients.c.died)
+    bounds = died, _last_second(died, patients.c.died_precision)
+    return _columns(patients, Source.DEATH, bounds, bounds, bounds[1]).where(patients.c.died.is_not(None))
 
 
 def _noted(subject: Subject) -> sa.Select[Any]:

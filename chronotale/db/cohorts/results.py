@@ -84,6 +84,7 @@ def _evidence(connection: sa.Connection, rows: Sequence[sa.RowMapping], at: int)
             *codes.c["system", "code", "description"],
         ).join(codes, codes.c.key == coded_events.c.code_key),
         Source.STAY: sa.select(*encounters.c["key", "kind", "description"]),
+        Source.DEATH: sa.select(patients.c.key),
         Source.NOTE: sa.select(noted_events, notes.c.text).join(
             notes, notes.c.key == noted_events.c.note_key
         ),
@@ -104,6 +105,8 @@ def _occurrence(row: sa.RowMapping, at: int, fact: sa.Row[Any]) -> Occurrence:
         None if early == -NEVER else from_seconds(early),
         None if late == NEVER else from_seconds(late + 1),
     )
+    if row[f"source_{at}"] == Source.DEATH:
+        return Occurrence("Death", *bounds)
     if row[f"source_{at}"] == Source.STAY:
         return Occurrence(fact.description or f"{fact.kind.replace('_', ' ')} stay", *bounds)
     result = "" if fact.value is None else f" {fact.value:g} {fact.unit or ''}".rstrip()

@@ -41,6 +41,8 @@ def subject_of(connection: sa.Connection, step: Step) -> Subject:
     if step.stay:
         noted = _NOTED.kind == ("inpatient" if step.stay == "any" else step.stay)
         return Subject(step, [], noted, "coded stays, and those that notes tell of")
+    if step.is_death:
+        return Subject(step, [], sa.false(), "the date of death that a patient's source gives")
     if step.code:
         return _by_code(connection, step, step.code)
     if step.due:
@@ -99,7 +101,8 @@ def _named(name: str, stored: Iterable[str], subject: str) -> list[str]:
     by_lower = {each.lower(): each for each in names}
     nearest = [by_lower[each] for each in get_close_matches(name.lower(), by_lower, 3)]
     nearest += [each for domain in Domain if subject == "concept" for each in nearest_names(name, domain)[:3]]
-    advice = f"Did you mean {' or '.join(dict.fromkeys(nearest))}?" if nearest else "Try another name for it."
+    nearest = list({each.lower(): each for each in nearest}.values())
+    advice = f"Did you mean {' or '.join(nearest)}?" if nearest else "Try another name for it."
     what = {"concept": "No concept", "result": "No stored result", "due": "Nothing that is due"}[subject]
     raise ChronotaleError(f"{what} is called “{name}”. {advice}")
 

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from chronotale.core.cohorts.query import DEATH
 from chronotale.core.concepts.codes import concept_of_code
 from chronotale.core.concepts.concept import domain_of
 from chronotale.core.concepts.vocabulary import concept_by_id
@@ -25,7 +26,7 @@ def suggestions(store: Store) -> dict[str, list[str]]:
     own = [*linked, *(concept_by_id(concept) for _, concept, _, _ in rows if concept)]
     ids = {id_ for concept in own if concept for id_ in (concept.id, *concept.broader)}
     names = {
-        "concept": {concept.name for id_ in ids if (concept := concept_by_id(id_))},
+        "concept": {concept.name for id_ in ids if (concept := concept_by_id(id_))} | {DEATH},
         "result": {code.description for _, code, kind in coded if kind is EventKind.TEST}
         | {label for _, _, label, has_a_value in rows if has_a_value},
         "due": {label for kind, _, label, _ in rows if kind == DUE},

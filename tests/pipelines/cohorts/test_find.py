@@ -100,6 +100,17 @@ def test_a_bleed_is_found_under_its_cause_and_its_sign(store, code, name):
     assert found(store, *BLED) == {"p": "certain"}
 
 
+def test_death_is_a_step_and_an_outcome(store, tmp_path):
+    deaths = {"soon": "2020-01-20", "same day": "2020-01-01", "late": "2021-01-01", "lost": None}
+    people = [Patient(id=name, died=day and at(day)) for name, day in deaths.items()]
+    load_records(store, "ward", [*people, *(event(name, BLEED, "2020-01-01") for name in deaths)])
+    steps = {"code": "K922"}, {"concept": "Death", "within_days_after": 30}
+    assert found(store, *steps) == {"soon": "certain", "same day": "certain"}
+    report = write_labels(store, read_query({"steps": steps}), tmp_path / "labels.csv", silent)
+    assert report[0] == "Labels: 1 with the outcome, and 1 without."
+    assert "1 who had the outcome" in report[1]
+
+
 def test_what_follows_a_stay_counts_from_its_end(store):
     days = [("2020-01-01", "2020-02-20"), ("2020-03-10", "2020-03-12")]
     kind = EncounterKind.INPATIENT
