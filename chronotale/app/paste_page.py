@@ -62,7 +62,7 @@ def _form() -> None:
     if submitted and text.strip():
         dates = NoteDates(note_time=option_date("Written on", written.strip() or None))
         st.session_state["pasted"] = _read(text, dates)
-        st.query_params.from_dict({"page": query_params.text("page")})
+        st.query_params.from_dict({"page": query_params.text("page"), "more": "drugs"})
         st.rerun()
 
 

@@ -28,7 +28,18 @@ _SCOPES = {
 def patient_list(store: Store) -> None:
     show(tag("h1", "Patients"))
     with st.container(horizontal=True, vertical_alignment="center"):
-        search = st.text_input("Search", placeholder="Search", max_chars=200, label_visibility="collapsed")
+        # Back finds the search as it was. It stays out of the URL, since it may be a name.
+        search = st.session_state["last search"] = (
+            st.text_input(
+                "Search",
+                st.session_state.get("last search", ""),
+                key="search",
+                placeholder="Search",
+                max_chars=200,
+                label_visibility="collapsed",
+            )
+            or ""
+        )
         scope = SearchScope(controls.switch("Search in", "in", _SCOPES))
     total = count_patients(store, search, scope)
     if not total and search and not query_params.text("in"):
@@ -62,6 +73,7 @@ def patient_list(store: Store) -> None:
             table(
                 ["Patient", "Id", "Sex", "Born", "Encounters", "Notes", "Source"],
                 (_row(each, search) for each in listings),
+                "patients",
             )
         )
 
@@ -93,4 +105,8 @@ def _sentence(patient_key: int, note_key: int, text: str, search: str) -> Markup
     (first, last), (start, end) = sections.sentence_at(best.start()), best.span()
     opens = query_params.link(patient=patient_key, panel="note", note=note_key, start=start, end=end)
     before, after = text[max(first, start - _AROUND) : start], text[end : min(last, end + _AROUND)]
+    if first < start - _AROUND:
+        before = "…" + before.partition(" ")[2]
+    if last > end + _AROUND:
+        after = after.rpartition(" ")[0] + "…"
     return tag("blockquote", before, tag("a", best[0], href=opens), after)

@@ -17,10 +17,12 @@ TYPE_NAMES = {
 }
 _FOR_CODERS = re.compile(
     r" \((disorder|finding|procedure|situation|regime/therapy|substance|primary)\)"
-    r"|\b(other and )?unspecified ((part|sites?) of )?(?=\w)"
+    r"|\b(other and |(?<!\bor )(?<!\band ))unspecified ((part|sites?|type) of )?(?=\w)"
     r"|^(personal history of allergy|allergy status) to "
-    r"|(, unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
-    r"|, initial encounter|,? without (mention of |complication|current )).*",
+    r"|(, (part |site )?unspecified\b|,? not (otherwise specified|elsewhere classified)|, site not specified"
+    r"|, initial encounter|,? without (mention of |complication|current ))"
+    # What a later clause adds, such as "with status epilepticus", is for the clinician.
+    r".*?(?=,?(?<!whether) (with|affecting) (?!no )|$)",
     re.IGNORECASE,
 )
 _LONG_NAME = 32  # letters
@@ -59,6 +61,8 @@ def plain_name(description: str, concept: Concept | None) -> str:
 def shortened(name: str, letters: int = _LONG_NAME) -> str:
     """It cuts no clause such as "without coma" in two, and keeps a denial at the end."""
     name = " ".join(name.split())
+    if len(name) > letters:  # these words would leave no room for the site
+        name = name.replace("Malignant neoplasm", "Cancer").replace("malignant neoplasm", "cancer")
     if len(name) <= letters:
         return name
     denial = found[0] if (found := _DENIED_AFTER.search(name)) else ""

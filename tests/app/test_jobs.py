@@ -117,6 +117,7 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
     button(page, "Remove").click()
     expect(page.locator("p.what-if")).to_contain_text("removed")
     expect(page.locator("path.what-if")).to_have_count(1)
+    expect(page.locator(".risk .changed")).to_contain_text("with your changes")
     page.get_by_role("link", name="demo", exact=True).click()
     expect(page.get_by_text("Logistic regression")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(4)

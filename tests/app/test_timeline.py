@@ -66,10 +66,20 @@ def record():
     yield Note(patient_id="p", id="n", text=NOTE, dates=NoteDates(note_time=at("2023-05-10")))
 
 
+def often_admitted():
+    yield Patient(id="p", name="Robin Example", followed_until=at("2024-01-01"))
+    for month, reason in enumerate(
+        ["Gout", "Asthma", "Sepsis", "Syncope", "Anemia", "Cellulitis", "Fall"], 1
+    ):
+        yield stay(f"2021-0{month}-01", f"2021-0{month}-09", description=reason)
+    yield order("Heparin", "2021-03-02", DrugStatus.INPATIENT_ONLY, "2021-03-05")
+
+
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     with Store.open(database := tmp_path_factory.mktemp("timeline") / "one.db", create=True) as store:
         load_records(store, "clinic", record())
+        load_records(store, "ward", often_admitted())
         extract(store, Settings())
     with serving(database) as served:
         yield served
@@ -121,10 +131,39 @@ def test_a_click_on_a_stay_fits_it_and_the_rows_and_details_follow(page, visit):
     expect(window_of(page)).to_have_text("28 Feb 2021 to 10 Mar 2021")
     expect(row(page, "Heparin").locator(".name")).to_have_text("Heparin")  # one row, by its concept's name
     expect(row(page, "Hemodialysis")).to_have_count(1)  # and not again as a short course
+    expect(row(page, "Creatinine").locator(".value")).to_have_text(["3.1", "1.9"])
     point_at(page, "Creatinine", ".high")
     expect(page.locator(".reading")).to_have_text("3.1 mg/dL high")
     button(page, "Count days from here").click()
     expect(page.locator(".axis")).to_contain_text("day 2")
+
+
+def test_many_stays_share_a_row_and_back_returns_to_the_search(page, address):
+    page.goto(address)
+    page.get_by_role("textbox", name="Search").fill("Robin")
+    page.keyboard.press("Enter")
+    expect(page.locator(".patients tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="Robin Example").click()
+    expect(row(page, "Heparin")).to_have_count(1)  # a short story has room for it
+    assert set(page.locator(".row.stays .name").all_inner_texts()) == {
+        "Hospital stays",
+        "Anemia",
+        "Cellulitis",
+        "Fall",
+    }
+    expect(window_of(page)).to_contain_text("Jul 2021")  # and not the quiet years of follow-up
+    expect(page.locator(".small-timeline > span")).to_have_text(["", "Hospital stays"])
+    whole = window_of(page).inner_text()
+    lanes = page.locator(".lanes").bounding_box()
+    page.mouse.move(600, below_the_rows := lanes["y"] + lanes["height"] - 10)
+    page.mouse.down()
+    page.mouse.move(660, below_the_rows, steps=3)
+    page.mouse.up()
+    expect(window_of(page)).not_to_have_text(whole)
+    click_mark(page, "Hospital stays", ".span")
+    expect(page.get_by_role("heading", name="Gout")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("textbox", name="Search")).to_have_value("Robin")
 
 
 def test_a_drug_with_no_end_runs_through_the_window(page, visit):
@@ -199,6 +238,8 @@ def test_folding_the_gaps_makes_room_for_the_stay(page, visit):
 
 def test_the_keys_reach_a_mark(page, visit):
     visit()
+    page.keyboard.press("/")  # before anything has the focus
+    expect(page.get_by_role("searchbox", name="Find in this record")).to_be_focused()
     row(page, "Apixaban").locator(".name").focus()
     page.keyboard.press(".")
     expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
@@ -250,6 +291,7 @@ def test_a_pasted_discharge_summary_has_a_summary_and_one_timeline(page, address
     expect(page.locator(".at-a-glance")).to_contain_text(
         re.compile("Pneumonia, 8 Mar 2024 to 13 Mar 2024.*Doxycycline", re.S)
     )
+    expect(page.locator(".heading.drugs .more")).to_have_text("fewer")  # every discharge drug has its row
     point_at(page, "Doxycycline", ".open")
     expect(page.locator(".tip")).to_contain_text("since 13 Mar 2024")
     expect(page.get_by_label("Axis", exact=True)).to_have_count(0)

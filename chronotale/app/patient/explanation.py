@@ -46,6 +46,7 @@ def explanation(store: Store, patient: OpenPatient, request: Request) -> dict[st
     }
     pairs = [pair for pair in found.pairs if pair.effect[horizon] > _SMALLEST_PAIR][:_ARCS]
     ends = [[_place(events[index], rows) for index in pair.events] for pair in pairs]
+    usual = risk.task.time_weights.counts_for
     halos: dict[tuple[str, int], float] = defaultdict(float)
     for index, share in zip(found.events.tolist(), found.shares.tolist(), strict=True):
         if place := _place(events[index], rows):
@@ -65,7 +66,7 @@ def explanation(store: Store, patient: OpenPatient, request: Request) -> dict[st
         "halos": [(*place, share) for place, share in halos.items() if share >= _FAINTEST_SHARE],
         "arcs": [(*first, *second) for first, second in ends if first and second],
         "pairs": [_together([events[index] for index in pair.events], pair.days_apart) for pair in pairs],
-        "fading": f"An event {counts_for}." if (counts_for := risk.task.time_weights.counts_for) else "",
+        "fading": f"Across the cohort, a typical cause {usual}." if usual else "",
         "whatIf": what_if(predictor, history, edits, curve.task, curve.times)[:, horizon].tolist()
         if edits
         else [],

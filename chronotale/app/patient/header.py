@@ -132,5 +132,5 @@ def _line(
         for each in listed[:most]
     ]
     if len(listed) > most:
-        parts.append(tag("span", f"{len(listed) - most:,} more in Summary", class_="quiet"))
+        parts.append(tag("span", f"{len(listed) - most:,} more in Summary", class_="quiet more"))
     return Markup(" · ").join(parts)

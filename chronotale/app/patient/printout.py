@@ -1,6 +1,7 @@
 """The handover that is printed in place of any view of a patient: one or two pages, with a small timeline."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -70,7 +71,7 @@ def _list(
         tag(
             "li",
             tag("span", wording.shortened(entries.name(each), 90), class_=each.basis),
-            tag("small", f" {remark(each)}"),
+            tag("small", f" {words}") if (words := remark(each)) else None,
             *(tag("b", f" ⚠ {flag}") for flag in each.flags),
         )
         for each in listed[:most]
@@ -84,9 +85,10 @@ def _timeline(view: View) -> Markup:
     if not (windows := view.windows(CALENDAR)):
         return Markup()
     window = next(iter(windows.values()))
-    shown = [row for row in view.opening_rows(CALENDAR) if not row.is_plotted and _stretches(row, window)]
+    told = [row for row in view.opening_rows(CALENDAR) if not (row.is_plotted or row.is_a_stay)]
+    shown = [row for row in (*_stays(view), *told) if _stretches(row, window)]
     rows = [
-        tag("span", "Stay: " * (row.lane is Lane.STAYS) + wording.shortened(row.name, 40))
+        tag("span", wording.shortened(row.name, 40))
         + tag(
             "div",
             *(tag("i", style=f"left: {at:.1%}; width: {wide:.1%}") for at, wide in _stretches(row, window)),
@@ -96,6 +98,15 @@ def _timeline(view: View) -> Markup:
     ticks = (wording.day(window.start + (window.end - window.start) * quarter / 4) for quarter in range(5))
     axis = tag("span") + tag("div", *(tag("small", each) for each in ticks), class_="ticks")
     return tag("section", tag("h3", "Timeline"), tag("div", axis, *rows, class_="small-timeline"))
+
+
+def _stays(view: View) -> list[Row]:
+    """All in one row, since a list above names the latest."""
+    rows = [
+        row for row in view.rows(CALENDAR).values() if row.is_a_stay and (view.sensitive or not row.sensitive)
+    ]
+    marks = [mark for row in rows for mark in row.marks]
+    return [replace(row, name="Hospital stays", marks=marks) for row in rows[:1]]
 
 
 def _stretches(row: Row, window: Interval) -> set[tuple[float, float]]:

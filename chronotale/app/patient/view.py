@@ -104,7 +104,7 @@ class View:
         if axis not in self._windows:
             times = (keyed.note.dates.note_time for keyed in self.notes if not axis.origin)
             written = [time.start for time in times if time]
-            if (followed := self.history.patient.follow_up_end) and not axis.origin:
-                written.append(min(followed, self.now))
-            self._windows[axis] = windows_of(list(self.rows(axis).values()), self.opening_rows(axis), written)
+            end = None if axis.origin else self.history.patient.follow_up_end
+            rows, followed = list(self.rows(axis).values()), end and min(end, self.now)
+            self._windows[axis] = windows_of(rows, self.opening_rows(axis), written, followed)
         return self._windows[axis]

@@ -17,7 +17,8 @@ _MOST_AROUND = 200  # characters
 def details_of(mark: Mark, note_named: Callable[[str], KeyedNote]) -> dict[str, object]:
     grounds, quoted = mark.grounds, quoted_by(mark)
     if isinstance(grounds, Item):
-        fact = grounds.coded[-1] if grounds.coded else grounds.stay
+        coded_then = [event for event in grounds.coded if event.time and event.time.start == mark.start]
+        fact = (coded_then or grounds.coded)[-1] if grounds.coded else grounds.stay
         dated = next((each.mention.why for each in grounds.sources if each.mention.time is not None), "")
         facts = {"When": grounds.when, "Why then": dated, "From": wording.grounds(grounds)}
         facts["Status"] = wording.drug_status(grounds)

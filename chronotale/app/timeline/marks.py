@@ -87,6 +87,8 @@ def _bars(drug: Drug) -> Iterator[Mark]:
 def _marks(item: Item, axis: Axis) -> Iterator[Mark]:
     label = wording.brief(item.label) if item.coded else wording.sentence_case(item.label)
     caption = (item.coded[0].text or "") if item.status and item.coded else ""
+    if caption.startswith("0 "):  # how a pharmacy writes a sliding scale
+        caption = ""
     for shape, start, end in _extents(item, axis):
         yield Mark(start, end, Look(shape, item.basis, label, caption), item, item.value)
 

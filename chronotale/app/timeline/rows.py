@@ -41,6 +41,7 @@ class Row:
     unit: str | None = None
     is_plotted: bool = False
     sensitive: bool = False
+    is_a_stay: bool = False
 
     @cached_property
     def data(self) -> dict[str, Any]:
@@ -55,6 +56,7 @@ class Row:
             "label": wording.shortened(self.name),
             "unit": self.unit,
             "sensitive": self.sensitive,
+            "isAStay": self.is_a_stay,
             "known": self._first_known(),
             "starts": [seconds(mark.start) for mark in self.marks],
             "ends": ends if any(end is not None for end in ends) else None,
@@ -108,6 +110,7 @@ class RowCache:
                 series.unit,
                 series.is_measured,
                 series.ranked.sensitive,
+                series.is_a_stay,
             )
             kept = self._kept[key] = series.items, drug, row
         return kept[2]

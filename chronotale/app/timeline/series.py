@@ -79,6 +79,14 @@ class Series:
         # No one of several names may stand for the others.
         return wording.brief(concept.name) if concept and len(names) > 1 else min(sorted(names), key=len)
 
+    @property
+    def is_a_stay(self) -> bool:
+        """In hospital, as coded or as a note tells. Intensive care lies within one."""
+        if stay := self.items[-1].stay:
+            return stay.kind is EncounterKind.INPATIENT
+        identity = self.ranked.key[1]
+        return self.lane is Lane.STAYS and isinstance(identity, tuple) and identity[0] == "stay"
+
     @cached_property
     def is_measured(self) -> bool:
         return self.lane is Lane.RESULTS and any(item.value is not None for item in self.items)

@@ -18,12 +18,17 @@ _STAYS_OFFERED = 30
 
 
 def windows_of(
-    rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime]
+    rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime], followed: datetime | None
 ) -> dict[str, Interval]:
-    """By name, the one to open on first. `written` has the times of notes, and the end of follow-up."""
+    """By name, the one to open on first. `written` has the times of notes. Follow-up ends at `followed`."""
     coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
     recorded = [*written, *(edge for row in coded for edge in _edges(row))]
     told = [edge for row in opening for edge in _edges(row)]
+    if followed:
+        written = [*written, followed]
+        # A quiet year of follow-up would squeeze a record of two months into a corner.
+        if not recorded or followed - max(recorded) <= max(recorded) - min(recorded):
+            recorded.append(followed)
     if len(set(recorded)) > 1:
         # An operation in childhood would squeeze ten years of care into a corner.
         length = max(max(recorded) - min(recorded), _YEAR * DAY) / DAY

@@ -28,6 +28,7 @@ interface RowHead {
   label: string;
   unit?: string | null;
   sensitive?: boolean;
+  isAStay?: boolean;
   known?: number | null;
 }
 

@@ -18,7 +18,7 @@ export const mount = component((root, /** @type {PageData} */ data, signal) => {
   frame.append(splitter(frame), pane(page, data));
   root.append(frame);
   fillTheScreen(frame, signal);
-  if (data.windows.length) buildTimeline(timeline, page, data);
+  if (data.windows.length) buildTimeline(timeline, page, data, signal);
   else timeline.append(notice("Nothing here has a date, so there is no timeline to draw."));
   if (data.isStored) answered(); // any request makes the server read the record, ready for the next
   queueMicrotask(() => keepAddress(page, signal));

@@ -69,5 +69,5 @@ function reasonsOf({ reasons, pairs, fading }) {
       ["Counted because they fell together"],
       pairs.map((words) => [words]),
     );
-  return [table(["What moved it", "Points"], rows), together, hint(`${fading} ${about}`)];
+  return [table(["What moved it", "Points"], rows), together, hint(`${about} ${fading}`)];
 }

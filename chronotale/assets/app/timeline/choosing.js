@@ -6,7 +6,7 @@ import { isWithin } from "./record.js";
 /** @import { View } from "../patient/view.js" */
 /** @typedef {{ id: string, title: string, rows: Row[], rest: Row[] }} Lane `rest` have no row of their own. */
 
-const MOST_IN_A_LANE = 150;
+const [MOST_IN_A_LANE, MOST_STAYS_NAMED, LATEST_STAYS, SHORT_STORY] = [150, 5, 3, 18]; // rows
 /** @type {[id: string, title: string, share: number][]} The share is how many rows it has in a narrower window. */
 const LANES = [
   ["stays", "Stays and notes", 4],
@@ -34,18 +34,43 @@ export function lanesOf(view) {
   );
   const lanes = LANES.map(([id, title, share]) => {
     const own = offered.filter((row) => row.lane === id && !pins.has(row.id));
-    const first = isWhole
-      ? own.filter((row) => record.opening.has(row.id))
-      : own.filter((row) => !record.background.has(row.id)).slice(0, share);
+    const stays = own.filter((row) => row.isAStay);
+    const isCrowded = stays.length > MOST_STAYS_NAMED;
+    const ranked = isCrowded ? own.filter((row) => !row.isAStay) : own;
+    const notable = ranked.filter((row) => !record.background.has(row.id));
+    const first = isWhole ? ranked.filter((row) => record.opening.has(row.id)) : notable.slice(0, share);
+    // A short story leaves room to show something of every lane.
+    if (!first.length && id !== "stays" && record.opening.size < SHORT_STORY) first.push(...notable.slice(0, 3));
+    first.push(...(isCrowded ? latest(stays, window) : isWhole ? stays : []));
     const isShown = (/** @type {Row} */ row) => first.includes(row) || wanted.has(row.id) || isNew(row, view);
     const rows = folded.has(id) ? [] : own.filter((row) => filter || unfolded.has(id) || isShown(row));
     rows.length = Math.min(rows.length, MOST_IN_A_LANE);
     const rest = own.filter((row) => !rows.includes(row));
+    if (isCrowded && !(filter || folded.has(id))) rows.unshift(allOf(stays));
     if (id === "stays" && times?.marks.length && !(filter || folded.has(id))) rows.push(times);
     return { id, title, rows, rest };
   });
   const pinned = { id: "pinned", title: "Pinned", rows: all.filter((row) => pins.has(row.id)), rest: [] };
   return [pinned, ...lanes].filter(({ rows, rest }) => rows.length + rest.length);
+}
+
+/**
+ * @param {Row[]} stays
+ * @param {import("../types").Window} window
+ */
+function latest(stays, window) {
+  const last = (/** @type {Row} */ row) => row.marks.findLast((mark) => isWithin(mark, window))?.start ?? 0;
+  return stays.toSorted((first, second) => last(second) - last(first)).slice(0, LATEST_STAYS);
+}
+
+/**
+ * Twenty stays would fill the screen, so they share a row. Each mark still belongs to its own.
+ * @param {Row[]} stays
+ * @returns {Row}
+ */
+function allOf(stays) {
+  const marks = stays.flatMap((row) => row.marks).sort((first, second) => first.start - second.start);
+  return { id: "hospital", version: "", lane: "stays", name: "Hospital stays", label: "Hospital stays", marks };
 }
 
 /**

@@ -189,11 +189,31 @@ export function drawValues(drawing, row, withLevels = false) {
       lastDrawn[side] = x;
     } else drawing.targets.push({ left: x, right: x, y: y(mark.value ?? 0), marks: [mark] });
   }
+  if (isSparse && !withLevels) writeValues(drawing, shown, xOf, y);
   let lastLevel = -Infinity;
   for (const level of withLevels ? [most, high, low, least] : []) {
     if (level == null || y(level) - lastLevel < 12) continue;
     lastLevel = y(level);
     drawing.text("level", -4, lastLevel, number(level));
+  }
+}
+
+/**
+ * Beside their marks, if all have room. Otherwise only the last is written.
+ * @param {Drawing} drawing
+ * @param {Mark[]} marks
+ * @param {(mark: Mark) => number} xOf
+ * @param {(value: number) => number} y
+ */
+function writeValues(drawing, marks, xOf, y) {
+  const hasRoom = (/** @type {Mark} */ mark, /** @type {Mark | undefined} */ next) =>
+    xOf(mark) + 12 + number(mark.value ?? 0).length * LETTER_WIDTH < (next ? xOf(next) : drawing.scale.width);
+  const roomy = marks.filter((mark, at) => hasRoom(mark, marks[at + 1]));
+  const allHaveRoom = marks.slice(0, -1).every((mark, at) => mark === roomy[at]);
+  for (const mark of allHaveRoom ? roomy : roomy.filter((each) => each === marks.at(-1))) {
+    const level = y(mark.value ?? 0);
+    // Off the line, which would strike out a decimal point.
+    drawing.text("value", xOf(mark) + 6, level + (level < drawing.height / 2 ? 7 : -7), number(mark.value ?? 0));
   }
 }
 

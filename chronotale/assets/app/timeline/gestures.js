@@ -29,7 +29,8 @@ export function listenForGestures(plot, scroller, page, xOf, onClick) {
   plot.addEventListener("wheel", wheel, { passive: false });
 
   plot.addEventListener("pointerdown", (event) => {
-    if (event.button || !isOnMarks(event) || event.target === scroller) return;
+    const isOnScrollbar = event.target === scroller && event.offsetX >= scroller.clientWidth;
+    if (event.button || !isOnMarks(event) || isOnScrollbar) return;
     pointers.set(event.pointerId, event);
     press = pointers.size === 1 ? event : null;
     plot.setPointerCapture(event.pointerId);

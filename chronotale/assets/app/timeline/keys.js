@@ -1,4 +1,4 @@
-// The keys of the timeline. They work while the focus is in it.
+// The keys of the timeline. They work while the focus is in it, or on nothing in particular.
 
 import { isShortcut } from "../dom.js";
 import { toggled } from "../state.js";
@@ -21,15 +21,19 @@ export const KEYS = {
  * @param {HTMLElement} timeline
  * @param {Lanes} lanes
  * @param {Page} page
+ * @param {AbortSignal} signal
  */
-export function listenForKeys(timeline, lanes, page) {
-  timeline.addEventListener("keydown", (event) => {
+export function listenForKeys(timeline, lanes, page, signal) {
+  const press = (/** @type {KeyboardEvent} */ event) => {
+    const { target } = event;
+    if (!(target instanceof Node && (timeline.contains(target) || target.contains(timeline)))) return;
     const { mark, width, window, record, pins, series } = page.now;
     const line = lanes.lineOf(event.target) ?? lanes.lines.find(({ row }) => row?.id === series);
     const step = (/** @type {number} */ by) => {
       const marks = line?.row?.marks ?? [];
       const first = marks.findIndex((each) => each.end >= window[0]);
-      const next = marks[mark?.row === line?.row && mark ? mark.index + by : Math.max(first, 0)];
+      const chosen = mark ? marks.indexOf(mark) : -1;
+      const next = marks[chosen < 0 ? Math.max(first, 0) : chosen + by];
       if (next) page.choose(next);
     };
     const focus = (/** @type {number} */ by) => {
@@ -56,5 +60,6 @@ export function listenForKeys(timeline, lanes, page) {
     if (!action || !isShortcut(event)) return;
     event.preventDefault();
     action();
-  });
+  };
+  document.addEventListener("keydown", press, { signal });
 }

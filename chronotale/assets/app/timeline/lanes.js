@@ -82,7 +82,7 @@ export class Lanes {
     }
     if (row.isPlotted) drawValues(drawing, row);
     else drawMarks(drawing, row.marks);
-    const ringed = [mark, ...lit].filter((/** @type {Mark | null} */ each) => each?.row === row);
+    const ringed = [mark, ...lit].filter((/** @type {Mark | null} */ each) => each?.row.lane === row.lane);
     for (const { left, right, y, marks } of ringed.length ? drawing.targets : []) {
       if (!marks.some((each) => ringed.includes(each))) continue;
       drawing.path("ring", `M${left} ${y - 8}H${right}a8 8 0 0 1 0 16H${left}a8 8 0 0 1 0 -16z`);

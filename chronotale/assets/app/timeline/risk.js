@@ -47,16 +47,18 @@ export function riskLane(page, risks) {
       risk.warnings.length > 0 && notice(risk.warnings.join(" ")),
     );
   });
-  page.watch(["risk", "point", "pointed"], () => {
-    const { risk, point, pointed } = page.now;
+  page.watch(["risk", "point", "pointed", "panel", "explanation"], () => {
+    const { risk, point, pointed, panel, explanation } = page.now;
     if (!risk?.times.length) return refill(figure);
     const at = pointAt(risk, pointed !== null && pointed >= risk.times[0] ? pointed : point);
     const peers = risk.peers.length > 0 && `┈ ${percent(risk.peers[at])} at the same age and sex`;
+    const changed = panel === "risk" ? explanation?.whatIf[at] : undefined;
     refill(
       figure,
       el("b", {}, percent(risk.risks[at])),
       el("span", {}, `on ${day(risk.times[at])}`),
       el("span", { class: "quiet" }, peers),
+      changed !== undefined && el("span", { class: "changed" }, `╌ ${percent(changed)} with your changes`),
     );
   });
   page.watch(["risk", "scale", "panel", "point", "explanation"], () => {

@@ -18,8 +18,9 @@ import { toolbar } from "./toolbar.js";
  * @param {HTMLElement} element It is on the page already, so that it has a width.
  * @param {Page} page
  * @param {PageData} data
+ * @param {AbortSignal} signal
  */
-export function buildTimeline(element, page, data) {
+export function buildTimeline(element, page, data, signal) {
   const [lanes, ruler, legend] = [new Lanes(page), axis(page), el("ul", { class: "legend", "aria-label": "Legend" })];
   const risk = data.risks.length > 0 && riskLane(page, data.risks);
   const plot = el(
@@ -34,7 +35,7 @@ export function buildTimeline(element, page, data) {
   element.append(toolbar(page, data), overview(page), plot, legend);
 
   page.watch(["isSaving"], () => element.setAttribute("aria-busy", String(page.now.isSaving)));
-  listenForKeys(element, lanes, page);
+  listenForKeys(element, lanes, page, signal);
   listenForGestures(plot, lanes.element, page, xOf, (press) => {
     const marks = lanes.lineOf(press.target)?.drawing?.targetAt(xOf(press))?.marks;
     const { risk: shown, scale } = page.now;
@@ -70,7 +71,10 @@ export function buildTimeline(element, page, data) {
   );
   page.watch(["scale", "mark", "lit"], () => lanes.draw());
   page.watch(["series", "mark"], () => lanes.reveal(page.now.series));
-  page.watch(["record", "settled", "width", "filter", "unfolded", "explanation"], () => fillLegend(legend, lanes));
+  page.watch(
+    ["record", "settled", "width", "filter", "found", "pins", "folded", "unfolded", "series", "explanation", "panel"],
+    () => fillLegend(legend, lanes),
+  );
   lanes.element.addEventListener("scrollend", () => fillLegend(legend, lanes));
 }
 
