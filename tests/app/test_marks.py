@@ -20,7 +20,7 @@ def test_each_mark_of_a_diagnosis_names_its_own_record():
         for code, day in (("M109", "2020-01-01"), ("M100", "2021-01-01"))
     )
     shown = marks(first, second)
-    both = replace(shown[0].grounds, coded=(first, second))
+    both = shown[0].grounds._replace(coded=(first, second))
     codes = [details_of(mark._replace(grounds=both), None)["facts"]["Code"] for mark in shown]
     assert codes == ["ICD10CM M109", "ICD10CM M100"]
 

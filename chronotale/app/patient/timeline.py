@@ -40,7 +40,7 @@ def show_timeline(
     store: Store, data: Mapping[str, Any], note_of: Callable[[int], TaggedNote], risks: Sequence[object] = ()
 ) -> None:
     keys, asked = [note["key"] for note in data["notes"]], query_params.number("note")
-    note = note_data(store, note_of(asked if asked in keys else keys[-1])) if keys else None
+    note = note_data(store, note_of(asked if asked and asked in keys else keys[-1])) if keys else None
     mount("patient/page.js", {**data, "risks": [] if data["axis"]["origin"] else risks, "note": note})
 
 
