@@ -23,14 +23,12 @@ def cause_sentence(cause: Recovered) -> str:
     """What was found, and for a miss, the number of cases that the model had to find it in."""
     cases = f"{cause.cases:,} training {'case' if cause.cases == 1 else 'cases'}"
     if not cause.effect_is_close:
-        way = "Too weak" if cause.recovered_ratio < cause.planted_ratio else "Too strong"
+        is_weak = cause.recovered_ratio < cause.planted_ratio
+        way = "Too weak" if is_weak else "Too strong"
         if cause.cases < _ENOUGH_CASES:
             return f"{way}: it was acting in only {cases}."
-        if cause.observed_ratio and cause.observed_ratio < cause.planted_ratio / 1.5:
-            return (
-                f"{way}. Patients without it often meet it within the year, so the training records "
-                f"themselves show only ×{cause.observed_ratio:.1f}."
-            )
+        if is_weak and cause.observed_ratio and cause.observed_ratio < cause.planted_ratio / 1.5:
+            return f"{way}, but the training records themselves show only ×{cause.observed_ratio:.1f}."
         return f"{way}, though it was acting in {cases}."
     planted, recovered = cause.planted_half_life, cause.recovered_half_life
     fades = f"halves in {rough_length(recovered)}" if recovered else "does not fade"

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment
@@ -102,6 +103,22 @@ def test_a_small_cohort_reports_the_fold_models_apart_from_the_stored_one(ward):
     assert 0 < task.own_scores[0].samples < task.scores[0].samples / 2
     assert task.left_out == sum(task.left_out_because.values()) > 0
     assert task.deaths > 0
+
+
+def test_the_models_page_names_the_fold_models_and_the_stored_one(ward):
+    def page(database):
+        from chronotale.app.models_page import models_page
+        from chronotale.db.store import Store
+
+        with Store.open(database) as store:
+            models_page(store)
+
+    app = AppTest.from_function(page, args=[ward.name], default_timeout=60).run()
+    shown = "".join(each.proto.body for each in app.get("html"))
+    assert not app.exception
+    assert "<h2>Calibration</h2>" not in shown
+    for words in ("Calibration of the fold models", "Calibration of the stored model", "The 5 fold models"):
+        assert words in shown
 
 
 def test_a_label_after_death_makes_no_sample_and_a_pretrained_model_serves_a_task(ward, tmp_path):
