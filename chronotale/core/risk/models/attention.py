@@ -3,7 +3,7 @@
 A question is a time t and a row of the mask M. Either kind of attention gives each event j a weight βⱼ, and
 h = βV, so β says exactly what h is made of.
 
-Shapes: b passes, a queries, q questions, m events, n distinct times, c distinct codes, width d.
+Shapes: b passes, a queries, q questions, m events, k tokens, n distinct times, c distinct codes, width d.
 """
 
 import math
@@ -22,8 +22,8 @@ _LARGEST_SCORE = 20.0
 
 
 class Events(NamedTuple):
-    V: Tensor  # (b, m, d)
-    Q: Tensor | None = None  # (b, m, d) for the paper's attention, and (b, m, H, r) for `PairAttention`
+    V: Tensor  # (k, d)
+    Q: Tensor | None = None  # (k, d) for the paper's attention, and (k, H, r) for `PairAttention`
     K: Tensor | None = None
     pairs: Tensor | None = None  # (b, q, m, H), tanh of `PairAttention`'s sums
 
@@ -58,8 +58,8 @@ class PaperAttention(Attention):
         self.blank = nn.Parameter(torch.zeros(config.queries, 1, config.width))  # h, with nothing to see
 
     def forward(self, events: Events, batch: Batch, gate: Tensor | None = None) -> Pooled:
-        V, Q, K, _ = events
-        assert Q is not None and K is not None
+        assert events.Q is not None and events.K is not None
+        V, Q, K = map(batch.by_event, (events.V, events.Q, events.K))
         times, M = batch.distinct_times, batch.mask[:, None]  # (b, 1, q, m)
         w_between = torch.sigmoid(self.w(times[:, :, None] - times[:, None]))
         w_between = _spread(_spread(w_between, batch.time).mT, batch.time)  # (b, a, m, m)
@@ -99,13 +99,13 @@ class AttentionByCode(Attention):
         self.size, self.kept = math.sqrt(config.usual_codes), 1 - config.code_dropout
 
     def forward(self, events: Events, batch: Batch, gate: Tensor | None = None) -> Pooled:
-        u = (self.Q_base @ events.V.mT + self.bias).clamp(max=_LARGEST_SCORE)  # (b, a, m)
-        e = u.exp()[:, :, None] * self.w_since(batch) * batch.mask[:, None]  # (b, a, q, m)
+        u = (self.Q_base @ events.V.mT + self.bias).clamp(max=_LARGEST_SCORE)  # (a, k)
+        e = _of_tokens(u.exp(), batch)[:, :, None] * self.w_since(batch) * batch.mask[:, None]  # (b, a, q, m)
         code = batch.code[:, None, None].expand_as(e)
         totals = e.new_ones(*e.shape[:-1], batch.codes).scatter_add(-1, code, e)  # (b, a, q, c)
         beta = e / totals.gather(-1, code)
         beta = beta if gate is None else beta * gate[:, None, None]
-        h = _pooled(beta, events.V)
+        h = _pooled_by_token(beta, events.V, batch)
         if events.pairs is not None and self.U is not None:
             h = h + (beta.transpose(1, 2) @ events.pairs @ self.U).transpose(1, 2)
         return _summary(h / (self.size * (self.kept if self.training else 1)), beta)
@@ -117,6 +117,21 @@ def attention_for(config: RiskConfig) -> Attention:
 
 def _pooled(beta: Tensor, V: Tensor) -> Tensor:
     return torch.unflatten(beta.flatten(1, 2) @ V, 1, beta.shape[1:3])
+
+
+def _pooled_by_token(beta: Tensor, V: Tensor, batch: Batch) -> Tensor:
+    """Where long records repeat few tokens, it is quicker to add up each token's β than to copy its V."""
+    (_, a, q, m), (k, d) = beta.shape, V.shape
+    if a * q * k > m * d:
+        return _pooled(beta, batch.by_event(V))
+    token = batch.token[:, None, None].expand_as(beta)
+    return beta.new_zeros(*beta.shape[:-1], k).scatter_add(-1, token, beta) @ V
+
+
+def _of_tokens(by_token: Tensor, batch: Batch) -> Tensor:
+    """From (a, k) to (b, a, m)."""
+    found = by_token.gather(1, batch.token.flatten().expand(len(by_token), -1))
+    return torch.unflatten(found, 1, batch.token.shape).transpose(0, 1)
 
 
 def _summary(h: Tensor, beta: Tensor) -> Pooled:

@@ -49,11 +49,11 @@ class EventEncoder(nn.Module):
         embeddings = batch.embeddings
         terms = self.V(embeddings).unflatten(-1, (self.curves.shape[1], -1))  # (codes, 1 + K, d)
         terms = terms.index_select(0, batch.token_code)
-        V = batch.by_event((self.curves[batch.token_level, :, None] * terms).sum(1))
+        V = (self.curves[batch.token_level, :, None] * terms).sum(1)
         if self.Q is None or self.K is None:
             return Events(V)
         Q, K = (each(embeddings).index_select(0, batch.token_code) for each in (self.Q, self.K))
-        return Events(V, *(batch.by_event(each).unflatten(-1, self.shape) for each in (Q, K)))
+        return Events(V, *(each.unflatten(-1, self.shape) for each in (Q, K)))
 
 
 class NextVisitHead(nn.Module):

@@ -4,7 +4,7 @@ Head h gives event j the sum cⱼ = Σₖ (Qⱼ·Kₖ) · wₕ(|tⱼ − tₖ|) 
 softmax, so an event with no partner gets nothing, and the sum is linear in the mask, so questions share a
 pass. Gaps are counted in whole periods.
 
-Shapes: b passes, q questions, m events, p distinct periods, H heads of width r.
+Shapes: b passes, q questions, m events, k tokens, p distinct periods, H heads of width r.
 """
 
 import math
@@ -32,7 +32,7 @@ class PairAttention(nn.Module):
         self.slope = nn.Parameter(torch.full_like(gaps, _FIRST_SLOPE))
 
     def forward(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
-        """From Q and K (b, m, H, r), c as (b, q, m, H)."""
+        """From Q and K (k, H, r), c as (b, q, m, H)."""
         (_, q, m), r = batch.mask.shape, Q.shape[-1]
         if 2 * q * r < m:
             return self._by_period(Q, K, batch)
@@ -43,21 +43,26 @@ class PairAttention(nn.Module):
         """(b, H, m, m): what each event k adds to each cⱼ."""
         w = self._w(batch.distinct_periods.gather(1, batch.period))
         others = 1 - torch.eye(w.shape[-1], device=w.device)
-        return (Q.transpose(1, 2) @ K.permute(0, 2, 3, 1)) * w * others
+        return (batch.by_event(Q).transpose(1, 2) @ batch.by_event(K).permute(0, 2, 3, 1)) * w * others
 
     def _by_period(self, Q: Tensor, K: Tensor, batch: Batch) -> Tensor:
         """The same sum with no m × m matrix, which is quicker for few questions: add up each period's K."""
-        b, p = batch.distinct_periods.shape
+        (b, p), (_, H, r), q = batch.distinct_periods.shape, K.shape, batch.mask.shape[1]
         slot = (batch.period + p * torch.arange(b, device=K.device)[:, None]).flatten()
-        seen = K[:, :, :, None] * batch.mask.mT[:, :, None, :, None]  # (b, m, H, q, r)
-        totals = seen.new_zeros(b * p, *seen.shape[2:]).index_add(0, slot, seen.flatten(0, 1))
-        near = self._w(batch.distinct_periods) @ totals.view(b, p, K.shape[2], -1).transpose(1, 2)
-        near = near.transpose(1, 2).flatten(0, 1).index_select(0, slot).view(seen.shape)
-        itself = torch.sigmoid(self.slope * self.midpoint)[:, None, None] * seen
-        return (Q[:, :, :, None] * (near - itself)).sum(-1).permute(0, 3, 1, 2)
+        mask = batch.mask.mT[..., None].to(K.dtype)  # (b, m, q, 1)
+        seen = (batch.by_event(K.flatten(1))[:, :, None] * mask).flatten(0, 1).flatten(1)  # (b·m, q·H·r)
+        totals = seen.new_zeros(b * p, q * H * r).index_add(0, slot, seen).view(b, p, q, H, r)
+        near = self._w(batch.distinct_periods) @ totals.permute(0, 3, 1, 2, 4).flatten(3)  # (b, H, p, q·r)
+        near = near.view(b, H, p, q, r).permute(0, 2, 3, 1, 4).reshape(b * p, -1).index_select(0, slot)
+        products = batch.by_event(Q.flatten(1))[:, :, None] * near.view(b, -1, q, H * r)
+        # A product with zeros and ones is much quicker than a sum over so short an axis.
+        sums = products @ torch.eye(H, device=K.device).repeat_interleave(r, 0, output_size=H * r)
+        itself = batch.by_event((Q * K).sum(-1) * torch.sigmoid(self.slope * self.midpoint))
+        return (sums - itself[:, :, None] * mask).transpose(1, 2)
 
     def _w(self, periods: Tensor) -> Tensor:
         """From (b, n), w between each two as (b, H, n, n)."""
-        x = (periods[:, None, :, None] - periods[:, None, None]).abs().float().log1p()
-        slope, midpoint = self.slope[:, None, None], self.midpoint[:, None, None]
-        return torch.addcmul(slope * midpoint, -slope, x).sigmoid()
+        x = (periods[:, :, None] - periods[:, None]).abs().float().add_(1).log_().flatten(1)
+        line = torch.stack([self.slope * self.midpoint, -self.slope], dim=1).expand(len(x), -1, -1)
+        w = torch.bmm(line, torch.stack([torch.ones_like(x), x], dim=1)).sigmoid_()
+        return torch.unflatten(w, -1, (periods.shape[1], -1))

@@ -107,7 +107,7 @@ def test_both_ways_of_summing_over_pairs_agree(predictor, lives):
         predictor.batch(predictor.passes(EventSequence.of(history), times)),
     )
     _, Q, K, _ = network.events(batch)
-    assert 2 * len(times) * Q.shape[-1] < Q.shape[1]  # few questions, so the sum goes by period
+    assert 2 * len(times) * Q.shape[-1] < batch.mask.shape[2]  # few questions, so the sum goes by period
     literal = torch.einsum("bhjk,bqk->bqjh", network.pair_scores(batch), batch.mask.float())
     torch.testing.assert_close(network.pairs(Q, K, batch), literal, atol=1e-5, rtol=1e-4)
 
