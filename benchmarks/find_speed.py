@@ -73,9 +73,7 @@ def main(database=None):
 
             (own, found), (theirs, expected) = timed(ours), timed(lambda: connection.scalars(BY_HAND))
     assert found == expected
-    print(
-        f"{own:.3f} s against {theirs:.3f} s: {own / theirs:.1f} times (target: at most 2)"
-    )
+    print(f"{own:.3f} s against {theirs:.3f} s: {own / theirs:.1f} times (target: at most 2)")
 
 
 if __name__ == "__main__":

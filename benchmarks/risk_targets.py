@@ -25,6 +25,7 @@ from chronotale.core.risk.data.code_embeddings import TextEncoder
 from chronotale.core.risk.data.samples import FollowUp, Samples
 from chronotale.core.risk.data.sequences import EventSequence
 from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.evaluation.comparison import TABULAR, compare
 from chronotale.core.risk.evaluation.holdout import train_and_evaluate
 from chronotale.core.risk.metrics import label
 from chronotale.core.risk.runtime import Run
@@ -92,16 +93,12 @@ def timing(store, outcome, true_risk):
 
 def lifetimes(store):
     """Held-out patients who are free of the disease at each age, and whose next five years are known."""
-    began, started = {}, time.process_time()
-
-    def progress(step, done, _):
-        began.setdefault((step, done > 0), time.process_time())
-
-    train(store, name := uuid.uuid4().hex, Experiment(["onset"]), progress=progress)
-    whole, baselines = time.process_time() - started, began["Baselines", True] - began["Baselines", False]
-    print(
-        f"Training took {whole:.0f} s, {whole / baselines:.1f} times the {baselines:.0f} s of its baselines"
-    )
+    started = time.process_time()
+    train(store, name := uuid.uuid4().hex, experiment := Experiment(["onset"]))
+    whole, (study, _) = time.process_time() - started, study_of(store, experiment, (), silent)
+    tabular = compare(study, study.tasks, [TABULAR], experiment.config, TextEncoder(experiment.config), Run())
+    baselines = sum(each.seconds for each in tabular)
+    print(f"Training took {whole:.0f} s, {whole / baselines:.1f} times the baselines of `evaluate risk`")
     predictor = load_predictor(store, name)
     people = [person for person in all_patients(store) if Split.of(person.patient.id) is Split.HELD_OUT]
     lives = list(histories(store, people))

@@ -17,7 +17,7 @@ PRETRAINING_EPOCHS = 10
 _FIXED_BY_PRETRAINING = (
     "network", "encoder", "embeddings", "notes", "width", "hidden", "text_layers", "value_terms", "attention",
     "pair_heads", "pair_width", "queries", "time_form", "time_order", "task_demographics", "time_unit_days",
-    "longest_gap_days", "usual_codes", "encoder_revision", "pretraining",
+    "longest_gap_days", "usual_codes", "encoder_revision", "pretraining", "age_steps",
 )  # fmt: skip
 
 
@@ -37,7 +37,7 @@ class RiskConfig:
     pass_events: PositiveCount = 2048  # that the predictions of one forward pass see together
 
     # The network
-    width: PositiveCount = 32  # d
+    width: PositiveCount = 32  # d. See `widened`, for this and the next.
     hidden: PositiveCount = 128
     text_layers: PositiveCount = 1  # of each MLP that reads a description's embedding
     value_terms: SmallCount = 3  # cosine terms by which V depends on a value's rank; 0 ignores values
@@ -51,6 +51,7 @@ class RiskConfig:
     time_order: PositiveCount = 5
     task_layers: PositiveCount = 1
     task_demographics: bool = True
+    age_steps: SmallCount = 8  # soft steps in age, which the heads see beside age itself
 
     # Training sets these from the cohort and the encoder.
     time_unit_days: Annotated[float, Field(gt=0)] = 1.0  # w(t) takes log(1 + t) in this unit
@@ -97,6 +98,13 @@ class RiskConfig:
         unit = min(self.time_unit_days, longest_gap_days / 50)
         return replace(self, longest_gap_days=longest_gap_days, time_unit_days=unit, usual_codes=usual_codes)
 
+    def widened(self) -> Self:
+        """For records that are mostly measurements, whose V holds several terms. Other sizes stay as set."""
+        usual = RiskConfig()
+        if (self.network, self.width, self.hidden) != (usual.network, usual.width, usual.hidden):
+            return self
+        return replace(self, width=2 * self.width, hidden=2 * self.hidden)
+
     def continuing(self, pretrained: "RiskConfig") -> Self:
         """With the input and the network of a pre-trained model."""
         usual = RiskConfig()
@@ -108,7 +116,7 @@ class RiskConfig:
         return replace(self, **{name: getattr(pretrained, name) for name in _FIXED_BY_PRETRAINING})
 
     def candidates(self, *, is_pretrained: bool) -> list[Self]:
-        """A config for each way of settling what is "tuned". The tuning split chooses among them."""
+        """A config for each way of settling what is "tuned", in the order of preference in a tie."""
         lasso = replace(self, regularisation="lasso", event_dropout=0.0, code_dropout=0.0)
         dropout = replace(self, regularisation="dropout")
         if self.network != "tale-ehr":
@@ -119,23 +127,27 @@ class RiskConfig:
         return [
             replace(each, pretrained_weights=use)
             for use in ("trained", "frozen", "unused")
-            for each in (found[-1:] if use == "frozen" else found)
+            for each in (found if use == "unused" else found[-1:])
             if self.pretrained_weights in (use, "tuned")
         ]
 
-    def epochs_for(self, samples: int) -> int:
-        """Enough to show about 1.5 million samples of all tasks together, in 3 to 15 epochs."""
-        return self.epochs or min(15, max(3, round(1_500_000 / max(samples, 1))))
+    def epochs_for(self, samples: int, events: int) -> int:
+        """From 3 to 15, and enough to show 1.5 million samples of all tasks or 35 million events."""
+        enough = min(1_500_000 / max(samples, 1), 35_000_000 / max(events, 1))
+        return self.epochs or min(15, max(3, round(enough)))
 
     def members_for(self, tasks: int) -> int:
         """Five, or as few as two for many tasks, each of which makes every network slower."""
         return self.members or min(5, max(2, 20 // tasks))
 
-    def pretraining_epochs_for(self, labelled: int, unlabelled: int) -> int:
-        """By default a model is pre-trained only if most of the patients have no label."""
+    def pretraining_epochs_for(self, labelled: int, unlabelled: int, *, mostly_values: bool) -> int:
+        """By default, only where it has paid: most patients have no label, or there are many values."""
         if self.pretraining_epochs is not None:
             return self.pretraining_epochs
-        return PRETRAINING_EPOCHS if unlabelled > 2 * labelled else 0
+        has_values = mostly_values and labelled >= 1000 and self.network == "tale-ehr"
+        if not (unlabelled > 2 * labelled or has_values):
+            return 0
+        return min(PRETRAINING_EPOCHS, max(2, 200_000 // (labelled + unlabelled)))
 
     def with_settings(self, settings: Iterable[str]) -> "RiskConfig":
         """Each is written NAME=VALUE."""

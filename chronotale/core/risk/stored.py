@@ -1,7 +1,8 @@
 """The form in which a model is stored: its settings as JSON, and its weights as safetensors.
 
 Format 1 had no version. Its networks have no attention between events and learn nothing for a code apart
-from its description, which was embedded as the mean of the encoder's last layer.
+from its description, which was embedded as the mean of the encoder's last layer. Before format 3 the
+heads saw no steps in age.
 """
 
 import json
@@ -19,7 +20,7 @@ from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
 from chronotale.core.risk.report import Calibration
 
-FORMAT = 2
+FORMAT = 3
 _EMBEDDINGS = "code_embeddings"
 _AS_IN_FORMAT_1 = {"pair_heads": 0, "code_gates": False, "half_lives": False, "regularisation": "dropout"}
 
@@ -57,6 +58,8 @@ def load(settings_json: str, weights: bytes, embed: Embed | None = None) -> Part
     written = {"format": 1} | json.loads(settings_json)
     if written["format"] > FORMAT:
         raise ChronotaleError("This model was stored by a newer Chronotale. Upgrade to use it.")
+    if written["format"] < 3:
+        written["config"]["age_steps"] = 0
     if written["format"] == 1:
         pooling = {"embeddings": "mean"} if written["config"]["embeddings"] == "text" else {}
         written["config"] |= _AS_IN_FORMAT_1 | pooling

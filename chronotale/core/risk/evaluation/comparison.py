@@ -31,6 +31,7 @@ _CHANGES: dict[str, list[str]] = {
     "no-time": ["time_form=none", "pair_heads=0", "half_lives=false"],
     "random-embeddings": ["embeddings=random"],
     "no-values": ["value_terms=0"],
+    "not-pre-trained": ["pretraining_epochs=0"],
     "pre-trained": ["pretraining_epochs=5"],
     "pre-trained-as-paper": ["pretraining=paper", "pretraining_epochs=2"],
     **{name: [f"network={name}", "task_demographics=true"] for name in _NETWORKS},

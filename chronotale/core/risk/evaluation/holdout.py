@@ -190,13 +190,14 @@ def _peers(training: FeatureMatrix, task: Task, column: int) -> dict[str, tuple[
 
 def _training_in_words(config: RiskConfig, study: Study, pretrained: Pretrained | None, tabled: int) -> str:
     trained = len(of_split(study.cohort, Split.TRAIN))
-    sentences = [f"Regularised by {'the lasso' if config.regularisation == 'lasso' else 'dropout'}."]
+    way = "the lasso" if config.regularisation == "lasso" else "dropout"
+    sentences = [f"Its main network is regularised by {way}."]
     if pretrained:
         sentences.append("Started from a pre-trained model.")
     elif config.pretraining_epochs:
         sentences.append(f"Pre-trained on {trained + len(study.unlabelled):,} patients.")
     if config.pretrained_weights == "frozen":
-        sentences.append("The pre-trained weights stayed frozen.")
+        sentences.append("In the main network the pre-trained weights stayed frozen.")
     elif config.pretrained_weights == "unused":
         sentences.append("The pre-trained weights did not help on the tuning split, and were not used.")
     if config.notes:

@@ -58,7 +58,7 @@ def next_visit_scores(
             config,
             run,
             stage="Training",
-            epochs=config.epochs_for(examples.questions),
+            epochs=config.epochs_for(examples.questions, examples.events),
             validation=validation,
         )
     with torch.no_grad():

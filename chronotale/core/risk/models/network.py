@@ -14,6 +14,7 @@ from chronotale.core.risk.data.sequences import DEMOGRAPHICS
 
 _LARGEST_LOG_HAZARD = 10.0
 _DEMOGRAPHIC_WIDTH = 16
+_AGE_STEPS = (-3.0, 5 / 3)  # the first and the last lie at 10 and 80 years, in the units of Z
 
 
 class Rate(NamedTuple):
@@ -34,8 +35,11 @@ def mlp(widths: Sequence[int]) -> nn.Sequential:
 class Readout(nn.Module):
     """h and the demographics Z pass one hidden layer, and then `layers` more.
 
-    In the paper's f and g they pass the first one `apart`.
+    In the paper's f and g they pass the first one `apart`. Age also enters as soft steps, because a short
+    training cannot bend one number into a disease's curve of incidence.
     """
+
+    ages: Tensor
 
     def __init__(
         self,
@@ -50,9 +54,9 @@ class Readout(nn.Module):
         super().__init__()
         self.apart = apart
         self.history = nn.Linear(inputs, config.hidden)
-        self.person = (
-            nn.Linear(DEMOGRAPHICS, _DEMOGRAPHIC_WIDTH if apart else config.hidden) if demographics else None
-        )
+        width = _DEMOGRAPHIC_WIDTH if apart else config.hidden
+        self.person = nn.Linear(DEMOGRAPHICS + config.age_steps, width) if demographics else None
+        self.register_buffer("ages", torch.linspace(*_AGE_STEPS, config.age_steps), persistent=False)
         self.dropout = nn.Dropout(config.dropout)
         self.layers = mlp(
             [config.hidden + _DEMOGRAPHIC_WIDTH * apart, *[config.hidden] * (layers - 1), outputs]
@@ -61,6 +65,7 @@ class Readout(nn.Module):
     def forward(self, h: Tensor, Z: Tensor) -> Tensor:
         first = self.history(h)
         if self.person is not None:
+            Z = torch.cat([Z, torch.tanh(2 * (Z[..., :1] - self.ages))], dim=-1)
             first = torch.cat([first, self.person(Z)], dim=-1) if self.apart else first + self.person(Z)
         outputs: Tensor = self.layers(self.dropout(functional.gelu(first)))
         return outputs.float()

@@ -68,6 +68,7 @@ class FineTuning:
         if config.lasso and isinstance(network, TaleEhr):
             case_samples = torch.stack([total[:, 1].sum() for total in self._totals]).cpu()
             lasso = Lasso(network, self._codebook, case_samples, self._cases, config)
+        samples = self.examples.questions * len(self._tasks) // self.examples.stride
         return optimise(
             rates,
             lambda batch: self.loss(network, config, batch),
@@ -75,7 +76,7 @@ class FineTuning:
             config,
             run,
             stage="Fine-tuning",
-            epochs=config.epochs_for(self.examples.questions * len(self._tasks) // self.examples.stride),
+            epochs=config.epochs_for(samples, self.examples.events),
             validation=self._validation,
             penalty=lasso,
             stop_early=config.regularisation != "lasso",

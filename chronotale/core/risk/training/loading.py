@@ -47,7 +47,7 @@ class BatchLoader:
             self._columns.append(inputs.arrays | {"mask": np.packbits(inputs.mask, axis=1)} | targets)
             sizes.extend(inputs.mask.shape)
         shapes = np.array(sizes, dtype=np.int64).reshape(-1, 2)
-        self.passes, self.questions = len(shapes), int(shapes[:, 0].sum())
+        self.passes, (self.questions, self.events) = len(shapes), shapes.sum(0).tolist()
         self.stride = math.ceil(self.questions / self.passes / a_step) if a_step and self.passes else 1
         shapes[:, 0] = -(-shapes[:, 0] // self.stride)
         size = min(config.batch_size, max(_SMALLEST_BATCH, self.passes // _FEWEST_STEPS))

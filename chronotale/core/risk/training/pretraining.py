@@ -1,7 +1,7 @@
 """Learns from records without labels, and gives what it learned to the networks of a later task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -19,6 +19,7 @@ from chronotale.core.risk.training.forecasting import ForecastHead, forecast_exa
 from chronotale.core.risk.training.loop import Loss, optimise
 from chronotale.core.risk.training.next_visits import first_logits, next_visit_loss, visit_examples
 
+_TRAINED_RATE = 0.35  # of the usual rates, at which forecasting's weights would soon be lost
 _PROBE_RATE = 0.5  # of `task_rate`, for the layers that learn when the rest is frozen
 
 
@@ -48,7 +49,10 @@ class Pretrained:
                 if module is not None and weights:
                     module.load_state_dict(weights)
         if config.pretrained_weights == "trained":
-            return network.rates(config)
+            slower = _TRAINED_RATE if config.pretraining == "forecast" else 1
+            return network.rates(
+                replace(config, text_rate=config.text_rate * slower, task_rate=config.task_rate * slower)
+            )
         layers = [layer for head in network.heads for layer in head.children() if layer is not head.history]
         for head in network.heads:
             nn.init.zeros_(head.layers[-1].get_parameter("weight"))

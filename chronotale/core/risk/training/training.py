@@ -1,5 +1,6 @@
 """Trains a calibrated ensemble on a cohort: pre-training, fine-tuning, then calibration."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -35,6 +36,8 @@ from chronotale.core.risk.training.pretraining import Pretrained, pretrain
 
 _MOST_TUNING = 10_000  # patients. More would change no choice.
 _TUNING_SAMPLES_A_PATIENT = 8
+_PATIENTS_FOR_VALUES = 500
+_CLOSE = 0.4  # times the root of a tuning loss is about as much as another seed changes it
 
 
 def learnable(tasks: Sequence[Task], cohort: Sequence[CohortPatient]) -> tuple[Task, ...]:
@@ -58,6 +61,7 @@ def prepared(
         raise ChronotaleError("The patients to train on have no coded events. Import their codes first.")
     embed = random_embeddings if config.embeddings == "random" else embed
     codebook = Codebook(vocabulary, embed(list(vocabulary.descriptions.values())), embed)
+    config = config.widened() if _mostly_values(training) else config
     config = replace(
         config.fitted(_longest_gap_days(training), max(1.0, sum(vocabulary.prevalence.values()))),
         value_terms=config.value_terms if vocabulary.bins else 0,
@@ -82,9 +86,11 @@ def train_predictor(
     """
     training = of_split(cohort, Split.TRAIN)
     tuning = thinned(at_most(of_split(cohort, Split.TUNING), _MOST_TUNING), config.samples_a_patient / 2)
-    epochs = 0 if pretrained else config.pretraining_epochs_for(len(training), len(unlabelled))
+    epochs = config.pretraining_epochs_for(
+        len(training), len(unlabelled), mostly_values=_mostly_values(training)
+    )
     if pretrained:
-        codebook = pretrained.codebook
+        epochs, codebook = 0, pretrained.codebook
         codebook.admit(patient.sequence for patient in training)
     elif epochs and config.network == "tale-ehr":
         config, codebook = prepared([*training, *unlabelled], config, embed)
@@ -108,7 +114,10 @@ def _ensemble(
     pretrained: Pretrained | None,
     run: Run,
 ) -> tuple[RiskConfig, list[Network]]:
-    """The first member is trained under each candidate config, and the others under the best."""
+    """A network is trained under each candidate config. Those that come close to the best are members.
+
+    The tuning split cannot tell them apart, so the other members follow the most preferred of them.
+    """
     candidates = config.candidates(is_pretrained=bool(pretrained))
     members = config.members_for(len(tasks))
     count = len(candidates) + members - 1
@@ -126,9 +135,11 @@ def _ensemble(
             return samples.train(network, rates, own, part), network.eval()
 
     firsts = [trained(candidate, 0, done) for done, candidate in enumerate(candidates)]
-    best = min(range(len(firsts)), key=lambda index: firsts[index][0])
-    others = [trained(candidates[best], n, len(firsts) + n - 1)[1] for n in range(1, members)]
-    return candidates[best], [firsts[best][1], *others]
+    least = min(loss for loss, _ in firsts)
+    close = [n for n, (loss, _) in enumerate(firsts) if not loss > least + _CLOSE * math.sqrt(abs(least))]
+    networks, chosen = [firsts[n][1] for n in close[:members]], candidates[close[0]]
+    networks += [trained(chosen, n, len(firsts) + n - 1)[1] for n in range(len(networks), members)]
+    return chosen, networks
 
 
 def _calibration(
@@ -150,6 +161,11 @@ def _calibration(
         both = Labels(*map(np.concatenate, zip(*labels, strict=True)))
         found[task.name] = calibration_with(slope, np.concatenate(own), both)
     return found
+
+
+def _mostly_values(patients: Sequence[CohortPatient]) -> bool:
+    values = np.concatenate([[], *(each.sequence.value for each in at_most(patients, _PATIENTS_FOR_VALUES))])
+    return bool(2 * np.isfinite(values).sum() > len(values))
 
 
 def _longest_gap_days(patients: Sequence[CohortPatient]) -> float:

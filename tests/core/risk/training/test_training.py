@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.config import PRESETS, RiskConfig
@@ -99,6 +100,62 @@ def test_a_stored_pretrained_model_starts_a_new_task(trained, cohort):
     torch.testing.assert_close(network.attention_of[1].Q_base, base.weights["attention.Q_base"])
     with pytest.raises(ChronotaleError, match="has width=8"):
         RiskConfig(width=16).continuing(base.config)
+
+
+def test_candidates_that_tie_are_all_members_and_the_preferred_one_fills_the_rest(trained, monkeypatch):
+    losses = {"lasso": 403.0, "dropout": 400.0}
+
+    def train(self, network, rates, config, run):
+        network.way = config.regularisation
+        return losses[config.regularisation]
+
+    def ways():
+        return [network.way for network in trained(members=3, regularisation="tuned").networks]
+
+    monkeypatch.setattr(FineTuning, "train", train)
+    assert ways() == ["lasso", "dropout", "lasso"]
+    losses["lasso"] = 420.0
+    assert ways() == ["dropout"] * 3
+
+
+@pytest.mark.parametrize(
+    ("labelled", "unlabelled", "mostly_values", "epochs"),
+    [
+        (9000, 0, False, 0),
+        (9000, 0, True, 10),
+        (90, 0, True, 0),
+        (300, 9000, False, 10),
+        (300_000, 0, True, 2),
+    ],
+)
+def test_when_a_model_is_pretrained_by_default(labelled, unlabelled, mostly_values, epochs):
+    assert RiskConfig().pretraining_epochs_for(labelled, unlabelled, mostly_values=mostly_values) == epochs
+
+
+def test_only_the_usual_sizes_are_widened():
+    assert [each.widened().width for each in (RiskConfig(), RiskConfig(width=8), PRESETS["paper"])] == [
+        64,
+        8,
+        32,
+    ]
+
+
+def test_a_model_of_format_2_predicts_as_it_did(trained, cohort):
+    old, samples = trained(age_steps=0), SampleTable.of(cohort[:5], cohort[0].store)
+    settings, weights = old.dump()
+    written = json.loads(settings) | {"format": 2}
+    del written["config"]["age_steps"]
+    loaded = Predictor.load(json.dumps(written), weights)
+    np.testing.assert_equal(loaded.sample_risks(samples), old.sample_risks(samples))
+
+
+@pytest.mark.slow
+def test_the_paper_preset_learns(trained, cohort, tasks):
+    paper = trained(PRESETS["paper"], epochs=5, pretraining_epochs=1, visits=2, samples_a_patient=8)
+    samples = SampleTable.of(of_split(cohort, Split.TRAIN), cohort[0].store)
+    case, weight = labels_of(samples, tasks[0])
+    risks = paper.sample_risks(samples)[tasks[0].name]
+    assert roc_auc_score(case[:, -1], risks[:, -1], sample_weight=weight[:, -1]) > 0.7
 
 
 def test_a_model_of_a_later_format_is_refused(predictor):
