@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History, Patient
-from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.config import PRESETS, RiskConfig
 from chronotale.core.risk.data.code_embeddings import random_embeddings
 from chronotale.core.risk.data.cohort import CohortStore
 from chronotale.core.risk.data.samples import Sample, Samples
@@ -23,6 +23,7 @@ from chronotale.core.risk.training.training import train_predictor
 from chronotale.pipelines.risk.explain import Edit, slide, what_if
 
 NOW, TASK = datetime(2020, 1, 1), Task(name="outcome", title="Outcome", outcome="label")
+SMALL = RiskConfig(members=1, width=8, hidden=16, regularisation="lasso")
 
 
 def record(number, **days_ago):
@@ -34,13 +35,13 @@ def record(number, **days_ago):
     return History(Patient(id=str(number)), (), tuple(events))
 
 
-def learned(records, labels, **settings):
+def learned(records, labels, config=SMALL, **settings):
     store = CohortStore([TASK])
     cohort = [
         store.add(history, [Samples.of([Sample.labelled(NOW, label)])])
         for history, label in zip(records, labels, strict=True)
     ]
-    config = RiskConfig(members=1, width=8, hidden=16, regularisation="lasso", **settings)
+    config = replace(config, **settings)
     return train_predictor(cohort, [TASK], config, random_embeddings, Run(torch.device("cpu")))
 
 
@@ -97,6 +98,18 @@ def test_each_cause_gets_its_own_half_life():
     assert 45 < fades.half_life_days < 180 and fades.ratio > 8
     assert (stays.half_life_days or np.inf) > 1000 and 0.5 < stays.ratio / np.exp(1.2) < 2
     assert nothing.ratio == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.slow
+def test_the_paper_preset_learns_a_cause_from_the_record():
+    random = np.random.default_rng(0)
+    has_cause, days = random.random(500) < 0.2, random.integers(1, 1500, (500, 3)).tolist()
+    records = [
+        record(n, **dict(zip(("a", "b", "cause" if has_cause[n] else "c"), days[n], strict=True)))
+        for n in range(500)
+    ]
+    predictor = learned(records[:400], has_cause[:400], PRESETS["paper"], pretraining_epochs=1, visits=2)
+    assert roc_auc_score(has_cause[400:], risks(predictor, records[400:])) > 0.95
 
 
 def test_both_ways_of_summing_over_pairs_agree(predictor, lives):

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from sklearn.metrics import roc_auc_score
 
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.risk.config import PRESETS, RiskConfig
@@ -147,15 +146,6 @@ def test_a_model_of_format_2_predicts_as_it_did(trained, cohort):
     del written["config"]["age_steps"]
     loaded = Predictor.load(json.dumps(written), weights)
     np.testing.assert_equal(loaded.sample_risks(samples), old.sample_risks(samples))
-
-
-@pytest.mark.slow
-def test_the_paper_preset_learns(trained, cohort, tasks):
-    paper = trained(PRESETS["paper"], epochs=5, pretraining_epochs=1, visits=2, samples_a_patient=8)
-    samples = SampleTable.of(of_split(cohort, Split.TRAIN), cohort[0].store)
-    case, weight = labels_of(samples, tasks[0])
-    risks = paper.sample_risks(samples)[tasks[0].name]
-    assert roc_auc_score(case[:, -1], risks[:, -1], sample_weight=weight[:, -1]) > 0.7
 
 
 def test_a_model_of_a_later_format_is_refused(predictor):
