@@ -81,7 +81,10 @@ def postgres_url():
     with admin.connect() as connection:
         connection.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
         yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+        # WITH (FORCE) would fail if it met autovacuum, which is not ours to end.
+        ours = f"FROM pg_stat_activity WHERE datname = '{name}' AND usename = current_user"
+        connection.exec_driver_sql(f"SELECT pg_terminate_backend(pid) {ours}")
+        connection.exec_driver_sql(f"DROP DATABASE {name}")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

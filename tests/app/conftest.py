@@ -24,7 +24,7 @@ expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 def built_demo(tmp_path_factory):
     path = tmp_path_factory.mktemp("demo") / "demo.db"
     with Store.open(path, create=True) as store:
-        build_demo(store, simulated=400)
+        build_demo(store, simulated=1020)  # fewer would be cross-validated, which takes longer
     return path
 
 

@@ -120,7 +120,7 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
     expect(page.locator(".risk .changed")).to_contain_text("with your changes")
     page.get_by_role("link", name="demo", exact=True).click()
     expect(page.get_by_text("Logistic regression")).to_be_visible()
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
 
 
 NAME = "<b>Zoë</b> *O'Neil* $1$ 😀"
