@@ -141,3 +141,16 @@ def test_an_edit_to_a_list_of_cues_changes_the_fingerprint(tmp_path, monkeypatch
     monkeypatch.setattr(phrases, "ASSETS", edited)
     monkeypatch.setattr(phrases, "fingerprint", phrases.fingerprint.__wrapped__)
     assert tagger.fingerprint != before
+
+
+@pytest.mark.parametrize(
+    ("text", "first_day"),
+    [
+        ("On warfarin since 2019, he presented with melena for three days.", "2024-03-10"),
+        ("She was admitted on 5 March 2024 with fever for three days.", "2024-03-02"),
+        ("She was admitted on 5 March 2024 with fever and treated for three days.", "2024-03-05"),
+    ],
+)
+def test_a_complaint_runs_up_to_the_visit(text, first_day):
+    length = tag(text, note_time="2024-03-13", rules_only=True).times[-1]
+    assert length.earliest.date().isoformat() == first_day

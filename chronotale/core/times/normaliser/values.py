@@ -1,5 +1,6 @@
 """Evaluates one phrase to a mention: its value, its interval and the reason for them."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,6 +37,8 @@ from chronotale.core.times.scate.periods import (
 )
 from chronotale.core.times.scate.resolved_times import OFF_THE_CALENDAR, ResolvedTime, Unresolved
 from chronotale.core.times.scate.trees import length_of, origin_of
+
+_PRESENTED_WITH = re.compile(r"(?i)\b(?:present(?:s|ed|ing)|admitted)\b.* with (?:(?! and \w+ed | was ).)*$")
 
 
 def evaluate(phrase: Phrase, anchors: Anchors) -> tuple[TimeMention, ResolvedTime | None]:
@@ -110,7 +113,10 @@ def _stretch(length: Length, anchors: Anchors) -> Step | None:
         return Last(UNSAID, NOW, length)
     if not context.follows("for x times within"):
         return None
-    if narrative and narrative[-1].sentence == context.sentence and narrative[-1].words:
+    is_dated = bool(narrative and narrative[-1].sentence == context.sentence and narrative[-1].words)
+    if is_dated and _PRESENTED_WITH.search(context.left):  # a complaint runs up to the visit
+        return Last(UNSAID, NOW if "since" in context.before else Anchor(UNSAID, Origin.NARRATIVE), length)
+    if is_dated:
         return Next(UNSAID, Anchor(UNSAID, Origin.NARRATIVE), length)
     if tense_of(context) is Tense.FUTURE:
         return Next(UNSAID, NOW, length)
