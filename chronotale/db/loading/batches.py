@@ -7,6 +7,7 @@ id           What the source calls the fact, among all of its facts of that kind
 counter      The id may be a mere row counter, which the next export numbers anew.
 changed      When the source last changed the record. Without it, the newest time in the import stands in.
 revision     The source's own number for the version.
+corrects     The source calls it a correction of what it gave before.
 withdrawn    The record is retracted. With an id it needs no other field, not even its patient.
 complete     The record says all there is of its patient or stay, so a blank clears what earlier ones said.
 mrn          Another id for the patient, by which other records may name them.
@@ -86,13 +87,14 @@ SCHEMAS: Mapping[str, pl.Schema] = {
         | _times("known")
         | {"time_as_written": TIME}  # where `time` was moved to the site's clock
         | _moments("time end")
-        | _flags("billing principal lifelong counter withdrawn")  # `lifelong`: from the record's start
+        | _flags("billing principal counter corrects withdrawn")
+        | _flags("lifelong")  # from the record's start
     ),
     "notes": pl.Schema(
         _EVERY
         | _text("id text title encounter_id")
         | _moments("note_time admitted discharged born")
-        | _flags("withdrawn")
+        | _flags("corrects withdrawn")
     ),
 }
 _EMPTY = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}
@@ -156,6 +158,19 @@ class RecordBatch:
             ),
         ]
         return max((last for each in times if isinstance(last := each.max(), datetime)), default=None)
+
+    def corrections(self) -> pl.Series:
+        """For each stay, event and note, whether it can only follow an earlier version: a stop, say."""
+        said = pl.col("withdrawn") | pl.col("corrects")
+        is_over = pl.col("status").is_in([DrugStatus.STOPPED.value, DrugStatus.COMPLETED.value])
+        is_over |= pl.col("assertion").is_in([Assertion.HISTORICAL.value, Assertion.NEGATED.value])
+        is_over |= (pl.col("kind") == EventKind.PROBLEM.value) & pl.col("end").is_not_null()
+        each = [
+            self.encounters.select("withdrawn"),
+            self.events.select(said | is_over),
+            self.notes.select(said),
+        ]
+        return pl.concat(each).to_series().fill_null(False)
 
     def without_nuls(self) -> "RecordBatch":
         def cleaned(frame: pl.DataFrame) -> pl.DataFrame:

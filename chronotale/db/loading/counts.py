@@ -25,7 +25,7 @@ class LoadCounts:
     new_patients: int = 0
     changed_patients: int = 0  # of those who were there before
     superseded: int = 0  # events and notes that were there before, and are now corrected or withdrawn
-    outdated: int = 0  # new versions of events and notes that are older than the stored ones
+    outdated: int = 0  # new versions of records that are older than the stored ones
 
     def count(self, rows: pl.DataFrame) -> None:
         """By their `table`, and whether they are `new`."""

@@ -20,6 +20,7 @@ _STATEMENT = ["patient_id", "id", "changed", "revision"]
 _NOT_CONTENT = {"key", "id", "superseded", *WHOSE, *SAID}
 _PERSONAL = sorted({*patients.c.keys()} & {*patient_versions.c.keys()} - {"key", "id"})
 _OF_A_STAY = sorted({*encounters.c.keys()} - {"key"})
+_ENDS = {"patients": "died", "encounters": "end"}
 _DEFAULTS = {"synthetic": False, "kind": EncounterKind.OTHER.value, "ended_in_death": False}
 
 
@@ -59,6 +60,7 @@ def add_entities(ledger: Ledger, kind: str, rows: pl.DataFrame) -> None:
         list(add_up(ledger.connection, kind, ledger.changed)), added.select(IDENTITY).schema, orient="row"
     )
     ledger.changed = before | set(altered["patient_key"])
+    ledger.counts.outdated += _overruled(added.join(altered, IDENTITY, "anti"), stored, _ENDS[kind])
     if kind == "patients":  # by the ids that named them, which may be aliases
         is_new = ~col("patient_key").is_in(ledger.old)
         altered = added.filter(is_new | col("patient_key").is_in(altered["patient_key"].implode())).select(
@@ -68,6 +70,13 @@ def add_entities(ledger: Ledger, kind: str, rows: pl.DataFrame) -> None:
     first = pl.struct("table", *IDENTITY, *same).is_first_distinct()
     ledger.counts.count(rows.with_columns(new=col("new").fill_null(False) & first))
     ledger.counts.count(added.filter("withdrawn"))
+
+
+def _overruled(unheeded: pl.DataFrame, stored: pl.DataFrame, end: str) -> int:
+    """How many give a death or a discharge another time than is stored. They may be meant as corrections."""
+    others = unheeded.filter("new", col("changed").is_null(), col(end).is_not_null())
+    others = others.join(stored.drop_nulls(end), IDENTITY, "semi")
+    return others.join(stored, [*IDENTITY, end], "anti").height
 
 
 def add_up(connection: sa.Connection, kind: str, keys: Collection[int]) -> set[Identity]:

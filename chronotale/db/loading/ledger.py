@@ -27,6 +27,7 @@ class Ledger:
     newest: datetime | None  # in the import
     stand_in: datetime | None  # for that, if it has no time at all
     counts: LoadCounts
+    corrected_at: datetime | None = None  # stands in for new versions, if the import holds only corrections
     old: list[int] = field(default_factory=list)  # the keys of the patients who were there before
     changed: set[int] = field(default_factory=set)  # the keys of those whose record is now another
 
@@ -44,6 +45,9 @@ class Ledger:
         has_ids = rows["id"].count() > 0
         watched = first_exports(self.connection, kind, self.old) if has_ids and kind in CAN_COME_LATE else {}
         gone, rows = rows.filter("withdrawn"), rows.filter(~col("withdrawn"))
+        if self.corrected_at and kind in CAN_COME_LATE:
+            follows = col("key").is_null() & col("id").is_in(stored["id"].drop_nulls().implode())
+            rows = self._as_corrections(rows, follows)
         gone = self._retract(kind, gone)
         rows = self._insert(kind, rows, [*WHOSE, "id", *same])
         repeated = self._claimed(kind, rows.filter(~col("new")), stored)
@@ -57,6 +61,9 @@ class Ledger:
 
     def _stamped(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(col("changed").fill_null(self.stand_in)) if self.stand_in else rows
+
+    def _as_corrections(self, rows: pl.DataFrame, chosen: pl.Expr) -> pl.DataFrame:
+        return rows.with_columns(col("changed").fill_null(pl.when(chosen).then(self.corrected_at)))
 
     def _insert(self, kind: str, rows: pl.DataFrame, version: list[str]) -> pl.DataFrame:
         table, new = VERSIONS[kind], col("key").is_null()
@@ -84,6 +91,8 @@ class Ledger:
         )
         seen = seen.unique().with_columns(new=False)
         gone = gone.join(seen, IDENTITY, "left", nulls_equal=True, maintain_order="left")
+        if self.corrected_at:
+            gone = self._as_corrections(gone, col("new").is_null())
         insert_frame(self.connection, retractions, self._stamped(gone).with_columns(kind=pl.lit(kind)))
         return gone.with_columns(col("new").fill_null(pl.struct(IDENTITY).is_first_distinct()))
 

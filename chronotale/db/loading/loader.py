@@ -56,8 +56,10 @@ class Loader:
     origin: str | None = None
     newest: datetime | None = None
     zone: str | None = None
+    only_corrections: bool = False  # so its dates are those of the records, and not of the export
     number: int | None = None  # the import's, once it has begun
     _stand_in: datetime | None = None
+    _corrected_at: datetime | None = None
     _files: dict[str, int] = field(default_factory=dict)
     _code_keys: CodeKeys = field(default_factory=CodeKeys)
 
@@ -70,7 +72,9 @@ class Loader:
         if self.number is None:
             self._begin(connection)
         lock_source(connection, self.source)
-        ledger = Ledger(connection, self.source, self.newest, self._stand_in, LoadCounts())
+        ledger = Ledger(
+            connection, self.source, self.newest, self._stand_in, LoadCounts(), self._corrected_at
+        )
         filed = patient_keys(connection, self.source, portion.patient_ids().drop_nulls().unique())
         ledger.old = sorted({key for key, _ in filed.values()})
         known = {
@@ -108,9 +112,15 @@ class Loader:
         connection.execute(insert(sources).values(source).on_conflict_do_nothing())
         if self.zone:
             connection.execute(sources.update().filter_by(name=self.source).values(zone=self.zone))
-        if self.newest is None:  # then it counts as made just after the source's newest
+        if (
+            self.newest is None or self.only_corrections
+        ):  # then it counts as made just after the source's newest
             standing = (imports.c.source == self.source) & imports.c.taken_back_at.is_(None)
-            self._stand_in = connection.scalar(sa.select(sa.func.max(imports.c.newest)).where(standing))
+            so_far = connection.scalar(sa.select(sa.func.max(imports.c.newest)).where(standing))
+            if self.newest is None:
+                self._stand_in = so_far
+            elif so_far and so_far > self.newest:
+                self._corrected_at = so_far
         row = {"source": self.source, "name": self.name, "who": self.who, "newest": self.newest}
         begin = imports.insert().values(**row, at=utc_now(), finished=False).returning(imports.c.key)
         self.number = connection.execute(begin).scalar_one()

@@ -52,6 +52,7 @@ class Input:
     clock: Clock = field(default_factory=Clock)
     last_time: datetime | None = None  # at which something happened
     newest: datetime | None = None  # at which something was recorded
+    only_corrections: bool = True
 
     @property
     def origin_digest(self) -> str:
@@ -62,7 +63,14 @@ class Input:
         name = _printable(self.origin.resolve().name)
         zone = self.clock.zone.key if self.clock.zone else None
         return Loader(
-            self.report.source, who, name, self.report.formats[0], self.origin_digest, self.newest, zone
+            self.report.source,
+            who,
+            name,
+            self.report.formats[0],
+            self.origin_digest,
+            self.newest,
+            zone,
+            self.only_corrections,
         )
 
     def set_clock(self, earlier_zone: str | None) -> None:
@@ -102,6 +110,7 @@ class Input:
 
     def _stage(self, batch: RecordBatch) -> None:
         self.newest = max(filter(None, [self.newest, batch.newest()]), default=None)
+        self.only_corrections = self.only_corrections and batch.corrections().all()
         self.clock.see(batch)
         # Whoever takes a merged patient's place must exist, though the input may say nothing else of them.
         survivors = batch.patients.drop_nulls("replaced_by").select("file", "row", patient_id="replaced_by")

@@ -30,7 +30,8 @@ _NEEDED = {
     "notes": {"id": "id", "text": "text"},
 }
 _ESSENTIAL_TIMES = ("time", "start", "note_time", "born")  # a record is wrong without these
-_NO_VALUE = ["-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
+_NO_VALUE = ["-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N"]
+_NO_VALUE += ["#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]  # formulas that failed
 _SEXES = {
     word: sex.value
     for sex, words in {

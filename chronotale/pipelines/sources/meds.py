@@ -144,7 +144,9 @@ def _batch(rows: pl.DataFrame, descriptions: dict[str, str]) -> RecordBatch:
         *(col(theirs).alias(ours) for ours, theirs in present.items() if theirs in rows),
         patient_id=col("subject_id").cast(pl.String),
     ).join(meanings, "code", "left", maintain_order="left")  # fmt: skip
-    if "text" in rows and (asks := [code for code in meanings["code"] if code.upper() in _ASKS_SEX]):
+    if "text" in rows and (
+        asks := [code for code in meanings["code"] if code.upper().rpartition("/")[2] in _ASKS_SEX]
+    ):
         answer = col("text").str.strip_chars().str.to_uppercase().replace_strict(_SEXES, default=None)
         rows = rows.with_columns(col("sex").fill_null(pl.when(col("code").is_in(asks)).then(answer)))
     # MEDS has no precision. Midnight is a bare date where the patient has no other clock time.

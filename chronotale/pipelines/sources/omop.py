@@ -23,6 +23,7 @@ _VISITS = {
 _BILLED = ["32810", "32821", "32852", "32853", "32854", "32855", "32859", "32860", "32861", "32871", "32873"]
 _OPERATORS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 _PRINCIPAL = ["32902", "32903"]
+_NO = ["4188540", "45878245"]  # as an answer, in SNOMED CT and in LOINC
 _RESOLVED = "32906"
 # A preliminary diagnosis, in versions 5.4 and 5.3, and one that a procedure is to confirm.
 _UNCONFIRMED = ["32899", "4033240", "32892"]
@@ -76,7 +77,7 @@ def _of(name: str, column: str, part: str) -> pl.Expr:
 
 
 def _said_of_the_value() -> pl.Expr:
-    name = _of("standard", "observation_concept_id", "name")
+    name = _of("standard", "observation_concept_id", "name").fill_null(col("observation_source_value"))
     return pl.coalesce(
         pl.when(
             col("observation_concept_id").is_in(ids.split()) | name.str.contains(f"(?i)^({names})$")
@@ -160,6 +161,9 @@ _RESULT = {
     ),
     "unit": pl.coalesce("unit_source_value", _of("unit", "unit_concept_id", "code")),
 }
+_IS_DENIED = _of("standard", "observation_concept_id", "name").str.contains(
+    r"(?i)allerg|history of|^h/o|^fh:"
+) & (col("value_as_concept_id").is_in(_NO) | _RESULT["value"].str.contains("(?i)^(no|false|absent)$"))
 _CONDITION_IS_BILLED = col("condition_type_concept_id").is_in(_BILLED)
 _STATUS_IN_WORDS = words("condition_status_source_value", "stop_reason")
 _CONDITION_END = pl.when(~_CONDITION_IS_BILLED.fill_null(False)).then(_time("condition_end"))
@@ -177,7 +181,8 @@ _CONDITION_ASSERTION = pl.coalesce(
         _CONDITION_END.is_null(),
     ).then(lit(Assertion.HISTORICAL.value)),
 )
-_SUPPLY = col("days_supply").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+_FILLS = col("refills").cast(pl.Float64, strict=False).fill_null(0).clip(0) + 1
+_SUPPLY = (col("days_supply").cast(pl.Float64, strict=False) * _FILLS).cast(pl.Int64, strict=False)
 _LAST_DAY_OF_SUPPLY = pl.when(_SUPPLY.is_between(1, 10_000)).then(
     col("drug_exposure_start_date").str.head(10).str.to_date("%Y-%m-%d", strict=False)
     + pl.duration(days=_SUPPLY.clip(1, 10_000) - 1)
@@ -291,7 +296,7 @@ OMOP = Declaration(
             "observation",
             **_RESULT,
             billing=col("observation_type_concept_id").is_in(_BILLED),
-            assertion=_said_of_the_value(),
+            assertion=pl.when(_IS_DENIED).then(lit(Assertion.NEGATED.value)).otherwise(_said_of_the_value()),
         ),
         TableSpec(
             "note",

@@ -386,10 +386,31 @@ def test_a_discharge_need_not_repeat_the_stays_start(load, order):
     assert (str(stay.start), str(stay.end)) == ("2024-03-04T08:15", "2024-03-09T11:00")
 
 
-def test_a_retraction_that_seems_older_than_what_it_withdraws_is_warned_of(load):
+@pytest.mark.parametrize(("status", "standing"), [("entered-in-error", [140]), ("corrected", [135, 140])])
+def test_a_file_of_only_corrections_needs_no_time_of_change(load, status, standing):
+    first = sodium(130), sodium(140, "later", time="2024-05-01")
+    for export in (first, [sodium(135, status=status)], first):
+        send(load, *export)
+    assert sorted(values(load)) == standing
+
+
+def test_a_file_of_past_problems_that_corrects_nothing_is_known_by_its_own_dates(load):
+    send(load, condition("Gout", recordedDate="2024-05-01"))
+    send(load, condition("Anemia", "past", clinicalStatus=coded("resolved")))
+    assert [each.code.description for each in history_known_on(load.histories[0], DAYS[1]).events] == [
+        "Anemia"
+    ]
+
+
+def test_a_change_that_seems_older_than_what_it_would_replace_is_warned_of(load):
     send(load, sodium(130), sodium(140, "later", time="2024-05-01"))
-    report = send(load, sodium(130, status="entered-in-error"))
+    report = send(load, sodium(135))
     assert (values(load), "A newer version is stored" in report.cautions()[0]) == ([130, 140], True)
+
+
+def test_a_death_that_is_moved_back_with_no_time_of_change_is_warned_of(load):
+    send(load, patient(deceasedDateTime="2024-06-30"))
+    assert "A newer version is stored" in send(load, patient(deceasedDateTime="2024-06-03")).cautions()[0]
 
 
 def test_nothing_is_taken_back_while_an_import_runs(load):

@@ -333,3 +333,72 @@ def test_meds_stays(load, tmp_path):
         ("intensive_care", 4, 5, False),
     ]
     assert (first[2].part_of, [stay.end for stay in second], third) == (first[1].id, [None], ())
+
+
+def test_a_documents_composition_is_a_note_until_it_is_withdrawn(load):
+    inner = {"title": "Plan <1>", "text": {"div": "<div>Rest &amp; fluids</div>"}}
+    composition = resource(
+        "Composition", date="2024-01-01", section=[{"title": "Course", "section": [inner]}]
+    )
+    fhir(load, composition)
+    assert [note.text.split() for note in load.notes] == [["Course", "Plan", "<1>", "Rest", "&", "fluids"]]
+    fhir(load, composition | {"status": "entered-in-error"})
+    assert not load.notes
+
+
+def test_a_coding_that_says_the_code_is_unknown_gives_way_to_the_text(load):
+    unknown = coded("unknown", "Unknown", "http://terminology.hl7.org/CodeSystem/data-absent-reason")
+    fhir(load, resource("AllergyIntolerance", code=unknown | PENICILLIN))
+    assert [each.code.description for each in load.events] == ["Penicillin"]
+
+
+def test_a_code_status_that_only_words_give(load):
+    order = resource("ServiceRequest", category=[{"text": "Code Status"}], code={"text": "Comfort care"})
+    fhir(load, order, resource("Consent", provision={"type": "deny", "code": [{"text": "CPR"}]}))
+    assert {each.text for each in load.events} == {"Comfort care", "Do not resuscitate"}
+
+
+def test_a_visit_with_a_shortened_class_is_not_named_for_its_comorbidity(load):
+    uses = [
+        {"condition": {"display": name}, "use": coded(use)}
+        for name, use in (("Gout", "CM"), ("Sepsis", "AD"))
+    ]
+    visit = resource("Encounter", period={"start": "2024-01-01"}, diagnosis=uses)
+    fhir(load, visit | {"class": {"system": "urn:site", "code": "7", "display": "ED Visit"}})
+    assert [(each.kind, each.description) for each in load.histories[0].encounters] == [
+        ("emergency", "Sepsis")
+    ]
+
+
+def test_a_rejected_resource_is_given_back_as_it_was_written(load):
+    fhir(load, sodium(140, time="soon"))
+    assert "Patient/p" in (rejected := load.rejects.read_text("utf-8")) and "#target" not in rejected
+
+
+def test_refills_lengthen_an_omop_supply(load):
+    omop(
+        load,
+        "drug_exposure",
+        drug_concept_id=2,
+        drug_exposure_start_date="2023-01-01",
+        days_supply=10,
+        refills=2,
+    )
+    assert str(load.events[0].end) == "2023-01-30"
+
+
+def test_an_unmapped_omop_allergy_is_named_by_its_value(load):
+    row = {"observation_source_value": "Allergy", "value_as_string": "Latex"}
+    omop(load, "observation", observation_concept_id=0, observation_date="2023-01-01", **row)
+    assert [(each.code.code, each.assertion) for each in load.events] == [("Latex", "allergy")]
+
+
+def test_an_omop_allergy_that_is_answered_with_no_is_negated(load):
+    tables = {
+        "person.csv": "person_id,year_of_birth\n1,1950",
+        "concept.csv": "concept_id,concept_name,domain_id,vocabulary_id,concept_code\n"
+        "5,Allergy to penicillin,Observation,SNOMED,91936005",
+        "observation.csv": "person_id,observation_concept_id,observation_date,value_as_string\n1,5,2023-01-01,No",
+    }
+    load(tables)
+    assert [each.assertion for each in load.events] == ["negated"]

@@ -57,7 +57,7 @@ def with_claiming_columns(sheet: Sheet, columns: Mapping[str, str]) -> Mapping[s
         if len(cells) > _DISTINCT_STATUSES or cells.str.count_matches(r"\S+").gt(_WORDS_OF_A_STATUS).any():
             continue
         claims = set(cells.to_frame().select(stated(pl.col(name), "claims")).to_series().drop_nulls())
-        if "value" in columns:  # beside a result, "absent" interprets it
+        if columns.get("value", "dose") != "dose":  # beside a result, "absent" interprets it
             claims &= {RETRACTED}
         if cells.str.contains("(?i)" + _whole_words("|".join(WORDS["relatives"].split()))).sum() * 2 > len(
             cells

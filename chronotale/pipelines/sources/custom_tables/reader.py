@@ -139,7 +139,7 @@ class Table:
         ]
         if not own.has("patient_id"):
             return None
-        if not own.has("time", "admitted"):
+        if not own.has("time", "admitted") and own.has("value", "text", *NAMING):
             return None if own.has("value") else wide_tables.by_date(self.sheet, self.columns, free)
         is_full = own.holds == "events" or own.has("admitted") or (own.has("text") and not own.has_remarks)
         return wide_tables.by_test(self.sheet, self.columns, free, self._chosen.keys(), need_units=is_full)

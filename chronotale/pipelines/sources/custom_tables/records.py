@@ -9,7 +9,14 @@ from polars import col, lit
 
 from chronotale.core.concepts.systems import KNOWN, LOCAL, system_named, systems_named
 from chronotale.core.records import Assertion, EncounterKind, EventKind
-from chronotale.pipelines.sources.custom_tables.headings import NAMING, PERSONAL, WORDS, bracketed, kind_in
+from chronotale.pipelines.sources.custom_tables.headings import (
+    NAMING,
+    PERSONAL,
+    REMARKS,
+    WORDS,
+    bracketed,
+    kind_in,
+)
 from chronotale.pipelines.sources.custom_tables.meanings import RETRACTED, chosen, stated
 from chronotale.pipelines.sources.declared import Records, words
 from chronotale.pipelines.sources.documents import UnreadableError, attachment_text
@@ -22,6 +29,8 @@ from chronotale.pipelines.sources.value_parsing import (
 
 _NO_PATIENT = r"(?i)^\W*((grand |sub)?totals?|sum|average|mean)?\W*$"  # as in a table's last row
 _KEPT_AS_TEXT = r'^="(.*)"$'  # how an export makes Excel keep leading zeros
+_A_DAY = r"\d[-/. ]?\w{1,3}[-/. ]\d\d|^\d{8}"
+_NO_DAY = r"\b(0000|0001|1753|1899|1900|2100|9999)"  # what databases write for none
 _MARKED_UP = r"^\s*(?i:\{\\rtf|<!doctype html|<html|<body|<div|<p[ >])"
 
 
@@ -49,7 +58,7 @@ class ColumnMap:
     @property
     def has_remarks(self) -> bool:
         """A column called Notes or Comments, which may only remark on its row."""
-        return self.columns.get("text") in ("note", "notes", "comment", "comments") and not any(
+        return self.columns.get("text") in REMARKS and not any(
             self.columns.get(field, "").startswith("note") for field in ("id", "kind")
         )
 
@@ -103,15 +112,23 @@ class ColumnMap:
 
     def _version(self, *retracting: str) -> dict[str, pl.Expr]:
         """Whether the row is retracted, and where it stands among others of its id."""
+        deleted = self._cell("deleted")
+        may_be_dated = "void" not in self.columns.get("deleted", "")  # as a bladder is, at a time
         is_retracted = pl.any_horizontal(
-            chosen(self._cell("deleted"), "answers") == "yes",
+            chosen(deleted, "answers") == "yes",
+            deleted.str.contains(_A_DAY) & ~deleted.str.contains(_NO_DAY) & may_be_dated,
+            self._is_ruled_out & (Assertion.NEGATED.value in retracting),
             *(
                 stated(self._cell(field), "claims").is_in([RETRACTED, *retracting])
                 for field in ("verification", "status")
                 if self.has(field)
             ),
         )
-        retraction = {"withdrawn": is_retracted} if self.has("deleted", "status", "verification") else {}
+        retraction = (
+            {"withdrawn": is_retracted} if self.has("deleted", "ruled_out", "status", "verification") else {}
+        )
+        if self.has("status", "verification"):
+            retraction["corrects"] = self._stated("plain_statuses") == "correction"
         return self._cells("changed", "revision") | retraction
 
     def _patient(self) -> Records:
@@ -199,13 +216,23 @@ class ColumnMap:
             fields = range_ends(cell("range")) | fields
         if not self.has("value"):
             return fields
-        number, unit = measured(cell("value"))
+        written = cell("value")
+        if self.has("comparator"):
+            written = cell("comparator").str.extract(r"[<>≤≥]=?", 0).fill_null("") + written
+        if self.has("value_in_words"):  # "<0.01" says more than the 0.01 that stands beside it
+            is_bound = cell("value_in_words").str.contains(r"^\s*[<>≤≥]") | without_blanks(written).is_null()
+            written = pl.when(is_bound).then(cell("value_in_words")).otherwise(written)
+        number, unit = measured(written)
         is_dose = (kind == EventKind.MEDICATION.value).fill_null(False)
         of_the_column = lit(bracketed(self.headings[self.columns["value"]])[1], pl.String)
         return fields | {
             "value": pl.when(is_dose).then(cell("value")).otherwise(number),
             "unit": pl.coalesce(cell("unit"), pl.when(~is_dose).then(unit), of_the_column),
         }
+
+    @property
+    def _is_ruled_out(self) -> pl.Expr:
+        return chosen(self._cell("ruled_out"), "answers") == "yes"
 
     @property
     def _course(self) -> pl.Expr:
@@ -220,6 +247,7 @@ class ColumnMap:
         is_over = (self._course == "stopped") & (kind != EventKind.MEDICATION.value).fill_null(True)
         return pl.coalesce(
             pl.when(said == Assertion.NEGATED.value).then(said),
+            pl.when(self._is_ruled_out).then(lit(Assertion.NEGATED.value)),
             pl.when(~is_own).then(lit(Assertion.SOMEONE_ELSE.value)),
             pl.when(without_blanks(cell("reaction")).is_not_null()).then(lit(Assertion.ALLERGY.value)),
             pl.when(is_own.is_null()).then(lit(self.claim and self.claim.value, pl.String)),

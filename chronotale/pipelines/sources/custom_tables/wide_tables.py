@@ -13,7 +13,7 @@ from chronotale.core.concepts.lookup import concepts_named
 from chronotale.core.dates import iso_day
 from chronotale.core.records import Assertion, EventKind
 from chronotale.core.text.names import normalised_name
-from chronotale.pipelines.sources.custom_tables.headings import NAMING, OF_THE_ROW, WORDS, bracketed
+from chronotale.pipelines.sources.custom_tables.headings import NAMING, OF_THE_ROW, WORDS, bracketed, words_in
 from chronotale.pipelines.sources.custom_tables.meanings import chosen
 from chronotale.pipelines.sources.sheets import FAULT, ROW, Sheet
 from chronotale.pipelines.sources.value_parsing import without_blanks
@@ -38,28 +38,49 @@ def by_test(
     top = next(sheet.frames(), None) if free else None
     if top is None:
         return None
-    units = _row_of_units(top, columns["patient_id"], free)
-    top = top.slice(bool(units))
+    below = _second_header(sheet, top, columns["patient_id"], free)
+    top = top.slice(bool(below))
+    units = below if any(re.fullmatch(_UNIT, each) for each in below.values()) else {}
+    headings = sheet.headings if units else _with_subheadings(sheet.headings, below)
     cells = {}
     used: list[str] = []
+    own_dates: dict[str, str] = {}
+    is_dated = columns.keys() & {"time", "admitted"}
     for name in free:
-        label, unit = _label_and_unit(sheet.headings[name])
+        label, unit = _label_and_unit(headings[name])
+        label = re.sub(r"(?i)(?<=\S) (result|value)$", "", label)
         unit, key = unit or units.get(name), normalised_name(label)
+        is_test = name in insisted or bool(re.search(_PATTERNS["in_words"], _spaced(label)))
         is_other = re.search(_PATTERNS["no_test"], _spaced(label)) or (need_units and not unit)
-        if not key or (is_other and name not in insisted):
+        beside, dated = (
+            _beside(key, ends, free) for ends in (("unit", "units", "uom"), ("date", "dt", "datetime"))
+        )
+        if not key or (is_other and not is_test) or not (dated or is_dated):
             continue
-        beside = next((key + end for end in ("unit", "units", "uom") if key + end in free), None)
         if fields := _as_event(
-            top[name], label, col(beside) if beside else lit(unit, pl.String), bool(unit) or name in insisted
+            top[name], label, col(beside) if beside else lit(unit, pl.String), bool(unit) or is_test
         ):
             cells[name] = fields
-            used += filter(None, [name, beside])
+            used += filter(None, [name, beside, dated])
+            own_dates |= {name: dated} if dated else {}
+    if own_dates:
+        for name, fields in cells.items():
+            fields["time"] = col(own_dates.get(name) or columns.get("time") or columns["admitted"])
+            is_clocked = "clock" in columns and name not in own_dates
+            fields["clock"] = col(columns["clock"]) if is_clocked else lit(None, pl.String)
     kept = {field: name for field, name in columns.items() if field in OF_THE_ROW}
     if not need_units:
         kept |= {
-            field: columns[field] for field in ("id", "revision", "status", "deleted") if field in columns
+            field: columns[field]
+            for field in ("id", "revision", "status", "deleted", "ruled_out")
+            if field in columns
         }
     return _lengthened(sheet, kept, cells, used, top[ROW][0] if top.height else 0)
+
+
+def _beside(key: str, ends: tuple[str, ...], free: list[str]) -> str | None:
+    """Such as "Sodium unit" for "Sodium"."""
+    return next((key + end for end in ends if key + end in free), None)
 
 
 def by_date(sheet: Sheet, columns: Mapping[str, str], free: list[str]) -> Lengthened | None:
@@ -131,15 +152,29 @@ def _label_and_unit(heading: str) -> tuple[str, str | None]:
     return heading.replace("_", " "), None
 
 
-def _row_of_units(top: pl.DataFrame, patient: str, free: list[str]) -> dict[str, str]:
-    """Some tables give the units in a row of their own, below the header."""
+def _second_header(sheet: Sheet, top: pl.DataFrame, patient: str, free: list[str]) -> dict[str, str]:
+    """Some tables give units or subheadings in a row of their own, below the header."""
     first = top.row(0, named=True) if top.height else {patient: ""}
-    units = {name: first[name].strip("()[] ") for name in free if first[patient] is None and first[name]}
-    return units if any(re.fullmatch(_UNIT, unit) for unit in units.values()) else {}
+    if first[patient] not in (None, sheet.headings[patient]):  # a merged heading repeats
+        return {}
+    cells = {name: first[name] for name in free if first[name] not in (None, sheet.headings[name])}
+    bare = {name: cell.strip("()[] ") for name, cell in cells.items()}
+    if any(re.fullmatch(_UNIT, each) for each in bare.values()):
+        return bare
+    return {} if any(re.search(_PATTERNS["result"], cell) for cell in cells.values()) else cells
+
+
+def _with_subheadings(headings: Mapping[str, str], below: Mapping[str, str]) -> dict[str, str]:
+    """A heading spans the blank ones to its right, as "Blood pressure" does above "Diastolic"."""
+    whole, above = {}, ""
+    for name, heading in headings.items():
+        above = heading or above
+        whole[name] = f"{above} {below[name]}" if name in below else heading
+    return whole
 
 
 def _spaced(label: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", label).lower()))
+    return "_".join(words_in(label))
 
 
 def _is_date(heading: str) -> bool:

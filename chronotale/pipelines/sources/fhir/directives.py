@@ -4,13 +4,14 @@ import re
 
 from chronotale.core.records import CODE_STATUS, Assertion, EventKind
 from chronotale.pipelines.common.json_types import Json
-from chronotale.pipelines.sources.fhir.values import Fields, codes_in, first, words_for
+from chronotale.pipelines.sources.fhir.values import Fields, codes_in, first, listed, words_for
 
 _DNR, _FULL = "Do not resuscitate", "Full code"
 _ORDERS = {"304253006": _DNR, "dnr": _DNR, "Z66": _DNR, "81351-9": _DNR, "304252001": _FULL}
 _QUESTIONS = {"304251008"}
 _CPR = {"89666000", "439569004", "75779-9", "100822-6"}
 _ASKS = re.compile(r"(?i)\b(code|resuscitation) status\b")
+_NAMES_CPR = re.compile(r"(?i)(attempt(ed)? )?(cpr|(cardio-?pulmonary )?resuscitation)( \(\w+\))?")
 _SAYS = re.compile(
     r"(?i)\b(dn(a?r|i|acpr)|full code|no cpr|(not|for) (\w+ ){0,2}(resuscitat|intubat|cpr)\w*)\b"
 )
@@ -43,6 +44,10 @@ def _order_in(*concepts: Json | None) -> str | None:
     return None
 
 
+def _is_cpr(concept: Json | None) -> bool:
+    return bool(codes_in(concept) & _CPR or _NAMES_CPR.fullmatch(words_for(concept) or ""))
+
+
 def _stated(resource: Json) -> str | None:
     concept = resource.get("code")
     answer = resource.get("valueCodeableConcept") or first(resource.get("orderDetail"))
@@ -53,10 +58,12 @@ def _stated(resource: Json) -> str | None:
         return order
     if order := _order_in(concept):
         return None if is_no else order  # that there is no such order says nothing of what is wanted
-    if codes_in(concept) & _CPR and resource.get("doNotPerform"):
+    if _is_cpr(concept) and resource.get("doNotPerform"):
         return _DNR
     if codes_in(concept) & _QUESTIONS or _ASKS.search(words_for(concept) or ""):
         return words_for(answer)
+    if any(_ASKS.fullmatch(words_for(each) or "") for each in listed(resource.get("category"))):
+        return words_for(answer) or words_for(concept)
     return None
 
 
@@ -64,6 +71,6 @@ def _consent(resource: Json) -> str | None:
     rule = resource.get("provision") or {}
     for each in (rule, *rule.get("provision", [])):
         about = [*each.get("code", []), *each.get("action", [])]
-        if codes_in(*about) & _CPR and each.get("type") in ("deny", "permit"):
+        if any(map(_is_cpr, about)) and each.get("type") in ("deny", "permit"):
             return _DNR if each["type"] == "deny" else _FULL
     return _order_in(*rule.get("code", []), *resource.get("category", []))

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from chronotale.db.loading.counts import Reject
-from chronotale.pipelines.sources.fhir.entries import BundleEntry, is_fhir, linked_entries
+from chronotale.pipelines.common.json_types import Json
+from chronotale.pipelines.sources.fhir.entries import TARGET, BundleEntry, is_fhir, linked_entries
 from chronotale.pipelines.sources.fhir.extensions import FLAGS
 from chronotale.pipelines.sources.fhir.notes import with_notes_sorted_out
 from chronotale.pipelines.sources.fhir.resources import is_read, records_of
@@ -20,8 +21,8 @@ from chronotale.pipelines.sources.sheets import FAULT, ROW
 
 _RESOURCES_A_CHUNK = 5000
 _LINKED_ONLY = ("Medication", "Binary")
-_FLAGS = (*FLAGS, "withdrawn", "complete", "counter")
-_MISSHAPEN = (AttributeError, TypeError, KeyError, IndexError, ValueError)
+_FLAGS = (*FLAGS, "withdrawn", "corrects", "complete", "counter")
+_MISSHAPEN = (AttributeError, TypeError, KeyError, IndexError, ValueError, RecursionError)
 
 
 def plan(files: Sequence[File], hints: Hints) -> Plan:
@@ -81,8 +82,22 @@ def _convert(entries: Sequence[BundleEntry]) -> ParsedChunk:
 
 def _reject(entry: BundleEntry, reason: str) -> Reject:
     return Reject(
-        entry.type, entry.file, entry.row, reason, json.dumps(entry.resource) if entry.resource else None
+        entry.type,
+        entry.file,
+        entry.row,
+        reason,
+        json.dumps(_as_written(entry.resource)) if entry.resource else None,
     )
+
+
+def _as_written(resource: Json) -> Json:
+    """Without what its references point at, which may be a whole attachment."""
+
+    def unlinked(node: Json) -> Json:
+        return {key: value for key, value in node.items() if key != TARGET}
+
+    written: Json = json.loads(json.dumps(resource), object_hook=unlinked)
+    return written
 
 
 def _with_locations(frame: pl.DataFrame, entries: Sequence[BundleEntry]) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Converts each type of FHIR resource to records of text fields."""
 
-from collections.abc import Callable
+import html
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from chronotale.core.concepts.absences import is_absence
@@ -31,6 +32,7 @@ from chronotale.pipelines.sources.fhir.values import (
     first,
     in_words,
     listed,
+    narrative,
     result,
     target_id,
     timed,
@@ -38,9 +40,9 @@ from chronotale.pipelines.sources.fhir.values import (
 )
 
 _CLASSES = {
-    EncounterKind.INPATIENT: "IMP ACUTE NONAC SS OBSENC I",
-    EncounterKind.EMERGENCY: "EMER E",
-    EncounterKind.OUTPATIENT: "AMB VR HH FLD O",
+    EncounterKind.INPATIENT: "IMP ACUTE NONAC SS OBSENC I IP",
+    EncounterKind.EMERGENCY: "EMER E ED ER",
+    EncounterKind.OUTPATIENT: "AMB VR HH FLD O OP",
 }
 # A site's own classes, by their words. The first that fits is taken.
 _CLASS_WORDS = {
@@ -52,7 +54,7 @@ _CLASS_WORDS = {
         "hospitalization",
         "observation",
     ),
-    EncounterKind.EMERGENCY: ("emergency",),
+    EncounterKind.EMERGENCY: ("emergency", "a&e"),
     EncounterKind.OUTPATIENT: (
         "outpatient",
         "out-patient",
@@ -70,6 +72,7 @@ _OVER = {"resolved", "inactive", "remission"}
 _KINDS_OF_RECORD = {
     "Encounter": ["encounters"],
     "DocumentReference": ["notes"],
+    "Composition": ["notes"],
     "DiagnosticReport": ["events", "notes"],
 }
 
@@ -102,8 +105,14 @@ def _retractions(resource: Json) -> FieldRecords:
         with suppress(UnusableError):
             content = dict(reversed(list(_READERS[resource["resourceType"]](resource))))
     for kind in _KINDS_OF_RECORD.get(resource["resourceType"], ["events"]):
-        named = content.get(kind, {}) | identity(resource) if kind == "events" else {"id": resource.get("id")}
+        named = content.get(kind, {}) | identity(resource) if kind == "events" else {"id": _own_id(resource)}
         yield kind, named | {"patient_id": patient_id(resource), "withdrawn": True}
+
+
+def _own_id(resource: Json) -> str | None:
+    """A Composition may have the id of the DocumentReference that indexes it."""
+    id_: str | None = resource.get("id")
+    return id_ and f"Composition/{id_}" if resource["resourceType"] == "Composition" else id_
 
 
 def _patient(resource: Json) -> FieldRecords:
@@ -194,7 +203,7 @@ def _class(resource: Json) -> EncounterKind:
         return kinds[0]
     for words in (coding.get("display"), coding.get("code"), *map(words_for, resource.get("type", []))):
         for kind, codes in _CLASSES.items():
-            if words in codes.split() and len(words) > 1:
+            if any(len(word) > 1 and word in codes.split() for word in (words or "").split()):
                 return kind
         for kind, names in _CLASS_WORDS.items():
             if any(f" {name}" in f" {words}".lower() for name in names):
@@ -203,10 +212,14 @@ def _class(resource: Json) -> EncounterKind:
 
 
 def _diagnosis(resource: Json) -> str | None:
-    """What the stay was for: the first in rank, and what was found rather than what was suspected."""
+    """What the stay was for: the first in rank, and what was found rather than suspected or a comorbidity."""
     ranked = sorted(
         resource.get("diagnosis", []),
-        key=lambda each: (each.get("rank", float("inf")), not codes_in(each.get("use")) & _FINAL_DIAGNOSES),
+        key=lambda each: (
+            each.get("rank", float("inf")),
+            not codes_in(each.get("use")) & _FINAL_DIAGNOSES,
+            "CM" in codes_in(each.get("use")),
+        ),
     )
     for reference in (*(each.get("condition", {}) for each in ranked), *resource.get("reasonReference", [])):
         condition = reference.get(TARGET, {})
@@ -348,7 +361,7 @@ def _directive(resource: Json) -> FieldRecords:
 
 
 def _note(resource: Json, **fields: object) -> tuple[str, Fields]:
-    return "notes", {"patient_id": patient_id(resource), "id": resource.get("id"), **fields}
+    return "notes", {"patient_id": patient_id(resource), "id": _own_id(resource), **fields}
 
 
 def _document(resource: Json) -> FieldRecords:
@@ -374,6 +387,22 @@ def _document(resource: Json) -> FieldRecords:
             # Said twice: from when it was replaced, and whatever else this export says of it.
             for changed in {version(resource)["changed"] or resource.get("date"), None}:
                 yield _note(resource, id=replaced, withdrawn=True, changed=changed, revision=None)
+
+
+def _composition(resource: Json) -> FieldRecords:
+    yield _note(
+        resource,
+        text=narrative("".join(_sections(resource)) or resource.get("text", {}).get("div", "")),
+        title=resource.get("title") or words_for(resource.get("type")),
+        encounter_id=target_id(resource.get("encounter")),
+        note_time=resource.get("date"),
+    )
+
+
+def _sections(holder: Json) -> Iterator[str]:
+    for section in holder.get("section", []):
+        if body := section.get("text", {}).get("div", "") + "".join(_sections(section)):
+            yield f"<h2>{html.escape(section.get('title', ''))}</h2>{body}"
 
 
 def _report(resource: Json) -> FieldRecords:
@@ -424,6 +453,7 @@ _READERS: dict[str, Callable[[Json], FieldRecords]] = {
     "MedicationAdministration": drugs.administration,
     "MedicationDispense": drugs.dispense,
     "DocumentReference": _document,
+    "Composition": _composition,
     "DiagnosticReport": _report,
     "Basic": _basic,
 }

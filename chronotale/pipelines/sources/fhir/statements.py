@@ -47,7 +47,11 @@ def version(resource: Json) -> Fields:
     """A result's `issued` is when that version of it was made available."""
     meta = resource.get("meta") or {}
     issued = None if is_withdrawn(resource) else resource.get("issued")
-    return {"changed": meta.get("lastUpdated") or issued, "revision": meta.get("versionId")}
+    return {
+        "changed": meta.get("lastUpdated") or issued,
+        "revision": meta.get("versionId"),
+        "corrects": bool(statuses(resource) & {"corrected", "amended"}),
+    }
 
 
 def is_complete(resource: Json) -> bool:

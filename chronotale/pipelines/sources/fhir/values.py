@@ -13,6 +13,7 @@ from chronotale.pipelines.sources.fhir.entries import OURS, TARGET
 Fields = dict[str, Any]
 
 _OUR_SYSTEMS = f"{OURS}system:"
+_NO_CODES = ("NullFlavor", "data-absent-reason", "2.16.840.1.113883.5.1008")
 _GROUPS = ("8716-3", "85353-1")  # LOINC's codes for vital signs as a whole, which servers add to each
 
 
@@ -47,7 +48,7 @@ def coded(concept: Json | None) -> Fields:
     codings = [
         (system_named(unquote(coding.get("system", LOCAL).removeprefix(_OUR_SYSTEMS))), coding)
         for coding in (concept or {}).get("coding", [])
-        if coding.get("code") and "NullFlavor" not in coding.get("system", "")
+        if coding.get("code") and not coding.get("system", "").endswith(_NO_CODES)
     ]
     if not codings:
         return {"system": LOCAL, "code": words_for(concept), "description": words_for(concept)}
@@ -121,6 +122,13 @@ def _pair(pair: Json, parts: tuple[str, str], between: str) -> str:
 
 def _exact(number: object) -> str | None:
     return None if number is None else str(number)
+
+
+def narrative(xhtml: str) -> str:
+    try:
+        return attachment_text(xhtml.encode(errors="replace"), "text/html; charset=utf-8")
+    except UnreadableError as error:
+        raise UnusableError(str(error)) from None
 
 
 def attached_text(attachments: list[Json]) -> str:
