@@ -398,7 +398,8 @@ def test_an_omop_allergy_that_is_answered_with_no_is_negated(load):
         "person.csv": "person_id,year_of_birth\n1,1950",
         "concept.csv": "concept_id,concept_name,domain_id,vocabulary_id,concept_code\n"
         "5,Allergy to penicillin,Observation,SNOMED,91936005",
-        "observation.csv": "person_id,observation_concept_id,observation_date,value_as_string\n1,5,2023-01-01,No",
+        "observation.csv": "person_id,observation_concept_id,observation_date,value_as_string\n"
+        "1,5,2023-01-01,No",
     }
     load(tables)
     assert [each.assertion for each in load.events] == ["negated"]
