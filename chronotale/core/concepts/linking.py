@@ -28,7 +28,7 @@ _GRADE = re.compile(
 )
 # What follows says how, why or with what, and not which condition.
 _TAIL = re.compile(r"(?i),\s| (?:with|without|due to|secondary to|associated with|s/p) ")
-_MEDICAL_WORD = re.compile(r"(?:itis|osis|oma|pathy|emia|idism|cancer|plegia)$")
+_MEDICAL_WORD = re.compile(r"(?:itis|osis|oma|pathy|emia|idism|cancer|plegia|dementia|diabete|epilepsy)s?$")
 _COMPLEMENT = re.compile(rf"{_TAIL.pattern}| (?:of|in|on|at|from|caused by) ")
 # What clinicians leave unsaid, add as a figure, or say with an adjective
 _ELLIPSES = [
@@ -112,6 +112,8 @@ def _drug(name: str) -> Senses:
         if len(names) == 1 and (single := _one_drug(names[0])):
             return single
         drugs = [drug for part in names for drug, _ in _one_drug(part).most_common(1)]
+        if names is not parts and len(drugs) == len(names) > 1 and all(drug.is_a_class for drug in drugs):
+            return Senses(drugs[:1])  # "sulfonamide antibiotics" is no combination
         implied = {id_ for drug in drugs for id_ in drug.broader}  # "Lantus insulin" is one drug
         ids = [drug.id for drug in drugs if drug.id not in implied]
         if ids and len(drugs) == len(names) and (found := concept_by_id(combined_id(ids))):

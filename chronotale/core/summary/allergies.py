@@ -20,6 +20,7 @@ from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import event_concept, mention_concept, name_of
 
 _TOLD_WITHIN = 250  # characters
+_PENICILLINS = "CLASS:penicillin"  # the one class that is tested and cleared as a whole
 
 
 class Said(Enum):
@@ -117,13 +118,29 @@ def _start_of_telling(note: SegmentedNote, end: int) -> int:
 
 
 def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
-    """A note names "the penicillin label", tells how it was tested, and then says that it was removed."""
+    """A note tells how an allergy was tested or reviewed, and then says that it was taken off the list."""
     for found in cue("allergies.struck").finditer(note.text):
-        start = _start_of_telling(note, found.start())
-        for entry in list(cue("allergies.entry").finditer(note.text, start, found.end()))[::-1]:
-            if concept := next(iter(senses(entry["name"], Domain.DRUG)), None):
-                yield AllergyStatement(Said.REMOVED, note.evidence(Span(*entry.span("name"))), concept.id)
-                break
+        sentence = note.sentence(span := Span(*found.span()))
+        is_of_the_list = cue("allergies.of_the_list").search(note.quote(sentence))
+        if is_of_the_list and not cue("allergies.not_struck").search(note.before(span)):
+            yield from _what_was_struck(note, span)
+
+
+def _what_was_struck(note: SegmentedNote, verb: Span) -> Iterator[AllergyStatement]:
+    """The nearest drug in the verb's clause. If that names nothing, the last drug told of as an entry."""
+    clause = Span(verb.start - len(note.clause_before(verb)), verb.end + len(note.after(verb).split(";")[0]))
+    named = [each.span for each in note.events_in(clause) if each.kind is not EventKind.PROCEDURE]
+    named = [span for span in named if not cue("allergies.no_allergen").fullmatch(note.quote(span))]
+    names_one = named or cue("allergies.no_drug").search(note.quote(clause))
+    start = clause.start if names_one else _start_of_telling(note, verb.start)
+    named += [
+        Span(*each.span("name")) for each in cue("allergies.entry").finditer(note.text, start, clause.end)
+    ]
+    for span in sorted(named, key=lambda span: abs(span.start - verb.start)):
+        stands = cue("allergies.stands").match(note.after(span))
+        if not stands and (concept := next(iter(senses(note.quote(span), Domain.DRUG)), None)):
+            yield AllergyStatement(Said.REMOVED, note.evidence(span), concept.id)
+            return
 
 
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
@@ -157,10 +174,11 @@ def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> Allerg
 def _reaction(note: SegmentedNote, mention: EventMention) -> str:
     reactions = []
     for each in note.events_in(Span(mention.end, note.sentence(mention).end)):
+        if cue("allergies.no_allergen").fullmatch(each.text):
+            continue
         if each.assertion is Assertion.ALLERGY and each.concept != mention.concept:
             break
-        is_a_problem = each.kind is EventKind.PROBLEM and each.assertion.happened
-        if is_a_problem and not cue("allergies.no_allergen").fullmatch(each.text):
+        if each.kind is EventKind.PROBLEM and each.assertion.happened:
             reactions.append(each.label.lower())
     return ", ".join(reactions)
 
@@ -182,6 +200,12 @@ def coded_allergies(events: Sequence[CodedEvent], now: datetime) -> Iterator[All
                 yield replace(said, said=Said.REMOVED, evidence=Evidence(event.end.known, coded=event))
 
 
+def _members(key: str, allergies: Iterable[Allergy]) -> Iterator[str]:
+    """Whoever is not allergic to penicillins is not allergic to amoxicillin."""
+    if key == _PENICILLINS:
+        yield from (each.key for each in allergies if each.concept and key in each.concept.broader)
+
+
 def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy], Entry | None]:
     """A later "no known allergies" removes none, since it is so often a template's default."""
     allergies: dict[str, Allergy] = {}
@@ -192,8 +216,9 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
         if each.said is Said.NONE_KNOWN:
             none_known = each.evidence
         elif each.said is Said.REMOVED:
-            removed.add(each.key)
-            allergies.pop(each.key, None)
+            gone = {each.key, *_members(each.key, allergies.values())}
+            removed |= gone
+            allergies = {key: allergy for key, allergy in allergies.items() if key not in gone}
         elif each.key not in removed or each.evidence.coded:  # a note's list may be copied
             allergies[each.key] = Allergy(
                 key=each.key,

@@ -82,7 +82,9 @@ class DrugList:
     step: Step
     evidence: Evidence
     is_complete: bool = True
-    is_stale: bool = False  # as the note itself says
+    is_stale: bool = False  # it was copied, as the note itself or the rest of the record shows
+    ended: frozenset[str] = frozenset()  # those of its keys that it marks as held or stopped
+    kept_until: datetime = datetime.min  # when the newest of its drugs was first named
 
     @property
     def order(self) -> tuple[datetime, Step]:
@@ -138,7 +140,8 @@ def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator
             is_complete &= not any(map(cue("drugs.also_home_drugs").search, plans))
         evidence = note.evidence(Span(sections[0].start, sections[0].body))
         is_stale = step is Step.LIST and bool(cue("drugs.stale").search(note.text))
-        yield DrugList(frozenset(each.key for each in listed), step, evidence, is_complete, is_stale)
+        ended = frozenset(each.key for each in listed if each.action in _ENDS)
+        yield DrugList(frozenset(each.key for each in listed), step, evidence, is_complete, is_stale, ended)
     if note.is_discharge_summary:
         yield DrugList(frozenset(), Step.DISCHARGE, note.evidence(Span(0, 0)), is_complete=False)
 
@@ -261,8 +264,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
     lead = note.clause_before(mention)
     if cue("drugs.not_decided").search(lead) or (not change and cue("drugs.only_named").search(lead)):
         return None
-    if change is DrugChange.HELD:
-        return Action.HELD
+    if change is DrugChange.HELD:  # "held on admission, and restarted on day 3"
+        return Action.STARTED if cue("drugs.since_resumed").search(note.quote(clause)) else Action.HELD
     if change is DrugChange.STOPPED or (section.kind is _K.STOPPED_MEDICATIONS and not change):
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
@@ -286,7 +289,8 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
     is_for_home = _is_for_home(note, mention)
     is_once = cue("drugs.once").search(around) or cue("drugs.given").match(note.after(mention))
-    is_for_home |= bool(step is Step.PLAN and change) and _is_for_days_ahead(note, mention)
+    goes_on = change or cue("drugs.first_dose").search(around)
+    is_for_home |= bool(step is Step.PLAN and goes_on) and _is_for_days_ahead(note, mention)
     if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
         return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
     if change is DrugChange.STARTED and _is_resumed_at_home(note, mention):
@@ -353,9 +357,21 @@ def _in_the_history(note: SegmentedNote, mention: EventMention) -> Action:
         return Action.TAKEN_BEFORE
     if cue("drugs.taking").search(before) and not cue("drugs.past_tense").search(before):
         return Action.LISTED
+    if _is_a_prescription_line(note, mention):
+        return Action.LISTED
     if mention.change is DrugChange.CONTINUED or (mention.change and not note.sections(*DRUG_LISTS)):
         return Action.LISTED
     return Action.TAKEN_BEFORE
+
+
+def _is_a_prescription_line(note: SegmentedNote, mention: EventMention) -> bool:
+    """A name and its directions, as an item of a list whose heading is not known."""
+    above = note.text[max(0, mention.start - 4) : mention.start].rstrip(" -•*·")
+    has_directions = mention.label != mention.text and _is_for_days_ahead(note, mention)
+    is_told = mention.assertion is not Assertion.PRESENT or cue("drugs.past_tense").search(
+        note.after(mention)
+    )
+    return above.endswith("\n") and has_directions and not is_told
 
 
 def _clause(note: SegmentedNote, mention: EventMention) -> Span:

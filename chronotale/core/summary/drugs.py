@@ -30,15 +30,17 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
         for each in statements
         if (each.action is Action.STARTED or each.action in _STATE_AFTER) and not each.in_hospital
     )
+    first_named = {key: min(each.time for each in statements) for key, statements in said.items()}
     found, seen, at = [], set(), 0
     is_taken: dict[str, bool] = {}
     for each in sorted(lists, key=lambda each: each.order):
         while at < len(changes) and changes[at][0] < each.order:
             is_taken[changes[at][1]] = changes[at][2]
             at += 1
-        names_a_stopped_one = any(is_taken.get(key) is False for key in each.keys)
+        names_a_stopped_one = any(is_taken.get(key) is False for key in each.keys - each.ended)
         is_stale = each.step is Step.LIST and (each.keys in seen or names_a_stopped_one)
-        found.append(replace(each, is_stale=each.is_stale or is_stale))
+        kept_until = max((first_named[key] for key in each.keys), default=datetime.min)
+        found.append(replace(each, is_stale=each.is_stale or is_stale, kept_until=kept_until))
         seen.add(each.keys)
     return found
 
@@ -72,7 +74,7 @@ def reconciled(
     fold = _Fold(statements[0])
     stale = {each.evidence.note_id for each in lists if each.is_stale}
     # A list comes after its own items.
-    steps: list[DrugStatement | DrugList] = [*statements, *(each for each in lists if not each.is_stale)]
+    steps: list[DrugStatement | DrugList] = [*statements, *lists]
     for each in sorted(
         steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)
     ):
@@ -118,6 +120,11 @@ class _Fold:
             self.until = said.until
 
     def meet(self, listed: DrugList) -> None:
+        """Even a copied list was kept up until its newest drug, and knows of what was last named before."""
+        if listed.is_stale and (
+            self.has_an_order or not self.evidence or self.evidence[-1].time >= listed.kept_until
+        ):
+            return
         ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
         if self.named.key in listed.keys or (self.in_hospital and not ends_the_stay):
             return
@@ -196,7 +203,7 @@ class _Fold:
         elif self.state is DrugState.CURRENT and (is_copied or was_ordered):
             if not (is_stale or was_ordered):
                 self.evidence.append(said.evidence)
-        elif self.state is None or not is_stale:
+        elif self.state in (None, DrugState.INPATIENT) or not is_stale:
             self._become(DrugState.CURRENT, said)
 
     def _start(self, said: DrugStatement) -> None:

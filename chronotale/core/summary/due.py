@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
 
+from chronotale.core.concepts.concept import Domain
+from chronotale.core.concepts.linking import senses
 from chronotale.core.concepts.qualified import qualified
 from chronotale.core.concepts.terms import is_no_event, is_sensitive
 from chronotale.core.intervals import Interval
@@ -95,7 +97,8 @@ def _state(words: str, section: SectionKind) -> DueState | None:
 def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan: bool) -> Iterator[Plan]:
     for mention in note.events_in(sentence):
         label = mention.label or mention.text
-        if not (_is_an_act(mention) and _is_to_do(note, mention, state, in_a_plan)):
+        is_to_do = _is_an_act(mention) and _is_to_do(note, mention, state, in_a_plan)
+        if not (is_to_do or _falls_due(note, mention)):
             continue
         said = qualified(label, None, None)
         again = cue("due.again").search(note.before(mention).removesuffix(label.partition(mention.text)[0]))
@@ -110,6 +113,12 @@ def _acts(note: SegmentedNote, sentence: Span, state: DueState | None, in_a_plan
         )
 
 
+def _falls_due(note: SegmentedNote, mention: EventMention) -> bool:
+    """As a dose or a change of a catheter may."""
+    is_done_to = mention.kind in (EventKind.MEDICATION, EventKind.PROCEDURE) and not mention.negated
+    return is_done_to and bool(cue("due.falls_due").match(note.after(mention)))
+
+
 def _is_an_act(mention: EventMention) -> bool:
     """A test or a procedure, but no vital sign, diet or exercise."""
     label = mention.label or mention.text
@@ -122,10 +131,21 @@ def _is_an_act(mention: EventMention) -> bool:
     return is_a_test and is_named and not cue("due.routine").search(label)
 
 
+def _is_its_purpose(note: SegmentedNote, mention: EventMention) -> bool:
+    """The drug of "eye screening for HCQ", which the encoder can take for a test."""
+    is_named_for = note.before(mention).endswith((" for ", " on ")) and bool(
+        senses(mention.text, Domain.DRUG)
+    )
+    earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
+    return is_named_for and any(map(_is_an_act, earlier))
+
+
 def _is_to_do(note: SegmentedNote, mention: EventMention, state: DueState | None, in_a_plan: bool) -> bool:
     before, after = note.before(mention), note.after(mention)
     is_conditional = mention.assertion is Assertion.CONDITIONAL and state is not DueState.PENDING
     if is_conditional or mention.assertion is Assertion.SOMEONE_ELSE or note.is_reported_as_done(mention):
+        return False
+    if _is_its_purpose(note, mention):
         return False
     if state and not cue("due.reported").match(after):
         return True

@@ -90,6 +90,8 @@ def _names_an_event(item: Item) -> bool:
     said, label = item_concept(item), item.label
     if _is_a_dated_act(item):
         return True
+    if cue("key_events.only_wished").search(label):
+        return False  # with no date, it is a code status
     match item.kind:
         case EventKind.ENCOUNTER:
             return bool(cue("key_events.care").search(label))

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary import noted_items
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.entries import RankedSeries, Stay, Summary
+from chronotale.core.summary.entries import CodeStatus, RankedSeries, Stay, Summary
 from chronotale.core.summary.importance import (
     STAY_WEIGHTS,
     WORTH_TELLING,
@@ -17,7 +17,7 @@ from chronotale.core.summary.importance import (
     summary_weights,
 )
 from chronotale.core.summary.repeats import fullest, in_order, without_repeats
-from chronotale.core.summary.safety import FULL_CODE
+from chronotale.core.summary.sensitive import unnamed_if_sensitive
 from chronotale.core.text.sections import Segmentation
 from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, of_kind
 
@@ -35,6 +35,7 @@ def ranked_series(
     series: Mapping[SeriesKey, Sequence[Item]],
     summary: Summary,
     emergency_visits: Sequence[Stay],
+    code_statuses: Sequence[CodeStatus],
     notes: Mapping[str, Segmentation],
 ) -> list[RankedSeries]:
     groups = without_repeats(series)
@@ -42,7 +43,9 @@ def ranked_series(
     for key, own in SeriesIndex().series(noted_items.drug_items(summary.drugs, drugs)).items():
         groups[key] = in_order([*groups.get(key, ()), *own])
     weights = summary_weights(summary)
-    found = list(_noted_series(summary, emergency_visits, of_kind(series, EventKind.ENCOUNTER)))
+    found = list(
+        _noted_series(summary, emergency_visits, code_statuses, of_kind(series, EventKind.ENCOUNTER))
+    )
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
         importance = 0 if _repeats_a_stay(latest, summary.stays) else importance_of(latest, weights, notes)
@@ -57,7 +60,11 @@ def ranked_series(
 def _with_few_symptoms(
     found: list[RankedSeries], weights: Mapping[str, float], most: int
 ) -> list[RankedSeries]:
-    symptoms = _by_importance(each for each in found if is_a_symptom(each.items[-1], weights))
+    symptoms = _by_importance(
+        each
+        for each in found
+        if is_a_symptom(each.items[-1], weights) and is_a_symptom(each.items[0], weights)
+    )
     lesser = set(symptoms[most:])
     return [replace(each, importance=min(each.importance, 1)) if each in lesser else each for each in found]
 
@@ -84,31 +91,31 @@ def opening_rows(ranked: Iterable[RankedSeries], *, sensitive: bool = False) -> 
 
 
 def _noted_series(
-    summary: Summary, emergency_visits: Sequence[Stay], items: Sequence[Item]
+    summary: Summary,
+    emergency_visits: Sequence[Stay],
+    code_statuses: Sequence[CodeStatus],
+    items: Sequence[Item],
 ) -> Iterator[RankedSeries]:
     kind = EventKind.ENCOUNTER
-    for stay in reversed(summary.stays):
+    for stay in map(unnamed_if_sensitive, reversed(summary.stays)):
         if stay.evidence[-1].note_id and (own := list(noted_items.stay_items(stay))):
             weight = STAY_WEIGHTS[EncounterKind.INPATIENT]
-            yield RankedSeries((kind, ("stay", stay.key)), own, weight, stay.sensitive, stay.label)
+            yield RankedSeries((kind, ("stay", stay.key)), own, weight, False, stay.label)
     coded = [
         item.earliest.date()
         for item in items
         if item.stay and item.stay.kind in STAY_WEIGHTS and item.earliest
     ]
-    for sensitive in (False, True):
-        visits = (
-            each
-            for each in emergency_visits
-            if each.sensitive is sensitive and each.start and each.start.date() not in coded
-        )
-        if own := list(map(noted_items.emergency_item, visits)):
-            weight, name = STAY_WEIGHTS[EncounterKind.EMERGENCY], "Emergency visits" * (len(own) > 1)
-            yield RankedSeries((kind, ("emergency", sensitive)), own, weight, sensitive, name)
-    if (status := summary.code_status) and status.label != FULL_CODE and status.evidence[0].note_id:
-        item = noted_items.code_status_item(status)
+    visits = (each for each in emergency_visits if each.start and each.start.date() not in coded)
+    if own := [noted_items.emergency_item(unnamed_if_sensitive(each)) for each in visits]:
+        weight, name = STAY_WEIGHTS[EncounterKind.EMERGENCY], "Emergency visits" * (len(own) > 1)
+        yield RankedSeries((kind, "emergency"), own, weight, False, name)
+    weight = STAY_WEIGHTS[EncounterKind.INPATIENT]
+    if own := [noted_items.code_status_item(each, summary.stays) for each in code_statuses]:
+        yield RankedSeries((kind, "code status"), own, weight, False, "Code status" * (len(own) > 1))
+    if summary.death and summary.died and summary.death.evidence[0].note_id:
         yield RankedSeries(
-            (kind, "code status"), [item], STAY_WEIGHTS[EncounterKind.INPATIENT], sensitive=False
+            (kind, "death"), [noted_items.death_item(summary.death, summary.died)], weight, False
         )
 
 

@@ -1,4 +1,4 @@
-"""Timeline items for what only the summary has read from the notes: stays, a code status, a plan's drugs."""
+"""Timeline items for what only the summary has read from the notes: stays, code status, death, a plan's drugs."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -36,8 +36,17 @@ def emergency_item(visit: Stay) -> Item:
     return _item(visit, f"Emergency visit{named}", day_of(visit.start or datetime.min))
 
 
-def code_status_item(status: CodeStatus) -> Item:
-    return _item(status, f"Code status: {status.label}", status.since)
+def code_status_item(status: CodeStatus, stays: Sequence[Stay]) -> Item:
+    """What a discharge summary gives no day was decided at some time in its stay."""
+    label, evidence = f"Code status: {status.label}", status.evidence[0]
+    for stay in stays if status.since == day_of(evidence.time) else ():
+        if stay.start and stay.end and any(each.note_id == evidence.note_id for each in stay.evidence):
+            return _item(status, label, Interval(stay.start, stay.end), Timing.BOUNDED)
+    return _item(status, label, status.since)
+
+
+def death_item(death: Entry, when: Moment) -> Item:
+    return _item(death, death.label, when.interval)
 
 
 def drug_items(drugs: Sequence[Drug], items: Sequence[Item]) -> Iterator[Item]:
@@ -79,7 +88,6 @@ def _item(entry: Entry, label: str, when: Interval | None, timing: Timing = Timi
         timing,
         start,
         end,
-        sensitive=entry.sensitive,
         sources=(source,),
     )
 

@@ -50,6 +50,7 @@ class ProblemStatement:
     finding: Finding
     evidence: Evidence
     when: Interval | None = None
+    in_passing: bool = False  # named only in prose, or blamed on a drug
 
 
 def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
@@ -59,10 +60,23 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
         if not mention.corrected and _is_no_problem(note, mention, said):
             continue
         if finding := _finding(note, mention, said):
-            found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
+            when, in_passing = stated_time(mention), _is_in_passing(note, mention, finding)
+            found.append(ProblemStatement(said, label, finding, note.evidence(mention), when, in_passing))
     if not any(each.finding is Finding.DIAGNOSED for each in found):
         found += _reason_for_the_visit(note, {each.said.key for each in found})
     return [*found, *_transplants(note), *_quitting(note)]
+
+
+def _is_in_passing(note: SegmentedNote, mention: EventMention, finding: Finding) -> bool:
+    if mention.corrected or note.section(mention).kind in PAST_HISTORIES:
+        return False
+    if finding is Finding.LISTED:
+        return not cue("problems.own").search(note.before(mention))
+    return any(
+        each.kind is EventKind.MEDICATION
+        and cue("problems.blamed_on").fullmatch(note.text, mention.end, each.start)
+        for each in note.events_in(Span(mention.end, note.sentence(mention).end))
+    )
 
 
 def _reason_for_the_visit(note: SegmentedNote, settled: set[str]) -> Iterator[ProblemStatement]:

@@ -15,6 +15,7 @@ from chronotale.core.summary.problem_statements import Finding, ProblemStatement
 _PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
 _LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
 _FEWEST_IN_A_REVIEW = 2
+_GRAVE = 2
 _SAME_ITEM = 20  # characters, as in "ESRD, status post kidney transplant"
 _HISTORY = (Finding.LISTED, Finding.PAST)
 _FADES = timedelta(days=365)  # and one of which we do not know whether it lasts
@@ -88,6 +89,8 @@ def _is_billed(statement: ProblemStatement) -> bool:
 def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) -> Problem | None:
     leader, in_order = group[0], sorted(group, key=lambda each: (each.evidence.time, _authority(each)))
     status, decided, open_entries = None, in_order[0], set()
+    # A history goes on listing end-stage renal disease after the transplant.
+    is_renewed = _lasts(leader) and not cue("problems.end_stage").search(leader.label)
     for each in in_order:
         finding, coded = each.finding, each.evidence.coded
         if finding is Finding.OPEN:
@@ -95,7 +98,7 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
         elif finding is Finding.RESOLVED and coded:
             open_entries.discard(id(coded))
         if finding in (Finding.DIAGNOSED, Finding.OPEN) or (
-            finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY))
+            finding is Finding.LISTED and (status is None or (is_renewed and decided.finding in _HISTORY))
         ):
             status, decided = ProblemStatus.ACTIVE, each
         elif (finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader)) or (
@@ -108,7 +111,9 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
         all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader)
     ):
         return None
-    if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
+    if status is ProblemStatus.ACTIVE and (
+        _has_passed(leader, decided, reviewed, now) or _was_never_taken_up(group, reviewed)
+    ):
         status = ProblemStatus.PAST
     concept, label = leader.said.concept, _label(group)
     # An illness that passes began with its latest episode.
@@ -164,9 +169,19 @@ def _has_passed(
         return False
     if decided.finding is Finding.OPEN:
         return chronicity is Chronicity.PASSING and silence > _OPEN_PASSES
-    if chronicity is Chronicity.PASSING and reviewed - decided.evidence.time > _LEFT_OUT:
-        return True
-    return silence > (_FADES if chronicity is Chronicity.UNKNOWN else _PASSES)
+    is_unknown = chronicity is Chronicity.UNKNOWN and not cue("problems.mishap").search(leader.label)
+    if is_unknown:
+        return silence > _FADES
+    return silence > _PASSES or (
+        chronicity is not Chronicity.FINDING and reviewed - decided.evidence.time > _LEFT_OUT
+    )
+
+
+def _was_never_taken_up(group: list[ProblemStatement], reviewed: datetime) -> bool:
+    """One note names it in passing, and a much later assessment leaves it out. A grave illness stays."""
+    time = group[0].evidence.time
+    is_told_once = all(each.in_passing and each.evidence.time == time for each in group)
+    return is_told_once and reviewed - time > _PASSES and gravity(group[0].said.concept) < _GRAVE
 
 
 def _label(group: list[ProblemStatement]) -> str:

@@ -16,6 +16,7 @@ def reason_for(note: SegmentedNote, mention: EventMention, *, has_ended: bool) -
         return _stated(note, mention, ["because", "occasion"]) if mention.change else ""
     return (
         _stated(note, mention, ["because", "effect", "outcome", "occasion", "remark", "because_first"])
+        or _in_the_next_field(note, mention)
         or _problem_before(note, mention)
         or _side_effect(note, mention)
         or _stated(note, mention, ["comment", "clause_before", "switch", "before_an_order", "until"])
@@ -32,6 +33,11 @@ def _stated(note: SegmentedNote, mention: EventMention, ways: list[str]) -> str:
             if not (cue("reasons.none").match(reason) or _names_the_drug(note, mention, reason)):
                 return reason if len(reason) <= _LONGEST else reason[:_LONGEST].rpartition(" ")[0] + "…"
     return ""
+
+
+def _in_the_next_field(note: SegmentedNote, mention: EventMention) -> str:
+    found = cue("reasons.given_next").match(note.quote(note.next_sentence(mention)))
+    return found["reason"][:_LONGEST] if found else ""
 
 
 def _its_clause(note: SegmentedNote, mention: EventMention) -> str:

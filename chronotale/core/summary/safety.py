@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import groupby
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, TimeType
@@ -19,15 +20,18 @@ _OF_OTHERS = (SectionKind.FAMILY_HISTORY, SectionKind.SOCIAL_HISTORY)
 _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
 
-def code_statuses(note: SegmentedNote) -> Iterator[CodeStatus]:
+def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
     sentences = dict.fromkeys(
         note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text)
     )
+    found: list[CodeStatus] = []
     for sentence in sentences:
-        if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (
-            label := _code_status(note.quote(sentence))
-        ):
-            yield _entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time))
+        words = note.quote(sentence)
+        if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (label := _code_status(words)):
+            if label == FULL_CODE and cue("safety.full_again").search(words):
+                found.clear()  # prose may lift a limit that was told before it, and a template's field may not
+            found.append(_entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time)))
+    return found
 
 
 def _code_status(words: str) -> str:
@@ -87,6 +91,17 @@ def latest_code_status(statuses: Sequence[CodeStatus]) -> CodeStatus | None:
     ]
     first = min(same, key=lambda each: each.since.start if each.since else datetime.max)
     return replace(last, evidence=tuple(dict.fromkeys(first.evidence + last.evidence)), since=first.since)
+
+
+def code_status_changes(statuses: Sequence[CodeStatus]) -> list[CodeStatus]:
+    """Each status that the notes give, where it began, from the first limit on."""
+    changes: list[CodeStatus] = []
+    in_order = sorted(statuses, key=lambda each: each.evidence[0].time)
+    for _, together in groupby(in_order, key=lambda each: each.evidence[0].time):
+        status = latest_code_status(list(together))
+        if status and status.label != (changes[-1].label if changes else FULL_CODE):
+            changes.append(status)
+    return changes
 
 
 def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chronotale.core.summary.entries import Entry, Summary
+from chronotale.core.summary.entries import Entry, Stay, Summary
 from chronotale.core.summary.stays import UNNAMED
 
 _LISTS = ("problems", "operations", "family_history", "drugs", "due", "courses")
@@ -13,15 +13,16 @@ def sensitive_entries(summary: Summary) -> list[tuple[str, Entry]]:
     return [(name, each) for name in _LISTS for each in getattr(summary, name) if each.sensitive]
 
 
+def unnamed_if_sensitive(stay: Stay) -> Stay:
+    return replace(stay, label=UNNAMED, sensitive=False) if stay.sensitive else stay
+
+
 def without_sensitive(summary: Summary) -> Summary:
     """An allergy is never withheld, and a stay loses only its name."""
     kept = {name: [each for each in getattr(summary, name) if not each.sensitive] for name in _LISTS}
     return replace(
         summary,
-        stays=[
-            replace(stay, label=UNNAMED, sensitive=False) if stay.sensitive else stay
-            for stay in summary.stays
-        ],
+        stays=list(map(unnamed_if_sensitive, summary.stays)),
         struck=[pair for pair in summary.struck if not pair[1].sensitive],
         withheld=len(sensitive_entries(summary)),
         **kept,  # type: ignore[arg-type]

@@ -103,7 +103,8 @@ class Summariser:
             if one.segmentation
         }
         visits = [one.emergency_visit for one in said if one.emergency_visit]
-        return replace(summary, series=ranked_series(series, summary, visits, sections))
+        statuses = safety.code_status_changes([each for one in said[1:] for each in one.code_statuses])
+        return replace(summary, series=ranked_series(series, summary, visits, statuses, sections))
 
     def _fold(self, said: list[_Statements], series: dict[SeriesKey, list[Item]], now: datetime) -> Summary:
         allergy_list, none_known = allergies.allergy_list(each for one in said for each in one.allergies)
@@ -172,7 +173,7 @@ def _note_statements(note: Note, tagging: Tagging, senses: set[str]) -> _Stateme
         problem_statements(read),
         of_drugs,
         list(allergies.allergy_statements(read)),
-        list(safety.code_statuses(read)),
+        safety.code_statuses(read),
         safety.noted_death(read),
         due.visits_shown_by(read),
         list(drug_lists(read, of_drugs)),

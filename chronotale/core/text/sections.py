@@ -101,7 +101,7 @@ def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segm
 
 _WORDS = r"[A-Za-z0-9][\w/&'’()-]{0,24}+(?:[ \xa0]{1,2}[\w/&'’()-]{1,24}+){0,7}"
 _HEADING = re.compile(
-    rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?P<first>{_WORDS})
+    rf"""(?:^|(?<=\r))[ \t\xa0\ufeff]{{0,40}}+(?P<line>[\#*=_]{{0,6}}+[ ]?(?:DS:[ ])?(?P<first>{_WORDS})
          (?:[^()\r\n]{{1,50}}+\))?(?:[ ]?[*=_]{{1,6}}+)?
          (?:[ \t\xa0]{{0,60}}+(?::\*{{0,2}}|(?:(?<=\s\s)Status[ ]*+)?(?=\r|$))))
       | (?<=[.,;\s])(?P<inline>[A-Z][A-Z/&-]{{1,24}}+(?:[ ][A-Z/&-]{{1,24}}+){{0,7}})[ ]?:
@@ -129,6 +129,7 @@ _NESTED = {
     _K.HOSPITAL_COURSE: {_K.RESULTS, _K.PROCEDURES, _K.SOCIAL_HISTORY, _K.INSTRUCTIONS},
     _K.SOCIAL_HISTORY: {_K.INSTRUCTIONS, _K.FAMILY_HISTORY},
 }
+_NEVER_NESTED = re.compile(r"(?i)assessment\W+(?:and )?\w|^a[&/]p$")  # no report of a study has one
 # Within a discussion of problems these are a problem's name or a part of its discussion: "ALL: in remission".
 _LABELS = re.compile(r"all|problem|comment|report|pending|ddx|differential.*")
 _BY_PROBLEM = (_K.ASSESSMENT_PLAN, _K.HOSPITAL_COURSE, _K.PROBLEM_LIST)
@@ -138,6 +139,12 @@ _PROSE = re.compile(
     r"\S[ \t\r]*+\n[ \t\r]*+\n\s*+"
     r"(?=(?:I|We|He|She|His|Her|They|Thank|Dear|[A-Z]\w+ (?:[A-Z]\w+ )?(?:is|was|has|had)) )"
 )
+# A paragraph of several sentences that is no item, and gives no dose
+_PARAGRAPH = re.compile(
+    r"[^\s:][ \t\r]*+\n[ \t\r]*+\n\s*+"
+    r"(?!(?i:axis|primary|principal|secondary|other|additional)\b|[^.\n]*\d ?(?:mg|mcg|units?)\b)"
+    r"(?=[A-Z][a-z ](?=.{100})[^\n]{5,200}?[a-z\d]\. [A-Z])"
+)
 # Allergies that follow their heading on its line end with that line, unless the next one adds to them.
 _AFTER_A_LINE_OF_ALLERGIES = re.compile(
     r"[ \t]*+[^\r\n]*[^\s,:;][ \t\r]*+\n\s*+(?!.*(?i:allerg|react|intoleran|sensitiv|sever|food|caus))"
@@ -146,7 +153,7 @@ _AFTER_A_LINE_OF_ALLERGIES = re.compile(
 _LONGEST_SMALL_WORD, _MOST_WORDS_OF_A_LABEL = 4, 3
 _A_NUMBER = re.compile(r" ?\d\d")  # as in the pulse "P: 80"
 _AMBIGUOUS_ALONE = {"pe", "pc", "sh", "fh", "cc", "hx", "family", "social", "course", "activity", "diet"}
-_AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs", "past"}
+_AMBIGUOUS_ALONE |= {"all", "pending", "problem", "comment", "obs", "past", "active", "inactive"}
 
 
 def _plain(heading: str) -> str:
@@ -196,7 +203,8 @@ def _by_keyword(match: re.Match[str], current: Section) -> SectionKind | None:
 
 
 def _is_subheading(heading: str, kind: SectionKind, current: Section) -> bool:
-    return kind in _NESTED.get(current.kind, ()) and heading.isupper() != current.heading.isupper()
+    is_nested = kind in _NESTED.get(current.kind, ()) and not _NEVER_NESTED.search(heading)
+    return is_nested and heading.isupper() != current.heading.isupper()
 
 
 def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
@@ -218,6 +226,8 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
             kind = _SOAP[heading]
         elif not has_colon and (heading.islower() or name in _AMBIGUOUS_ALONE):
             continue  # the end of a wrapped line, or an item in a list
+        elif name in ("active", "inactive") and (current.kind in DRUG_LISTS or current.kind is _K.ALLERGIES):
+            continue
         elif current.kind in _BY_PROBLEM and _LABELS.fullmatch(name):
             continue
         elif kind is None:
@@ -240,8 +250,10 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
 
 
 def _apart_from_prose(text: str, section: Section) -> list[Section]:
-    """In a letter, no heading ends the lists at its top."""
+    """A list ends where prose begins, though no heading says so or only an unknown one does."""
     found = section.kind in _OPENING_LISTS and _PROSE.search(text, section.body, section.end)
+    if section.kind in (*_OPENING_LISTS, _K.DIAGNOSES):
+        found = _PARAGRAPH.search(text, section.body, found.start() if found else section.end) or found
     if section.kind is _K.ALLERGIES:
         found = (
             _AFTER_A_LINE_OF_ALLERGIES.match(text, section.body, found.start() + 1 if found else section.end)

@@ -55,7 +55,8 @@ def sentence_ends(text: str, lists: Sequence[Span]) -> Iterator[int]:
             short = at - line.start < _WRAPPED_WIDTH
             if first.islower():
                 is_an_item = _is_within(lists, at) and (short or bool(_A_DRUG_AND_DOSE.match(text, end)))
-                ended = is_an_item or (short and text.startswith(("  ", "\t"), end))
+                is_set_apart = not is_wrapped or text.startswith(("  ", "\t"), end)
+                ended = is_an_item or (short and is_set_apart) or text[at - 1] == ":"
             else:
                 ended = short or not is_wrapped or text[at - 1] == "."
             unfinished = _UNFINISHED.search(text, near, at) or (

@@ -13,7 +13,7 @@ _REACH = 12  # words from the verb of a switch to its "to", and back to its subj
 _BEFORE_A_NAME = 4  # words, as in "to a low dose of"
 _BEFORE_A_PIVOT = 3  # words, as in "was switched back over to"
 _PIVOTS = frozenset(["to", "for", "with", "by", "→", ">"])
-_STOPS = frozenset(["stop", "stopped", "discontinue", "discontinued", "quit", "threw"])
+_STOPS = frozenset(["stop", "stopped", "discontinue", "discontinued", "cease", "ceased", "quit", "threw"])
 _BEFORE_A_PARTICLE = frozenset(
     ["went", "came", "come", "taken", "took", "take", "gave", "given", "then", "weaned", "tapered"]
 )
@@ -101,6 +101,9 @@ def _switches(sentence: Sentence) -> Iterator[tuple[EventWords, DrugChange]]:
         if not old and pivot - verb - timed <= _BEFORE_A_PIVOT:
             is_a_second_verb = sentence.word(verb - 2) == "and" and sentence.word(verb - 1) in _BE
             old = _clause_subject(sentence, verb) if is_a_second_verb else _subject(sentence, verb)
+        is_a_consequence = "so" in sentence.words[max(0, verb - _BEFORE_A_PIVOT) : verb]
+        if not old and is_a_consequence and new and pivot - verb - timed <= _BEFORE_A_PIVOT:
+            old = _drugs(sentence, 0, verb)[-1:]  # "a cough on ramipril, so change to losartan"
         if not old and word.endswith("ed") and pivot - verb - timed <= _BEFORE_A_PIVOT:
             old = [each for each in _drugs(sentence, 0, verb)[-1:] if _gave_way(sentence, each, new)]
         if word.startswith("substitut") and sentence.word(pivot) == "for":

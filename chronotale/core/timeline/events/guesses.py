@@ -34,7 +34,11 @@ _LONG_WORD = re.compile(r"(?<![\w-])[A-Za-z]{5,}(?![\w-])")
 _SHORTEST_SURE_INGREDIENT = 7  # letters
 _BEFORE_A_BRAND = re.compile(r"\b(?:the|his|her|on|uses|using|takes?|taking|hold(?:ing)?|start|stop) $")
 _BY_NAME = 0.5  # the confidence of an event that only the vocabulary found
-_AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d)")
+_AFTER_A_NAME = re.compile(r"/| - | (?=[A-Z]\d\d|BMI)")
+_SEMANTIC_TAG = re.compile(
+    r"\((?:disorder|finding|situation|procedure|regime/therapy|person|event)\)"
+)  # SNOMED's
+_NUMBERED_NAME = re.compile(r"(?:[A-Z][a-zé]{1,20}\d{2,3} ?)+")  # as Synthea names its people
 
 
 def checked_by_vocabulary(guesses: Iterable[EventGuess], note: Segmentation) -> list[EventGuess]:
@@ -88,6 +92,10 @@ def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     """The two illnesses of "CAD/HLD", and the one of "T2DM - SSI" or "gout M10.9"."""
     name, start = text[slice(*guess.span)], guess.span.start
     if _RISK_CATEGORY.search(text, max(0, start - 15), guess.span.end + 1) and len(name) <= len("CMS/HCC"):
+        return []
+    if _SEMANTIC_TAG.fullmatch(text, start - 1, guess.span.end + 1) or _SEMANTIC_TAG.fullmatch(name):
+        return []
+    if _NUMBERED_NAME.fullmatch(name) and not senses(name, Domain.CONDITION):
         return []
     if (drug := _DRUG_WITHIN.fullmatch(name)) and senses(drug[str(drug.lastgroup)], Domain.DRUG):
         span = Span(*(start + at for at in drug.span(str(drug.lastgroup))))
