@@ -138,7 +138,7 @@ def _what_was_struck(note: SegmentedNote, verb: Span) -> Iterator[AllergyStateme
     ]
     for span in sorted(named, key=lambda span: abs(span.start - verb.start)):
         stands = cue("allergies.stands").match(note.after(span))
-        if not stands and (concept := next(iter(senses(note.quote(span), Domain.DRUG)), None)):
+        if not stands and (concept := next(iter(senses(without_role(note.quote(span)), Domain.DRUG)), None)):
             yield AllergyStatement(Said.REMOVED, note.evidence(span), concept.id)
             return
 
@@ -146,6 +146,8 @@ def _what_was_struck(note: SegmentedNote, verb: Span) -> Iterator[AllergyStateme
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
+    if note.section(mention).heading.lower() == "alerts" and not mention.corrected:  # also of falls and MRSA
+        return bool(mention.concept and _reaction(note, mention))
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):
         return True
     if cue("allergies.told").search(note.before(mention)):
@@ -158,10 +160,13 @@ def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
         mention.kind is EventKind.MEDICATION or mention.concept or mention.assertion is Assertion.ALLERGY
     ):
         return False
-    return bool(
-        cue("allergies.removed_after").match(note.after(mention))
-        or cue("allergies.removed_before").search(note.before(mention))
+    before, after = note.before(mention), note.after(mention)
+    is_an_entry = (
+        mention.assertion is Assertion.ALLERGY or note.section(mention).kind is SectionKind.ALLERGIES
     )
+    is_ended = cue("allergies.removed_after").match(after) or cue("allergies.removed_before").search(before)
+    # A patch is "removed" and a drug "cleared" too.
+    return bool(is_ended and (is_an_entry or cue("allergies.about").search(before + mention.text + after)))
 
 
 def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:

@@ -18,7 +18,7 @@ from chronotale.core.summary.drug_classes import is_in_class, narrow_classes
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.summary.notes import DAY, SegmentedNote, stated_time
 from chronotale.core.summary.reasons import reason_for
-from chronotale.core.text.sections import DRUG_LISTS, Section, SectionKind, StayPhase
+from chronotale.core.text.sections import DRUG_LISTS, PAST_HISTORIES, Section, SectionKind, StayPhase
 from chronotale.core.timeline import mention_concept
 
 _K = SectionKind
@@ -41,6 +41,7 @@ class Action(Enum):
 
 
 _ENDS = (Action.HELD, Action.STOPPED, Action.COMPLETED)
+_TAKEN = (Action.LISTED, Action.STARTED, Action.CONTINUED)
 
 
 class Step(IntEnum):
@@ -68,6 +69,7 @@ class DrugStatement:
     reason: str = ""
     in_hospital: bool = False  # it holds only until the discharge
     is_order: bool = False
+    only_if_taken: bool = False  # "B instead of A" stops A, and does not say that A was ever taken
 
     @property
     def order(self) -> tuple[datetime, Step]:
@@ -107,6 +109,10 @@ def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[Dr
     by_drug = defaultdict(list)
     members: dict[str, dict[str, DrugStatement]] = defaultdict(dict)
     for each in sorted(statements, key=lambda each: each.order):
+        if each.only_if_taken and not any(
+            one.action in _TAKEN and one.order < each.order for one in by_drug.get(each.key, ())
+        ):
+            continue
         by_drug[each.key].append(each)
         for member in members.pop(each.key, {}).values() if each.action in _ENDS else ():
             # A plan that starts meloxicam and stops "anti-inflammatories" means the others.
@@ -167,7 +173,9 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
         step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
     if step is Step.CARE and mention.span.overlaps(note.leaving) and _is_for_days_ahead(note, mention):
         step = Step.PLAN
-    if not (action := _action(note, mention, section, step)):
+    action = _action(note, mention, section, step)
+    is_turned_down = action not in _ENDS and _is_turned_down(note, mention)
+    if not (action := Action.STOPPED if is_turned_down else action):
         return None
     when = _when(note, mention, step, action)
     return DrugStatement(
@@ -184,7 +192,15 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=(step is Step.CARE and (action is not Action.STARTED or note.is_discharge_summary))
         or (step in (Step.CARE, Step.PLAN) and note.is_inpatient),
+        only_if_taken=is_turned_down,
     )
+
+
+def _is_turned_down(note: SegmentedNote, mention: EventMention) -> bool:
+    before = note.before(mention)
+    is_another_matter = mention.assertion in (Assertion.CONDITIONAL, Assertion.SOMEONE_ELSE)
+    is_said = cue("drugs.turned_down").search(f"{before}|{note.quote(_clause(note, mention))}")
+    return bool(is_said) and not (is_another_matter or cue("drugs.mooted").search(before))
 
 
 def _is_for_home(note: SegmentedNote, mention: EventMention) -> bool:
@@ -270,8 +286,10 @@ def _action(note: SegmentedNote, mention: EventMention, section: Section, step: 
         if cue("drugs.put_off").search(around):
             return Action.CONTINUED
         return Action.COMPLETED if cue("drugs.completed").search(around) else Action.STOPPED
-    if cue("drugs.given_up").search(note.quote(clause)) or _is_stopped_next(note, mention):
+    if cue("drugs.given_up").search(note.quote(clause)):
         return Action.STOPPED
+    if ended := _in_the_next_sentence(note, mention):
+        return ended
     if cue("drugs.completed_after").search(note.quote(clause)):
         return Action.COMPLETED
     is_listed = section.kind in DRUG_LISTS
@@ -336,12 +354,15 @@ def _in_a_plan(note: SegmentedNote, mention: EventMention, clause: Span) -> Acti
     )
 
 
-def _is_stopped_next(note: SegmentedNote, mention: EventMention) -> bool:
-    """By "It was stopped", after a sentence that names no drug before it."""
+def _in_the_next_sentence(note: SegmentedNote, mention: EventMention) -> Action | None:
+    """ "It was stopped" or "Hold it", after a sentence that names no drug before it."""
     earlier = note.events_in(Span(note.sentence(mention).start, mention.start))
-    return bool(cue("drugs.stopped_next").match(note.quote(note.next_sentence(mention)))) and not any(
-        each.kind is EventKind.MEDICATION for each in earlier
-    )
+    if any(each.kind is EventKind.MEDICATION for each in earlier):
+        return None
+    words = note.quote(note.next_sentence(mention))
+    if cue("drugs.stopped_next").match(words):
+        return Action.STOPPED
+    return Action.HELD if cue("drugs.held_next").match(words) else None
 
 
 def _is_one_injection(note: SegmentedNote, mention: EventMention, clause: Span) -> bool:
@@ -371,7 +392,8 @@ def _is_a_prescription_line(note: SegmentedNote, mention: EventMention) -> bool:
     is_told = mention.assertion is not Assertion.PRESENT or cue("drugs.past_tense").search(
         note.after(mention)
     )
-    return above.endswith("\n") and has_directions and not is_told
+    is_past = is_told or note.section(mention).kind in PAST_HISTORIES
+    return above.endswith("\n") and has_directions and not is_past
 
 
 def _clause(note: SegmentedNote, mention: EventMention) -> Span:

@@ -163,7 +163,7 @@ def _is_the_next_item(note: SegmentedNote, first: EventMention, second: EventMen
     return join in ("and", ", and") or (join in (",", "/") and mention_concept(second).chronicity is lasts)
 
 
-def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
+def _is_numbered(note: SegmentedNote, mention: EventMention | Span) -> bool:
     return bool(cue("problems.numbered").match(note.text, note.sentence(mention).start))
 
 
@@ -178,6 +178,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_assessed = section.kind in _ASSESSMENTS or (is_a_bare_list and not note.sections(*_ASSESSMENTS))
     is_assessed |= bool(cue("problems.diagnosis_is").search(before))
     if mention.negated:
+        if cue("problems.no_longer").search(before):
+            return Finding.RESOLVED
         is_ruled_out = cue("problems.ruled_out").search(before + after)
         return Finding.RULED_OUT if is_ruled_out else None
     is_working = mention.assertion is Assertion.POSSIBLE and cue("problems.working").search(before)
@@ -190,6 +192,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_disease = said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
     is_replaced = cue("problems.replaced").search(before)
     if mention.resolved or is_replaced or cue("problems.ended_heading").search(section.heading):
+        return Finding.RESOLVED
+    if _is_closed(note, mention):
         return Finding.RESOLVED
     is_over = _is_over(note, mention, said)
     if is_assessed and not _is_superseded(note, section):
@@ -226,6 +230,19 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             )
             return None if is_present and is_a_complaint else Finding.PAST
     return Finding.LISTED if mention.corrected and is_disease else None
+
+
+def _is_closed(note: SegmentedNote, mention: EventMention) -> bool:
+    """Whether a bare status follows it: in a field, at the end of its sentence, or as the next sentence."""
+    after, following = note.after(mention), note.next_sentence(mention)
+    if cue("problems.closed").match(after):
+        return True
+    others = (each for each in note.events_in(note.sentence(mention)) if each.kind is EventKind.PROBLEM)
+    if " with " in mention.label or any(each.label != mention.label for each in others):
+        return False
+    is_its_own = following.start < note.section(mention).end and not _is_numbered(note, following)
+    ends = after.rpartition(",")[2], note.quote(following) if is_its_own else ""
+    return any(map(cue("problems.closed").match, ends))
 
 
 def _modifiers(mention: EventMention) -> str:

@@ -21,14 +21,17 @@ _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
 
 def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
-    sentences = dict.fromkeys(
-        note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text)
+    named = (note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text))
+    sentences = dict.fromkeys(  # a heading's answer is the sentence after it
+        note.next_sentence(each) if each.end <= note.section(each).body else each for each in named
     )
     found: list[CodeStatus] = []
     for sentence in sentences:
         words = note.quote(sentence)
         if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (label := _code_status(words)):
-            if label == FULL_CODE and cue("safety.full_again").search(words):
+            if label == FULL_CODE and any(
+                cue(f"safety.{how}").search(words) for how in ("lifted", "full_again")
+            ):
                 found.clear()  # prose may lift a limit that was told before it, and a template's field may not
             found.append(_entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time)))
     return found
@@ -37,6 +40,7 @@ def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
 def _code_status(words: str) -> str:
     if cue("safety.undecided").search(words):
         return ""
+    is_lifted = cue("safety.lifted").search(words)
     words = cue("safety.former").sub(" ", cue("safety.reversed").split(words)[-1])
     limits = [name for key, name in _LIMITS.items() if cue(f"safety.{key}").search(words)]
     if limits:
@@ -45,7 +49,7 @@ def _code_status(words: str) -> str:
             .replace("/comfort", ", comfort")
             .replace("comfort", "Comfort", limits[0] == "comfort care")
         )
-    return FULL_CODE if cue("safety.full").search(words) else ""
+    return FULL_CODE if is_lifted or cue("safety.full").search(words) else ""
 
 
 def coded_code_statuses(events: Sequence[CodedEvent], now: datetime) -> Iterator[CodeStatus]:

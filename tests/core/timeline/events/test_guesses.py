@@ -37,3 +37,10 @@ def test_an_ingredient_that_the_encoder_missed_is_a_drug():
 )
 def test_a_brand_that_the_encoder_missed_needs_a_context(text, drugs):
     assert [text[slice(*each.span)] for each in missed_drugs([], segment(text))] == drugs
+
+
+def test_a_generated_note_has_no_events_in_its_names_and_tags():
+    text = "Tova482 has a history of intimate partner abuse (finding), asthma (disorder), gout (disorder)."
+    events = tag(text).events
+    assert {event.text for event in events}.isdisjoint(["Tova482", "disorder", "finding"])
+    assert [event.assertion.happened for event in events if event.text == "gout"] == [True]
