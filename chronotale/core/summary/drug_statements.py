@@ -69,6 +69,7 @@ class DrugStatement:
     reason: str = ""
     in_hospital: bool = False  # it holds only until the discharge
     is_order: bool = False
+    is_brief: bool = False  # nothing suggests that it goes on
     only_if_taken: bool = False  # "B instead of A" stops A, and does not say that A was ever taken
 
     @property
@@ -192,8 +193,19 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
         in_hospital=(step is Step.CARE and (action is not Action.STARTED or note.is_discharge_summary))
         or (step in (Step.CARE, Step.PLAN) and note.is_inpatient),
+        is_brief=step is Step.PLAN and _is_brief(note, mention),
         only_if_taken=is_turned_down,
     )
+
+
+def _is_brief(note: SegmentedNote, mention: EventMention) -> bool:
+    """By its words, or as a bare dose that is injected or that stands outside any plan."""
+    before = note.before(mention)
+    if cue("drugs.brief").search(note.clause_before(mention) + note.quote(_clause(note, mention))):
+        return True
+    goes_on = mention.change or cue("drugs.taking").search(before) or _is_for_days_ahead(note, mention)
+    is_loose = note.section(mention).kind not in _PLANS or cue("drugs.injected").search(mention.label)
+    return bool(is_loose and not goes_on)
 
 
 def _is_turned_down(note: SegmentedNote, mention: EventMention) -> bool:

@@ -158,6 +158,7 @@ class _Fold:
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
             is_short |= is_in_class(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
+            is_short |= self._was_named_once_for_a_while()
             if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
@@ -181,6 +182,10 @@ class _Fold:
     def _was_started_as_needed(self) -> bool:
         is_new = self.decided and self.decided.action is Action.STARTED
         return bool(is_new and cue("drugs.as_needed").search(self.named.label))
+
+    def _was_named_once_for_a_while(self) -> bool:
+        is_of_one_note = self.evidence[0].note_id == self.evidence[-1].note_id
+        return bool(self.decided and self.decided.is_brief and is_of_one_note)
 
     def _outranks(self, listed: DrugList) -> bool:
         """What a note's own plan starts need not be in its list, nor what is given in cycles."""

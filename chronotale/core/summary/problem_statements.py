@@ -50,7 +50,7 @@ class ProblemStatement:
     finding: Finding
     evidence: Evidence
     when: Interval | None = None
-    in_passing: bool = False  # named only in prose, or blamed on a drug
+    in_passing: bool = False  # only in prose, blamed on a drug, or not known to last
 
 
 def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
@@ -72,6 +72,10 @@ def _is_in_passing(note: SegmentedNote, mention: EventMention, finding: Finding)
         return False
     if finding is Finding.LISTED:
         return not cue("problems.own").search(note.before(mention))
+    if not mention_concept(mention).chronicity or cue("problems.short_lived").search(mention.label):
+        return not cue("problems.lasting").search(mention.label) and not cue("problems.named_illness").search(
+            mention.label
+        )
     return any(
         each.kind is EventKind.MEDICATION
         and cue("problems.blamed_on").fullmatch(note.text, mention.end, each.start)
@@ -242,7 +246,9 @@ def _is_closed(note: SegmentedNote, mention: EventMention) -> bool:
         return False
     is_its_own = following.start < note.section(mention).end and not _is_numbered(note, following)
     ends = after.rpartition(",")[2], note.quote(following) if is_its_own else ""
-    return any(map(cue("problems.closed").match, ends))
+    return any(
+        cue("problems.closed").match(end) and not cue("problems.came_back").search(end) for end in ends
+    )
 
 
 def _modifiers(mention: EventMention) -> str:

@@ -146,6 +146,26 @@ def test_a_drug_with_directions_goes_on(text):
     assert statuses(summary_of(text).drugs) == {"denosumab": "current"}
 
 
+@pytest.mark.parametrize(
+    ("text", "goes_on"),
+    [
+        ("Infusion record\n0850 cetirizine 10 mg PO", False),
+        ("Cath report\nHeparin 5000 units, verapamil 2.5 mg via the sheath.", False),
+        ("PLAN: Ondansetron 4 mg IV.", False),
+        ("PLAN: Prednisone burst.", False),
+        ("PLAN: Bridge with enoxaparin 80 mg BID.", False),
+        ("PLAN: Lorazepam 1 mg before the MRI.", False),
+        ("PLAN: Ibuprofen 600 mg TID for a few days.", False),
+        ("PLAN: Tamiflu 75 mg BID.", False),
+        ("PLAN: Hypertension - ramipril 5 mg.", True),
+        ("Phoned with results. Ramipril 5 mg daily.", True),
+        ("Phoned with results. Start ramipril.", True),
+    ],
+)
+def test_a_drug_for_one_occasion_is_not_current_months_later(text, goes_on):
+    assert ("current" in statuses(summary_of(("2023-09-05", text), REVIEW).drugs).values()) is goes_on
+
+
 def test_a_reason_may_be_the_next_field():
     (drug,) = summary_of("Actions:\nRAMIPRIL 5mg TABLET ceased. Reason: cough.").drugs
     assert drug.reason == "cough"
@@ -159,6 +179,7 @@ def test_a_reason_may_be_the_next_field():
         ("ASSESSMENT:\n1. Gynecomastia 2/2 cimetidine", []),
         ("DIAGNOSES:\n1. Digoxin toxicity", []),
         ("DIAGNOSES:\n1. Tonic-clonic seizure", []),
+        ("DIAGNOSES:\n1. Acute anemia\n2. Port malfunction", []),
         ("ASSESSMENT:\n1. Neuropathy", ["neuropathy"]),
         ("HPI: She has a history of neuropathy.", ["neuropathy"]),
         ("HPI: A 70-year-old woman with glaucoma.", ["glaucoma"]),
@@ -178,7 +199,16 @@ def test_what_one_note_names_in_passing_is_past_once_a_review_leaves_it_out(earl
         ("ASSESSMENT:\n1. Anemia", "ASSESSMENT:\n1. Anemia: Hgb now normal, resolved.", []),
         ("ASSESSMENT:\n1. Anemia", "Problem list\nAnemia | Inactive | 2023", []),
         ("ASSESSMENT:\n1. Anemia", "ASSESSMENT:\n1. Anemia.\n2. Resolved pneumonia.", ["anemia"]),
-        ("Seen.", "ASSESSMENT:\n1. Asthma with pneumonia. Resolved with antibiotics.", ["asthma"]),
+        (
+            "Seen.",
+            "HPI: She had cellulitis. This resolved, but came back.\nDIAGNOSES: Cellulitis",
+            ["cellulitis"],
+        ),
+        (
+            "Seen.",
+            "ASSESSMENT:\n1. Asthma with pneumonia. Resolved with antibiotics.",
+            ["asthma with pneumonia"],
+        ),
         ("ASSESSMENT:\n1. Raynaud's", "PMH: Raynaud's phenomenon", ["raynaud's phenomenon"]),
         ("PMH: ADPKD", "PMH: Polycystic kidney disease", ["polycystic kidney disease"]),
         ("Seen.", "ASSESSMENT:\n1. Basal cell carcinoma, excised.", []),

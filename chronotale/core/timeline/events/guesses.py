@@ -21,6 +21,7 @@ _BETWEEN_INGREDIENTS = re.compile(r"(?i)(?: [\d.]+ (?:mg|mcg|unt|meq)(?:/\w+)?)?
 # In a US problem list, "(HCC)" marks a billing category, and no hepatocellular carcinoma.
 _RISK_CATEGORY = re.compile(r"(?<!noma )\((?:CMS[/-])?HCC\)$")
 _DRUG_WITHIN = re.compile(r"(?i)(?:d/?c|hold|stop) (?P<ordered>\w+)|(?P<remarked>\w+) - .+")
+_A_STATUS = re.compile(r"(?i)(?:stop(?:ped)?|ceased?|hold|continue|new)(?: - .+)?")  # a table's last column
 _ELECTROLYTES = (
     "potassium",
     "sodium",
@@ -94,6 +95,8 @@ def _parts(guess: EventGuess, text: str) -> list[EventGuess]:
     if _RISK_CATEGORY.search(text, max(0, start - 15), guess.span.end + 1) and len(name) <= len("CMS/HCC"):
         return []
     if _SEMANTIC_TAG.fullmatch(text, start - 1, guess.span.end + 1) or _SEMANTIC_TAG.fullmatch(name):
+        return []
+    if _A_STATUS.fullmatch(name) and not senses(name.rpartition(" - ")[2], Domain.DRUG):
         return []
     if _NUMBERED_NAME.fullmatch(name) and not senses(name, Domain.CONDITION):
         return []
