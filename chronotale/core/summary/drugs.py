@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
 from chronotale.core.summary.cues import cue, read_asset
+from chronotale.core.summary.drug_actions import Action, Step
 from chronotale.core.summary.drug_classes import is_cancer_treatment, is_in_class
-from chronotale.core.summary.drug_statements import Action, DrugList, DrugStatement, Step
+from chronotale.core.summary.drug_statements import DrugList, DrugStatement
 from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
 from chronotale.core.summary.notes import day_of
 

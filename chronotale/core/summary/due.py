@@ -84,7 +84,7 @@ def _in_its_own_words(note: SegmentedNote, sentence: Span, section: SectionKind)
 
 
 def _shortened(words: str) -> str:
-    label = " ".join(cue("due.aside").split(words)[0].split()).rstrip(".")
+    label = " ".join(cue("due.aside").split(words)[0].split()).rstrip(".").lstrip("-•*· ")
     return label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL].rpartition(" ")[0] + "…"
 
 

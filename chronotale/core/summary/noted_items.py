@@ -1,4 +1,4 @@
-"""Timeline items for what only the summary has read from the notes: stays, code status, death, a plan's drugs."""
+"""Timeline items for what only the summary reads in notes: stays, code status, death, a plan's drugs."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from chronotale.core.records import CodedEvent, DrugStatus, EventKind
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drug_statements import Action, DrugStatement, Step
+from chronotale.core.summary.drug_actions import Action, Step
+from chronotale.core.summary.drug_statements import DrugStatement
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.timeline import event_concept, name_of
 

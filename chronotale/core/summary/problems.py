@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from chronotale.core.concepts.concept import Chronicity, Concept
 from chronotale.core.concepts.terms import is_sensitive
@@ -64,6 +65,12 @@ def _is_staged(statement: ProblemStatement) -> bool:
 def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     if (_is_staged(leader) and _is_staged(other)) or _share_a_category(leader, other):
         return True
+    if (
+        _lasts(leader)
+        and leader.said.sides == other.said.sides
+        and _only_adds_words(leader.label, other.label)
+    ):
+        return True
     general = replace(other.said, is_vague=leader.said.is_vague)
     # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
     lasts = leader.said.chronicity is Chronicity.LASTING
@@ -72,6 +79,13 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     is_copied = other.finding is Finding.LISTED and other.evidence.time > leader.evidence.time
     is_same = leader.said.concept == other.said.concept
     return leader.said.may_be(general) and (lasts or is_close or is_same or is_copied)
+
+
+@lru_cache(maxsize=1 << 14)
+def _only_adds_words(first: str, second: str) -> bool:
+    """As "post-transplant diabetes mellitus" does to "post-transplant diabetes"."""
+    shorter, longer = sorted([first.lower(), second.lower()], key=len)
+    return " " in shorter and longer.startswith(f"{shorter} ") and " " not in longer[len(shorter) + 1 :]
 
 
 def _share_a_category(first: ProblemStatement, second: ProblemStatement) -> bool:

@@ -32,7 +32,7 @@ def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
             if label == FULL_CODE and any(
                 cue(f"safety.{how}").search(words) for how in ("lifted", "full_again")
             ):
-                found.clear()  # prose may lift a limit that was told before it, and a template's field may not
+                found.clear()  # prose may lift a limit told before it, and a template's field may not
             found.append(_entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time)))
     return found
 

@@ -12,7 +12,7 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence, Stay
 from chronotale.core.summary.notes import DAY, SegmentedNote
 from chronotale.core.text.sections import SectionKind, StayPhase
-from chronotale.core.timeline import Item
+from chronotale.core.timeline import Item, mention_concept
 
 _K = SectionKind
 UNNAMED = "Hospital stay"
@@ -64,7 +64,12 @@ def _main_diagnosis(note: SegmentedNote) -> EventMention | None:
         note.sections(*kinds),
         key=lambda each: (each.stage is StayPhase.ADMISSION, kinds.index(each.kind)),
     )
-    named = (mention for each in sections for mention in note.events_in(Span(each.body, each.end)))
+    named = (
+        mention
+        for each in sections
+        for mention in note.events_in(Span(each.body, each.end))
+        if each.kind is not _K.ASSESSMENT_PLAN or mention_concept(mention).chronicity  # no fragment of prose
+    )
     return next((each for each in named if each.kind is EventKind.PROBLEM and each.assertion.happened), None)
 
 

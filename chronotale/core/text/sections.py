@@ -226,9 +226,9 @@ def _sections(text: str, own: dict[str, SectionKind]) -> list[Section]:
             kind = _SOAP[heading]
         elif not has_colon and (heading.islower() or name in _AMBIGUOUS_ALONE):
             continue  # the end of a wrapped line, or an item in a list
-        elif name in ("active", "inactive") and (current.kind in DRUG_LISTS or current.kind is _K.ALLERGIES):
-            continue
-        elif current.kind in _BY_PROBLEM and _LABELS.fullmatch(name):
+        elif (
+            name in ("active", "inactive") and (current.kind in DRUG_LISTS or current.kind is _K.ALLERGIES)
+        ) or (current.kind in _BY_PROBLEM and _LABELS.fullmatch(name)):
             continue
         elif kind is None:
             # An unknown heading in the style of the known ones ends a list, such as one of allergies.

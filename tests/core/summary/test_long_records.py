@@ -166,6 +166,12 @@ def test_a_drug_for_one_occasion_is_not_current_months_later(text, goes_on):
     assert ("current" in statuses(summary_of(("2023-09-05", text), REVIEW).drugs).values()) is goes_on
 
 
+def test_a_dose_may_be_written_out():
+    earlier = "2024-01-05", "PLAN: Start levothyroxine 50 micrograms daily."
+    (drug,) = summary_of(earlier, "PLAN: Increase levothyroxine to 75 micrograms daily.").drugs
+    assert "75" in drug.label
+
+
 def test_a_reason_may_be_the_next_field():
     (drug,) = summary_of("Actions:\nRAMIPRIL 5mg TABLET ceased. Reason: cough.").drugs
     assert drug.reason == "cough"
@@ -210,6 +216,11 @@ def test_what_one_note_names_in_passing_is_past_once_a_review_leaves_it_out(earl
             ["asthma with pneumonia"],
         ),
         ("ASSESSMENT:\n1. Raynaud's", "PMH: Raynaud's phenomenon", ["raynaud's phenomenon"]),
+        (
+            "PMH: Post-transplant diabetes mellitus",
+            "PMH: Post-transplant diabetes",
+            ["post-transplant diabetes"],
+        ),
         ("PMH: ADPKD", "PMH: Polycystic kidney disease", ["polycystic kidney disease"]),
         ("Seen.", "ASSESSMENT:\n1. Basal cell carcinoma, excised.", []),
         (
@@ -223,8 +234,8 @@ def test_what_one_note_names_in_passing_is_past_once_a_review_leaves_it_out(earl
         ("Seen.", "DIAGNOSIS\nCellulitis\n\nSUMMARY OF CARE\nVomiting on the ward.", ["cellulitis"]),
         (
             "Seen.",
-            "Diagnoses: Cellulitis.\n\nWhat happened: She came in with a hot leg. On the second night she had "
-            "a brief delirium and some hypokalemia, and then she did well.",
+            "Diagnoses: Cellulitis.\n\nWhat happened: She came in with a hot leg. On the second night "
+            "she had a brief delirium and some hypokalemia, and then she did well.",
             ["cellulitis"],
         ),
     ],
