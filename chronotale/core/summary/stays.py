@@ -11,7 +11,7 @@ from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence, Stay
 from chronotale.core.summary.notes import DAY, SegmentedNote
-from chronotale.core.text.sections import SectionKind, StayPhase
+from chronotale.core.text.sections import Section, SectionKind, StayPhase
 from chronotale.core.timeline import Item, mention_concept
 
 _K = SectionKind
@@ -68,9 +68,16 @@ def _main_diagnosis(note: SegmentedNote) -> EventMention | None:
         mention
         for each in sections
         for mention in note.events_in(Span(each.body, each.end))
-        if each.kind is not _K.ASSESSMENT_PLAN or mention_concept(mention).chronicity  # no fragment of prose
+        if each.kind is not _K.ASSESSMENT_PLAN or _names_an_illness(note, mention, each)
     )
     return next((each for each in named if each.kind is EventKind.PROBLEM and each.assertion.happened), None)
+
+
+def _names_an_illness(note: SegmentedNote, mention: EventMention, assessment: Section) -> bool:
+    """Past its first sentence, an assessment's unknown words are likelier a fragment of prose."""
+    return (
+        bool(mention_concept(mention).chronicity) or note.sentence(mention) in note.sentences(assessment)[:1]
+    )
 
 
 def _day(note: SegmentedNote, end_of_stay: str) -> datetime | None:
