@@ -20,6 +20,7 @@ from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import event_concept, mention_concept, name_of
 
 _TOLD_WITHIN = 250  # characters
+_PENICILLINS = "CLASS:penicillin"  # the one class that is tested and cleared as a whole
 
 
 class Said(Enum):
@@ -117,18 +118,36 @@ def _start_of_telling(note: SegmentedNote, end: int) -> int:
 
 
 def _struck_entries(note: SegmentedNote) -> Iterator[AllergyStatement]:
-    """A note names "the penicillin label", tells how it was tested, and then says that it was removed."""
+    """A note tells how an allergy was tested or reviewed, and then says that it was taken off the list."""
     for found in cue("allergies.struck").finditer(note.text):
-        start = _start_of_telling(note, found.start())
-        for entry in list(cue("allergies.entry").finditer(note.text, start, found.end()))[::-1]:
-            if concept := next(iter(senses(entry["name"], Domain.DRUG)), None):
-                yield AllergyStatement(Said.REMOVED, note.evidence(Span(*entry.span("name"))), concept.id)
-                break
+        sentence = note.sentence(span := Span(*found.span()))
+        is_of_the_list = cue("allergies.of_the_list").search(note.quote(sentence))
+        if is_of_the_list and not cue("allergies.not_struck").search(note.before(span)):
+            yield from _what_was_struck(note, span)
+
+
+def _what_was_struck(note: SegmentedNote, verb: Span) -> Iterator[AllergyStatement]:
+    """The nearest drug in the verb's clause. If that names nothing, the last drug told of as an entry."""
+    clause = Span(verb.start - len(note.clause_before(verb)), verb.end + len(note.after(verb).split(";")[0]))
+    named = [each.span for each in note.events_in(clause) if each.kind is not EventKind.PROCEDURE]
+    named = [span for span in named if not cue("allergies.no_allergen").fullmatch(note.quote(span))]
+    names_one = named or cue("allergies.no_drug").search(note.quote(clause))
+    start = clause.start if names_one else _start_of_telling(note, verb.start)
+    named += [
+        Span(*each.span("name")) for each in cue("allergies.entry").finditer(note.text, start, clause.end)
+    ]
+    for span in sorted(named, key=lambda span: abs(span.start - verb.start)):
+        stands = cue("allergies.stands").match(note.after(span))
+        if not stands and (concept := next(iter(senses(without_role(note.quote(span)), Domain.DRUG)), None)):
+            yield AllergyStatement(Said.REMOVED, note.evidence(span), concept.id)
+            return
 
 
 def _is_allergen(note: SegmentedNote, mention: EventMention) -> bool:
     if mention.assertion is not Assertion.ALLERGY or cue("allergies.no_allergen").fullmatch(mention.text):
         return False
+    if note.section(mention).heading.lower() == "alerts" and not mention.corrected:  # also of falls and MRSA
+        return bool(mention.concept and _reaction(note, mention))
     if mention.concept or mention.corrected or cue("allergies.no_drug").search(mention.text):
         return True
     if cue("allergies.told").search(note.before(mention)):
@@ -141,10 +160,13 @@ def _is_removed(note: SegmentedNote, mention: EventMention) -> bool:
         mention.kind is EventKind.MEDICATION or mention.concept or mention.assertion is Assertion.ALLERGY
     ):
         return False
-    return bool(
-        cue("allergies.removed_after").match(note.after(mention))
-        or cue("allergies.removed_before").search(note.before(mention))
+    before, after = note.before(mention), note.after(mention)
+    is_an_entry = (
+        mention.assertion is Assertion.ALLERGY or note.section(mention).kind is SectionKind.ALLERGIES
     )
+    is_ended = cue("allergies.removed_after").match(after) or cue("allergies.removed_before").search(before)
+    # A patch is "removed" and a drug "cleared" too.
+    return bool(is_ended and (is_an_entry or cue("allergies.about").search(before + mention.text + after)))
 
 
 def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> AllergyStatement:
@@ -157,10 +179,11 @@ def _statement(said: Said, note: SegmentedNote, mention: EventMention) -> Allerg
 def _reaction(note: SegmentedNote, mention: EventMention) -> str:
     reactions = []
     for each in note.events_in(Span(mention.end, note.sentence(mention).end)):
+        if cue("allergies.no_allergen").fullmatch(each.text):
+            continue
         if each.assertion is Assertion.ALLERGY and each.concept != mention.concept:
             break
-        is_a_problem = each.kind is EventKind.PROBLEM and each.assertion.happened
-        if is_a_problem and not cue("allergies.no_allergen").fullmatch(each.text):
+        if each.kind is EventKind.PROBLEM and each.assertion.happened:
             reactions.append(each.label.lower())
     return ", ".join(reactions)
 
@@ -182,6 +205,12 @@ def coded_allergies(events: Sequence[CodedEvent], now: datetime) -> Iterator[All
                 yield replace(said, said=Said.REMOVED, evidence=Evidence(event.end.known, coded=event))
 
 
+def _members(key: str, allergies: Iterable[Allergy]) -> Iterator[str]:
+    """Whoever is not allergic to penicillins is not allergic to amoxicillin."""
+    if key == _PENICILLINS:
+        yield from (each.key for each in allergies if each.concept and key in each.concept.broader)
+
+
 def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy], Entry | None]:
     """A later "no known allergies" removes none, since it is so often a template's default."""
     allergies: dict[str, Allergy] = {}
@@ -192,8 +221,9 @@ def allergy_list(statements: Iterable[AllergyStatement]) -> tuple[list[Allergy],
         if each.said is Said.NONE_KNOWN:
             none_known = each.evidence
         elif each.said is Said.REMOVED:
-            removed.add(each.key)
-            allergies.pop(each.key, None)
+            gone = {each.key, *_members(each.key, allergies.values())}
+            removed |= gone
+            allergies = {key: allergy for key, allergy in allergies.items() if key not in gone}
         elif each.key not in removed or each.evidence.coded:  # a note's list may be copied
             allergies[each.key] = Allergy(
                 key=each.key,

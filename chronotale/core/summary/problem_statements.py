@@ -50,6 +50,7 @@ class ProblemStatement:
     finding: Finding
     evidence: Evidence
     when: Interval | None = None
+    in_passing: bool = False  # only in prose, blamed on a drug, or not known to last
 
 
 def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
@@ -59,10 +60,27 @@ def problem_statements(note: SegmentedNote) -> list[ProblemStatement]:
         if not mention.corrected and _is_no_problem(note, mention, said):
             continue
         if finding := _finding(note, mention, said):
-            found.append(ProblemStatement(said, label, finding, note.evidence(mention), stated_time(mention)))
+            when, in_passing = stated_time(mention), _is_in_passing(note, mention, finding)
+            found.append(ProblemStatement(said, label, finding, note.evidence(mention), when, in_passing))
     if not any(each.finding is Finding.DIAGNOSED for each in found):
         found += _reason_for_the_visit(note, {each.said.key for each in found})
     return [*found, *_transplants(note), *_quitting(note)]
+
+
+def _is_in_passing(note: SegmentedNote, mention: EventMention, finding: Finding) -> bool:
+    if mention.corrected or note.section(mention).kind in PAST_HISTORIES:
+        return False
+    if finding is Finding.LISTED:
+        return not cue("problems.own").search(note.before(mention))
+    if not mention_concept(mention).chronicity or cue("problems.short_lived").search(mention.label):
+        return not cue("problems.lasting").search(mention.label) and not cue("problems.named_illness").search(
+            mention.label
+        )
+    return any(
+        each.kind is EventKind.MEDICATION
+        and cue("problems.blamed_on").fullmatch(note.text, mention.end, each.start)
+        for each in note.events_in(Span(mention.end, note.sentence(mention).end))
+    )
 
 
 def _reason_for_the_visit(note: SegmentedNote, settled: set[str]) -> Iterator[ProblemStatement]:
@@ -149,7 +167,7 @@ def _is_the_next_item(note: SegmentedNote, first: EventMention, second: EventMen
     return join in ("and", ", and") or (join in (",", "/") and mention_concept(second).chronicity is lasts)
 
 
-def _is_numbered(note: SegmentedNote, mention: EventMention) -> bool:
+def _is_numbered(note: SegmentedNote, mention: EventMention | Span) -> bool:
     return bool(cue("problems.numbered").match(note.text, note.sentence(mention).start))
 
 
@@ -164,6 +182,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_assessed = section.kind in _ASSESSMENTS or (is_a_bare_list and not note.sections(*_ASSESSMENTS))
     is_assessed |= bool(cue("problems.diagnosis_is").search(before))
     if mention.negated:
+        if cue("problems.no_longer").search(before):
+            return Finding.RESOLVED
         is_ruled_out = cue("problems.ruled_out").search(before + after)
         return Finding.RULED_OUT if is_ruled_out else None
     is_working = mention.assertion is Assertion.POSSIBLE and cue("problems.working").search(before)
@@ -176,6 +196,8 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
     is_disease = said.chronicity in (Chronicity.LASTING, Chronicity.PASSING)
     is_replaced = cue("problems.replaced").search(before)
     if mention.resolved or is_replaced or cue("problems.ended_heading").search(section.heading):
+        return Finding.RESOLVED
+    if _is_closed(note, mention):
         return Finding.RESOLVED
     is_over = _is_over(note, mention, said)
     if is_assessed and not _is_superseded(note, section):
@@ -212,6 +234,21 @@ def _finding(note: SegmentedNote, mention: EventMention, said: QualifiedConcept)
             )
             return None if is_present and is_a_complaint else Finding.PAST
     return Finding.LISTED if mention.corrected and is_disease else None
+
+
+def _is_closed(note: SegmentedNote, mention: EventMention) -> bool:
+    """Whether a bare status follows it: in a field, at the end of its sentence, or as the next sentence."""
+    after, following = note.after(mention), note.next_sentence(mention)
+    if cue("problems.closed").match(after):
+        return True
+    others = (each for each in note.events_in(note.sentence(mention)) if each.kind is EventKind.PROBLEM)
+    if " with " in mention.label or any(each.label != mention.label for each in others):
+        return False
+    is_its_own = following.start < note.section(mention).end and not _is_numbered(note, following)
+    ends = after.rpartition(",")[2], note.quote(following) if is_its_own else ""
+    return any(
+        cue("problems.closed").match(end) and not cue("problems.came_back").search(end) for end in ends
+    )
 
 
 def _modifiers(mention: EventMention) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from chronotale.core.concepts.concept import Chronicity, Concept
 from chronotale.core.concepts.terms import is_sensitive
@@ -15,6 +16,7 @@ from chronotale.core.summary.problem_statements import Finding, ProblemStatement
 _PASSES = timedelta(days=45)  # a passing illness that nobody names again is past after this
 _LEFT_OUT = timedelta(days=6)  # or once an assessment this much later leaves it out
 _FEWEST_IN_A_REVIEW = 2
+_GRAVE = 2
 _SAME_ITEM = 20  # characters, as in "ESRD, status post kidney transplant"
 _HISTORY = (Finding.LISTED, Finding.PAST)
 _FADES = timedelta(days=365)  # and one of which we do not know whether it lasts
@@ -63,6 +65,12 @@ def _is_staged(statement: ProblemStatement) -> bool:
 def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     if (_is_staged(leader) and _is_staged(other)) or _share_a_category(leader, other):
         return True
+    if (
+        _lasts(leader)
+        and leader.said.sides == other.said.sides
+        and _only_adds_words(leader.label, other.label)
+    ):
+        return True
     general = replace(other.said, is_vague=leader.said.is_vague)
     # That one kind of pneumonia has resolved says nothing of another, but all kinds of diabetes are one.
     lasts = leader.said.chronicity is Chronicity.LASTING
@@ -71,6 +79,13 @@ def _is_one_problem(leader: ProblemStatement, other: ProblemStatement) -> bool:
     is_copied = other.finding is Finding.LISTED and other.evidence.time > leader.evidence.time
     is_same = leader.said.concept == other.said.concept
     return leader.said.may_be(general) and (lasts or is_close or is_same or is_copied)
+
+
+@lru_cache(maxsize=1 << 14)
+def _only_adds_words(first: str, second: str) -> bool:
+    """As "post-transplant diabetes mellitus" does to "post-transplant diabetes"."""
+    shorter, longer = sorted([first.lower(), second.lower()], key=len)
+    return " " in shorter and longer.startswith(f"{shorter} ") and " " not in longer[len(shorter) + 1 :]
 
 
 def _share_a_category(first: ProblemStatement, second: ProblemStatement) -> bool:
@@ -88,6 +103,8 @@ def _is_billed(statement: ProblemStatement) -> bool:
 def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) -> Problem | None:
     leader, in_order = group[0], sorted(group, key=lambda each: (each.evidence.time, _authority(each)))
     status, decided, open_entries = None, in_order[0], set()
+    # A history goes on listing end-stage renal disease after the transplant.
+    is_renewed = _lasts(leader) and not cue("problems.end_stage").search(leader.label)
     for each in in_order:
         finding, coded = each.finding, each.evidence.coded
         if finding is Finding.OPEN:
@@ -95,7 +112,7 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
         elif finding is Finding.RESOLVED and coded:
             open_entries.discard(id(coded))
         if finding in (Finding.DIAGNOSED, Finding.OPEN) or (
-            finding is Finding.LISTED and (status is None or (_lasts(leader) and decided.finding in _HISTORY))
+            finding is Finding.LISTED and (status is None or (is_renewed and decided.finding in _HISTORY))
         ):
             status, decided = ProblemStatus.ACTIVE, each
         elif (finding is Finding.RESOLVED and not (coded and open_entries) and _ends(each, leader)) or (
@@ -108,7 +125,9 @@ def _folded(group: list[ProblemStatement], reviewed: datetime, now: datetime) ->
         all(each.finding is Finding.RESOLVED for each in group) and not _is_a_disease(leader)
     ):
         return None
-    if status is ProblemStatus.ACTIVE and _has_passed(leader, decided, reviewed, now):
+    if status is ProblemStatus.ACTIVE and (
+        _has_passed(leader, decided, reviewed, now) or _was_never_taken_up(group, reviewed)
+    ):
         status = ProblemStatus.PAST
     concept, label = leader.said.concept, _label(group)
     # An illness that passes began with its latest episode.
@@ -164,9 +183,19 @@ def _has_passed(
         return False
     if decided.finding is Finding.OPEN:
         return chronicity is Chronicity.PASSING and silence > _OPEN_PASSES
-    if chronicity is Chronicity.PASSING and reviewed - decided.evidence.time > _LEFT_OUT:
-        return True
-    return silence > (_FADES if chronicity is Chronicity.UNKNOWN else _PASSES)
+    is_unknown = chronicity is Chronicity.UNKNOWN and not cue("problems.mishap").search(leader.label)
+    if is_unknown:
+        return silence > _FADES
+    return silence > _PASSES or (
+        chronicity is not Chronicity.FINDING and reviewed - decided.evidence.time > _LEFT_OUT
+    )
+
+
+def _was_never_taken_up(group: list[ProblemStatement], reviewed: datetime) -> bool:
+    """One note names it in passing, and a much later assessment leaves it out. A grave illness stays."""
+    time = group[0].evidence.time
+    is_told_once = all(each.in_passing and each.evidence.time == time for each in group)
+    return is_told_once and reviewed - time > _PASSES and gravity(group[0].said.concept) < _GRAVE
 
 
 def _label(group: list[ProblemStatement]) -> str:

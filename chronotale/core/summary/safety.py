@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import groupby
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Span, TimeType
@@ -19,20 +20,27 @@ _OF_OTHERS = (SectionKind.FAMILY_HISTORY, SectionKind.SOCIAL_HISTORY)
 _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
 
-def code_statuses(note: SegmentedNote) -> Iterator[CodeStatus]:
-    sentences = dict.fromkeys(
-        note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text)
+def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
+    named = (note.sentence(Span(*m.span())) for m in cue("safety.any_status").finditer(note.text))
+    sentences = dict.fromkeys(  # a heading's answer is the sentence after it
+        note.next_sentence(each) if each.end <= note.section(each).body else each for each in named
     )
+    found: list[CodeStatus] = []
     for sentence in sentences:
-        if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (
-            label := _code_status(note.quote(sentence))
-        ):
-            yield _entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time))
+        words = note.quote(sentence)
+        if note.section(sentence).kind is not SectionKind.FAMILY_HISTORY and (label := _code_status(words)):
+            if label == FULL_CODE and any(
+                cue(f"safety.{how}").search(words) for how in ("lifted", "full_again")
+            ):
+                found.clear()  # prose may lift a limit told before it, and a template's field may not
+            found.append(_entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time)))
+    return found
 
 
 def _code_status(words: str) -> str:
     if cue("safety.undecided").search(words):
         return ""
+    is_lifted = cue("safety.lifted").search(words)
     words = cue("safety.former").sub(" ", cue("safety.reversed").split(words)[-1])
     limits = [name for key, name in _LIMITS.items() if cue(f"safety.{key}").search(words)]
     if limits:
@@ -41,7 +49,7 @@ def _code_status(words: str) -> str:
             .replace("/comfort", ", comfort")
             .replace("comfort", "Comfort", limits[0] == "comfort care")
         )
-    return FULL_CODE if cue("safety.full").search(words) else ""
+    return FULL_CODE if is_lifted or cue("safety.full").search(words) else ""
 
 
 def coded_code_statuses(events: Sequence[CodedEvent], now: datetime) -> Iterator[CodeStatus]:
@@ -87,6 +95,17 @@ def latest_code_status(statuses: Sequence[CodeStatus]) -> CodeStatus | None:
     ]
     first = min(same, key=lambda each: each.since.start if each.since else datetime.max)
     return replace(last, evidence=tuple(dict.fromkeys(first.evidence + last.evidence)), since=first.since)
+
+
+def code_status_changes(statuses: Sequence[CodeStatus]) -> list[CodeStatus]:
+    """Each status that the notes give, where it began, from the first limit on."""
+    changes: list[CodeStatus] = []
+    in_order = sorted(statuses, key=lambda each: each.evidence[0].time)
+    for _, together in groupby(in_order, key=lambda each: each.evidence[0].time):
+        status = latest_code_status(list(together))
+        if status and status.label != (changes[-1].label if changes else FULL_CODE):
+            changes.append(status)
+    return changes
 
 
 def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:

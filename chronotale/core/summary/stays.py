@@ -11,8 +11,8 @@ from chronotale.core.records import EncounterKind, EventKind
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence, Stay
 from chronotale.core.summary.notes import DAY, SegmentedNote
-from chronotale.core.text.sections import SectionKind, StayPhase
-from chronotale.core.timeline import Item
+from chronotale.core.text.sections import Section, SectionKind, StayPhase
+from chronotale.core.timeline import Item, mention_concept
 
 _K = SectionKind
 UNNAMED = "Hospital stay"
@@ -64,8 +64,20 @@ def _main_diagnosis(note: SegmentedNote) -> EventMention | None:
         note.sections(*kinds),
         key=lambda each: (each.stage is StayPhase.ADMISSION, kinds.index(each.kind)),
     )
-    named = (mention for each in sections for mention in note.events_in(Span(each.body, each.end)))
+    named = (
+        mention
+        for each in sections
+        for mention in note.events_in(Span(each.body, each.end))
+        if each.kind is not _K.ASSESSMENT_PLAN or _names_an_illness(note, mention, each)
+    )
     return next((each for each in named if each.kind is EventKind.PROBLEM and each.assertion.happened), None)
+
+
+def _names_an_illness(note: SegmentedNote, mention: EventMention, assessment: Section) -> bool:
+    """Past its first sentence, an assessment's unknown words are likelier a fragment of prose."""
+    return (
+        bool(mention_concept(mention).chronicity) or note.sentence(mention) in note.sentences(assessment)[:1]
+    )
 
 
 def _day(note: SegmentedNote, end_of_stay: str) -> datetime | None:
