@@ -1,6 +1,7 @@
 """Fixtures for every test."""
 
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -93,7 +94,16 @@ def database_url(request, tmp_path):
     return str(tmp_path / "test.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it is quicker than running the migrations."""
+    Store.open(path := tmp_path_factory.mktemp("empty") / "empty.db", create=True).close()
+    return path
+
+
 @pytest.fixture
-def store(database_url):
+def store(database_url, empty_database):
+    if database_url.endswith(".db"):
+        shutil.copy(empty_database, database_url)
     with Store.open(database_url, create=True) as opened:
         yield opened

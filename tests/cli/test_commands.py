@@ -16,6 +16,8 @@ from chronotale.db.store import Store
 from chronotale.pipelines.demo.simulate import simulated_patients
 from tests.ports import free_port
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["--epochs", "1", *(f"--set={each}" for each in ("members=1", "embeddings=random", "max_events=64"))]
 
 

@@ -20,6 +20,8 @@ from chronotale.pipelines.notes.timeline import patient_timeline
 from chronotale.pipelines.risk.explain import load_predictor, what_if
 from chronotale.pipelines.risk.predict import predict
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parent / "versions"
 
 
@@ -44,7 +46,6 @@ def test_it_opens_whole(database_url, file):
         assert max(curve.times) < datetime(2016, 1, 1)
 
 
-@pytest.mark.slow
 def test_only_the_patients_who_changed_are_predicted_again(database_url):
     restore(FOLDER / "7.zip", database_url)
     with Store.open(database_url) as store:

@@ -31,7 +31,9 @@ ABSENCES = {
 }
 _WORDS = re.compile(
     r"(?i)\W*(nk[dfm]?a\b|(none|nil)\W*$|no(ne)? known\b|no information (about|on)\b|(patient )?not asked\b|"
-    r"no (known |current |active )*(drug )?(allergies|problems|medications)\W*$)"
+    r"not on file\b|(unable to|could not|cannot) (assess|obtain|verify)\b|unknown\W*$|"
+    r"no (known |current |active |home |regular |significant )*"
+    r"((drug )?allergies|problems|medications|meds|(past )?(medical|surgical) history)( on file)?\W*$)"
 )
 _EXCEPTION = re.compile(r"(?i)[,;:]|\b(except|but|other than|apart from|besides)\b")
 

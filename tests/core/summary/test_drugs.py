@@ -320,3 +320,8 @@ def test_a_short_name_takes_its_sense_from_the_record():
 def test_a_course_in_hospital_completes():
     text = "HOSPITAL COURSE: She received five days of ceftriaxone."
     assert statuses(summary_of(text).drugs) == {"ceftriaxone": "completed"}
+
+
+def test_a_stop_may_be_the_last_fact_of_a_record():
+    (drug,) = summary_of(order("Warfarin", "2024-01-05", DrugStatus.STOPPED, "2024-02-20")).drugs
+    assert drug.status == "stopped"

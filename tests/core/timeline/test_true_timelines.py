@@ -18,6 +18,8 @@ from chronotale.pipelines.demo.demo_patients import fictional_patients
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import patient_timeline
 
+pytestmark = pytest.mark.slow
+
 with (Path(__file__).parent / "true_timelines.csv").open(encoding="utf-8") as file:
     TRUTHS = list(csv.DictReader(file))
 

@@ -22,6 +22,8 @@ from chronotale.db.tables import metadata
 from chronotale.db.tables.columns import TEXT, Seconds
 from chronotale.pipelines.admin.backup import backup, restore
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = [
     (Seconds, datetime(1890, 3, 4, 5, 6, 7)),
     (sa.DateTime, datetime(2290, 3, 4, 5, 6, 7, 89)),

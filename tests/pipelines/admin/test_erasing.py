@@ -30,6 +30,8 @@ from tests.pipelines.importing.fhir_resources import (
     to,
 )
 
+pytestmark = pytest.mark.slow
+
 # Everything of theirs holds this, so that one search finds any of it.
 MARK = "zqx"
 THEIRS = [

@@ -220,6 +220,7 @@ def plainly(steps, events):
     return [None, "possible", "certain"][best]
 
 
+@pytest.mark.slow
 def test_the_sql_agrees_with_plain_python(store):
     chance, start, people, records = random.Random(7), date(1969, 12, 27), {}, []
     for name in map(str, range(25)):

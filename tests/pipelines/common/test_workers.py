@@ -10,6 +10,8 @@ import pytest
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.common.workers import map_in_order
 
+pytestmark = pytest.mark.slow
+
 double = functools.partial(operator.mul, 2)
 
 

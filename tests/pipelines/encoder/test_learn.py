@@ -20,6 +20,8 @@ from chronotale.pipelines.encoder.learn import learn
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import tagged_notes
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = [
     f"{opening} at {number} {unit} {ending}."
     for opening in ("The wound was inspected", "Hearing was tested", "She was weighed", "Gait was assessed")
@@ -28,7 +30,6 @@ SENTENCES = [
 ]
 
 
-@pytest.mark.slow
 def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
     with Store.open(tmp_path / "site.db", create=True) as store:
         load_records(
@@ -61,7 +62,6 @@ def test_corrections_teach_a_convention_and_can_be_undone(tmp_path):
         assert (undo_heads(store), adopted_heads(store), durations(unseen)) == (True, None, before)
 
 
-@pytest.mark.slow
 def test_only_the_head_that_is_better_on_notes_kept_aside_is_adopted(tmp_path):
     """The site marks no test. Its types follow no rule: each phrase is retyped in one note alone."""
     tests = ("biopsy", "CT scan", "MRI", "ultrasound", "chest X-ray", "colonoscopy", "ECG", "culture")

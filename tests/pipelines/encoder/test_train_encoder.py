@@ -18,6 +18,8 @@ from chronotale.core.records import NoteDates
 from chronotale.core.tagging import Tagger
 from chronotale.core.times import Settings, parse
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS, DRUGS = ("fever", "cough", "nausea"), ("aspirin", "heparin")
 NUMBERS, UNITS = ("two", "three", "four", "five"), ("days", "weeks")
 

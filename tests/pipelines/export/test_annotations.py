@@ -7,6 +7,8 @@ from chronotale.db.loading import load_records
 from chronotale.pipelines.export.annotations import export_annotations
 from chronotale.pipelines.formats import Format, read_corpus
 
+pytestmark = pytest.mark.slow
+
 
 def exported(store, to, folder, **options):
     out = folder / ("out.jsonl" if to is Format.JSONL else "out")

@@ -19,6 +19,8 @@ from chronotale.pipelines.export.fhir_values import coding, when
 from chronotale.pipelines.importing import ImportOptions, import_paths
 from chronotale.pipelines.notes.timeline import patient_timeline
 
+pytestmark = pytest.mark.slow
+
 
 def bundle_of(store, person):
     return bundle(person.source, person.patient, patient_timeline(store, person).items)
@@ -69,13 +71,11 @@ def facts(record):
     return record.patient, record.encounters, Counter(record.events)
 
 
-@pytest.mark.slow
 def test_an_export_loads_back_the_same(ward, tmp_path):
     for person in all_patients(ward):
         assert facts(loaded_back(ward, person, tmp_path)) == facts(history(ward, person))
 
 
-@pytest.mark.slow
 def test_every_claim_of_every_kind_loads_back_the_same(tmp_path):
     times = [(None, None), ("2020", None), ("2020-03-29T02:30", "2020-04"), (None, "2021-01-02")]
     events = [

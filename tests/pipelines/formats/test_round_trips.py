@@ -24,6 +24,8 @@ from chronotale.pipelines.formats import (
 )
 from chronotale.pipelines.formats.documents import ANNOTATED_KINDS
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = ["]]>", "&amp;", "<a>", "?>", '"', "\r\n", "\r", "\n", "\t", " ", "\f", "\0", "\x85", "\u2028"]
 AWKWARD += ["\ufeff", "😀", "é", "../", ".", "%", "\\", "none", "|", "=", ".txt", ".gz", ".json", ".xml"]
 pieces = st.sampled_from(AWKWARD) | st.text("ab1", min_size=1, max_size=4) | st.characters(codec="utf-8")

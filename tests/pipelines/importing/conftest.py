@@ -46,13 +46,6 @@ class Importer:
         return [stored.note for key in keys for stored in patient_notes(self.store, key)]
 
 
-@pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    """Copying it is quicker than running the migrations."""
-    Store.open(path := tmp_path_factory.mktemp("empty") / "empty.db", create=True).close()
-    return path
-
-
 @pytest.fixture
 def load(tmp_path, empty_database):
     with Store.open(shutil.copy(empty_database, tmp_path / "test.db")) as store:

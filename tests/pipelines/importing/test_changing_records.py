@@ -40,6 +40,8 @@ from tests.pipelines.importing.fhir_resources import (
     to,
 )
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = count()
 DAYS = [datetime(2024, month, 20) for month in range(1, 7)]
 
@@ -99,7 +101,6 @@ def exports(draw):
     return made
 
 
-@pytest.mark.slow
 @settings(max_examples=8, suppress_health_check=list(HealthCheck))
 @given(exports(), st.randoms(use_true_random=False))
 def test_any_order_of_the_same_exports_gives_the_same_record(load, exports, random):
@@ -112,7 +113,6 @@ def test_any_order_of_the_same_exports_gives_the_same_record(load, exports, rand
     assert everything(load.store, second) == everything(load.store, first)
 
 
-@pytest.mark.slow
 @settings(max_examples=5, suppress_health_check=list(HealthCheck))
 @given(exports(), st.data())
 def test_an_import_that_is_taken_back_might_never_have_been(load, exports, data):
@@ -256,7 +256,6 @@ def test_what_a_later_import_repeated_survives_and_takes_its_place(load_into_eac
         take_back(store, 1)
 
 
-@pytest.mark.slow
 def test_the_commands_list_an_import_and_take_it_back(chronotale, tmp_path):
     (tmp_path / "monday.ndjson").write_text(ndjson(patient(), sodium(130)))
     chronotale("import", "monday.ndjson")

@@ -68,6 +68,7 @@ def test_an_import_that_is_cut_short_is_completed_by_the_next(load_into_each, mo
     assert (len(load_into_each.events), 0 < report.repeated["e.csv"] < 600) == (600, True)
 
 
+@pytest.mark.slow
 def test_workers_store_the_same(load):
     load(MANY, workers=2)
     assert load(MANY).repeated["e.csv"] == 600

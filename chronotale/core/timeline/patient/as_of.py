@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from chronotale.core.mentions import Tagging
-from chronotale.core.records import CodedEvent, DrugStatus, Encounter, History, Note, Patient
+from chronotale.core.records import CodedEvent, DrugStatus, Encounter, EventKind, History, Note, Patient
 
 TaggedNotes = Sequence[tuple[Note, Tagging]]
 
@@ -52,10 +52,16 @@ def record_end(history: History, notes: TaggedNotes) -> datetime:
 
     def times() -> Iterator[datetime]:
         yield from filter(None, (event.known_since for event in history.events))
+        yield from (event.end.known for event in history.events if event.end and _has_ended(event))
         yield from ((stay.end or stay.start).known for stay in history.encounters)
         yield from (note.dates.note_time.known for note, _ in notes if note.dates.note_time)
 
     return max(times(), default=datetime.min)
+
+
+def _has_ended(event: CodedEvent) -> bool:
+    """Any other end may be only planned, such as that of a supply."""
+    return event.status is DrugStatus.STOPPED or event.kind is EventKind.PROBLEM
 
 
 def _stay(stay: Encounter, time: datetime) -> Encounter:

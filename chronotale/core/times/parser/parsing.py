@@ -26,6 +26,7 @@ DEFAULTS = Settings()
 
 # The rules' confidence is a rank, not a calibrated probability.
 _SURE, _AMBIGUOUS = 0.97, 0.85
+_FULL_DATE = re.compile(r"\b(\d\d?)/(\d\d?)/(?:\d\d){1,2}\b(?!/)")
 _WANTED = frozenset(PHRASES)
 
 
@@ -55,6 +56,8 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
         raise ChronotaleError(
             f"The note is over the limit of {MAX_NOTE_BYTES // 10**6} MB. Split it into shorter notes."
         )
+    if _proves_day_first(text):
+        settings = replace(settings, day_first=True)
     segmentation = segment(text, settings.headings)
     readable, tokenize = _readable(text, settings), _tokenizer(settings)
     taken = bytearray(len(text))
@@ -63,6 +66,13 @@ def parse(text: str, settings: Settings = DEFAULTS) -> ParsedNote:
         if matches := list(GRAMMAR.matches(tokenize(readable, sentence), _WANTED)):
             phrases += _phrases(_longest(matches, segmentation, taken), segmentation)
     return ParsedNote(segmentation, tuple(phrases), settings)
+
+
+def _proves_day_first(text: str) -> bool:
+    """By two dates that can be read no other way, since one may be a slip, and by none to the contrary."""
+    dates = {(int(first), int(second)) for first, second in _FULL_DATE.findall(text)}
+    proofs = sum(second <= 12 < first <= 31 for first, second in dates)
+    return proofs > 1 and not any(first <= 12 < second for first, second in dates)
 
 
 def retyped(note: ParsedNote, span: Span, type: TimeType, confidence: float) -> Phrase:

@@ -16,6 +16,8 @@ from chronotale.core.encoder.inference.network import TorchRuntime, load_network
 from chronotale.core.mentions import Span
 from chronotale.core.times import Settings, parse
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = [
     "She developed pneumonia three weeks ago and took amoxicillin for ten days.",
     "He denies chest pain.",

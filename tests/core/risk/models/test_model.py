@@ -27,6 +27,8 @@ from chronotale.core.risk.predictor import Predictor
 from chronotale.core.risk.runtime import Run
 from chronotale.pipelines.risk.explain import Edit, what_if
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 
 

@@ -24,6 +24,8 @@ from chronotale.core.risk.training.next_visits import next_visit_loss, visit_exa
 from chronotale.core.risk.training.pretraining import Pretrained, pretrain
 from chronotale.core.risk.training.training import prepared
 
+pytestmark = pytest.mark.slow
+
 RUN, META = Run(torch.device("cpu")), torch.device("meta")
 
 
@@ -44,7 +46,6 @@ def test_thinning_keeps_a_share_of_the_onsets_and_all_else(cohort, tasks):
     assert len(thin.rows(onset)) / len(cohort) == pytest.approx(4, abs=0.7)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_no_training_step_reads_a_value_from_the_device(cohort, tasks, preset):
     """A tensor on the meta device has no values, so a read that would stall a GPU fails there."""
@@ -87,7 +88,6 @@ def test_as_many_cases_are_predicted_as_were_seen(predictor, cohort, tasks):
     assert (weight * case).sum() / expected == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.slow
 def test_a_stored_pretrained_model_starts_a_new_task(trained, cohort):
     training = of_split(cohort, Split.TRAIN)
     config, codebook = prepared(training, RiskConfig(visits=2, width=8), random_embeddings)
@@ -154,7 +154,6 @@ def test_a_model_of_a_later_format_is_refused(predictor):
         Predictor.load(json.dumps(json.loads(settings) | {"format": 99}), weights)
 
 
-@pytest.mark.slow
 def test_the_baselines_tables_are_bounded_and_every_sample_is_still_scored(
     predictor, cohort, tasks, monkeypatch
 ):
