@@ -31,7 +31,8 @@ def taken_now(drugs: Iterable[Drug]) -> list[Drug]:
 def narrow_classes(concept: Concept | None) -> set[str]:
     """Its classes that a writer may name in its place."""
     classes = read_asset("classes")
-    return set(concept.broader if concept else ()) & {*classes["cross_reacting"], *classes["short_courses"]}
+    narrow = {*classes["cross_reacting"], *classes["short_courses"], *classes["high_alert"]}
+    return narrow.intersection(concept.broader if concept else ())
 
 
 def without_classes(drugs: Collection[Drug]) -> list[Drug]:

@@ -97,6 +97,14 @@ def test_a_limit_on_resuscitation_is_lifted_by_prose_and_not_by_a_template(text,
         ("PLAN: Ramipril 5 mg -> 10 mg", "current"),
         ("PLAN: Continue ramipril. Please do not stop it.", "current"),
         ("PLAN: Continue ramipril. Stop it if you vomit.", "current"),
+        ("PLAN:\n- Cease ramipril, as it makes her cough.", "stopped"),
+        ("PLAN: She is dizzy; stop ramipril.", "stopped"),
+        ("PLAN: She is dizzy, so will stop ramipril.", "stopped"),
+        ("PLAN: She is dizzy, stop ramipril.", "stopped"),
+        ("PLAN: Ramipril withdrawn for dizziness.", "stopped"),
+        ("PLAN: Ramipril is making her dizzy; stop today.", "stopped"),
+        ("HPI: She disliked the ramipril and abandoned it after a week.", "stopped"),
+        ("PAST TRIALS: ramipril (cough)", "stopped"),
         ("PLAN: Stop naproxen -> ramipril 10 mg daily", "current"),
         ("DISCHARGE MEDICATIONS:\nRamipril - held on admission, restarted on day 3", "current"),
         ("DISCHARGE MEDICATIONS:\nRamipril - held, to be restarted by her GP", "held"),
@@ -106,6 +114,11 @@ def test_a_limit_on_resuscitation_is_lifted_by_prose_and_not_by_a_template(text,
 def test_the_end_of_a_drug(text, status):
     summary = summary_of(("2024-01-05", "PLAN: Start ramipril 5 mg daily."), text)
     assert statuses(summary.drugs)["ramipril"] == status
+
+
+def test_a_stop_of_insulin_is_said_of_the_kind_that_was_taken():
+    summary = summary_of(("2024-01-05", "PLAN: Start insulin glargine 10 units."), "PLAN: Stop the insulin.")
+    assert "current" not in statuses(summary.drugs).values()
 
 
 def test_a_drug_that_is_passed_over_was_not_stopped():
