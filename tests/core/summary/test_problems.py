@@ -188,3 +188,8 @@ def test_smoking_ends_when_the_patient_quits():
 )
 def test_each_operation_is_listed_once(text, expected):
     assert len(summary_of(text).operations) == expected
+
+
+def test_a_denial_with_its_verb_covers_the_whole_list():
+    text = "PAST MEDICAL HISTORY: The course was not complicated by gout, diabetes, or asthma."
+    assert summary_of(text).problems == []
