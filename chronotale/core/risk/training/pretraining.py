@@ -79,7 +79,9 @@ def pretrain(
             loss = partial(forecast_loss, model, head, config)
         shared = nn.ModuleDict({"events": model.events} | ({"pairs": model.pairs} if model.pairs else {}))
         rates = [Rate(shared, config.pretraining_rate), Rate(head, config.pretraining_rate)]
-        optimise(rates, loss, examples, config, run, stage="Pre-training", epochs=epochs)
+        # A raised rate would saturate the paper's softmax, which fine-tuning leaves frozen.
+        own = replace(config, rates_for_steps=0)
+        optimise(rates, loss, examples, own, run, stage="Pre-training", epochs=epochs)
     kept = ("events.", "pairs.", "attention.", "readout.history.", "readout.person.")
     weights = shared.state_dict() | head.state_dict()
     return Pretrained(
