@@ -107,3 +107,9 @@ def store(database_url, empty_database):
         shutil.copy(empty_database, database_url)
     with Store.open(database_url, create=True) as opened:
         yield opened
+
+
+@pytest.fixture(autouse=True)
+def keep_main(monkeypatch):
+    """AppTest leaves its script as `__main__`, and a later test's worker processes would run that."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -102,9 +102,3 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
-
-
-@pytest.fixture(autouse=True)
-def keep_main(monkeypatch):
-    """AppTest leaves its script as `__main__`, and a later test's worker processes would run that."""
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -58,7 +58,7 @@ export function detailsPanel(page, data) {
   );
   page.watch(["mark", "panel"], () => {
     refill(grounds);
-    fetch();
+    requestAnimationFrame(() => setTimeout(fetch)); // what is known already is painted first
   });
   return element;
 }
