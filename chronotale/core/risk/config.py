@@ -187,6 +187,7 @@ PRESETS = {
         attention_rate=1e-5,
         task_rate=1e-4,
         rates_for_steps=15_000,  # an epoch of the paper's 240,000 training patients
+        anneal=False,
         weight_decay=0.0,
         regularisation="dropout",
         lasso=0.0,
