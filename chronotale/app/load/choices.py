@@ -111,7 +111,8 @@ def _column(part: Part, column: Column) -> None:
             class_="column small",
         )
     )
-    key, number = f"column {part.name} {column.name}", part.columns.index(column) + 1
+    # The field is in the key, or a browser that still shows our earlier guess would seem to choose it.
+    key, number = f"column {part.name} {column.name} {column.field}", part.columns.index(column) + 1
     st.session_state[key] = column.field
     st.selectbox(
         f"Column {number} holds",  # a label is Markdown, so the heading cannot be it
