@@ -121,7 +121,7 @@ def _column(part: Part, column: Column) -> None:
         label_visibility="collapsed",
         key=key,
         on_change=_map,
-        args=(part.name, column.name, key),
+        args=(part.name, column, key),
     )
 
 
@@ -134,10 +134,12 @@ def _answer(hint: str, key: str, meanings: Mapping[str, object]) -> None:
     _choices()[hint] = meanings.get(st.session_state[key], st.session_state[key])
 
 
-def _map(table: str, column: str, key: str) -> None:
+def _map(table: str, column: Column, key: str) -> None:
     """No field has two columns, so the one that had it gives way."""
     field, tables = st.session_state[key], _choices().setdefault("tables", {})
+    if field == column.field:  # after an interrupted run, Streamlit reports a change that nobody made
+        return
     others = tables.get(table, {}).items()
     tables[table] = {name: own for name, own in others if own != field or own in (NOT_READ, RESULTS)} | {
-        column: field
+        column.name: field
     }
