@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Tagging
-from chronotale.core.records import Assertion, EncounterKind, EventKind, History, Note
+from chronotale.core.records import EncounterKind, EventKind, History, Note
 from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
 from chronotale.core.summary.drug_classes import without_classes
 from chronotale.core.summary.drug_statements import (
@@ -50,8 +50,6 @@ from chronotale.core.timeline import (
 
 T = TypeVar("T")
 
-_HAPPENED = [each for each in Assertion if each.happened]
-
 
 @dataclass(frozen=True, slots=True)
 class _Statements:
@@ -74,7 +72,7 @@ class Summariser:
     def __init__(self, history: History, as_known_on: datetime | None = None) -> None:
         self._as_known_on = as_known_on
         self._history = history_known_on(history, as_known_on) if as_known_on else history
-        self._coded_until = max(record_end(self._history, ()), history.patient.follow_up_end or datetime.min)
+        self._coded_until = record_end(self._history)
         self._lock, self._index = Lock(), SeriesIndex()
         self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
         self._lists, self._open_senses = _Memo[list[DrugList]](), _Memo[set[str]]()
@@ -93,7 +91,7 @@ class Summariser:
             for note, tagging in notes:
                 senses = self._open_senses.get(note.id, open_senses, tagging) & named
                 said.append(self._notes.get(note.id, _note_statements, note, tagging, senses))
-            series = self._index.series(item for item in items if item.assertion in _HAPPENED)
+            series = self._index.series(item for item in items if item.assertion.happened)
             summary = self._fold(said, series, now)
         summary = replace(summary, family_history=histories.family_history(items))
         summary = _cross_checked(with_verdicts(summary, verdicts))

@@ -47,16 +47,16 @@ def notes_known_on(notes: TaggedNotes, time: datetime) -> TaggedNotes:
     return [pair for pair in notes if (written := pair[0].dates.note_time) and written.known <= time]
 
 
-def record_end(history: History, notes: TaggedNotes) -> datetime:
-    """When the last fact became known."""
+def record_end(history: History) -> datetime:
+    """When the last coded fact became known, or the follow-up ended if that is later."""
 
     def times() -> Iterator[datetime]:
         yield from filter(None, (event.known_since for event in history.events))
         yield from (event.end.known for event in history.events if event.end and _has_ended(event))
         yield from ((stay.end or stay.start).known for stay in history.encounters)
-        yield from (note.dates.note_time.known for note, _ in notes if note.dates.note_time)
+        yield history.patient.follow_up_end or datetime.min
 
-    return max(times(), default=datetime.min)
+    return max(times())
 
 
 def _has_ended(event: CodedEvent) -> bool:

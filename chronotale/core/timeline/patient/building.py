@@ -38,7 +38,7 @@ class Timeline:
         self._as_known_on = as_known_on
         self._history = history_known_on(history, as_known_on) if as_known_on else history
         self._stays = {stay.id: stay for stay in self._history.encounters}
-        self._coded_until = max(record_end(self._history, ()), history.patient.follow_up_end or datetime.min)
+        self._coded_until = record_end(self._history)
         self._lock = Lock()
         self._now: datetime | None = None
         self._coded: list[Item] = []
