@@ -3,8 +3,8 @@
 python -m benchmarks.app_speed [DATABASE]
 
 Three patients have 50,000 events and 300 notes each, among 100,000. Each is opened once, so nothing of
-theirs is in memory. A correction outdates the first screen that `extract` stored, so a new server then
-shows how long the record takes to open without it. A named database is built once and kept.
+theirs is in memory. A new server then opens each as it was left after a correction, and another opens it
+with no stored first screen. A named database is built once and kept.
 """
 
 import random
@@ -25,9 +25,11 @@ from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, Note, NoteDates, Patient
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
+from chronotale.db.tables.first_screens import first_screens
 from chronotale.pipelines.demo.demo_patients import fictional_patients
 from tests.ports import free_port, wait_for_port
 
+KEYS = range(1, 5)  # the first patient warms the server up
 BARE = """
 import plotly.graph_objects as go, streamlit as st
 chosen = st.plotly_chart(go.Figure(go.Scatter(x=[1, 2, 3], y=[1, 3, 2], mode="markers")), on_select="rerun")
@@ -60,6 +62,7 @@ TO_A_MONTH = """() => {
 # Each with what it is compared with on the bare page, and its target
 MEASURES = {
     "open a patient": ("open", 2.5),
+    "open, corrected": ("open", 2.5),
     "open, none stored": ("open", 2.5),
     "click a mark": ("click", 1),
     "zoom": ("click", 0.5),
@@ -140,13 +143,25 @@ def opening(page, address):
     return timed(page, lambda: page.goto(address), "document.querySelector('.row .marks path')")
 
 
+def until_the_record_is_read(page):
+    page.wait_for_timeout(1000)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    page.wait_for_timeout(1000)
+
+
+def reopenings(page, server):
+    times = []
+    for key in KEYS:
+        times.append(opening(page, f"{server}?patient={key}"))
+        until_the_record_is_read(page)
+    return times[1:]
+
+
 def our_round(page, address):
     opened = opening(page, address)
     zoomed = median(page.evaluate(ZOOM, -100) for _ in range(9))
     page.evaluate(TO_A_MONTH)
-    page.wait_for_timeout(1000)
-    page.wait_for_selector('[data-test-script-state="notRunning"]')  # the server has read the record
-    page.wait_for_timeout(1000)
+    until_the_record_is_read(page)
     clicked = timed(
         page, click(page, OUR_PLACE), "document.querySelector('.details:not([hidden]) [aria-current=true]')"
     )
@@ -155,6 +170,7 @@ def our_round(page, address):
     page.wait_for_timeout(1500)
     moved = "document.querySelector('.history') && !document.querySelector('.timeline[aria-busy=true]')"
     saved = timed(page, lambda: page.keyboard.press("f"), moved)
+    page.wait_for_timeout(2000)  # the page stores its first screen once the corrections pause
     return {"open a patient": opened, "click a mark": clicked, "zoom": zoomed, "save a correction": saved}
 
 
@@ -175,14 +191,14 @@ def main(kept=None):
         )
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.context.add_cookies([{"name": "chronotale_name", "value": "Bench", "url": ours}])
-        addresses = [f"{ours}?patient={key}" for key in range(1, 5)]
-        _warm_up, *rounds = [(bare_round(page, bare), our_round(page, each)) for each in addresses]
-        again = served(stack, *serve)
-        _warm_up, *times = [opening(page, each.replace(ours, again)) for each in addresses]
-    for (_, own), seconds in zip(rounds, times, strict=True):
-        own["open, none stored"] = seconds
+        _warm_up, *rounds = [(bare_round(page, bare), our_round(page, f"{ours}?patient={k}")) for k in KEYS]
+        times = {name: [own[name] for _, own in rounds] for name in rounds[0][1]}
+        times["open, corrected"] = reopenings(page, served(stack, *serve))
+        with Store.open(database) as store, store.writing() as connection:
+            connection.execute(first_screens.delete())
+        times["open, none stored"] = reopenings(page, served(stack, *serve))
     for name, (against, target) in MEASURES.items():
-        theirs, own = median(bare[against] for bare, _ in rounds), median(ours[name] for _, ours in rounds)
+        theirs, own = median(bare[against] for bare, _ in rounds), median(times[name])
         print(f"{name:19}{own:6.3f} s against {theirs:.3f} s: {own / theirs:.2f} times (at most {target})")
 
 

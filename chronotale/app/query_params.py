@@ -1,15 +1,29 @@
 """Each view has a URL. This reads it, and makes links to others."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import datetime
 from urllib.parse import urlencode
 
 import streamlit as st
 
+_assumed: ContextVar[Mapping[str, str]] = ContextVar("assumed")
+
+
+@contextmanager
+def assuming(**parameters: object) -> Iterator[None]:
+    """For a view that is prepared ahead of time: within this, the URL has just these."""
+    token = _assumed.set({name: str(value) for name, value in parameters.items()})
+    try:
+        yield
+    finally:
+        _assumed.reset(token)
+
 
 def text(name: str) -> str:
-    return st.query_params.get(name, "")
+    return _assumed.get(st.query_params).get(name, "")
 
 
 def number(name: str) -> int | None:
@@ -29,7 +43,7 @@ def link(**parameters: object) -> str:
 
 def changed(**parameters: object) -> str:
     """A link to this view, but for these."""
-    return link(**st.query_params.to_dict() | parameters)
+    return link(**{**_assumed.get(st.query_params), **parameters})
 
 
 def change(**parameters: object) -> None:

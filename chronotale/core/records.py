@@ -7,6 +7,7 @@ if `known <= t`. Ids are the source's own.
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from chronotale.core.intervals import Moment
@@ -41,12 +42,9 @@ class Assertion(StrEnum):
     SOMEONE_ELSE = "someone_else"
     ALLERGY = "allergy"
 
-    @property
+    @cached_property
     def happened(self) -> bool:
-        return self in _HAPPENED
-
-
-_HAPPENED = frozenset({Assertion.PRESENT, Assertion.HISTORICAL})
+        return self in (Assertion.PRESENT, Assertion.HISTORICAL)
 
 
 class DrugStatus(StrEnum):

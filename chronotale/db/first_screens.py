@@ -2,17 +2,21 @@
 
 import sqlalchemy as sa
 
+from chronotale.core.access import Role
 from chronotale.db.corrections import corrections_of, revision_of
 from chronotale.db.notes import patient_notes
-from chronotale.db.patient_search import record_size
+from chronotale.db.patient_search import record_version
 from chronotale.db.store import Store
 from chronotale.db.tables.first_screens import first_screens
-from chronotale.db.tables.mentions import extractions
 from chronotale.db.tables.records import coded_events, notes, patients
 from chronotale.db.verdicts import verdicts_on
 
 _LONG = 10_000  # events, which take about half a second to open
 _EVENTS_A_NOTE = 150  # that take as long to sum up
+
+
+def is_long(events: int, notes: int) -> bool:
+    return events + _EVENTS_A_NOTE * notes >= _LONG
 
 
 def long_records(store: Store) -> list[int]:
@@ -26,13 +30,9 @@ def long_records(store: Store) -> list[int]:
 
 def record_state(store: Store, key: int) -> tuple[object, ...]:
     """It changes with the record, its extractions, its verdicts, and the corrections that this user sees."""
-    columns = extractions.c["note_key", "extractor_key", "dates"]
-    read = sa.select(*columns).join_from(extractions, notes).where(notes.c.patient_key == key)
-    with store.reading() as connection:
-        extracted = sorted(map(tuple, connection.execute(read)))
     logs = corrections_of(store, patient_notes(store, key))
     revisions = sorted((note, revision_of(log)) for note, log in logs.items())
-    return record_size(store, key), extracted, revisions, len(verdicts_on(store, key))
+    return record_version(store, key), revisions, len(verdicts_on(store, key))
 
 
 def stored_screen(store: Store, key: int) -> tuple[str, bytes] | None:
@@ -46,6 +46,6 @@ def stored_screen(store: Store, key: int) -> tuple[str, bytes] | None:
 def save_screen(store: Store, key: int, checksum: str, content: bytes) -> None:
     """A patient who has been erased meanwhile gets none."""
     row = sa.select(patients.c.key, sa.literal(checksum), sa.literal(content)).where(patients.c.key == key)
-    with store.writing() as connection:
+    with store.writing(Role.VIEWER) as connection:
         connection.execute(first_screens.delete().where(first_screens.c.patient_key == key))
         connection.execute(first_screens.insert().from_select(list(first_screens.c), row))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from hashlib import blake2s
 
 import sqlalchemy as sa
 
@@ -82,14 +83,13 @@ def patient_by_key(store: Store, key: int) -> StoredPatient | None:
     return stored_patient(row) if row else None
 
 
-def record_size(store: Store, key: int) -> tuple[object, ...]:
-    """It changes as a job adds to this patient, or corrects their record."""
-    count = sa.select(sa.func.count())
-    queries = [count.where(table.c.patient_key == key) for table in (encounters, coded_events, notes)]
-    queries.append(count.select_from(extractions.join(notes)).where(notes.c.patient_key == key))
+def record_version(store: Store, key: int) -> str:
+    """It changes whenever an import changes this patient's record, or one of their notes is extracted."""
     updated = sa.select(patients.c.updated).where(patients.c.key == key)
+    read = sa.select(*extractions.c["note_key", "extractor_key", "dates"]).join_from(extractions, notes)
     with store.reading() as connection:
-        return (*(connection.scalar(query) for query in queries), connection.scalar(updated))
+        extracted = sorted(map(tuple, connection.execute(read.where(notes.c.patient_key == key))))
+        return blake2s(repr((connection.scalar(updated), extracted)).encode()).hexdigest()
 
 
 def _matching(

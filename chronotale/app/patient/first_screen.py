@@ -1,21 +1,21 @@
-"""What a patient's page first shows. For a long record, `extract` works it out and stores it."""
+"""What a patient's page first shows. It is stored for a long record, by `extract` or by the page."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from streamlit.logger import set_log_level
 
 from chronotale.app import query_params
 from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.opening import view_of
 from chronotale.app.patient.printout import printout
 from chronotale.app.patient.timeline import timeline_data
+from chronotale.app.patient.view import View
 from chronotale.core.concepts import vocabulary
 from chronotale.core.progress import Progress, silent
 from chronotale.db.first_screens import record_state, save_screen, stored_screen
@@ -35,9 +35,13 @@ class FirstScreen:
     timeline: dict[str, Any]
 
 
+def is_first_view() -> bool:
+    return not any(map(query_params.text, _OTHER_VIEWS))
+
+
 def stored_first_screen(store: Store, key: int) -> FirstScreen | None:
     """None unless it is up to date, and is what the URL asks for."""
-    found = None if any(map(query_params.text, _OTHER_VIEWS)) else stored_screen(store, key)
+    found = stored_screen(store, key) if is_first_view() else None
     if not found or found[0] != _checksum(store, key):
         return None
     screen = FirstScreen(**from_json(zlib.decompress(found[1])))
@@ -45,21 +49,27 @@ def stored_first_screen(store: Store, key: int) -> FirstScreen | None:
 
 
 def store_first_screens(store: Store, keys: Sequence[int], progress: Progress = silent) -> None:
-    set_log_level("error")  # Streamlit would warn that no page is being served
     for done, key in enumerate(keys, 1):
-        checksum, found = _checksum(store, key), stored_screen(store, key)
-        if not (found and found[0] == checksum) and (patient := patient_by_key(store, key)):
-            content = to_json(_first_screen(store, patient), inf_nan_mode="null")
-            save_screen(store, key, checksum, zlib.compress(content))
+        if patient := patient_by_key(store, key):
+            store_first_screen(store, patient, partial(_read_afresh, store, patient))
         progress("Preparing long records", done, len(keys))
 
 
-def _first_screen(store: Store, patient: StoredPatient) -> FirstScreen:
-    query_params.change(patient=patient.key)  # for the links
+def store_first_screen(store: Store, patient: StoredPatient, read: Callable[[], View]) -> None:
+    """The checksum is taken first, so that a change made meanwhile outdates the screen."""
+    checksum, found = _checksum(store, patient.key), stored_screen(store, patient.key)
+    if found and found[0] == checksum:
+        return
+    view = read()
+    with query_params.assuming(patient=patient.key):
+        summary = at_a_glance(view) + printout(view)
+        screen = FirstScreen(str(header(patient, view)), str(summary), timeline_data(view))
+    save_screen(store, patient.key, checksum, zlib.compress(to_json(screen, inf_nan_mode="null")))
+
+
+def _read_afresh(store: Store, patient: StoredPatient) -> View:
     record = OpenRecord(store, patient)
-    view = view_of(record, record.notes(store), verdicts_on(store, patient.key))
-    summary = at_a_glance(view) + printout(view)
-    return FirstScreen(str(header(patient, view)), str(summary), timeline_data(view))
+    return view_of(record, record.notes(store), verdicts_on(store, patient.key))
 
 
 def _checksum(store: Store, key: int) -> str:

@@ -13,7 +13,7 @@ from chronotale.core.records import History
 from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.timeline import known_on
 from chronotale.db.jobs import last_ended
-from chronotale.db.patient_search import patient_by_key, record_size
+from chronotale.db.patient_search import patient_by_key, record_version
 from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.db.verdicts import verdicts_on
@@ -25,8 +25,8 @@ _PATIENTS_KEPT = 16
 @dataclass(frozen=True)
 class OpenPatient:
     key: int
-    cut: datetime | None
-    sensitive: bool
+    cut: datetime | None = None
+    sensitive: bool = False
 
     def stored(self, store: Store) -> StoredPatient:
         if patient := patient_by_key(store, self.key):
@@ -50,7 +50,7 @@ class OpenPatient:
         return _view(record, notes, version, revisions, verdicts, self.cut, self.sensitive)
 
     def _record(self, store: Store) -> tuple[OpenRecord, object]:
-        version = self.key, last_ended(store, ["import", "extract", "demo"]), record_size(store, self.key)
+        version = self.key, last_ended(store, ["import", "extract", "demo"]), record_version(store, self.key)
         return _record(store, self.stored(store), version), version
 
 

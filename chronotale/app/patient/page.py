@@ -1,6 +1,7 @@
 """One patient: who they are, and then their timeline, its table or their summary."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
@@ -9,7 +10,12 @@ from chronotale.app import controls, query_params
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import notice, show
 from chronotale.app.notes import like_answers, note_answers
-from chronotale.app.patient.first_screen import FirstScreen, stored_first_screen
+from chronotale.app.patient.first_screen import (
+    FirstScreen,
+    is_first_view,
+    store_first_screen,
+    stored_first_screen,
+)
 from chronotale.app.patient.header import at_a_glance, header
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.printout import printout
@@ -19,7 +25,9 @@ from chronotale.app.patient.tables import item_table
 from chronotale.app.patient.timeline import show_timeline, timeline_answers, timeline_data
 from chronotale.app.viewing import record_view
 from chronotale.core.errors import ChronotaleError
+from chronotale.db.first_screens import is_long
 from chronotale.db.notes import notes_by_key
+from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
@@ -39,7 +47,7 @@ def patient_page(store: Store) -> None:
         show(Markup(screen.header) if screen else header(stored, patient.view(store)))
         mount("patient/bar.js", {"views": _VIEWS})
     if shown == "timeline":
-        _timeline(store, patient, screen)
+        _timeline(store, patient, stored, screen)
         return
     view = patient.view(store)
     if shown == "summary":
@@ -50,7 +58,7 @@ def patient_page(store: Store) -> None:
     show(printout(view))
 
 
-def _timeline(store: Store, patient: OpenPatient, screen: FirstScreen | None) -> None:
+def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen: FirstScreen | None) -> None:
     """With a stored screen, the record is first read when the browser has drawn it and asks for more."""
     unshown = [Markup(screen.summary)] if screen else []
 
@@ -68,10 +76,19 @@ def _timeline(store: Store, patient: OpenPatient, screen: FirstScreen | None) ->
     def note_of(key: int) -> TaggedNote:
         return tagged_notes(store, notes_by_key(store, [key]))[0] if screen else patient.note(store, key)
 
+    def keep(store: Store, _: Request) -> None:
+        store_first_screen(store, patient.stored(store), partial(OpenPatient(patient.key).view, store))
+
     of_notes = {**note_answers(patient.note), **like_answers(patient.note)}
-    channel({**timeline_answers(patient.view), **of_notes, "explain": explain}, above_the_timeline)
-    data = {**screen.timeline, "isStored": True} if screen else timeline_data(patient.view(store))
-    show_timeline(store, data, note_of, risk_data(store, patient))
+    answers = {**timeline_answers(patient.view), **of_notes, "explain": explain, "keep": keep}
+    channel(answers, above_the_timeline)
+    if screen:
+        data = {**screen.timeline, "isKept": True}
+    else:
+        view = patient.view(store)
+        is_kept = is_first_view() and is_long(len(view.history.events), len(view.notes))
+        data = {**timeline_data(view), "isKept": is_kept}
+    show_timeline(store, data, note_of, risk_data(store, patient, stored.patient))
 
 
 def _known_on() -> datetime | None:

@@ -18,7 +18,7 @@ from chronotale.app.timeline.series import Lane
 from chronotale.core.intervals import Interval
 from chronotale.core.summary import Summary
 from chronotale.core.summary.discharge import changes_at, last_discharge
-from chronotale.core.summary.entries import DrugState, DueState, Entry, ProblemStatus
+from chronotale.core.summary.entries import ONGOING, DrugState, DueState, Entry, ProblemStatus
 
 E = TypeVar("E", bound=Entry)
 
@@ -50,7 +50,7 @@ def printout(view: View) -> Markup:
 def _lists(summary: Summary) -> Iterator[Markup]:
     active = [each for each in summary.problems if each.status is ProblemStatus.ACTIVE]
     yield _list("Active problems", active, entries.when, 2 * _MOST, "None known to be active")
-    taken = [each for each in summary.drugs if each.status in (DrugState.CURRENT, DrugState.HELD)]
+    taken = [each for each in summary.drugs if each.status in ONGOING]
     yield _list("Drugs", taken, entries.drug_status, len(taken), "None known to be taken now")
     stay = last_discharge(summary.stays)
     steps = {drug.key: entries.step(step) for drug, step in (changes_at(stay, summary.drugs) if stay else ())}

@@ -43,8 +43,7 @@ def risks_of(store: Store, patient: OpenPatient) -> tuple[dict[str, Risk], list[
     models, found = stored_models(store), {}
     if not models:  # a long record is slow to read
         return {}, []
-    stored, history = patient.stored(store), patient.history(store)
-    curves, absent = current_risks(store, stored, history, list(models.values()))
+    curves, absent = current_risks(store, patient.stored(store), patient.history(store), [*models.values()])
     for curve in curves:
         model = models[curve.model]
         task = next(task for task in model.tasks if task.name == curve.task)
@@ -54,9 +53,9 @@ def risks_of(store: Store, patient: OpenPatient) -> tuple[dict[str, Risk], list[
     return found, absent
 
 
-def risk_data(store: Store, opened: OpenPatient) -> list[dict[str, object]]:
+def risk_data(store: Store, opened: OpenPatient, patient: Patient) -> list[dict[str, object]]:
     """The one that changes most comes first, of those that their model predicts well."""
-    (risks, absent), patient = risks_of(store, opened), opened.stored(store).patient
+    risks, absent = risks_of(store, opened)
     several = len({risk.model.name for risk in risks.values()} | {each.model for each in absent}) > 1
     curves: list[dict[str, object]] = [
         {

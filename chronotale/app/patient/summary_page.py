@@ -14,7 +14,7 @@ from chronotale.app.patient.header import not_shown, safety_line
 from chronotale.app.patient.view import View
 from chronotale.core.summary import Summary
 from chronotale.core.summary.discharge import changes_at, last_discharge
-from chronotale.core.summary.entries import Drug, DrugState, DueState, Entry, Problem, ProblemStatus
+from chronotale.core.summary.entries import ONGOING, Drug, DrugState, DueState, Entry, Problem, ProblemStatus
 from chronotale.db.store import Store
 
 E = TypeVar("E", bound=Entry)
@@ -62,7 +62,7 @@ def summary_lists(view: View) -> None:
 def _sections(summary: Summary) -> Iterator[Markup]:
     active = _having(summary.problems, ProblemStatus.ACTIVE)
     yield _section("Active problems", _table("problems", active, _PROBLEM) or "None recorded")
-    taken = _having(summary.drugs, DrugState.CURRENT, DrugState.HELD)
+    taken = _having(summary.drugs, *ONGOING)
     none = "None known to be taken now" if summary.drugs else "None recorded"
     yield _section("Drugs", _table("drugs", taken, _DRUG) or none)
     if stay := last_discharge(summary.stays):

@@ -20,7 +20,7 @@ from chronotale.core.mentions import Span, Tagging
 from chronotale.core.records import Note
 from chronotale.core.summary import Summary
 from chronotale.core.summary.entries import Course, Drug, DueState, Evidence
-from chronotale.core.timeline import Item
+from chronotale.core.timeline import Basis, Item
 
 _LONG_COURSE = 20 * DAY
 
@@ -70,6 +70,15 @@ class Row:
             },
         }
         return data | {"version": blake2s(to_json(data), digest_size=8).hexdigest()}
+
+    @cached_property
+    def edges(self) -> tuple[datetime, datetime]:
+        last = self.marks[-1:] if self.is_plotted else self.marks
+        return self.marks[0].start, max(mark.end or mark.start for mark in last)
+
+    @cached_property
+    def has_coded_marks(self) -> bool:
+        return any(mark.look.basis is Basis.CODED for mark in self.marks)
 
     @property
     def is_a_long_course(self) -> bool:

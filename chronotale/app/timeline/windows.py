@@ -10,7 +10,7 @@ from chronotale.app.timeline.rows import Row
 from chronotale.app.timeline.series import Lane
 from chronotale.core.intervals import Interval
 from chronotale.core.records import EncounterKind
-from chronotale.core.timeline import Basis, Item
+from chronotale.core.timeline import Item
 
 _MARGIN = 0.025
 _YEAR = 365
@@ -21,9 +21,9 @@ def windows_of(
     rows: Sequence[Row], opening: Sequence[Row], written: Sequence[datetime], followed: datetime | None
 ) -> dict[str, Interval]:
     """By name, the one to open on first. `written` has the times of notes. Follow-up ends at `followed`."""
-    coded = [row for row in rows if any(mark.look.basis is Basis.CODED for mark in row.marks)]
-    recorded = [*written, *(edge for row in coded for edge in _edges(row))]
-    told = [edge for row in opening for edge in _edges(row)]
+    coded = [row for row in rows if row.has_coded_marks]
+    recorded = [*written, *(edge for row in coded for edge in row.edges)]
+    told = [edge for row in opening for edge in row.edges]
     if followed:
         written = [*written, followed]
         # A quiet year of follow-up would squeeze a record of two months into a corner.
@@ -33,7 +33,7 @@ def windows_of(
         # An operation in childhood would squeeze ten years of care into a corner.
         length = max(max(recorded) - min(recorded), _YEAR * DAY) / DAY
         told = [edge for edge in told if edge > shifted(min(recorded), -length / 2)]
-    everything = _around([*written, *(edge for row in rows for edge in _edges(row))])
+    everything = _around([*written, *(edge for row in rows for edge in row.edges)])
     if everything is None:
         return {}
     windows = {"Whole record": _around([*recorded, *told]) or everything}
@@ -43,11 +43,6 @@ def windows_of(
         if recorded and everything.end - everything.start > 1.5 * days * DAY:
             windows[name] = _padded(shifted(max(recorded), -days), max(recorded))
     return windows | dict(_stays(rows))
-
-
-def _edges(row: Row) -> tuple[datetime, datetime]:
-    last = row.marks[-1:] if row.is_plotted else row.marks
-    return row.marks[0].start, max(mark.end or mark.start for mark in last)
 
 
 def _around(edges: Iterable[datetime]) -> Interval | None:

@@ -57,10 +57,8 @@ export function latest(request, use, fail) {
 
 const isWriting = () => [...waiting.values()].some(({ request }) => "writes" in request);
 
-/** Resolves once each earlier request has its reply. They are answered in order, so any later one shows that. */
-export const answered = () => ask("nothing").catch(() => {});
-
-export const saved = () => (isWriting() ? answered() : Promise.resolve());
+/** Resolves once each command has its reply. Requests are answered in order, so any later one shows that. */
+export const saved = () => (isWriting() ? ask("nothing").catch(() => {}) : Promise.resolve());
 
 function send() {
   clearTimeout(timer);

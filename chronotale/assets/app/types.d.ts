@@ -74,8 +74,8 @@ export interface PageData extends RowsData {
   risks: Risk[];
   series: string | null;
   showsSensitive: boolean;
-  /** Whether this was worked out ahead of time, so that the server has yet to read the record. */
-  isStored?: boolean;
+  /** Whether the server keeps this first screen, as it does for a long record. */
+  isKept?: boolean;
   note: Note | null;
 }
 

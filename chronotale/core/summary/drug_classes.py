@@ -1,10 +1,11 @@
 """What follows from a drug's classes."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from chronotale.core.concepts.concept import Concept
 from chronotale.core.summary.cues import read_asset
-from chronotale.core.summary.entries import Drug, DrugState
+from chronotale.core.summary.entries import ONGOING, Drug, DrugState
 
 
 def is_in_class(concept: Concept | None, name: str) -> bool:
@@ -19,7 +20,7 @@ def is_cancer_treatment(concept: Concept | None) -> bool:
 def taken_now(drugs: Iterable[Drug]) -> list[Drug]:
     """Those that a reader must not miss come first: the flagged, the held and the high-alert."""
     return sorted(
-        (drug for drug in drugs if drug.status in (DrugState.CURRENT, DrugState.HELD)),
+        (drug for drug in drugs if drug.status in ONGOING),
         key=lambda drug: (
             not drug.flags,
             drug.status is DrugState.CURRENT,
@@ -30,9 +31,13 @@ def taken_now(drugs: Iterable[Drug]) -> list[Drug]:
 
 def narrow_classes(concept: Concept | None) -> set[str]:
     """Its classes that a writer may name in its place."""
+    return _narrow_classes().intersection(concept.broader if concept else ())
+
+
+@cache
+def _narrow_classes() -> set[str]:
     classes = read_asset("classes")
-    narrow = {*classes["cross_reacting"], *classes["short_courses"], *classes["high_alert"]}
-    return narrow.intersection(concept.broader if concept else ())
+    return {*classes["cross_reacting"], *classes["short_courses"], *classes["high_alert"]}
 
 
 def without_classes(drugs: Collection[Drug]) -> list[Drug]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from chronotale.core.summary.entries import Drug, DrugState, DrugStep
+from chronotale.core.summary.entries import ONGOING, Drug, DrugState, DrugStep
 
 _TAKEN = ("started", "listed", "resumed", "changed")
 
@@ -37,7 +37,7 @@ def drug_spans(drug: Drug) -> Iterator[DrugSpan]:
 
 
 def _end(drug: Drug) -> tuple[datetime | None, str, str]:
-    if drug.status in (DrugState.CURRENT, DrugState.HELD):
+    if drug.status in ONGOING:
         return drug.until, "planned end" if drug.until else "", ""
     last_known = drug.evidence[-1].time if drug.evidence else datetime.min
     return drug.since.start if drug.since else last_known, drug.status, drug.reason

@@ -10,7 +10,7 @@ from chronotale.core.summary.cues import cue, read_asset
 from chronotale.core.summary.drug_actions import Action, Step
 from chronotale.core.summary.drug_classes import is_cancer_treatment, is_in_class
 from chronotale.core.summary.drug_statements import DrugList, DrugStatement
-from chronotale.core.summary.entries import Allergy, Drug, DrugState, DrugStep, Evidence
+from chronotale.core.summary.entries import ONGOING, Allergy, Drug, DrugState, DrugStep, Evidence
 from chronotale.core.summary.notes import day_of
 
 _UNHEARD_OF = timedelta(days=550)  # a drug that only notes name is unclear after this silence
@@ -131,7 +131,7 @@ class _Fold:
             return
         if listed.is_complete:
             self.left_out_by = listed.evidence.note_id
-        if self.state not in (DrugState.CURRENT, DrugState.HELD):
+        if self.state not in ONGOING:
             return
         if (
             ends_the_stay
@@ -306,9 +306,7 @@ def _is_injected(said: DrugStatement) -> bool:
 def was_taken_until(drug: Drug, death: Evidence) -> bool:
     """The note that tells of a death may name the drugs of the last days with no word on their end."""
     is_of_the_last_note = bool(death.note_id and drug.evidence) and drug.evidence[-1].note_id == death.note_id
-    return drug.status in (DrugState.CURRENT, DrugState.HELD) or (
-        drug.status is DrugState.UNCLEAR and is_of_the_last_note
-    )
+    return drug.status in ONGOING or (drug.status is DrugState.UNCLEAR and is_of_the_last_note)
 
 
 def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:

@@ -213,11 +213,8 @@ def _when(note: SegmentedNote, span: Span, sentence: Span) -> Interval | None:
 
 def visits_shown_by(note: SegmentedNote) -> list[tuple[str, Evidence]]:
     """The services whose note it is, and those that it says have seen the patient."""
-    shown = {
-        str(found.lastgroup): span
-        for found in _services().finditer(note.text)
-        if cue("due.attended").search(note.before(span := Span(*found.span())) + "|" + found[0])
-    }
+    named = (_services().match(note.text, said.end()) for said in cue("due.attended").finditer(note.text))
+    shown = {str(found.lastgroup): Span(*found.span()) for found in named if found}
     if not cue("due.no_visit").search(note.title):
         lines = (line for line in note.title.strip().splitlines()[:3] if len(line) < 90)
         own = [ANY_VISIT, *(str(found.lastgroup) for line in lines for found in _services().finditer(line))]

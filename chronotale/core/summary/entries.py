@@ -66,6 +66,9 @@ class DrugState(StrEnum):
     INPATIENT = "inpatient"  # given only during a stay or a visit
 
 
+ONGOING = (DrugState.CURRENT, DrugState.HELD)
+
+
 @dataclass(frozen=True, slots=True)
 class DrugStep:
     """A start, a change of dose, a hold or a stop."""

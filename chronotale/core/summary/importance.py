@@ -11,10 +11,11 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_classes import is_cancer_treatment
 from chronotale.core.summary.entries import DrugState, Entry, ProblemStatus, Summary
 from chronotale.core.summary.histories import is_operation
+from chronotale.core.summary.memo import Memo
 from chronotale.core.summary.problems import gravity
 from chronotale.core.summary.procedures import names_a_procedure, names_an_operation
 from chronotale.core.text.sections import DRUG_LISTS, SectionKind, Segmentation
-from chronotale.core.timeline import Item, Timing, item_concept
+from chronotale.core.timeline import Item, SeriesKey, Timing, item_concept
 
 WORTH_TELLING = 1.5
 _NARROW = timedelta(days=32)
@@ -42,9 +43,19 @@ def _concept_key(entry: Entry) -> str:
     return entry.concept.id if entry.concept else entry.key
 
 
-def importance_of(
-    items: Sequence[Item], weights: Mapping[str, float], notes: Mapping[str, Segmentation]
-) -> float:
+class Weigher:
+    """For one set of notes. A series is weighed again only if it, or its place in the summary, changes."""
+
+    def __init__(self, notes: Mapping[str, Segmentation]) -> None:
+        self.notes, self._keys, self._weighed = notes, Memo[set[str]](), Memo[float]()
+
+    def importance(self, series: SeriesKey, items: Sequence[Item], weights: Mapping[str, float]) -> float:
+        keys = self._keys.get(series, _keys, items)
+        in_summary = min((weights[key] for key in keys if key in weights), default=0)
+        return self._weighed.get(series, _importance, items, in_summary, self.notes)
+
+
+def _importance(items: Sequence[Item], in_summary: float, notes: Mapping[str, Segmentation]) -> float:
     last = items[-1]
     if last.stay:
         return STAY_WEIGHTS.get(last.stay.kind, WORTH_TELLING)
@@ -55,9 +66,6 @@ def importance_of(
         for each in sources[-20:]
         if each.note_id in notes
     }
-    named = {item.label: item for item in items}.values()
-    keys = {_key(item) for item in named if item.coded or not item_concept(item).is_vague}
-    in_summary = min((weights[key] for key in keys & weights.keys()), default=0)
     if cue("key_events.background").search(last.label) or _is_clerical(last):
         return 0
     is_observed = sections <= _OBSERVATIONS and not any(map(_is_a_dated_act, items))
@@ -78,6 +86,11 @@ def importance_of(
         + (0 if is_coded else max(map(_by_date, items)))
         + 0.5 * log10(1 + len(sources) + min(len(items), 10))
     )
+
+
+def _keys(items: Sequence[Item]) -> set[str]:
+    named = {item.label: item for item in items if not item.stay}.values()
+    return {_key(item) for item in named if item.coded or not item_concept(item).is_vague}
 
 
 def _key(item: Item) -> str:

@@ -12,13 +12,12 @@ from chronotale.core.summary.entries import CodeStatus, RankedSeries, Stay, Summ
 from chronotale.core.summary.importance import (
     STAY_WEIGHTS,
     WORTH_TELLING,
-    importance_of,
+    Weigher,
     is_a_symptom,
     summary_weights,
 )
 from chronotale.core.summary.repeats import fullest, in_order, without_repeats
 from chronotale.core.summary.sensitive import unnamed_if_sensitive
-from chronotale.core.text.sections import Segmentation
 from chronotale.core.timeline import Item, SeriesIndex, SeriesKey, of_kind
 
 _ROWS = 25
@@ -36,7 +35,7 @@ def ranked_series(
     summary: Summary,
     emergency_visits: Sequence[Stay],
     code_statuses: Sequence[CodeStatus],
-    notes: Mapping[str, Segmentation],
+    weigher: Weigher,
 ) -> list[RankedSeries]:
     groups = without_repeats(series)
     drugs = of_kind(series, EventKind.MEDICATION)
@@ -48,12 +47,12 @@ def ranked_series(
     )
     for key, items in groups.items():
         latest = items[-_LATEST_WEIGHED:]
-        importance = 0 if _repeats_a_stay(latest, summary.stays) else importance_of(latest, weights, notes)
+        importance = 0 if _repeats_a_stay(latest, summary.stays) else weigher.importance(key, latest, weights)
         is_gathered = key[0] is EventKind.PROBLEM and len(items) > len(series[key])
         name = fullest(latest).label if is_gathered and not fullest(items).coded else ""
         found.append(RankedSeries(key, items, importance, any(item.sensitive for item in latest), name))
     return _by_importance(
-        _with_few_symptoms(found, weights, 0 if len(notes) >= _LONG_RECORD else _MOST_SYMPTOMS)
+        _with_few_symptoms(found, weights, 0 if len(weigher.notes) >= _LONG_RECORD else _MOST_SYMPTOMS)
     )
 
 

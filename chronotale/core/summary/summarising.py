@@ -1,11 +1,10 @@
 """Builds a patient's summary, and after a correction redoes only what that note touched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from threading import Lock
-from typing import Generic, TypeVar
 
 from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.intervals import Interval, Moment
@@ -31,7 +30,9 @@ from chronotale.core.summary.entries import (
     Stay,
     Summary,
 )
+from chronotale.core.summary.importance import Weigher
 from chronotale.core.summary.key_events import ranked_series
+from chronotale.core.summary.memo import Memo
 from chronotale.core.summary.notes import SegmentedNote
 from chronotale.core.summary.orders import order_statements
 from chronotale.core.summary.problem_statements import ProblemStatement, coded_statements, problem_statements
@@ -47,8 +48,6 @@ from chronotale.core.timeline import (
     of_kind,
     record_end,
 )
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +72,10 @@ class Summariser:
         self._as_known_on = as_known_on
         self._history = history_known_on(history, as_known_on) if as_known_on else history
         self._coded_until = record_end(self._history)
-        self._lock, self._index = Lock(), SeriesIndex()
-        self._coded, self._notes = _Memo[_Statements](), _Memo[_Statements]()
-        self._lists, self._open_senses = _Memo[list[DrugList]](), _Memo[set[str]]()
-        self._problems, self._drugs = _Memo[list[Problem]](), _Memo[Drug]()
+        self._lock, self._index, self._weighers = Lock(), SeriesIndex(), Memo[Weigher]()
+        self._coded, self._notes = Memo[_Statements](), Memo[_Statements]()
+        self._lists, self._open_senses = Memo[list[DrugList]](), Memo[set[str]]()
+        self._problems, self._drugs = Memo[list[Problem]](), Memo[Drug]()
 
     def summary(self, notes: TaggedNotes, items: Sequence[Item], verdicts: Iterable[Verdict] = ()) -> Summary:
         """`items` are the timeline of the same record, as known at the same time."""
@@ -93,16 +92,17 @@ class Summariser:
                 said.append(self._notes.get(note.id, _note_statements, note, tagging, senses))
             series = self._index.series(item for item in items if item.assertion.happened)
             summary = self._fold(said, series, now)
-        summary = replace(summary, family_history=histories.family_history(items))
-        summary = _cross_checked(with_verdicts(summary, verdicts))
-        sections = {
-            note.id: one.segmentation
-            for (note, _), one in zip(notes, said[1:], strict=True)
-            if one.segmentation
-        }
-        visits = [one.emergency_visit for one in said if one.emergency_visit]
-        statuses = safety.code_status_changes([each for one in said[1:] for each in one.code_statuses])
-        return replace(summary, series=ranked_series(series, summary, visits, statuses, sections))
+            summary = replace(summary, family_history=histories.family_history(items))
+            summary = _cross_checked(with_verdicts(summary, verdicts))
+            sections = {
+                note.id: one.segmentation
+                for (note, _), one in zip(notes, said[1:], strict=True)
+                if one.segmentation
+            }
+            weigher = self._weighers.get("", Weigher, sections)
+            visits = [one.emergency_visit for one in said if one.emergency_visit]
+            statuses = safety.code_status_changes([each for one in said[1:] for each in one.code_statuses])
+            return replace(summary, series=ranked_series(series, summary, visits, statuses, weigher))
 
     def _fold(self, said: list[_Statements], series: dict[SeriesKey, list[Item]], now: datetime) -> Summary:
         allergy_list, none_known = allergies.allergy_list(each for one in said for each in one.allergies)
@@ -197,15 +197,3 @@ def _cross_checked(summary: Summary) -> Summary:
         summary,
         drugs=sorted(found, key=lambda drug: (order.index(DrugState(drug.status)), drug.label.lower())),
     )
-
-
-class _Memo(Generic[T]):
-    """Keeps each key's last result for as long as its arguments stay equal."""
-
-    def __init__(self) -> None:
-        self._kept: dict[Hashable, tuple[tuple[object, ...], T]] = {}
-
-    def get(self, key: Hashable, work: Callable[..., T], *arguments: object) -> T:
-        if key not in self._kept or self._kept[key][0] != arguments:
-            self._kept[key] = arguments, work(*arguments)
-        return self._kept[key][1]

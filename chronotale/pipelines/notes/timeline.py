@@ -50,13 +50,15 @@ class OpenRecord:
     def __init__(self, store: Store, patient: StoredPatient) -> None:
         self.history = history(store, patient)
         self._versions = note_versions(store, patient.key)
-        self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
+        self._extractions: dict[int, Extraction] | None = None  # a risk needs only the history
         self._tagged: dict[int, TaggedNote] = {}
         self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
         self._summariser = lru_cache(_CUTS_KEPT)(lambda cut: Summariser(self.history, cut))
 
     def notes(self, store: Store, as_known_on: datetime | None = None) -> list[TaggedNote]:
         """Each in the version that stood on that day, whenever it was written."""
+        if self._extractions is None:
+            self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
         standing = self._standing(as_known_on)
         logs, found = corrections_of(store, standing), []
         for stored in standing:

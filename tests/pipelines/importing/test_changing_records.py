@@ -23,7 +23,7 @@ from chronotale.db.imports import list_imports
 from chronotale.db.jobs import running
 from chronotale.db.loading.taking_back import TakenBack, take_back, would_take_back
 from chronotale.db.notes import note_versions, patient_notes
-from chronotale.db.patient_search import SearchScope, count_patients, record_size
+from chronotale.db.patient_search import SearchScope, count_patients, record_version
 from chronotale.db.patients import all_patients, find_patient, history, record_counts
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import patient_timeline
@@ -222,7 +222,7 @@ def test_a_note_shows_in_the_version_of_its_day_and_only_it_is_read_again(load):
 
 def test_only_a_patient_who_changed_is_marked(load):
     def marks():
-        return [record_size(load.store, person.key) for person in all_patients(load.store)]
+        return [record_version(load.store, person.key) for person in all_patients(load.store)]
 
     send(load, patient(), patient("q"), sodium(130), sodium(130, "x", of="q"))
     before = marks()

@@ -24,11 +24,12 @@ def item_concept(item: Item) -> QualifiedConcept:
 
 
 class SeriesIndex:
-    """For one coded record. It remembers each fact's series, so that asking again is quick."""
+    """It remembers the series of the items that it was last given, so that asking again is quick."""
 
     def __init__(self) -> None:
         self._numbers: dict[SeriesKey, int] = {}
-        self._by_fact: dict[int, int] = {}  # by `id`, as a fact is slow to hash
+        self._by_item: dict[int, int] = {}  # by `id`, as an item is slow to hash
+        self._items: list[Item] = []  # kept, so that no other gets one of their ids
 
     def series(self, items: Iterable[Item]) -> dict[SeriesKey, list[Item]]:
         """Each keeps the order of the items.
@@ -36,18 +37,18 @@ class SeriesIndex:
         Coded results go by their code and unit, since glucose in blood and in urine must not share a plot.
         A result from a note joins the coded ones of its name.
         """
+        items = list(items)
+        ids = list(map(id, items))
+        numbers = [
+            self._numbers.setdefault(series_key(item), len(self._numbers)) if number is None else number
+            for item, number in zip(items, map(self._by_item.get, ids), strict=True)
+        ]
+        self._items, self._by_item = items, dict(zip(ids, numbers, strict=True))
         by_number: dict[int, list[Item]] = defaultdict(list)
-        for item in items:
-            number = self._by_fact.get(id(item.coded[0])) if item.coded else None
-            by_number[self._number(item) if number is None else number].append(item)
-        found = {key: by_number[number] for key, number in self._numbers.items() if number in by_number}
-        return _with_noted_results(found)
-
-    def _number(self, item: Item) -> int:
-        number = self._numbers.setdefault(series_key(item), len(self._numbers))
-        if item.coded:
-            self._by_fact[id(item.coded[0])] = number
-        return number
+        for item, number in zip(items, numbers, strict=True):
+            by_number[number].append(item)
+        keys = list(self._numbers)
+        return _with_noted_results({keys[number]: own for number, own in by_number.items()})
 
 
 def of_kind(series: Mapping[SeriesKey, Sequence[Item]], kind: EventKind) -> list[Item]:
