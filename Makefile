@@ -1,19 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# One process for each core, with one thread each.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+# Each process has one thread. Bytecode is kept, since the tests start Python some hundred times.
+PYTEST := OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --dist loadgroup
 
 .PHONY: demo test quick faults lint pictures
 
 demo: .venv/installed
 	$(BIN)/chronotale demo
 
+# Three, even on two cores, as a test often waits for a browser or a disk.
 test: .venv/installed
-	$(PYTEST)
+	$(PYTEST) --numprocesses 3
 
 quick: .venv/installed
-	$(PYTEST) -m "not slow"
+	$(PYTEST) --numprocesses 2 -m "not slow"
 
 faults: .venv/installed
 	$(BIN)/python -m pytest tests/test_faults.py --full

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -72,20 +73,38 @@ def refusal(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.fixture
-def postgres_url():
-    """An empty database on the server that CHRONOTALE_TEST_POSTGRES names."""
+@contextmanager
+def postgres_database(template="template0"):
     if not (server := os.environ.get("CHRONOTALE_TEST_POSTGRES")):
         pytest.skip("set CHRONOTALE_TEST_POSTGRES to the URL of a PostgreSQL server")
     name = f"chronotale_test_{uuid.uuid4().hex}"
     admin = sa.create_engine(parse_url(server), isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
     with admin.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        connection.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE {template}")
+        connection.exec_driver_sql(f"ALTER DATABASE {name} SET synchronous_commit = off")
         yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
         # WITH (FORCE) would fail if it met autovacuum, which is not ours to end.
         ours = f"FROM pg_stat_activity WHERE datname = '{name}' AND usename = current_user"
         connection.exec_driver_sql(f"SELECT pg_terminate_backend(pid) {ours}")
         connection.exec_driver_sql(f"DROP DATABASE {name}")
+
+
+@pytest.fixture(scope="session")
+def postgres_template():
+    """The name of a database with empty tables. Copying it is quicker than running the migrations."""
+    with postgres_database() as url:
+        Store.open(url).close()
+        yield sa.make_url(url).database
+
+
+@pytest.fixture
+def postgres_url(request):
+    """An empty database on the server that CHRONOTALE_TEST_POSTGRES names. For `store`, it has its tables."""
+    template = (
+        request.getfixturevalue("postgres_template") if "store" in request.fixturenames else "template0"
+    )
+    with postgres_database(template) as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -87,7 +87,7 @@ def contents(store):
     return list(histories(store, people)), tagged, checksums
 
 
-def prepare(step, store, folder):
+def prepare(step, store, folder, full):
     with store.writing() as connection:
         if step == "migration":
             metadata.drop_all(connection)
@@ -97,21 +97,23 @@ def prepare(step, store, folder):
             for table in reversed(metadata.sorted_tables):
                 connection.execute(table.delete())
     if step == "import":
-        write_events(folder, 6000)
+        write_events(folder, 6000 if full else 2500)  # more than one transaction holds
     elif step != "migration":
-        load_records(store, "s", notes(400, 30) if step == "extract" else simulated_patients(90))
+        load_records(
+            store, "s", notes(400 if full else 200, 30) if step == "extract" else simulated_patients(90)
+        )
 
 
 @pytest.mark.parametrize("step", STEPS)
 def test_the_run_after_a_kill_gives_what_an_unbroken_one_does(store, tmp_path, full, step):
     if step == "train" and not full:
         pytest.skip("it is slow, and the risk model's own tests resume a run")
-    prepare(step, store, tmp_path)
+    prepare(step, store, tmp_path, full)
     started = time.monotonic()
     assert start(STEPS[step], store, tmp_path).wait() == 0
     seconds, unbroken, chance = time.monotonic() - started, contents(store), random.Random(0)
     for _ in range(13 if full else 1):
-        prepare(step, store, tmp_path)
+        prepare(step, store, tmp_path, full)
         process = start(STEPS[step], store, tmp_path)
         time.sleep(seconds * chance.uniform(0.4, 1))
         process.kill()
@@ -149,7 +151,7 @@ def test_twenty_people_correct_while_notes_are_read(store, full):
 
 
 def test_a_full_disk_is_named_and_costs_nothing(tmp_path):
-    write_events(tmp_path, 6000)
+    write_events(tmp_path, 2500)
     with Store.open(tmp_path / "small.db", create=True) as store:
         load_records(store, "s", notes(3, 3))
         cramped = start(
@@ -161,7 +163,7 @@ def test_a_full_disk_is_named_and_costs_nothing(tmp_path):
         message = cramped.communicate()[1]
         assert (cramped.returncode, "disk has room" in message, "Traceback" in message) == (1, True, False)
         assert start(STEPS["import"], store, tmp_path).wait() == 0
-        assert record_counts(store) == {"patients": 6003, "encounters": 0, "coded_events": 36_000, "notes": 3}
+        assert record_counts(store) == {"patients": 2503, "encounters": 0, "coded_events": 15_000, "notes": 3}
 
 
 def test_a_full_server_is_named_and_costs_nothing(postgres_url, tmp_path):
@@ -183,7 +185,7 @@ def test_a_full_server_is_named_and_costs_nothing(postgres_url, tmp_path):
 
 
 def test_a_lost_connection_is_named_and_the_next_one_works(postgres_url):
-    """Status a connection from the server's side is what a restart does to it."""
+    """Ending a connection from the server's side is what a restart does to it."""
     with Store.open(postgres_url) as store:
         load_records(store, "s", notes(3, 3))
         with pytest.raises(ChronotaleError, match="server runs") as lost, store.writing() as connection:

@@ -16,6 +16,7 @@ from tests.ports import free_port, wait_for_port
 
 PATIENCE_SECONDS = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -73,30 +74,26 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("install Chromium to test the app in a browser")
     with sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
+        flags = ["--no-first-run", NO_OTHER_HOST, *(f"--disable-{feature}" for feature in QUIET)]
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture
 def new_page(browser):
     """Opens a laptop's window with cookies of its own. A request to another host fails the test."""
-    contexts, outside = [], []
-
-    def stop(route):
-        outside.append(route.request.url)
-        route.abort()
+    contexts, asked = [], []
 
     def open_window():
         context = browser.new_context(viewport={"width": 1366, "height": 768})
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", stop)
+        context.on("request", lambda request: asked.append(request.url))
         contexts.append(context)
         return context.new_page()
 
     yield open_window
     for context in contexts:
         context.close()
-    assert outside == []
+    assert [url for url in asked if urlsplit(url).hostname not in ("127.0.0.1", None)] == []
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A team's server, used through its TLS proxy by people who sign in."""
 
-import re
 import time
 from contextlib import contextmanager
 
@@ -59,7 +58,6 @@ def sign_in(browser, site):
     def open_link(email, link="", **claims):
         contexts.append(context := browser.new_context(ignore_https_errors=True))
         context.set_default_timeout(90_000)
-        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         page = context.new_page()
         page.goto(f"{site.address}?{link}")
         button(page, "Sign in").click()

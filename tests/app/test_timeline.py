@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from chronotale.app.patient.first_screen import store_first_screens
+from chronotale.app.patient.first_screen import store_first_screens, stored_first_screen
 from chronotale.core.corrections import Correction, Field
 from chronotale.core.mentions import Span
 from chronotale.core.records import DrugStatus, Note, NoteDates, Patient
@@ -19,7 +19,7 @@ from chronotale.db.first_screens import save_screen, stored_screen
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
-from tests.app.browsing import button, click_mark, point_at, row, serving, settle, window_of
+from tests.app.browsing import button, click_mark, known_as, point_at, row, serving, settle, window_of
 from tests.core.summary.records import at, coded, order, stay
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("timeline")]
@@ -315,3 +315,29 @@ def test_a_stored_first_screen_is_shown_only_while_it_holds(page, serve, tmp_pat
         expect(page.get_by_role("heading", name="Pat Example")).to_be_visible()
         load_records(store, "clinic", [order("Digoxin", "2023-01-10", DrugStatus.ACTIVE)])
         assert stored_screen(store, 1) is None
+
+
+def test_the_page_stores_a_long_records_screen_and_again_after_a_correction(page, serve, tmp_path):
+    def stored_soon(store):
+        for _ in range(300):
+            if screen := stored_first_screen(store, 1):
+                return screen
+            page.wait_for_timeout(100)
+        pytest.fail("No screen that holds was stored.")
+
+    notes = (
+        Note(patient_id="p", id=str(year), text=f"Appendectomy on 2 March {year}.")
+        for year in range(1950, 2020)
+    )
+    with Store.open(database := tmp_path / "long.db", create=True) as store:
+        load_records(store, "clinic", notes)
+        extract(store, Settings())
+        known_as(page, address := serve(database), "Ann")
+        page.goto(f"{address}?patient=1&panel=note&note=1&from=1950-01-01&to=1951-01-01")
+        before = stored_soon(store)
+        page.locator("mark.time").first.click()
+        page.keyboard.press("f")
+        expect(page.locator(".history")).to_contain_text("Ann")
+        after = stored_soon(store)
+    assert after.timeline["rows"] != before.timeline["rows"]
+    assert "patient=1" in after.summary and "from=" not in after.summary

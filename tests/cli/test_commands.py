@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -34,7 +35,10 @@ def simulated(tmp_path):
 def test_mimic_and_notes_from_import_to_risks(chronotale, data, tmp_path):
     notes = tmp_path / "notes.jsonl"
     notes.write_text("".join((data / "text/mtsamples.jsonl").open(encoding="utf-8").readlines()[:5]), "utf-8")
-    assert chronotale("import", data / "ehr/mimic-iv-demo", notes).returncode == 0
+    (tmp_path / "mimic").mkdir()
+    for table in ("patients", "admissions", "diagnoses_icd", "procedures_icd"):
+        shutil.copyfile(data / f"ehr/mimic-iv-demo/hosp/{table}.csv.gz", tmp_path / f"mimic/{table}.csv.gz")
+    assert chronotale("import", "mimic", notes).returncode == 0
     assert "Notes read: 5" in chronotale("extract").stdout
     assert "No note is new" in chronotale("extract").stdout
     assert "small cohort" in chronotale("train", "--name", "first", "--task", "readmission", *QUICK).stderr

@@ -50,10 +50,10 @@ def fits(entry, where):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
-def test_case(folder, tmp_path, monkeypatch, capsys):
+def test_case(folder, tmp_path, monkeypatch, capsys, empty_database):
     case = json.loads((folder / "case.json").read_text("utf-8"))
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "inputs"))
-    monkeypatch.setenv("CHRONOTALE_DB", str(tmp_path / "case.db"))
+    monkeypatch.setenv("CHRONOTALE_DB", str(shutil.copy(empty_database, tmp_path / "case.db")))
 
     def run(command):
         capsys.readouterr()
