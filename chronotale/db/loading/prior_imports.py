@@ -32,6 +32,23 @@ def sources_with(store: Store, ids: Sequence[str]) -> set[str]:
         return set(connection.scalars(sa.select(patients.c.source).where(patients.c.id.in_(ids)).distinct()))
 
 
+def alike_but_for_zeros(store: Store, source: str) -> int:
+    """How many numbers name several patients once their leading zeros are dropped.
+
+    The id of a patient who has an MRN is not compared with MRNs, since the two are numbered apart.
+    """
+
+    def count(number: sa.ColumnElement[str]) -> sa.Select[int]:
+        bare = sa.func.ltrim(number, sa.literal_column("'0'"))
+        alike = sa.select(bare).where(patients.c.source == source).group_by(bare)
+        alike = alike.having(sa.func.min(number) != sa.func.max(number))
+        return sa.select(sa.func.count()).select_from(alike.subquery())
+
+    with store.reading() as connection:
+        numbers = (patients.c.id, sa.func.coalesce(patients.c.mrn, patients.c.id))
+        return max(connection.execute(count(number)).scalar_one() for number in numbers)
+
+
 def stored_stays(store: Store, source: str, ids: Sequence[str]) -> pl.DataFrame:
     names = ["id", "start", "start_precision", "end", "end_precision"]
     query = sa.select(patients.c.id, *encounters.c[*names]).join_from(encounters, patients)

@@ -11,13 +11,20 @@ from chronotale.core.progress import Progress, silent
 from chronotale.db.jobs import running
 from chronotale.db.loading import portions
 from chronotale.db.loading.batches import RecordBatch
-from chronotale.db.loading.prior_imports import dry_run, origin_of, sources_with, stored_stays, zone_of
+from chronotale.db.loading.prior_imports import (
+    alike_but_for_zeros,
+    dry_run,
+    origin_of,
+    sources_with,
+    stored_stays,
+    zone_of,
+)
 from chronotale.db.store import Store
 from chronotale.pipelines.importing.code_enrichment import CodeEnricher
 from chronotale.pipelines.importing.code_maps import read_maps
 from chronotale.pipelines.importing.inputs import ImportOptions, Input, inputs_at
 from chronotale.pipelines.importing.known_times import with_known_times
-from chronotale.pipelines.importing.report import ImportReport, RejectsFile
+from chronotale.pipelines.importing.report import ImportReport, RejectsFile, counted
 
 REJECTS_FILE = Path("chronotale-rejected.csv")
 
@@ -79,6 +86,14 @@ class ReadInputs:
             report.advice.append(
                 f"Some of these ids are also in the source {min(others)}, and were taken for other people. "
                 f'To add to the patients of an earlier import, give --source "{min(others)}".'
+            )
+        if (report.new_patients or report.changed_patients) and (
+            alike := alike_but_for_zeros(store, report.source)
+        ):
+            report.advice.append(
+                "Some patient ids or MRNs in this source differ only in their leading zeros, and were taken "
+                f"for different people ({counted(alike, 'number')}). Excel drops such zeros. If they are the "
+                "same people, take back the import that lacks them, and export that column again as text."
             )
 
     def _rejects_name(self) -> str:

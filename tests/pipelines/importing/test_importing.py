@@ -31,6 +31,22 @@ def test_two_sources_with_a_patient_1_stay_apart(load_into_each):
     assert (len(load_into_each.histories), '--source "north"' in report.cautions()[0]) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("people", "told"),
+    [
+        ("Patient ID,Sex\n0042,F", True),
+        ("Patient ID,MRN,Sex\nZ1,0042,F", True),
+        ("Patient ID,MRN,Sex\n0042,900,F", True),
+        ("Patient ID,MRN,Sex\n0420,900,F", False),
+        ("Patient ID,MRN,Sex\n42,900,F\n43,0042,M", False),
+    ],
+)
+def test_ids_that_differ_in_leading_zeros_stay_apart_with_a_caution(load_into_each, people, told):
+    labs = "Patient ID,Date,Test,Value\n42,2024-01-01,Sodium,140"
+    report = load_into_each({"people.csv": people, "labs.csv": labs})
+    assert (len(load_into_each.histories), "leading zeros" in str(report.cautions())) == (2, told)
+
+
 def test_a_shared_name_is_no_proof_of_shared_patients(load_into_each):
     load_into_each(ONE, "north/export")
     with pytest.raises(ChronotaleError, match="--source"):
