@@ -27,8 +27,16 @@ _ROWS_A_CHUNK = 250_000
 _TABLE = "data"
 _ASKS_SEX = ("GENDER", "SEX")
 _SEXES = {"F": "female", "FEMALE": "female", "M": "male", "MALE": "male", "OTHER": "other"}
+_BARE = ("ADMISSION", "DISCHARGE")
 _EDGES = {
-    code: (kind, bool(side)) for kind, pair in meds_rows.STAYS.items() for side, code in enumerate(pair)
+    code: (kind, bool(side))
+    for kind, pair in (
+        *meds_rows.STAYS.items(),
+        (EncounterKind.INPATIENT.value, _BARE),
+        (EncounterKind.INPATIENT.value, ("INPATIENT_ADMISSION", "INPATIENT_DISCHARGE")),
+        (EncounterKind.EMERGENCY.value, ("ED_ADMISSION", "ED_DISCHARGE")),
+    )
+    for side, code in enumerate(pair)
 }
 _KINDS = {
     "LAB": EventKind.TEST,
@@ -183,16 +191,18 @@ def _with_stays(batch: RecordBatch) -> RecordBatch:
     """An admission's code and the next discharge's bound a stay. Their rows are events too."""
     edges = pl.DataFrame(
         [
-            (code, *_EDGES[head])
+            (code, *_EDGES[head], head in _BARE)
             for code in batch.events["code"].unique().drop_nulls()
             if (head := code.partition("//")[0].upper()) in _EDGES
         ],
-        {"code": pl.String, "stay": pl.String, "ends": pl.Boolean},
+        {"code": pl.String, "stay": pl.String, "ends": pl.Boolean, "bare": pl.Boolean},
         orient="row",
     )
     if edges.is_empty():
         return batch
     rows = batch.events.join(edges, "code").filter(col("time").is_not_null(), col("system") == MEDS)
+    # Beside a code that names the hospital, a bare one may be a ward's.
+    rows = rows.filter(~col("bare") | col("bare").all().over("patient_id", "stay", "ends"))
     rows = rows.sort("time", "row").unique(
         ["patient_id", "stay", "time", "ends"], keep="first", maintain_order=True
     )

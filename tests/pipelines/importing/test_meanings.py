@@ -4,6 +4,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
+from fhir.resources import get_fhir_model_class
 
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import find_patient
@@ -312,7 +313,34 @@ def test_an_omop_observation_about_its_value(load, concept, row, expected):
     assert [(event.code.description, event.kind, event.assertion) for event in load.events] == [expected]
 
 
-def test_meds_stays(load, tmp_path):
+def meds(load, rows):
+    columns = {"subject_id": pl.Int64, "time": pl.Datetime, "code": pl.String, "numeric_value": pl.Float32}
+    pl.DataFrame(rows, columns, orient="row").write_parquet(file := load.folder / "m.parquet")
+    load(file)
+
+
+@pytest.mark.parametrize(
+    ("codes", "stays"),
+    [
+        (
+            "ADMISSION DISCHARGE ADMISSION//CARDIAC DISCHARGE//HOME",
+            [("inpatient", 1, 2), ("inpatient", 3, 4)],
+        ),
+        ("HOSPITAL_ADMISSION ADMISSION//WARD DISCHARGE//WARD HOSPITAL_DISCHARGE", [("inpatient", 1, 4)]),
+        (
+            "ED_ADMISSION ED_DISCHARGE INPATIENT_ADMISSION DISCHARGE",
+            [("emergency", 1, 2), ("inpatient", 3, 4)],
+        ),
+    ],
+)
+def test_other_meds_codes_for_stays(load, codes, stays):
+    meds(load, [(1, datetime(2024, 1, day, 8), code, None) for day, code in enumerate(codes.split(), 1)])
+    assert [
+        (each.kind, each.start.start.day, each.end.start.day) for each in load.histories[0].encounters
+    ] == stays
+
+
+def test_meds_stays(load):
     codes = "ED_REGISTRATION ED_OUT HOSPITAL_ADMISSION//URGENT ICU_ADMISSION ICU_DISCHARGE "
     codes += "HOSPITAL_DISCHARGE//DIED"
     rows = [(1, datetime(2024, 1, day, 8), code, None) for day, code in enumerate(codes.split(), 1)]
@@ -320,12 +348,8 @@ def test_meds_stays(load, tmp_path):
         (2, datetime(2024, 1, 1, 8), "HOSPITAL_ADMISSION", None),
         (3, datetime(2024, 1, 1, 8), "ICU_ADMISSION", None),
     ]
-    columns = ["subject_id", "time", "code", "numeric_value"]
-    pl.DataFrame(rows, columns, orient="row").cast({"numeric_value": pl.Float32}).write_parquet(
-        tmp_path / "m.parquet"
-    )
     for _ in range(2):
-        load(tmp_path / "m.parquet")
+        meds(load, rows)
     first, second, third = (each.encounters for each in load.histories)
     assert [(stay.kind, stay.start.start.day, stay.end.start.day, stay.ended_in_death) for stay in first] == [
         ("emergency", 1, 2, False),
@@ -371,8 +395,9 @@ def test_a_visit_with_a_shortened_class_is_not_named_for_its_comorbidity(load):
 
 
 def test_a_rejected_resource_is_given_back_as_it_was_written(load):
-    fhir(load, sodium(140, time="soon"))
+    fhir(load, sodium(140, time="soon"), resource("Procedure", code=CPR, occurrenceDateTime="soon"))
     assert "Patient/p" in (rejected := load.rejects.read_text("utf-8")) and "#target" not in rejected
+    assert "occurrenceDateTime" in rejected and "performed" not in rejected
 
 
 def test_refills_lengthen_an_omop_supply(load):
@@ -403,3 +428,105 @@ def test_an_omop_allergy_that_is_answered_with_no_is_negated(load):
     }
     load(tables)
     assert [each.assertion for each in load.events] == ["negated"]
+
+
+def r5(kind, id="r", **fields):
+    given = resource(kind, id) | fields
+    if kind == "AllergyIntolerance":
+        given["patient"] = given.pop("subject")
+    get_fhir_model_class(kind).model_validate(given)
+    return given
+
+
+WARFARIN, DAY = {"concept": {"text": "warfarin"}}, "2023-02-01"
+
+
+def taken(adherence, status="recorded"):
+    said = {"code": coded(adherence)}
+    return r5("MedicationStatement", status=status, medication=WARFARIN, dateAsserted=DAY, adherence=said)
+
+
+def test_r5_events(load):
+    order = {"intent": "order", "authoredOn": DAY}
+    mixture = {"resourceType": "Medication", "id": "m", "ingredient": [{"item": WARFARIN}]}
+    cases = [
+        (r5("MedicationRequest", status="ended", medication=WARFARIN, **order), "status", "stopped"),
+        (
+            r5(
+                "MedicationRequest",
+                status="active",
+                medication={"reference": to("#m")},
+                contained=[mixture],
+                **order,
+            ),
+            "code",
+            "warfarin",
+        ),
+        (taken("taking-as-directed"), "status", "active"),
+        (taken("not-taking"), "assertion", "negated"),
+        (taken("taking", "draft"), "assertion", "planned"),
+        (
+            r5("MedicationAdministration", status="completed", medication=WARFARIN, occurenceDateTime=DAY),
+            "time",
+            DAY,
+        ),
+        (r5("Procedure", status="completed", code=CPR, occurrenceDateTime=DAY), "time", DAY),
+        (
+            r5("ServiceRequest", status="active", code={"concept": DNR}, **order),
+            "text",
+            "Not for resuscitation",
+        ),
+        (
+            r5(
+                "AllergyIntolerance",
+                code=PENICILLIN,
+                reaction=[{"manifestation": [{"concept": {"text": "Hives"}}]}],
+            ),
+            "text",
+            "Hives",
+        ),
+    ]
+    given = [each | {"id": str(number)} for number, (each, _, _) in enumerate(cases)]
+    whose = [{"patient" if "patient" in each else "subject": to(f"Patient/{each['id']}")} for each in given]
+    withdrawn = taken("taking", "entered-in-error")
+    load({"export.ndjson": ndjson(withdrawn, *(each | own for each, own in zip(given, whose, strict=True)))})
+    events = {each.patient.id: each.events for each in load.histories}
+    for number, (_, field, expected) in enumerate(cases):
+        assert expected in str(getattr(events[str(number)][0], field)), number
+    assert not events["p"]
+
+
+def test_an_r5_consent_with_exceptions_is_not_guessed_at(load):
+    report = fhir(load, r5("Consent", status="active", decision="deny", provision=[{"code": [CPR]}]))
+    assert (report.rejected.total(), load.events) == (1, [])
+
+
+def test_an_r5_stay_and_its_notes(load):
+    stay = r5(
+        "Encounter",
+        "e",
+        status="completed",
+        actualPeriod={"start": DAY, "end": "2023-02-05"},
+        admission={"dischargeDisposition": coded("exp")},
+        diagnosis=[
+            {"condition": [{"concept": {"text": "Fever"}}], "use": [coded("working")]},
+            {"condition": [{"reference": to("Condition/c")}], "use": [coded("final")]},
+        ],
+        **{
+            "class": [
+                {"text": "Ward 4"},
+                coded("IMP", system="http://terminology.hl7.org/CodeSystem/v3-ActCode"),
+            ]
+        },
+    )
+    replaces = [{"code": coded("replaces"), "target": to("DocumentReference/old")}]
+    final = document("Final", status="current", context=[to("Encounter/e")], relatesTo=replaces)
+    fhir(load, stay, condition("Sepsis"), document("Draft", "old"), r5("DocumentReference", **final))
+    (found,) = load.histories[0].encounters
+    assert (found.kind, str(found.end), found.description, found.ended_in_death) == (
+        "inpatient",
+        "2023-02-05",
+        "Sepsis",
+        True,
+    )
+    assert [(note.text, note.encounter_id) for note in load.notes] == [("Final", "e")]

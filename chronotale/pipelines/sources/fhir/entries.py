@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from chronotale.core.errors import ChronotaleError
 from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.formats.notes import NOT_UTF8
+from chronotale.pipelines.sources.fhir.r5 import as_r4
 from chronotale.pipelines.sources.files import File
 from chronotale.pipelines.sources.sheets import TABLE_SUFFIXES
 
@@ -31,6 +32,7 @@ class BundleEntry(NamedTuple):
     row: int  # the line of NDJSON, or the position in a bundle
     resource: Json
     fault: str | None = None
+    written: Json | None = None  # before it was given its R4 form
 
     @property
     def type(self) -> str:
@@ -62,12 +64,13 @@ def _groups(file: File) -> Iterator[tuple[list[BundleEntry], dict[str, Json]]]:
         if isinstance(document, str):
             yield [BundleEntry(str(file), line or 1, {}, document)], {}
             continue
-        found = list(_resources(document, None, file, 0))
-        near = {address: each for url, each in found for address in _addresses(each, url)}
-        yield (
-            [BundleEntry(str(file), line or position, each) for position, (_, each) in enumerate(found, 1)],
-            near,
-        )
+        entries = []
+        near: dict[str, Json] = {}
+        for position, (url, written) in enumerate(_resources(document, None, file, 0), 1):
+            resource = as_r4(written)
+            entries.append(BundleEntry(str(file), line or position, resource, written=written))
+            near |= dict.fromkeys(_addresses(resource, url), resource)
+        yield entries, near
 
 
 def _documents(file: File) -> Iterator[tuple[int | None, Any]]:

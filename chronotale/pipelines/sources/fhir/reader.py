@@ -86,7 +86,7 @@ def _reject(entry: BundleEntry, reason: str) -> Reject:
         entry.file,
         entry.row,
         reason,
-        json.dumps(_as_written(entry.resource)) if entry.resource else None,
+        json.dumps(_as_written(entry.written)) if entry.written else None,
     )
 
 

@@ -65,7 +65,7 @@ _CLASS_WORDS = {
         "tele",
     ),
 }
-_FINAL_DIAGNOSES = {"DD", "billing"}
+_FINAL_DIAGNOSES = {"DD", "billing", "final"}
 _ANY_ALLERGEN = {"416098002", "419199007", "414285001", "420134006", "418038007", "419511003", "609328004"}
 _ALLERGY_LISTS = {"48765-2", "52472-8", "allergies"}
 _OVER = {"resolved", "inactive", "remission"}
@@ -379,7 +379,7 @@ def _document(resource: Json) -> FieldRecords:
         encounter_id=stay,
         note_time=resource.get("date")
         or first(attachments).get("creation")
-        or context.get("period", {}).get("start"),
+        or (context.get("period") or resource.get("period", {})).get("start"),
     )
     for relation in resource.get("relatesTo", []):
         replaced = target_id(relation.get("target"))
