@@ -17,7 +17,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note
 from chronotale.core.times import Settings
-from chronotale.db.corrections import add_correction, corrected_notes
+from chronotale.db.corrections import add_correction
 from chronotale.db.loading import load_records
 from chronotale.db.models import load_model
 from chronotale.db.notes import patient_notes
@@ -29,6 +29,7 @@ from chronotale.pipelines.admin.backup import restore
 from chronotale.pipelines.demo.simulate import simulated_patients
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import tagged_notes
+from tests.corrections import corrected_notes
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from chronotale.app import controls, wording
+from chronotale.app import clinical_names, controls, wording
 from chronotale.app.chart.reports import calibration_figure, map_figure, time_weight_figure
 from chronotale.app.chart.style import Spec
 from chronotale.app.chart.widget import show_figure
@@ -124,7 +124,8 @@ def _own_scores(task: TaskReport, scores: Scores) -> Scores | None:
 def _causes(task: TaskReport) -> None:
     if task.causes:
         rows = (
-            [wording.brief(each.description), f"×{each.ratio:.1f}", each.counts_for] for each in task.causes
+            [clinical_names.brief(each.description), f"×{each.ratio:.1f}", each.counts_for]
+            for each in task.causes
         )
         about = "The ratio is of the hazard just after the event, in a record that holds nothing else."
         show(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from chronotale.app import controls, query_params, wording
+from chronotale.app import clinical_names, controls, query_params, wording
 from chronotale.app.chart.reports import fading_figure
 from chronotale.app.chart.widget import show_figure
 from chronotale.app.markup import notice, show, table, tag
@@ -67,7 +67,7 @@ def _causes(found: list["Recovered"]) -> None:
 
     rows = [
         [
-            wording.brief(each.cause.code.description),
+            clinical_names.brief(each.cause.code.description),
             f"×{each.planted_ratio:.1f}",
             f"×{each.recovered_ratio:.1f}",
             cause_sentence(each),
@@ -89,7 +89,7 @@ def _causes(found: list["Recovered"]) -> None:
         for each in sorted(
             found, key=lambda each: (math.isinf(each.cause.half_life_days), -each.cause.ratio)
         )[:1]:
-            show(tag("p", wording.brief(each.cause.code.description), class_="small"))
+            show(tag("p", clinical_names.brief(each.cause.code.description), class_="small"))
             show_figure(fading_figure(LAGS_DAYS, each.planted, each.recovered), "fading")
 
 

@@ -1,7 +1,7 @@
 """The append-only log of corrections. Undoing one adds a row that retracts it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -11,18 +11,16 @@ from chronotale.core.access import Role
 from chronotale.core.corrections import Correction, Field, moved_to
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
-from chronotale.core.records import Note
 from chronotale.db.audit import Action, record_within
 from chronotale.db.layers import SHARED_LAYER, check_writable, is_visible, role_for
 from chronotale.db.noted_events import queue_patients
-from chronotale.db.notes import StoredNote, is_current, select_notes
+from chronotale.db.notes import StoredNote, is_current
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.mentions import corrections
 from chronotale.db.tables.records import notes
 
 _UNDO = "undo"  # a field whose `after` is the key of the row that it retracts
-_NOTES_A_QUERY = 200
 
 # Joins a note to each of its versions, itself among them.
 _version = notes.alias("version")
@@ -143,15 +141,3 @@ def corrected_keys(store: Store) -> Sequence[int]:
     query = sa.select(notes.c.key).select_from(_log).where(is_current, corrections.c.layer == SHARED_LAYER)
     with store.reading() as connection:
         return connection.scalars(query.distinct().order_by(notes.c.key)).all()
-
-
-def corrected_notes(store: Store) -> Iterator[tuple[Note, list[Correction]]]:
-    """Every current note that people have corrected, with the corrections in force."""
-    keys = corrected_keys(store)
-    for first in range(0, len(keys), _NOTES_A_QUERY):
-        with store.reading() as connection:
-            batch = select_notes(connection, notes.c.key.in_(keys[first : first + _NOTES_A_QUERY]))
-        logs = corrections_of(store, batch)
-        for stored in batch:
-            if standing := in_force(logs.get(stored.key, ())):
-                yield stored.note, standing

@@ -29,7 +29,7 @@ def hidden_notes(store: Store) -> sa.Select[int]:
     if not store.is_reader:
         return query.where(sa.false())
 
-    def is_signed_in(layer: str) -> sa.Exists:
+    def is_signed_off(layer: str) -> sa.Exists:
         return sa.exists().where(signed.c.note_key == here.c.note_key, signed.c.layer == layer)
 
     def worked_in(table: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -40,8 +40,8 @@ def hidden_notes(store: Store) -> sa.Select[int]:
         signed.c.note_key == here.c.note_key, signed.c.layer.startswith(BLIND)
     )
     has_begun = worked_in(corrections.alias()) | worked_in(sign_offs.alias())
-    hidden = ~is_signed_in(BLIND + store.user) & (has_begun | (readers.scalar_subquery() < 2))
-    return query.where(hidden if store.role >= Role.ADMIN else hidden | ~is_signed_in(SHARED_LAYER))
+    hidden = ~is_signed_off(BLIND + store.user) & (has_begun | (readers.scalar_subquery() < 2))
+    return query.where(hidden if store.role >= Role.ADMIN else hidden | ~is_signed_off(SHARED_LAYER))
 
 
 def is_visible(

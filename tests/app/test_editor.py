@@ -226,14 +226,14 @@ def test_an_adjudicator_is_warned_of_differences_where_no_reading_is_taken(page,
     assert is_signed(store, 13)
 
 
-def test_like_phrases_are_counted_and_a_double_click_corrects_them_once(page, annotate, store):
+def test_similar_phrases_are_counted_and_a_double_click_corrects_them_once(page, annotate, store):
     annotate(14)
     page.keyboard.type("kfm")
-    rows = page.locator(".like label")
+    rows = page.locator(".similar label")
     expect(rows.first).to_have_text("… Seen 14 days ago. Seen 15 days ago. Seen 16 days ago.")
-    for tick in page.locator(".like input").all()[:-1]:
+    for tick in page.locator(".similar input").all()[:-1]:
         tick.uncheck()
     button(page, f"Correct the ticked phrases: 1 of {rows.count()}").dblclick()
     settle(page)
-    expect(page.locator(".like")).to_have_text("Corrected 1 phrase.")
+    expect(page.locator(".similar")).to_have_text("Corrected 1 phrase.")
     assert stored(store, 20) == [("16 days ago", "time_type", "SET")]

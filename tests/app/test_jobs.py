@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from chronotale.core.intervals import Moment
 from chronotale.core.records import Note, NoteDates, Patient
 from chronotale.core.times import Settings
-from chronotale.db.corrections import corrected_notes
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
 from tests.app.browsing import button, drag_over, give_name, point_at, settle
+from tests.corrections import corrected_notes
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
 

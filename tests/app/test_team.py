@@ -167,12 +167,12 @@ def test_work_goes_on_after_the_database_was_down(sign_in, site, store):
     assert corrected(store, 4) == [(ANNOTATOR, "DURATION")]
 
 
-def test_a_correction_goes_to_the_like_phrases_that_are_ticked(sign_in, store):
+def test_a_correction_goes_to_the_similar_phrases_that_are_ticked(sign_in, store):
     page = sign_in(ANNOTATOR, "page=annotate&note=7")
     choose_the_phrase(page)
     page.keyboard.type("dm")
-    expect(page.locator(".like label")).to_have_text(["Worse last night."] * 2)
-    page.locator(".like input").first.uncheck()
+    expect(page.locator(".similar label")).to_have_text(["Worse last night."] * 2)
+    page.locator(".similar input").first.uncheck()
     assert corrected(store, 8) == corrected(store, 9) == []
     button(page, "Correct the ticked").click()
     expect(page.get_by_text("Corrected 1 phrase.")).to_be_visible()

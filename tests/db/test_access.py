@@ -19,7 +19,8 @@ from chronotale.db.tables import metadata
 from chronotale.pipelines.admin.backup import restore
 from chronotale.pipelines.export.timeline import export_timeline
 from chronotale.pipelines.formats import Document, TimeAnnotation
-from chronotale.pipelines.notes.layers import agreements, import_layer
+from chronotale.pipelines.notes.agreement import agreements
+from chronotale.pipelines.notes.layers import import_layer
 from chronotale.pipelines.notes.timeline import tagged_notes
 
 CHANGE = Correction(Span(0, 4), Field.TIME_SPAN, None, "DATE")

@@ -16,8 +16,8 @@ from chronotale.db.loading import load_records
 from chronotale.db.notes import notes_by_key
 from chronotale.db.patients import all_patients
 from chronotale.db.review import all_batches, make_batch, not_gold, sign_off, sign_offs_of, signed_layers
+from chronotale.pipelines.notes.agreement import agreements
 from chronotale.pipelines.notes.extract import extract
-from chronotale.pipelines.notes.layers import agreements
 from chronotale.pipelines.notes.timeline import patient_timeline, tagged_notes
 
 

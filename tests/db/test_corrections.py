@@ -5,10 +5,11 @@ import pytest
 from chronotale.core.corrections import Correction, Field
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note, Patient
-from chronotale.db.corrections import StaleCorrectionError, add_correction, corrected_notes, corrections_of
+from chronotale.db.corrections import StaleCorrectionError, add_correction, corrections_of
 from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
 from chronotale.db.patients import find_patient
+from tests.corrections import corrected_notes
 
 TEXT = "Cough for two weeks. Review in six months."
 

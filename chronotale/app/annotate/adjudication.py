@@ -4,7 +4,7 @@ from chronotale.app import wording
 from chronotale.app.annotate.note_page import signed_data, signing, this_note
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import show, tag
-from chronotale.app.notes import like_answers, note_answers
+from chronotale.app.notes import note_answers, similar_answers
 from chronotale.app.notes.commands import writing
 from chronotale.app.notes.data import DATE_NAMES
 from chronotale.app.viewing import record_view
@@ -16,7 +16,7 @@ from chronotale.db.corrections import add_correction
 from chronotale.db.layers import BLIND, SHARED_LAYER
 from chronotale.db.notes import StoredNote
 from chronotale.db.store import Store
-from chronotale.pipelines.notes.layers import differences
+from chronotale.pipelines.notes.agreement import differences
 from chronotale.pipelines.notes.timeline import TaggedNote
 
 
@@ -51,7 +51,7 @@ def adjudication(store: Store, stored: StoredNote) -> None:
     channel(
         {
             **note_answers(note_of, _data),
-            **like_answers(note_of),
+            **similar_answers(note_of),
             **signing(note_of, lambda _: None),
             **taking,
         }

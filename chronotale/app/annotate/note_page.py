@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from chronotale.app import query_params, wording
 from chronotale.app.browser import Answers, Request, channel, mount
 from chronotale.app.markup import badge, progress, show, tag
-from chronotale.app.notes import like_answers, note_answers, note_data
+from chronotale.app.notes import note_answers, note_data, similar_answers
 from chronotale.app.notes.commands import NoteOf, writing
 from chronotale.app.viewing import record_view
 from chronotale.core.errors import ChronotaleError
@@ -39,7 +39,7 @@ def note_page(store: Store, stored: StoredNote, batch: WorkBatch | None) -> None
             return next((key for key in (*batch.notes[at + 1 :], *batch.notes[:at]) if key not in done), None)
         return next((key for key, _ in least_sure(store, 1)), None)
 
-    channel({**note_answers(note_of, signed_data), **like_answers(note_of), **signing(note_of, following)})
+    channel({**note_answers(note_of, signed_data), **similar_answers(note_of), **signing(note_of, following)})
     mount("annotate/page.js", signed_data(store, note))
 
 

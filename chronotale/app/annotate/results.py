@@ -20,7 +20,8 @@ from chronotale.db.store import Store
 from chronotale.pipelines.admin.background import Work
 from chronotale.pipelines.export.gold import export_zipped_gold, left_out_in_words
 from chronotale.pipelines.formats import read_corpus
-from chronotale.pipelines.notes.layers import agreements, import_layer
+from chronotale.pipelines.notes.agreement import agreements
+from chronotale.pipelines.notes.layers import import_layer
 
 _LISTED = 10
 _OUTCOME = "layer imported"

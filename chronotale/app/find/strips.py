@@ -6,7 +6,7 @@ from math import ceil, floor
 
 from markupsafe import Markup
 
-from chronotale.app import query_params, wording
+from chronotale.app import clinical_names, query_params, wording
 from chronotale.app.markup import badge, table, tag
 from chronotale.app.timeline.axis import DAY, shifted
 from chronotale.app.timeline.series import digest
@@ -82,11 +82,11 @@ def _line(match: Match, number: int, step: Occurrence, share: Callable[[float], 
 
 def _in_words(number: int, step: Occurrence) -> Markup:
     when = wording.stretch(step.earliest, step.latest)
-    sentence = wording.shortened(sentence_of(step), 160)
+    sentence = clinical_names.shortened(sentence_of(step), 160)
     quoted = tag("i", f" “{sentence}”") if sentence else None
     return tag(
         "p",
-        f"{number}. {wording.shortened(wording.brief(step.label), 60)}, ",
+        f"{number}. {clinical_names.shortened(clinical_names.brief(step.label), 60)}, ",
         tag("span", when, class_="quiet"),
         quoted,
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from chronotale.app.clinical_names import shortened
 from chronotale.app.markup import show, tag
-from chronotale.app.wording import shortened
 from chronotale.pipelines.admin.upload_preview import Column, Part, Preview
 from chronotale.pipelines.sources.plans import NOT_READ, RESULTS, Hints
 

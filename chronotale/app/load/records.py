@@ -6,8 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from chronotale.app.clinical_names import shortened
 from chronotale.app.markup import table, tag
-from chronotale.app.wording import moment, shortened, words
+from chronotale.app.wording import moment, words
 from chronotale.core.concepts.systems import LOCAL
 from chronotale.core.intervals import Moment, Precision
 from chronotale.db.loading.batches import RecordBatch

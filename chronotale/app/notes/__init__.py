@@ -5,6 +5,6 @@ A tagged note goes out as data, and explicit commands come back. Read `data.py`,
 
 from chronotale.app.notes.commands import note_answers
 from chronotale.app.notes.data import note_data
-from chronotale.app.notes.like_phrases import like_answers
+from chronotale.app.notes.similar_phrases import similar_answers
 
-__all__ = ["like_answers", "note_answers", "note_data"]
+__all__ = ["note_answers", "note_data", "similar_answers"]

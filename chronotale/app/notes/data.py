@@ -1,6 +1,6 @@
 """A note with its mentions, how each was read, and its corrections."""
 
-from chronotale.app import identity, wording
+from chronotale.app import clinical_names, identity, wording
 from chronotale.app.browser import seconds
 from chronotale.core.access import Role
 from chronotale.core.concepts.concept import domain_of
@@ -85,7 +85,7 @@ def _mention(mention: Mention, own: dict[str, str | None]) -> dict[str, object]:
 
 
 def _words(text: str, span: Span) -> str:
-    return wording.shortened(text[span.start : span.end], 50)
+    return clinical_names.shortened(text[span.start : span.end], 50)
 
 
 def change_in_words(text: str, change: Correction) -> str:

@@ -5,7 +5,7 @@ from hashlib import blake2s
 
 from markupsafe import Markup
 
-from chronotale.app import query_params, wording
+from chronotale.app import clinical_names, query_params, wording
 from chronotale.app.markup import badge, tag
 from chronotale.core.intervals import Interval
 from chronotale.core.summary.entries import Drug, DrugState, DrugStep, Due, Entry, Problem, Stay
@@ -23,7 +23,11 @@ def entry_id(list_name: str, entry: Entry) -> str:
 
 def name(entry: Entry) -> str:
     is_coded = any(evidence.coded for evidence in entry.evidence) and not isinstance(entry, Drug)
-    return wording.plain_name(entry.label, entry.concept) if is_coded else wording.sentence_case(entry.label)
+    return (
+        clinical_names.plain_name(entry.label, entry.concept)
+        if is_coded
+        else wording.sentence_case(entry.label)
+    )
 
 
 def link(list_name: str, entry: Entry, letters: int = 200) -> Markup:
@@ -33,7 +37,7 @@ def link(list_name: str, entry: Entry, letters: int = 200) -> Markup:
         attributes["href"] = query_params.changed(view="summary", entry=entry_id(list_name, entry))
     return tag(
         "a",
-        wording.shortened(name(entry), letters),
+        clinical_names.shortened(name(entry), letters),
         " ✓" if entry.basis is Basis.CONFIRMED else None,
         tag("b", " ⚠", class_="alert") if entry.flags else None,
         **attributes,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from math import log
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.app.browser import Request, seconds
 from chronotale.app.models_page import loaded_model
 from chronotale.app.patient.opening import OpenPatient
@@ -55,7 +55,7 @@ def explanation(store: Store, patient: OpenPatient, request: Request) -> dict[st
         "reasons": [
             {
                 "event": each.event_type.key,
-                "name": wording.brief(each.event_type.description),
+                "name": clinical_names.brief(each.event_type.description),
                 "timing": _timing([events[index] for index in each.events], time)
                 + lasting.get(each.event_type.key, ""),
                 "effect": float(each.effect[horizon]),
@@ -82,7 +82,7 @@ def _edit(asked: Request, known: Sequence[EventType], time: datetime) -> Edit:
 
 
 def _named(event_types: Sequence[EventType]) -> list[tuple[str, str]]:
-    return [(each.key, wording.brief(each.description)) for each in event_types]
+    return [(each.key, clinical_names.brief(each.description)) for each in event_types]
 
 
 def _timing(events: Sequence[CodedEvent], time: datetime) -> str:
@@ -92,7 +92,7 @@ def _timing(events: Sequence[CodedEvent], time: datetime) -> str:
 
 
 def _together(events: Sequence[CodedEvent], days_apart: float) -> str:
-    first, second = (wording.brief(event.code.description) for event in events)
+    first, second = (clinical_names.brief(event.code.description) for event in events)
     return f"{first} and {second}, {wording.length(timedelta(abs(days_apart)))} apart"
 
 

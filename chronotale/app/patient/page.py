@@ -9,7 +9,7 @@ from markupsafe import Markup
 from chronotale.app import controls, query_params
 from chronotale.app.browser import Request, channel, mount
 from chronotale.app.markup import notice, show
-from chronotale.app.notes import like_answers, note_answers
+from chronotale.app.notes import note_answers, similar_answers
 from chronotale.app.patient.first_screen import (
     FirstScreen,
     is_first_view,
@@ -79,7 +79,7 @@ def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen:
     def keep(store: Store, _: Request) -> None:
         store_first_screen(store, patient.stored(store), partial(OpenPatient(patient.key).view, store))
 
-    of_notes = {**note_answers(patient.note), **like_answers(patient.note)}
+    of_notes = {**note_answers(patient.note), **similar_answers(patient.note)}
     answers = {**timeline_answers(patient.view), **of_notes, "explain": explain, "keep": keep}
     channel(answers, above_the_timeline)
     if screen:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.app.markup import facts, tag
 from chronotale.app.patient import entries
 from chronotale.app.patient.header import about, not_shown, safety_line
@@ -70,7 +70,7 @@ def _list(
     lines = [
         tag(
             "li",
-            tag("span", wording.shortened(entries.name(each), 90), class_=each.basis),
+            tag("span", clinical_names.shortened(entries.name(each), 90), class_=each.basis),
             tag("small", f" {words}") if (words := remark(each)) else None,
             *(tag("b", f" ⚠ {flag}") for flag in each.flags),
         )
@@ -88,7 +88,7 @@ def _timeline(view: View) -> Markup:
     told = [row for row in view.opening_rows(CALENDAR) if not (row.is_plotted or row.is_a_stay)]
     shown = [row for row in (*_stays(view), *told) if _stretches(row, window)]
     rows = [
-        tag("span", wording.shortened(row.name, 40))
+        tag("span", clinical_names.shortened(row.name, 40))
         + tag(
             "div",
             *(tag("i", style=f"left: {at:.1%}; width: {wide:.1%}") for at, wide in _stretches(row, window)),

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.app.timeline.axis import DAY, Axis
 from chronotale.core.records import DrugStatus
 from chronotale.core.summary.drug_spans import drug_spans
@@ -85,7 +85,7 @@ def _bars(drug: Drug) -> Iterator[Mark]:
 
 
 def _marks(item: Item, axis: Axis) -> Iterator[Mark]:
-    label = wording.brief(item.label) if item.coded else wording.sentence_case(item.label)
+    label = clinical_names.brief(item.label) if item.coded else wording.sentence_case(item.label)
     caption = (item.coded[0].text or "") if item.status and item.coded else ""
     if caption.startswith("0 "):  # how a pharmacy writes a sliding scale
         caption = ""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.app.browser import seconds
 from chronotale.app.timeline.axis import DAY, Axis
 from chronotale.app.timeline.marks import Look, Mark, Shape, marks_of
@@ -53,7 +53,7 @@ class Row:
             "id": self.id,
             "lane": self.lane,
             "name": self.name,
-            "label": wording.shortened(self.name),
+            "label": clinical_names.shortened(self.name),
             "unit": self.unit,
             "sensitive": self.sensitive,
             "isAStay": self.is_a_stay,

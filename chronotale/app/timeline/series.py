@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from hashlib import blake2s
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.core.concepts.abbreviations import chosen_sense
 from chronotale.core.concepts.concept import Domain
 from chronotale.core.concepts.linking import senses
@@ -71,13 +71,16 @@ class Series:
             return (
                 "Visits"
                 if stay.kind is EncounterKind.OUTPATIENT
-                else wording.plain_name(coded[-1].label, diagnosis)
+                else clinical_names.plain_name(coded[-1].label, diagnosis)
             )
         names = {
-            wording.plain_name(name, concept) for name in {name_of(item.coded[-1].code) for item in coded}
+            clinical_names.plain_name(name, concept)
+            for name in {name_of(item.coded[-1].code) for item in coded}
         }
         # No one of several names may stand for the others.
-        return wording.brief(concept.name) if concept and len(names) > 1 else min(sorted(names), key=len)
+        return (
+            clinical_names.brief(concept.name) if concept and len(names) > 1 else min(sorted(names), key=len)
+        )
 
     @property
     def is_a_stay(self) -> bool:
@@ -109,7 +112,7 @@ def _ids_by_words(series: Series) -> set[str]:
 
 def _id_by_words(item: Item) -> str:
     if item.stay:
-        return digest((item.kind, (item.stay.kind, wording.brief(item.label))))
+        return digest((item.kind, (item.stay.kind, clinical_names.brief(item.label))))
     said = item_concept(item)
     words = tuple(sorted((said.concept.name if said.concept else said.key).lower().split()))
     return digest((item.kind, (words, *said.identity[1:])))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from chronotale.app import wording
+from chronotale.app import clinical_names, wording
 from chronotale.app.timeline.axis import DAY, shifted
 from chronotale.app.timeline.marks import Shape
 from chronotale.app.timeline.rows import Row
@@ -67,4 +67,4 @@ def _stays(rows: Sequence[Row]) -> Iterator[tuple[str, Interval]]:
         if not item.stay or item.stay.kind is EncounterKind.INPATIENT
     ]
     for start, end, name in sorted(stays, reverse=True)[:_STAYS_OFFERED]:
-        yield f"{wording.day(start)}: {wording.shortened(name, 60)}", _padded(start, end)
+        yield f"{wording.day(start)}: {clinical_names.shortened(name, 60)}", _padded(start, end)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from chronotale.core.summary.entries import Drug, DrugState, DrugStep, Stay
 
 _WRITTEN_UP = timedelta(days=2)  # a discharge summary may be signed this long after the stay
-_TAKEN = ("listed", "started", "resumed", "changed")
 
 
 def last_discharge(stays: Sequence[Stay]) -> Stay | None:
@@ -21,19 +20,15 @@ def changes_at(stay: Stay, drugs: Iterable[Drug]) -> list[tuple[Drug, DrugStep]]
     found = []
     for drug in drugs:
         steps = [step for step in drug.history if step.evidence.time < end]
-        during = [step for step in steps if _time(step) >= start and step.action != "listed"]
+        during = [step for step in steps if step.time >= start and step.action != "listed"]
         if not during or drug.status is DrugState.INPATIENT:
             continue
         before, last = [step for step in steps if step not in during], during[-1]
-        was_taken = before[-1].action in _TAKEN if before else during[0].action not in ("started", "given")
+        was_taken = before[-1].leaves_it_taken if before else during[0].action not in ("started", "given")
         if last.action in ("stopped", "held") and was_taken:
             found.append((drug, last))
-        elif last.action in _TAKEN and not was_taken:
+        elif last.leaves_it_taken and not was_taken:
             found.append((drug, replace(last, action="started")))
         elif last.action == "changed":
             found.append((drug, last))
     return sorted(found, key=lambda change: change[1].action, reverse=True)
-
-
-def _time(step: DrugStep) -> datetime:
-    return step.when.start if step.when else step.evidence.time

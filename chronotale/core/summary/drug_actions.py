@@ -24,7 +24,7 @@ class Action(Enum):
     TAKEN_BEFORE = auto()  # with no word on whether it still is
 
 
-class Step(IntEnum):
+class NotePart(IntEnum):
     """The order of a note's parts in time, whatever their order on the page."""
 
     LIST = 0
@@ -34,7 +34,7 @@ class Step(IntEnum):
     DISCHARGE = 4
 
 
-def action_on(note: SegmentedNote, mention: EventMention, section: Section, step: Step) -> Action | None:
+def action_on(note: SegmentedNote, mention: EventMention, section: Section, part: NotePart) -> Action | None:
     before, clause = note.before(mention), drug_clause(note, mention)
     around, assertion, change = before + note.quote(clause), mention.assertion, mention.change
     is_an_order = assertion in (Assertion.PRESENT, Assertion.PLANNED, Assertion.NEGATED)
@@ -69,23 +69,23 @@ def action_on(note: SegmentedNote, mention: EventMention, section: Section, step
         return None
     if is_listed and cue("drugs.used_to").search(note.before(note.first_of_its_list(mention))):
         return Action.STOPPED
-    if is_listed and step is Step.LIST and _is_one_injection(note, mention, clause):
+    if is_listed and part is NotePart.LIST and _is_one_injection(note, mention, clause):
         return Action.GIVEN
-    if is_listed and step is not Step.CARE:
-        if step is Step.LIST:
+    if is_listed and part is not NotePart.CARE:
+        if part is NotePart.LIST:
             return Action.LISTED
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED
     is_for_home = goes_home(note, mention)
     is_once = cue("drugs.once").search(around) or cue("drugs.given").match(note.after(mention))
     goes_on = change or cue("drugs.first_dose").search(around)
-    is_for_home |= bool(step is Step.PLAN and goes_on) and is_for_days_ahead(note, mention)
+    is_for_home |= bool(part is NotePart.PLAN and goes_on) and is_for_days_ahead(note, mention)
     if (is_once and not is_for_home) or section.kind is _K.HOSPITAL_MEDICATIONS:
-        return Action.GIVEN if step is not Step.HISTORY else Action.TAKEN_BEFORE
+        return Action.GIVEN if part is not NotePart.HISTORY else Action.TAKEN_BEFORE
     if change is DrugChange.STARTED and _is_resumed_at_home(note, mention):
         return Action.STARTED
-    if step is Step.HISTORY:
+    if part is NotePart.HISTORY:
         return _in_the_history(note, mention)
-    if step is Step.CARE and not (change and (note.is_discharge_summary or note.is_inpatient)):
+    if part is NotePart.CARE and not (change and (note.is_discharge_summary or note.is_inpatient)):
         return Action.GIVEN
     if change:
         return Action.STARTED if change is DrugChange.STARTED else Action.CONTINUED

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from chronotale.core.summary.entries import ONGOING, Drug, DrugState, DrugStep
 
-_TAKEN = ("started", "listed", "resumed", "changed")
-
 
 class DrugSpan(NamedTuple):
     start: datetime
@@ -23,14 +21,14 @@ class DrugSpan(NamedTuple):
 
 def drug_spans(drug: Drug) -> Iterator[DrugSpan]:
     """A drug that is only listed is drawn from the first note that lists it, since its start is not known."""
-    steps = [step for step in drug.history if _time(step) != datetime.min]
+    steps = [step for step in drug.history if step.time != datetime.min]
     dose = ""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        if step.action not in (*_TAKEN, DrugState.HELD):
+        if not (step.leaves_it_taken or step.action == DrugState.HELD):
             continue
-        dose, start = step.dose or dose, _time(step)
+        dose, start = step.dose or dose, step.time
         end, action, reason = (
-            (_time(following), following.action, following.reason) if following else _end(drug)
+            (following.time, following.action, following.reason) if following else _end(drug)
         )
         if end is None or end >= start:
             yield DrugSpan(start, end, step, dose, ": ".join(filter(None, [action, reason])))
@@ -41,7 +39,3 @@ def _end(drug: Drug) -> tuple[datetime | None, str, str]:
         return drug.until, "planned end" if drug.until else "", ""
     last_known = drug.evidence[-1].time if drug.evidence else datetime.min
     return drug.since.start if drug.since else last_known, drug.status, drug.reason
-
-
-def _time(step: DrugStep) -> datetime:
-    return step.when.start if step.when else step.evidence.time

@@ -16,7 +16,7 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_actions import (
     PLANS,
     Action,
-    Step,
+    NotePart,
     action_on,
     drug_clause,
     goes_home,
@@ -46,7 +46,7 @@ class DrugStatement:
     label: str
     dose: str
     action: Action
-    step: Step
+    part: NotePart
     evidence: Evidence
     time: datetime  # when it was said, or when an order took effect
     when: Interval | None = None  # when it was done, if that is known
@@ -58,8 +58,8 @@ class DrugStatement:
     only_if_taken: bool = False  # "B instead of A" stops A, and does not say that A was ever taken
 
     @property
-    def order(self) -> tuple[datetime, Step]:
-        return self.time, self.step
+    def order(self) -> tuple[datetime, NotePart]:
+        return self.time, self.part
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class DrugList:
     """All that the patient takes at one time. It is empty at a discharge that gives no list."""
 
     keys: frozenset[str]
-    step: Step
+    part: NotePart
     evidence: Evidence
     is_complete: bool = True
     is_stale: bool = False  # it was copied, as the note itself or the rest of the record shows
@@ -75,8 +75,8 @@ class DrugList:
     kept_until: datetime = datetime.min  # when the newest of its drugs was first named
 
     @property
-    def order(self) -> tuple[datetime, Step]:
-        return self.evidence.time, self.step
+    def order(self) -> tuple[datetime, NotePart]:
+        return self.evidence.time, self.part
 
 
 def drug_statements(note: SegmentedNote) -> list[DrugStatement]:
@@ -102,7 +102,7 @@ def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[Dr
         by_drug[each.key].append(each)
         for member in members.pop(each.key, {}).values() if each.action in _ENDS else ():
             # A plan that starts meloxicam and stops "anti-inflammatories" means the others.
-            if member.order < each.order or each.step is Step.CARE:
+            if member.order < each.order or each.part is NotePart.CARE:
                 of_it = replace(each, key=member.key, concept=member.concept, label=member.label)
                 by_drug[member.key].append(of_it)
         for name in narrow_classes(each.concept):
@@ -114,11 +114,11 @@ def statements_by_drug(statements: Iterable[DrugStatement]) -> dict[str, list[Dr
 
 
 def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator[DrugList]:
-    for step in (Step.LIST, Step.DISCHARGE):
-        sections = [each for each in note.sections(*DRUG_LISTS) if _step(note, each) is step]
+    for part in (NotePart.LIST, NotePart.DISCHARGE):
+        sections = [each for each in note.sections(*DRUG_LISTS) if _part(note, each) is part]
         if not sections:
             continue
-        listed = [each for each in statements if each.step is step]
+        listed = [each for each in statements if each.part is part]
         words = " ".join(note.text[each.start : each.end] for each in sections)
         is_complete = not cue("drugs.partial_list").search(words) and any(
             cue("drugs.whole_list").search(each.heading) and not cue("drugs.changes").search(each.heading)
@@ -127,15 +127,15 @@ def drug_lists(note: SegmentedNote, statements: list[DrugStatement]) -> Iterator
         is_complete &= sum(each.action not in (Action.STOPPED, Action.HELD) for each in listed) >= (
             _FEWEST_IN_A_COMPLETE_LIST
         )
-        if step is Step.DISCHARGE:
+        if part is NotePart.DISCHARGE:
             plans = (note.text[each.start : each.end] for each in note.sections(*PLANS))
             is_complete &= not any(map(cue("drugs.also_home_drugs").search, plans))
         evidence = note.evidence(Span(sections[0].start, sections[0].body))
-        is_stale = step is Step.LIST and bool(cue("drugs.stale").search(note.text))
+        is_stale = part is NotePart.LIST and bool(cue("drugs.stale").search(note.text))
         ended = frozenset(each.key for each in listed if each.action in _ENDS)
-        yield DrugList(frozenset(each.key for each in listed), step, evidence, is_complete, is_stale, ended)
+        yield DrugList(frozenset(each.key for each in listed), part, evidence, is_complete, is_stale, ended)
     if note.is_discharge_summary:
-        yield DrugList(frozenset(), Step.DISCHARGE, note.evidence(Span(0, 0)), is_complete=False)
+        yield DrugList(frozenset(), NotePart.DISCHARGE, note.evidence(Span(0, 0)), is_complete=False)
 
 
 def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) -> DrugStatement | None:
@@ -150,35 +150,35 @@ def _statement(note: SegmentedNote, mention: EventMention, *, is_an_item: bool) 
         cue("drugs.test").fullmatch(label) and not mention.change
     ):
         return None
-    step = _step(note, section)
+    part = _part(note, section)
     if section.kind is _K.EXAM and cue("drugs.takes_now").search(note.before(mention)):
-        step = Step.HISTORY
-    if said.concept and said.concept.is_a_class and step is Step.HISTORY and not mention.change:
+        part = NotePart.HISTORY
+    if said.concept and said.concept.is_a_class and part is NotePart.HISTORY and not mention.change:
         return None
-    if step is not Step.DISCHARGE and goes_home(note, mention):
-        step = Step.PLAN if step is not Step.HISTORY or note.is_discharge_summary else step
-    if step is Step.CARE and mention.span.overlaps(note.leaving) and is_for_days_ahead(note, mention):
-        step = Step.PLAN
-    action = action_on(note, mention, section, step)
+    if part is not NotePart.DISCHARGE and goes_home(note, mention):
+        part = NotePart.PLAN if part is not NotePart.HISTORY or note.is_discharge_summary else part
+    if part is NotePart.CARE and mention.span.overlaps(note.leaving) and is_for_days_ahead(note, mention):
+        part = NotePart.PLAN
+    action = action_on(note, mention, section, part)
     only_if_taken = action not in _ENDS and is_turned_down(note, mention)
     if not (action := Action.STOPPED if only_if_taken else action):
         return None
-    when = _when(note, mention, step, action)
+    when = _when(note, mention, part, action)
     return DrugStatement(
         key=said.concept.id if said.concept else _unlinked_key(mention.text),
         concept=said.concept,
         label=label,
         dose=dose,
         action=action,
-        step=step,
+        part=part,
         evidence=note.evidence(mention),
         time=note.time,
         when=when,
         until=end_of_course(note, mention, drug_clause(note, mention), when.start if when else note.time),
         reason=reason_for(note, mention, has_ended=action in (Action.HELD, Action.STOPPED)),
-        in_hospital=(step is Step.CARE and (action is not Action.STARTED or note.is_discharge_summary))
-        or (step in (Step.CARE, Step.PLAN) and note.is_inpatient),
-        is_brief=step is Step.PLAN and is_brief(note, mention),
+        in_hospital=(part is NotePart.CARE and (action is not Action.STARTED or note.is_discharge_summary))
+        or (part in (NotePart.CARE, NotePart.PLAN) and note.is_inpatient),
+        is_brief=part is NotePart.PLAN and is_brief(note, mention),
         only_if_taken=only_if_taken,
     )
 
@@ -192,28 +192,28 @@ def _unlinked_key(name: str) -> str:
     return key_of(first if is_a_brand else name)
 
 
-def _when(note: SegmentedNote, mention: EventMention, step: Step, action: Action) -> Interval | None:
+def _when(note: SegmentedNote, mention: EventMention, part: NotePart, action: Action) -> Interval | None:
     """When the action was taken. That a note lists a drug does not say when it was started."""
     stated, time = stated_time(mention), None if mention.time is None else note.tagging.times[mention.time]
     if stated and time and stated.start < note.time:
         if time.type in (TimeType.DATE, TimeType.TIME) and time.earliest and time.latest:
             return Interval(time.earliest, time.latest)
-        if time.type is TimeType.DURATION and action not in _ENDS and step < Step.PLAN:
+        if time.type is TimeType.DURATION and action not in _ENDS and part < NotePart.PLAN:
             # "For two years" is no exact count of days.
             return Interval(
                 stated.start, stated.start + max(DAY, (stated.end - stated.start).days // 4 * DAY)
             )
     if action in (Action.LISTED, Action.CONTINUED):
         return None
-    if step >= Step.PLAN:
+    if part >= NotePart.PLAN:
         return note.day
     return Interval(mention.earliest, mention.latest) if mention.earliest and mention.latest else None
 
 
-def _step(note: SegmentedNote, section: Section) -> Step:
+def _part(note: SegmentedNote, section: Section) -> NotePart:
     kind = section.kind
     if kind in (_K.DISCHARGE_MEDICATIONS, _K.STOPPED_MEDICATIONS):
-        return Step.DISCHARGE
+        return NotePart.DISCHARGE
     if kind is _K.MEDICATIONS:  # such a list holds after whatever stands before it
         before = note.sections(
             _K.HOSPITAL_COURSE, _K.ASSESSMENT_PLAN, _K.DISPOSITION, _K.DISCHARGE_MEDICATIONS
@@ -222,13 +222,13 @@ def _step(note: SegmentedNote, section: Section) -> Step:
         is_alone = note.is_discharge_summary and not note.sections(
             _K.DISCHARGE_MEDICATIONS, _K.HOSPITAL_COURSE
         )
-        return Step.DISCHARGE if follows_care or is_alone else Step.LIST
+        return NotePart.DISCHARGE if follows_care or is_alone else NotePart.LIST
     if kind in (_K.HOME_MEDICATIONS, _K.ADMISSION_MEDICATIONS):
-        return Step.LIST
+        return NotePart.LIST
     if kind in PLANS or section.stage is StayPhase.DISCHARGE:
-        return Step.PLAN
+        return NotePart.PLAN
     if kind in _OF_THE_VISIT:
-        return Step.CARE
+        return NotePart.CARE
     if kind is _K.OTHER or (kind is _K.OPENING and not note.sections(*PLANS)):
-        return Step.CARE if note.is_discharge_summary else Step.PLAN
-    return Step.HISTORY
+        return NotePart.CARE if note.is_discharge_summary else NotePart.PLAN
+    return NotePart.HISTORY

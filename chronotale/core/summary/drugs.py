@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 
 from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.intervals import Interval
-from chronotale.core.summary.cues import cue, read_asset
-from chronotale.core.summary.drug_actions import Action, Step
+from chronotale.core.summary.cues import cue
+from chronotale.core.summary.drug_actions import Action, NotePart
 from chronotale.core.summary.drug_classes import is_cancer_treatment, is_in_class
 from chronotale.core.summary.drug_statements import DrugList, DrugStatement
-from chronotale.core.summary.entries import ONGOING, Allergy, Drug, DrugState, DrugStep, Evidence
+from chronotale.core.summary.entries import ONGOING, Drug, DrugState, DrugStep, Evidence
 from chronotale.core.summary.notes import day_of
 
-_UNHEARD_OF = timedelta(days=550)  # a drug that only notes name is unclear after this silence
+_LONGEST_UNMENTIONED = timedelta(days=550)  # a drug that only notes name is unclear after this silence
 _SHORT_COURSE = timedelta(days=42)  # and an antibiotic with no length after this
 _ENDED = (DrugState.HELD, DrugState.STOPPED, DrugState.COMPLETED)
 _STATE_AFTER = {
@@ -39,7 +39,7 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
             is_taken[changes[at][1]] = changes[at][2]
             at += 1
         names_a_stopped_one = any(is_taken.get(key) is False for key in each.keys - each.ended)
-        is_stale = each.step is Step.LIST and (each.keys in seen or names_a_stopped_one)
+        is_stale = each.part is NotePart.LIST and (each.keys in seen or names_a_stopped_one)
         kept_until = max((first_named[key] for key in each.keys), default=datetime.min)
         found.append(replace(each, is_stale=each.is_stale or is_stale, kept_until=kept_until))
         seen.add(each.keys)
@@ -48,18 +48,18 @@ def trusted_lists(lists: Iterable[DrugList], said: Mapping[str, Sequence[DrugSta
 
 def _order_of_change(said: DrugStatement) -> tuple[datetime, int]:
     """A restart that a note's history tells of came before that note's own list."""
-    return (said.time, -1) if said.step is Step.HISTORY and said.action is Action.STARTED else said.order
+    return (said.time, -1) if said.part is NotePart.HISTORY and said.action is Action.STARTED else said.order
 
 
 def reconciled(
     statements: Sequence[DrugStatement], lists: Sequence[DrugList], stays: Sequence[Interval], now: datetime
 ) -> Drug:
     """One drug's entry, from all that is said of it."""
-    discharges = {each.evidence.note_id for each in lists if each.step is Step.DISCHARGE}
+    discharges = {each.evidence.note_id for each in lists if each.part is NotePart.DISCHARGE}
     ends = {each.order for each in statements if each.action in _STATE_AFTER and not each.is_order}
     statements = [
         replace(each, in_hospital=True)
-        if each.step is Step.PLAN
+        if each.part is NotePart.PLAN
         and each.evidence.note_id not in discharges
         and any(each.time in stay for stay in stays)
         else each
@@ -67,30 +67,30 @@ def reconciled(
         # "It was refilled by mistake, and is still on hold" resumes nothing.
         if not (
             each.action is Action.CONTINUED
-            and each.step is Step.PLAN
+            and each.part is NotePart.PLAN
             and not each.dose
             and each.order in ends
         )
     ]
-    fold = _Fold(statements[0])
+    drug = _Reconciliation(statements[0])
     stale = {each.evidence.note_id for each in lists if each.is_stale}
     # A list comes after its own items.
     steps: list[DrugStatement | DrugList] = [*statements, *lists]
     for each in sorted(
         steps, key=lambda each: (*each.order, isinstance(each, DrugList) and not each.is_complete)
     ):
-        fold.pass_to(each.order[0])
+        drug.advance_to(each.order[0])
         if isinstance(each, DrugList):
-            fold.meet(each)
+            drug.check_list(each)
         else:
-            fold.take(each, is_stale=each.step is Step.LIST and each.evidence.note_id in stale)
-    fold.pass_to(now)
-    fold.age(now)
-    return fold.entry()
+            drug.apply(each, is_stale=each.part is NotePart.LIST and each.evidence.note_id in stale)
+    drug.advance_to(now)
+    drug.expire(now)
+    return drug.entry()
 
 
 @dataclass
-class _Fold:
+class _Reconciliation:
     named: DrugStatement  # the statement that gives its label
     state: DrugState | None = None
     decided: DrugStatement | None = None
@@ -106,7 +106,7 @@ class _Fold:
     left_out_by: str | None = None  # the latest note whose complete list lacks it
     has_an_order: bool = False  # that stands
 
-    def take(self, said: DrugStatement, *, is_stale: bool) -> None:
+    def apply(self, said: DrugStatement, *, is_stale: bool) -> None:
         if said.action is Action.LISTED:
             self._list(said, is_stale)
         elif said.action in _STATE_AFTER:
@@ -120,13 +120,13 @@ class _Fold:
             self._become(DrugState.UNCLEAR, said)
             self.until = said.until
 
-    def meet(self, listed: DrugList) -> None:
-        """Even a copied list was kept up until its newest drug, and knows of what was last named before."""
+    def check_list(self, listed: DrugList) -> None:
+        """A list may leave this drug out. A copied list counts only if it names a newer drug."""
         if listed.is_stale and (
             self.has_an_order or not self.evidence or self.evidence[-1].time >= listed.kept_until
         ):
             return
-        ends_the_stay = listed.step is Step.DISCHARGE and self.in_hospital
+        ends_the_stay = listed.part is NotePart.DISCHARGE and self.in_hospital
         if self.named.key in listed.keys or (self.in_hospital and not ends_the_stay):
             return
         if listed.is_complete:
@@ -147,20 +147,20 @@ class _Fold:
             self.flag = "An order for it stands, but a later list leaves it out." * self.has_an_order
             self.evidence.append(listed.evidence)
 
-    def pass_to(self, time: datetime) -> None:
+    def advance_to(self, time: datetime) -> None:
         if self.until and self.until < time and self.state in (DrugState.CURRENT, DrugState.UNCLEAR):
             self.since = day_of(self.until - timedelta(seconds=1))
             self.history.append(DrugStep("completed", self.since, self.evidence[-1]))
             self.state, self.until, self.reason = DrugState.COMPLETED, None, ""
 
-    def age(self, now: datetime) -> None:
+    def expire(self, now: datetime) -> None:
         if self.state is DrugState.CURRENT and not (self.has_an_order or self.until):
             is_short = is_in_class(self.named.concept, "short_courses") or (
                 self.in_hospital and self.before_the_stay is not DrugState.CURRENT
             )
             is_short |= is_in_class(self.named.concept, "for_acute_pain") and self._was_started_as_needed()
             is_short |= self._was_named_once_for_a_while()
-            if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _UNHEARD_OF):
+            if now - self.evidence[-1].time > (_SHORT_COURSE if is_short else _LONGEST_UNMENTIONED):
                 self.state, self.reason = DrugState.UNCLEAR, "not mentioned since"
                 self.since = day_of(self.evidence[-1].time)
 
@@ -191,13 +191,15 @@ class _Fold:
     def _outranks(self, listed: DrugList) -> bool:
         """What a note's own plan starts need not be in its list, nor what is given in cycles."""
         said = self.decided
-        is_planned = said and said.evidence.note_id == listed.evidence.note_id and said.step is Step.PLAN
+        is_planned = said and said.evidence.note_id == listed.evidence.note_id and said.part is NotePart.PLAN
         return bool(is_planned) or is_cancer_treatment(self.named.concept)
 
     def _is_in_the_same_plan(self, said: DrugStatement) -> bool:
         last = self.decided
         return bool(
-            last and last.evidence.note_id == said.evidence.note_id and last.step is said.step is Step.PLAN
+            last
+            and last.evidence.note_id == said.evidence.note_id
+            and last.part is said.part is NotePart.PLAN
         )
 
     def _list(self, said: DrugStatement, is_stale: bool) -> None:
@@ -215,11 +217,11 @@ class _Fold:
     def _start(self, said: DrugStatement) -> None:
         if said.in_hospital and not self.in_hospital:
             was_taken = self.state is DrugState.CURRENT or (
-                self.state is DrugState.HELD and said.step is Step.CARE
+                self.state is DrugState.HELD and said.part is NotePart.CARE
             )
             goes_on = said.action is Action.CONTINUED and self.state is None and not _is_injected(said)
             self.before_the_stay = DrugState.CURRENT if was_taken or goes_on else self.state
-        if said.in_hospital and _is_injected(said) and (self.state or said.step is Step.CARE):
+        if said.in_hospital and _is_injected(said) and (self.state or said.part is NotePart.CARE):
             if self.state is None:
                 self._become(DrugState.INPATIENT, said)
             return
@@ -230,7 +232,11 @@ class _Fold:
             and not said.dose
         ):
             return  # named again while its stop is explained
-        if said.step is Step.DISCHARGE and not said.is_order and self.left_out_by == said.evidence.note_id:
+        if (
+            said.part is NotePart.DISCHARGE
+            and not said.is_order
+            and self.left_out_by == said.evidence.note_id
+        ):
             said = replace(said, action=Action.STARTED, when=said.when or day_of(said.time))
         disagrees = self.state in _ENDED and self.decided and self.decided.is_order and not said.is_order
         self._become(DrugState.CURRENT, said)
@@ -244,7 +250,7 @@ class _Fold:
         if state is DrugState.HELD and self.state is DrugState.STOPPED and _only_reminds(said, self.decided):
             return
         began = None if self.state is DrugState.UNCLEAR else self.since
-        if said.step is Step.HISTORY and said.when and began and said.when.end <= began.start:
+        if said.part is NotePart.HISTORY and said.when and began and said.when.end <= began.start:
             return  # an old stop, told again
         reason, is_told_again = self.reason if self.state in _ENDED else "", self.state is state
         self._become(state, said)
@@ -278,7 +284,7 @@ class _Fold:
             self.history[-1] = replace(self.history[-1], reason=said.reason)
         if said.is_order or is_new_dose or self.state in (None, DrugState.INPATIENT, DrugState.UNCLEAR):
             self.named = said
-        if state is DrugState.CURRENT and (said.until or said.step > Step.LIST):
+        if state is DrugState.CURRENT and (said.until or said.part > NotePart.LIST):
             self.until = said.until or (self.until if said.action is Action.CONTINUED else None)
         self.state, self.decided = state, said
         self.evidence.append(said.evidence)
@@ -307,31 +313,3 @@ def was_taken_until(drug: Drug, death: Evidence) -> bool:
     """The note that tells of a death may name the drugs of the last days with no word on their end."""
     is_of_the_last_note = bool(death.note_id and drug.evidence) and drug.evidence[-1].note_id == death.note_id
     return drug.status in ONGOING or (drug.status is DrugState.UNCLEAR and is_of_the_last_note)
-
-
-def checked_against(drug: Drug, allergies: Sequence[Allergy]) -> Drug:
-    """Flags a current drug that is, holds, or shares a class with an allergen.
-
-    A drug that only notes name, and none since it became an allergen, was stopped for that.
-    """
-    own_allergy = next((each for each in allergies if each.key == drug.key and each.evidence), None)
-    if own_allergy and drug.evidence and not drug.confirmed_by:
-        reason = f"allergy: {own_allergy.reaction}" if own_allergy.reaction else "allergy"
-        if drug.status is DrugState.STOPPED:
-            return replace(drug, reason=drug.reason or reason)
-        taken = max((step.evidence.time for step in drug.history), default=datetime.min)
-        last = drug.evidence[-1].time if drug.status is DrugState.CURRENT else taken
-        since = own_allergy.evidence[0].time
-        is_of_the_past = last == since and drug.status in (DrugState.UNCLEAR, DrugState.INPATIENT)
-        if drug.evidence[-1].note_id and (last < since or is_of_the_past):
-            evidence = (drug.evidence[0], own_allergy.evidence[0])
-            return replace(drug, status=DrugState.STOPPED, since=None, reason=reason, evidence=evidence)
-    if drug.status is not DrugState.CURRENT or not drug.concept:
-        return drug
-    own, flags = {drug.concept.id, *drug.concept.broader}, []
-    for allergy in allergies:
-        if allergen := allergy.concept:
-            classes = set(allergen.broader).intersection(read_asset("classes")["cross_reacting"])
-            if not own.isdisjoint({allergen.id, *allergen.id.split("+"), *classes}):
-                flags.append(f"The patient has an allergy to {allergy.label}.")
-    return replace(drug, flags=(*flags, *drug.flags)) if flags else drug

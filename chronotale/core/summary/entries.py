@@ -80,6 +80,14 @@ class DrugStep:
     dose: str = ""
     reason: str = ""
 
+    @property
+    def time(self) -> datetime:
+        return self.when.start if self.when else self.evidence.time
+
+    @property
+    def leaves_it_taken(self) -> bool:
+        return self.action in ("listed", "started", "resumed", "changed")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Drug(Entry):

@@ -7,11 +7,17 @@ from functools import cached_property
 from typing import TypeVar
 
 from chronotale.core.intervals import Interval, Moment
-from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention
+from chronotale.core.mentions import EventMention, Mention, Span, Tagging, TimeMention, TimeType
 from chronotale.core.records import EventKind, Note
 from chronotale.core.summary.cues import cue
 from chronotale.core.summary.entries import Evidence
-from chronotale.core.text.sections import Section, SectionKind, StayPhase, segment
+from chronotale.core.text.sections import (
+    Section,
+    SectionKind,
+    StayPhase,
+    is_titled_as_a_discharge_summary,
+    segment,
+)
 
 M = TypeVar("M", bound=Mention)
 
@@ -42,7 +48,9 @@ class SegmentedNote:
 
     @cached_property
     def is_discharge_summary(self) -> bool:
-        return bool(cue("notes.discharge_summary").search(self.title)) or any(
+        if is_titled_as_a_discharge_summary(self.title) or cue("notes.discharge_date").search(self.title):
+            return True
+        return any(
             section.kind is SectionKind.DISCHARGE_MEDICATIONS
             or (section.kind is SectionKind.DIAGNOSES and section.stage is StayPhase.DISCHARGE)
             or (section.kind is SectionKind.HOSPITAL_COURSE and "hospital" in section.heading.lower())
@@ -141,6 +149,17 @@ class SegmentedNote:
 
     def times_in(self, span: Span) -> Sequence[TimeMention]:
         return _within(self.tagging.times, span)
+
+    def day_in(self, sentence: Span) -> Interval | None:
+        """The last day that the sentence names, if that is not still to come."""
+        days = (
+            day_of(time.earliest)
+            for time in reversed(self.times_in(sentence))
+            if time.type in (TimeType.DATE, TimeType.TIME) and time.earliest and time.latest
+            if time.latest - time.earliest <= DAY
+            and (time.earliest <= self.time or self.time == datetime.min)
+        )
+        return next(days, None)
 
     def evidence(self, mention: Mention | Span) -> Evidence:
         corrected = isinstance(mention, Mention) and mention.corrected

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from chronotale.core.records import CodedEvent, DrugStatus, EventKind
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.drug_actions import Action, Step
+from chronotale.core.summary.drug_actions import Action, NotePart
 from chronotale.core.summary.drug_statements import DrugStatement
 from chronotale.core.summary.entries import Evidence
 from chronotale.core.timeline import event_concept, name_of
@@ -87,7 +87,7 @@ def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
         label=f"{name} {order.text}" if order.text else name,
         dose=order.text or "",
         action=action,
-        step=Step.DISCHARGE,
+        part=NotePart.DISCHARGE,
         evidence=Evidence(known, coded=order),
         time=known,
         when=order.time.interval if order.time and action not in _ENDS.values() else None,

@@ -10,7 +10,9 @@ from chronotale.core.concepts.note_linking import linked_by_record, open_senses
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.mentions import Tagging
 from chronotale.core.records import EncounterKind, EventKind, History, Note
-from chronotale.core.summary import allergies, courses, drugs, due, histories, problems, safety, stays
+from chronotale.core.summary import allergies, code_status, courses, drugs, due, histories, problems, stays
+from chronotale.core.summary.allergy_check import checked_against
+from chronotale.core.summary.death import coded_death, noted_death
 from chronotale.core.summary.drug_classes import without_classes
 from chronotale.core.summary.drug_statements import (
     DrugList,
@@ -101,7 +103,9 @@ class Summariser:
             }
             weigher = self._weighers.get("", Weigher, sections)
             visits = [one.emergency_visit for one in said if one.emergency_visit]
-            statuses = safety.code_status_changes([each for one in said[1:] for each in one.code_statuses])
+            statuses = code_status.code_status_changes(
+                [each for one in said[1:] for each in one.code_statuses]
+            )
             return replace(summary, series=ranked_series(series, summary, visits, statuses, weigher))
 
     def _fold(self, said: list[_Statements], series: dict[SeriesKey, list[Item]], now: datetime) -> Summary:
@@ -122,7 +126,7 @@ class Summariser:
             drugs=self._drug_list(said, stay_list, now),
             allergies=allergy_list,
             no_known_allergies=none_known,
-            code_status=safety.latest_code_status([each for one in said for each in one.code_statuses]),
+            code_status=code_status.latest_code_status([each for one in said for each in one.code_statuses]),
             death=death,
             died=died,
             stays=stay_list,
@@ -157,8 +161,8 @@ def _coded_statements(history: History, now: datetime) -> _Statements:
         list(coded_statements(history.events, now)),
         order_statements(history.events, now),
         list(allergies.coded_allergies(history.events, now)),
-        list(safety.coded_code_statuses(history.events, now)),
-        safety.coded_death(history),
+        list(code_status.coded_code_statuses(history.events, now)),
+        coded_death(history),
         [(due.ANY_VISIT, Evidence(visit.start.known, coded=visit)) for visit in seen],
     )
 
@@ -171,8 +175,8 @@ def _note_statements(note: Note, tagging: Tagging, senses: set[str]) -> _Stateme
         problem_statements(read),
         of_drugs,
         list(allergies.allergy_statements(read)),
-        safety.code_statuses(read),
-        safety.noted_death(read),
+        code_status.code_statuses(read),
+        noted_death(read),
         due.visits_shown_by(read),
         list(drug_lists(read, of_drugs)),
         list(due.plans(read)),
@@ -189,7 +193,7 @@ def _cross_checked(summary: Summary) -> Summary:
         if summary.death and drugs.was_taken_until(drug, summary.death.evidence[0]):
             since = summary.died.interval if summary.died else None
             return replace(drug, status=DrugState.STOPPED, since=since, reason="death", flags=())
-        return drugs.checked_against(drug, allergy_list)
+        return checked_against(drug, allergy_list)
 
     found = (checked(drug, summary.allergies) for drug in summary.drugs)
     order = list(DrugState)

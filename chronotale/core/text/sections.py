@@ -13,6 +13,12 @@ from itertools import pairwise
 from chronotale.core.mentions import Span
 from chronotale.core.text.sentence_ends import sentence_ends
 
+_TITLE = 400  # characters
+_SUMMARY_TITLE = re.compile(
+    r"(?i)\b(?:(?:e?discharge|death|transfer|d/c)\s+(?:summary|note|letter|notification|referral)"
+    r"|summary\s+of\s+(?:stay|admission))"
+)
+
 
 class SectionKind(StrEnum):
     OPENING = "opening"  # all before the first heading, which may be the whole note
@@ -82,6 +88,10 @@ class Segmentation:
         if not self.sentences:
             return Span(0, len(self.text))
         return self.sentences[max(0, bisect_right(self.sentences, (offset, len(self.text))) - 1)]
+
+
+def is_titled_as_a_discharge_summary(text: str) -> bool:
+    return bool(_SUMMARY_TITLE.search(text, 0, _TITLE))
 
 
 def segment(text: str, headings: Iterable[tuple[str, SectionKind]] = ()) -> Segmentation:

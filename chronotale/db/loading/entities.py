@@ -12,12 +12,12 @@ from chronotale.core.records import EncounterKind
 from chronotale.db.bulk import a_few_at_a_time, insert_frame, update_rows
 from chronotale.db.loading.ledger import IDENTITY, WHOSE, Ledger, paired
 from chronotale.db.loading.namesakes import disagree
-from chronotale.db.loading.settling import SAID
+from chronotale.db.loading.settling import ORIGIN_COLUMNS
 from chronotale.db.tables.records import VERSIONS, encounters, patient_versions, patients
 from chronotale.db.versions import Identity, Row, filled_in, states_of
 
 _STATEMENT = ["patient_id", "id", "changed", "revision"]
-_NOT_CONTENT = {"key", "id", "superseded", *WHOSE, *SAID}
+_NOT_CONTENT = {"key", "id", "superseded", *WHOSE, *ORIGIN_COLUMNS}
 _PERSONAL = sorted({*patients.c.keys()} & {*patient_versions.c.keys()} - {"key", "id"})
 _OF_A_STAY = sorted({*encounters.c.keys()} - {"key"})
 _ENDS = {"patients": "died", "encounters": "end"}

@@ -11,7 +11,14 @@ from polars import col
 from chronotale.db.bulk import a_few_at_a_time, insert_frame, select_frame, update_rows
 from chronotale.db.loading.counts import LoadCounts
 from chronotale.db.loading.repeats import add_repeats
-from chronotale.db.loading.settling import CAN_COME_LATE, SAID, first_exports, rivals, settle, withdrawn_by_id
+from chronotale.db.loading.settling import (
+    CAN_COME_LATE,
+    ORIGIN_COLUMNS,
+    first_exports,
+    moved_records,
+    settle,
+    withdrawn_by_id,
+)
 from chronotale.db.tables.imports import retractions
 from chronotale.db.tables.records import VERSIONS, patients
 from chronotale.db.versions import Identity, files_by_key
@@ -98,7 +105,7 @@ class Ledger:
 
     def _claimed(self, kind: str, repeated: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
         """A row whose file was not kept takes this one's, and counts as repeated by the earlier import."""
-        repeated = repeated.select(*WHOSE, "key", *SAID)
+        repeated = repeated.select(*WHOSE, "key", *ORIGIN_COLUMNS)
         unsourced = stored.filter(self.unsourced(stored)).join(repeated, "key", "semi")
         if unsourced.is_empty():
             return repeated
@@ -127,7 +134,7 @@ class Ledger:
         table, execute = VERSIONS[kind], self.connection.execute
         withdrawn = sa.select(*retractions.c[*IDENTITY]).where(retractions.c.kind == kind)
         found = {(key, id_) for key, id_ in execute(withdrawn.where(retractions.c.patient_key.in_(keys)))}
-        found |= {(key, id_) for id_, key, _ in rivals(self.connection, self.source, kind, keys)}
+        found |= {(key, id_) for id_, key, _ in moved_records(self.connection, self.source, kind, keys)}
         holders = sa.select(*table.c[*IDENTITY])
         by_id = sa.select(retractions.c.id).where(withdrawn_by_id(self.source, kind))
         if self.connection.scalar(by_id.limit(1)):
@@ -174,7 +181,7 @@ def _in_doubt(rows: pl.DataFrame, stored: pl.DataFrame) -> set[Identity]:
         rows.drop_nulls("id")
         .group_by(IDENTITY)
         .agg(
-            statements=pl.struct(SAID).n_unique(),
+            statements=pl.struct(ORIGIN_COLUMNS).n_unique(),
             parts=pl.len(),
             repeats=col("key").drop_nulls().n_unique(),
             changed=col("changed").min(),

@@ -1,4 +1,4 @@
-"""Works out anew which versions of records stand, and since when, from all that was said of them."""
+"""Works out anew which version of each record is current, and since when, from all imported rows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,15 +17,15 @@ from chronotale.db.tables.imports import import_files, imports, repeats, retract
 from chronotale.db.tables.records import VERSIONS, patients
 from chronotale.db.versions import Identity, ImportedFile, files_by_key, spells_of
 
-SAID = ["file_key", "row", "changed", "revision"]
+ORIGIN_COLUMNS = ["file_key", "row", "changed", "revision"]
 CAN_COME_LATE = ("events", "notes")
 
 _ONE_EXPORT = timedelta(days=1)  # its files may be imported one by one
 # Ids can be a bundle's own, so one that turns up under another patient has moved only if these agree too.
-_MOVES_WITH = {"encounters": ["start"], "events": ["time", "code_key"], "notes": ["note_time", "text"]}
+_SAME_IF_MOVED = {"encounters": ["start"], "events": ["time", "code_key"], "notes": ["note_time", "text"]}
 
 
-class _Said(NamedTuple):
+class _ImportedRow(NamedTuple):
     key: int | None  # None for a retraction
     file_key: int
     row: int | None
@@ -53,35 +53,37 @@ def settle(
     table, settled = VERSIONS[kind], Settled()
     owners = _owners(connection, source, kind, patient_keys)
     everyone = {*patient_keys, *(patient for patient, _ in owners)}
-    query = sa.select(*table.c["key", "patient_key", "id", "superseded", *SAID])
+    query = sa.select(*table.c["key", "patient_key", "id", "superseded", *ORIGIN_COLUMNS])
     rows = select_frame(connection, query.where(table.c.patient_key.in_(everyone), table.c.id.is_not(None)))
     wanted = None if identities is None else {owners.get(each, each) for each in identities}
-    identity_of, was, said = {}, {}, defaultdict(list)
+    identity_of, was, imported = {}, {}, defaultdict(list)
     for key, patient, id_, superseded, *where in rows.iter_rows():
         identity = owners.get((patient, id_), (patient, id_))
         if (patient in patient_keys or (patient, id_) in owners) if wanted is None else identity in wanted:
             identity_of[key], was[key] = identity, (patient, superseded)
-            said[identity].append(_Said(key, *where))
+            imported[identity].append(_ImportedRow(key, *where))
     again = repeats_of(connection, kind, everyone).filter(pl.col("key").is_in(list(identity_of)))
-    for key, *where in again.select("key", *SAID).iter_rows():
-        said[identity_of[key]].append(_Said(key, *where)._replace(is_repeat=True))
-    _add_retractions(connection, source, kind, everyone, owners, said)
+    for key, *where in again.select("key", *ORIGIN_COLUMNS).iter_rows():
+        imported[identity_of[key]].append(_ImportedRow(key, *where)._replace(is_repeat=True))
+    _add_retractions(connection, source, kind, everyone, owners, imported)
 
-    files = files_by_key(connection, (each.file_key for own in said.values() for each in own))
-    watched = first_exports(connection, kind, everyone) if kind in CAN_COME_LATE else {}
+    files = files_by_key(connection, (each.file_key for own in imported.values() for each in own))
+    first_export = first_exports(connection, kind, everyone) if kind in CAN_COME_LATE else {}
     before, after = defaultdict(list), defaultdict(list)
     for key, spell in spells_of(connection, kind, everyone):
         if key in identity_of:
             before[identity_of[key]].append((key, spell))
     standing = set()
-    for identity, own in said.items():
-        found = _spells(list(_statements(own, files, in_parts=kind == "events")), watched.get(identity[0]))
+    for identity, own in imported.items():
+        found = _spells(
+            list(_statements(own, files, in_parts=kind == "events")), first_export.get(identity[0])
+        )
         standing |= {key for key, spell in found if spell.until is None}
         after[identity] = [(key, spell) for key, spell in found if spell != ALWAYS]
 
     flipped = [key for key, (_, superseded) in was.items() if superseded == (key in standing)]
     update_rows(connection, table, [{"key": key, "superseded": key not in standing} for key in flipped])
-    moved = [identity for identity in said if before[identity] != after[identity]]
+    moved = [identity for identity in imported if before[identity] != after[identity]]
     stale = [{"patient": was[key][0], "row": key} for identity in moved for key, _ in before[identity]]
     fresh = [
         {"patient_key": was[key][0], "kind": kind, "row_key": key, **spell._asdict()}
@@ -95,11 +97,11 @@ def settle(
     return settled
 
 
-def rivals(
+def moved_records(
     connection: sa.Connection, source: str, kind: str, patient_keys: Collection[int]
 ) -> list[tuple[str, int, int]]:
     """Ids that the source gave to one of these patients and, at another time of change, to someone else."""
-    if kind not in _MOVES_WITH:
+    if kind not in _SAME_IF_MOVED:
         return []
     ours, theirs = VERSIONS[kind], VERSIONS[kind].alias()
     its_source = sa.select(patients.c.source).where(patients.c.key == theirs.c.patient_key).scalar_subquery()
@@ -107,7 +109,7 @@ def rivals(
         ours.c.patient_key.in_(patient_keys),
         ours.c.changed.is_not(None),
         theirs.c.id == ours.c.id,
-        *(theirs.c[name] == ours.c[name] for name in _MOVES_WITH[kind]),
+        *(theirs.c[name] == ours.c[name] for name in _SAME_IF_MOVED[kind]),
         theirs.c.patient_key != ours.c.patient_key,
         theirs.c.changed != ours.c.changed,
         its_source == source,
@@ -144,7 +146,7 @@ def _owners(
 ) -> dict[Identity, Identity]:
     """A record that has moved between patients is settled as one."""
     holders: dict[Identity, set[int]] = defaultdict(set)
-    for id_, one, other in rivals(connection, source, kind, patient_keys):
+    for id_, one, other in moved_records(connection, source, kind, patient_keys):
         holders[one, id_] |= {one, other}
     return {(patient, id_): (min(own), id_) for (_, id_), own in holders.items() for patient in own}
 
@@ -155,29 +157,29 @@ def _add_retractions(
     kind: str,
     patient_keys: Collection[int],
     owners: Mapping[Identity, Identity],
-    said: dict[Identity, list[_Said]],
+    imported: dict[Identity, list[_ImportedRow]],
 ) -> None:
-    query = sa.select(*retractions.c["patient_key", "id", *SAID])
+    query = sa.select(*retractions.c["patient_key", "id", *ORIGIN_COLUMNS])
     named = query.where(retractions.c.patient_key.in_(patient_keys), retractions.c.kind == kind)
     for patient, id_, *where in connection.execute(named):
-        if own := said.get(owners.get((patient, id_), (patient, id_))):
-            own.append(_Said(None, *where))
+        if own := imported.get(owners.get((patient, id_), (patient, id_))):
+            own.append(_ImportedRow(None, *where))
     if connection.scalar(sa.select(sa.exists().where(withdrawn_by_id(source, kind)))):
         by_id = defaultdict(list)
-        for (_, id_), own in said.items():
+        for (_, id_), own in imported.items():
             by_id[id_].append(own)
         for some in a_few_at_a_time(by_id):
             unnamed = query.where(withdrawn_by_id(source, kind), retractions.c.id.in_(some))
             for _, id_, *where in connection.execute(unnamed):
                 for own in by_id[id_]:
-                    own.append(_Said(None, *where))
+                    own.append(_ImportedRow(None, *where))
 
 
 def _statements(
-    said: Sequence[_Said], files: Mapping[int, ImportedFile], in_parts: bool
+    imported: Sequence[_ImportedRow], files: Mapping[int, ImportedFile], in_parts: bool
 ) -> Iterator[Statement]:
-    parts: dict[tuple[_Said, bool], set[int]] = defaultdict(set)
-    for each in said:
+    parts: dict[tuple[_ImportedRow, bool], set[int]] = defaultdict(set)
+    for each in imported:
         # A repeat with no time at all cannot show that it is the newer.
         if not each.is_repeat or (
             files[each.file_key].recorded and (each.changed or files[each.file_key].newest)

@@ -15,7 +15,7 @@ from chronotale.db.imports import Import, find_import
 from chronotale.db.jobs import refuse_during
 from chronotale.db.loading.rebuilding import PATIENTS_A_TRANSACTION, follow_aliases, lock_source, rebuild
 from chronotale.db.loading.repeats import repeats_of
-from chronotale.db.loading.settling import SAID, rivals
+from chronotale.db.loading.settling import ORIGIN_COLUMNS, moved_records
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.imports import import_files, imports, repeats, retractions
@@ -134,12 +134,12 @@ def _fates(
     rows = select_frame(connection, query)
     others = repeats_of(connection, kind, keys, repeats.c.file_key.not_in(_files_of(number)))
     heirs = others.join(rows, "key", "semi").sort("file_key", "row").unique("key", keep="first")
-    return rows.join(heirs, "key", "anti")["key"].to_list(), heirs.select("key", *SAID)
+    return rows.join(heirs, "key", "anti")["key"].to_list(), heirs.select("key", *ORIGIN_COLUMNS)
 
 
 def _remove(connection: sa.Connection, source: str, number: int, keys: list[int]) -> None:
     lock_source(connection, source)
-    others = {other for kind in VERSIONS for _, _, other in rivals(connection, source, kind, keys)}
+    others = {other for kind in VERSIONS for _, _, other in moved_records(connection, source, kind, keys)}
     used = codes_of(connection, keys)
     for kind, table in VERSIONS.items():
         lost, heirs = _fates(connection, kind, number, keys)

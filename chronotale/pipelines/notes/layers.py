@@ -1,20 +1,17 @@
-"""Annotation layers beside the shared one: imported corpora's and blind annotators', and their agreement."""
+"""Stores imported annotations as a layer beside the shared one."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 
-from chronotale.core.agreement import Agreement, Dispute, Pair, date_disputes, disputes, paired
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import EventMention, Tagging, TimeMention
-from chronotale.db.layers import IMPORTED, SHARED_LAYER
-from chronotale.db.notes import notes_by_key, notes_with_id
-from chronotale.db.review import sign_off, sign_offs_of, signed_layers
+from chronotale.db.layers import IMPORTED
+from chronotale.db.notes import notes_with_id
+from chronotale.db.review import sign_off
 from chronotale.db.store import Store
 from chronotale.pipelines.formats import Document
 from chronotale.pipelines.formats.offsets import on_text
-from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
 
 _NAMED = 10
 
@@ -40,14 +37,6 @@ class ImportedLayer:
         return "\n".join(lines)
 
 
-@dataclass(frozen=True, slots=True)
-class LayerAgreement:
-    layers: tuple[str, str]
-    notes: int
-    times: Agreement
-    events: Agreement
-
-
 def some_of(ids: Sequence[str]) -> str:
     return ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
 
@@ -69,41 +58,6 @@ def import_layer(store: Store, documents: Iterable[Document], name: str) -> Impo
         elif document.recounted:
             result.recounted[document.recounted] += len(matches)
     return result
-
-
-def agreements(store: Store) -> list[LayerAgreement]:
-    """For each two layers, over the notes that are signed off in both."""
-    pairs: dict[tuple[str, str], list[list[Pair]]] = defaultdict(list)
-    for key, layers in signed_layers(store).items():
-        if len(layers - {SHARED_LAYER}) > 1:
-            readings = [each for each in sign_offs_of(store, key) if each.layer != SHARED_LAYER]
-            for first, second in combinations(readings, 2):
-                pairs[first.layer, second.layer].append(paired(first.tagging, second.tagging))
-    return [
-        LayerAgreement(
-            layers,
-            len(notes),
-            *(
-                Agreement.of([p for note in notes for p in note if p.is_time is time])
-                for time in (True, False)
-            ),
-        )
-        for layers, notes in pairs.items()
-    ]
-
-
-def differences(store: Store, shared: TaggedNote) -> tuple[list[Dispute], dict[str, Tagging]]:
-    """Where the layers that are signed off differ from the shared one, and each layer's reading."""
-    key = shared.stored.key
-    readings = {each.layer: each.tagging for each in sign_offs_of(store, key) if each.layer != SHARED_LAYER}
-    stored = notes_by_key(store, [key])
-    # An imported layer has phrases only, and says nothing of the dates.
-    dates = {
-        layer: tagged_notes(store, stored, layer)[0].stored.note.dates
-        for layer in readings
-        if not layer.startswith(IMPORTED)
-    }
-    return [*date_disputes(shared.stored.note.dates, dates), *disputes(shared.tagging, readings)], readings
 
 
 def tagging_of(document: Document) -> Tagging:

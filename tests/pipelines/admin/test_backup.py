@@ -12,7 +12,7 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.core.records import Note, Patient
 from chronotale.db import migrations
-from chronotale.db.corrections import add_correction, corrected_notes
+from chronotale.db.corrections import add_correction
 from chronotale.db.jobs import running
 from chronotale.db.loading import load_records
 from chronotale.db.notes import patient_notes
@@ -21,6 +21,7 @@ from chronotale.db.store import Store
 from chronotale.db.tables import metadata
 from chronotale.db.tables.columns import TEXT, Seconds
 from chronotale.pipelines.admin.backup import backup, restore
+from tests.corrections import corrected_notes
 
 pytestmark = pytest.mark.slow
 

@@ -14,8 +14,9 @@ from chronotale.db.notes import notes_by_key
 from chronotale.db.review import sign_off
 from chronotale.pipelines.export.gold import export_zipped_gold
 from chronotale.pipelines.formats import read_corpus
+from chronotale.pipelines.notes.agreement import differences
 from chronotale.pipelines.notes.extract import extract
-from chronotale.pipelines.notes.layers import differences, import_layer
+from chronotale.pipelines.notes.layers import import_layer
 from chronotale.pipelines.notes.timeline import tagged_notes
 
 TEXT = "😀 Gout two days ago.\r\nNaproxen twice a day."

@@ -3,8 +3,8 @@
 import { el, facts, hint, isShortcut, notice, refill, table } from "../dom.js";
 import { choicesFor } from "./choices.js";
 import { dateFields, nameField, phraseFields } from "./fields.js";
-import { likeActions, likePanel } from "./like.js";
 import { isSame } from "./open_note.js";
+import { similarActions, similarPanel } from "./similar.js";
 
 /** @import { Span } from "../types" */
 /** @import { OpenNote } from "./open_note.js" */
@@ -29,7 +29,7 @@ export function editor(open) {
         : notice("This note has not been read yet. Choose Read notes on the Load data page."),
       span && note.mayEdit && !note.isNamed && nameField(open),
       ...corrections(open).map(buttons),
-      likePanel(open),
+      similarPanel(open),
       mayWrite && mention && phraseFields(open, mention),
       mention ? facts(mention.facts) : hint(HINT),
       buttons(moves(open)),
@@ -107,6 +107,6 @@ function moves(open) {
       act: to(doubts.sort((first, second) => first.confidence - second.confidence)[0]?.span),
     },
     ...undo,
-    ...likeActions(open),
+    ...similarActions(open),
   ];
 }

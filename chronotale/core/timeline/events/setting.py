@@ -8,14 +8,18 @@ from enum import Enum, auto
 
 from chronotale.core.intervals import Interval, Moment
 from chronotale.core.records import Assertion, EventKind, NoteDates
-from chronotale.core.text.sections import SectionKind, Segmentation, StayPhase
+from chronotale.core.text.sections import (
+    SectionKind,
+    Segmentation,
+    StayPhase,
+    is_titled_as_a_discharge_summary,
+)
 from chronotale.core.timeline.events.occurrences import Occurrence
 
 _DAY = timedelta(days=1)
 _LONGEST_STAY = timedelta(days=120)
 _SOON_AFTER = timedelta(days=7)  # a summary is written within this time of its discharge
 _TITLE = 400  # characters
-_SUMMARY = re.compile(r"(?i)\b(?:e?discharge|death|transfer) (?:summary|note|letter|notification)")
 _EMERGENCY = r"(?:(?-i:E[DR]|A&E)\b|emergency (?:room|department|center)|urgent care)"
 _EMERGENCY_HEADING = re.compile(rf"(?i)\b{_EMERGENCY}")
 _ACUTE_TITLE = re.compile(
@@ -115,7 +119,7 @@ def _care(
         return Care.STAY if not written or written.start - discharge.start < _SOON_AFTER else Care.VISIT
     if any(_EMERGENCY_HEADING.search(section.heading) for section in sections):
         return Care.ACUTE
-    if _SUMMARY.search(text, 0, _TITLE) or any(
+    if is_titled_as_a_discharge_summary(text) or any(
         section.stage is StayPhase.DISCHARGE and section.kind is SectionKind.DIAGNOSES for section in sections
     ):
         return Care.STAY

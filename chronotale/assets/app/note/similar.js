@@ -1,4 +1,4 @@
-// Offers the chosen phrase's correction for every like phrase. Only what is ticked in the preview is written.
+// Offers the chosen phrase's correction for every similar phrase. Only what is ticked in the preview is written.
 
 import { ask, command } from "../channel.js";
 import { el, hint, notice, refill } from "../dom.js";
@@ -14,18 +14,18 @@ const panels = new WeakMap();
  * It is empty until a preview is asked for, and again once another phrase is chosen.
  * @param {OpenNote} open
  */
-export function likePanel(open) {
-  const panel = panels.get(open) ?? el("div", { class: "like" });
+export function similarPanel(open) {
+  const panel = panels.get(open) ?? el("div", { class: "similar" });
   if (!panels.has(open)) open.watch(["span"], () => refill(panel));
   panels.set(open, panel);
   return panel;
 }
 
 /** @param {OpenNote} open */
-export function likeActions(open) {
+export function similarActions(open) {
   const { note, span } = open.now;
   const isOffered = span && note.mayEdit && note.isNamed && note.canUndo && (open.mention?.corrected ?? true);
-  return isOffered ? [{ name: "Like phrases", key: "m", act: () => preview(open, span, 0) }] : [];
+  return isOffered ? [{ name: "Similar phrases", key: "m", act: () => preview(open, span, 0) }] : [];
 }
 
 /**
@@ -35,17 +35,17 @@ export function likeActions(open) {
  * @returns {Promise<unknown>}
  */
 async function preview(open, span, after) {
-  const [panel, note] = [likePanel(open), open.now.note.key];
+  const [panel, note] = [similarPanel(open), open.now.note.key];
   /** @type {(...children: (Node | false)[]) => unknown} */
   const show = (...children) => open.now.span === span && refill(panel, ...children);
   const fail = (/** @type {Error} */ error) => void show(notice(error.message));
-  show(hint("Looking for like phrases…"));
+  show(hint("Looking for similar phrases…"));
   /** @type {Preview | undefined} */
-  const found = await ask("like phrases", { note, span, after }).catch(fail);
+  const found = await ask("similar phrases", { note, span, after }).catch(fail);
   if (!found) return;
   const { change, further, phrases } = found;
   const more = further !== null && el("button", { click: () => preview(open, span, further) }, "Look in more notes");
-  if (!phrases.length) return show(hint(`No like phrase was found${more ? " so far" : ""}.`), more);
+  if (!phrases.length) return show(hint(`No similar phrase was found${more ? " so far" : ""}.`), more);
 
   const ticks = phrases.map(() => el("input", { type: "checkbox", checked: true }));
   const rows = phrases.flatMap(({ at, name, words: [before, own, rest] }, index) => [
@@ -59,7 +59,7 @@ async function preview(open, span, after) {
     const ticked = phrases.filter((_, index) => ticks[index].checked).map(({ at }) => at);
     const body = { note, seen: open.now.note.revision, span, change, phrases: ticked };
     show(hint("Saving…"));
-    await command("correct like phrases", body).then((said) => show(notice(said), more), fail);
+    await command("correct similar phrases", body).then((said) => show(notice(said), more), fail);
     await open.send("note");
   }
   const button = el("button", { click: correct });

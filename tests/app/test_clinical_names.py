@@ -1,6 +1,6 @@
 import pytest
 
-from chronotale.app import wording
+from chronotale.app import clinical_names
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ from chronotale.app import wording
     ],
 )
 def test_shortening_keeps_the_meaning(name, expected):
-    assert wording.shortened(name) == expected
+    assert clinical_names.shortened(name) == expected
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,4 @@ def test_shortening_keeps_the_meaning(name, expected):
     ],
 )
 def test_a_description_loses_what_only_a_coder_needs(description, expected):
-    assert wording.brief(description) == expected
+    assert clinical_names.brief(description) == expected

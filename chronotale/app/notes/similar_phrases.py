@@ -1,4 +1,4 @@
-"""Offers one correction for every like phrase. Only those that were previewed and ticked are written."""
+"""Offers one correction for every similar phrase. Only those that were previewed and ticked are written."""
 
 import re
 from collections import defaultdict
@@ -14,17 +14,17 @@ from chronotale.core.errors import ChronotaleError
 from chronotale.core.mentions import Span
 from chronotale.db.corrections import StaleCorrectionError, add_correction
 from chronotale.db.store import Store
-from chronotale.pipelines.notes.like_phrases import (
+from chronotale.pipelines.notes.similar_phrases import (
     NOTES_AT_ONCE,
     correction_at,
-    like_phrases,
     notes_to_search,
+    similar_phrases,
 )
 
 _CONTEXT = 45  # characters on each side
 
 
-def like_answers(note_of: NoteOf) -> Answers:
+def similar_answers(note_of: NoteOf) -> Answers:
     def preview(store: Store, request: Request) -> object:
         store.require(Role.ANNOTATOR)
         note = note_of(store, request["note"])
@@ -32,10 +32,10 @@ def like_answers(note_of: NoteOf) -> Answers:
         keys = notes_to_search(store, note, change, request["after"])
         others = [key for key in keys if key != note.stored.key]
         found = list(
-            like_phrases(store, note, change, others if request["after"] else [note.stored.key, *others])
+            similar_phrases(store, note, change, others if request["after"] else [note.stored.key, *others])
         )
         patients = sorted({other.stored.patient_key for other, _ in found})
-        record_search(store, "for like phrases", (note.stored.key, change), patients)
+        record_search(store, "for similar phrases", (note.stored.key, change), patients)
         return {
             "change": change_in_words(note.stored.note.text, change),
             "further": keys[-1] if len(keys) == NOTES_AT_ONCE else None,
@@ -59,7 +59,7 @@ def like_answers(note_of: NoteOf) -> Answers:
             change = correction_at(note, Span(*request["span"]))
             if change_in_words(note.stored.note.text, change) != request["change"]:
                 raise ChronotaleError("The correction has changed since the preview.")
-            for other, changes in like_phrases(store, note, change, list(seen)):
+            for other, changes in similar_phrases(store, note, change, list(seen)):
                 key = other.stored.key
                 chosen = [each for each in changes if each.span in ticked[key, seen[key]]]
                 with suppress(StaleCorrectionError):
@@ -71,7 +71,7 @@ def like_answers(note_of: NoteOf) -> Answers:
             + f" Left {left:,} that changed meanwhile." * bool(left)
         )
 
-    return {"like phrases": preview, "correct like phrases": correct}
+    return {"similar phrases": preview, "correct similar phrases": correct}
 
 
 def _in_context(text: str, span: Span) -> list[str]:

@@ -39,10 +39,10 @@ def notes_to_search(store: Store, note: TaggedNote, change: Correction, after: i
     return open_notes(store, note.layer, note.stored.key, words=words, after=after, limit=NOTES_AT_ONCE)
 
 
-def like_phrases(
+def similar_phrases(
     store: Store, note: TaggedNote, change: Correction, keys: Sequence[int]
 ) -> Iterator[tuple[TaggedNote, list[Correction]]]:
-    """The change for each like phrase in those notes that are still open. What a person decided stays."""
+    """The change for each similar phrase in those notes that are still open. What a person decided stays."""
     words = note.stored.note.text[slice(*change.span)].split()
     pattern = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, words)) + r"(?!\w)", re.IGNORECASE)
     stored = notes_by_key(store, open_notes(store, note.layer, note.stored.key, among=keys))

@@ -1,21 +1,20 @@
-"""Code status and death."""
+"""Code status: what each source says of it, and which word holds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
-from chronotale.core.intervals import Interval, Moment
-from chronotale.core.mentions import Span, TimeType
-from chronotale.core.records import CODE_STATUS, UNDATED_DEATH, CodedEvent, History
+from chronotale.core.intervals import Interval
+from chronotale.core.mentions import Span
+from chronotale.core.records import CODE_STATUS, CodedEvent
 from chronotale.core.summary.cues import cue
-from chronotale.core.summary.entries import CodeStatus, Entry, Evidence
-from chronotale.core.summary.notes import DAY, SegmentedNote, day_of
+from chronotale.core.summary.entries import CodeStatus, Evidence
+from chronotale.core.summary.notes import SegmentedNote, day_of
 from chronotale.core.text.sections import SectionKind
 from chronotale.core.timeline import name_of
 
 FULL_CODE = "Full code"
-_OF_OTHERS = (SectionKind.FAMILY_HISTORY, SectionKind.SOCIAL_HISTORY)
 # In the order in which they are named.
 _LIMITS = {"dnr": "DNR", "dni": "DNI", "comfort": "comfort care"}
 
@@ -33,7 +32,7 @@ def code_statuses(note: SegmentedNote) -> list[CodeStatus]:
                 cue(f"safety.{how}").search(words) for how in ("lifted", "full_again")
             ):
                 found.clear()  # prose may lift a limit told before it, and a template's field may not
-            found.append(_entry(label, note.evidence(sentence), _day_in(note, sentence) or day_of(note.time)))
+            found.append(_entry(label, note.evidence(sentence), note.day_in(sentence) or day_of(note.time)))
     return found
 
 
@@ -69,17 +68,6 @@ def _entry(label: str, evidence: Evidence, since: Interval | None) -> CodeStatus
     return CodeStatus(key="code status", label=label, status="", evidence=(evidence,), since=since)
 
 
-def _day_in(note: SegmentedNote, sentence: Span) -> Interval | None:
-    """The last day that it names, if that is not still to come."""
-    days = (
-        day_of(time.earliest)
-        for time in reversed(note.times_in(sentence))
-        if time.type in (TimeType.DATE, TimeType.TIME) and time.earliest and time.latest
-        if time.latest - time.earliest <= DAY and (time.earliest <= note.time or note.time == datetime.min)
-    )
-    return next(days, None)
-
-
 def latest_code_status(statuses: Sequence[CodeStatus]) -> CodeStatus | None:
     """Its first evidence is where the present status began. Within a note, a limit outranks "full code"."""
     in_order = sorted(statuses, key=lambda each: (each.evidence[0].time, each.label != FULL_CODE))
@@ -106,24 +94,3 @@ def code_status_changes(statuses: Sequence[CodeStatus]) -> list[CodeStatus]:
         if status and status.label != (changes[-1].label if changes else FULL_CODE):
             changes.append(status)
     return changes
-
-
-def noted_death(note: SegmentedNote) -> tuple[Entry, Moment | None] | None:
-    for found in cue("safety.died").finditer(note.text):
-        span = Span(*found.span())
-        if note.section(span).kind in _OF_OTHERS or cue("safety.not_the_patient").search(note.before(span)):
-            continue
-        day = _day_in(note, note.sentence(span))
-        entry = Entry(key="death", label="Died", status="", evidence=(note.evidence(span),))
-        return entry, Moment.of(day.start.date()) if day else None
-    return None
-
-
-def coded_death(history: History) -> tuple[Entry, Moment | None] | None:
-    fatal = next((stay for stay in history.encounters if stay.ended_in_death), None)
-    undated = (event for event in history.events if event.code.code == UNDATED_DEATH.code)
-    if not (fatal or history.patient.died or any(event.assertion.happened for event in undated)):
-        return None
-    died = history.patient.died or (fatal.end if fatal else None)
-    evidence = Evidence(died.known if died else datetime.min, coded=fatal)
-    return Entry(key="death", label="Died", status="", evidence=(evidence,)), died

@@ -10,7 +10,7 @@ from chronotale.db.loading import load_records
 from chronotale.db.notes import notes_by_key
 from chronotale.db.review import make_batch, sign_off
 from chronotale.pipelines.notes.extract import extract
-from chronotale.pipelines.notes.like_phrases import correction_at, like_phrases, notes_to_search
+from chronotale.pipelines.notes.similar_phrases import correction_at, notes_to_search, similar_phrases
 from chronotale.pipelines.notes.timeline import tagged_notes
 
 TEXTS = {
@@ -24,7 +24,7 @@ TEXTS = {
 FLU, NIGHT = Span(0, 3), Span(4, 14)
 
 
-def test_like_phrases_are_the_same_words_read_the_same_way_in_open_notes(store):
+def test_similar_phrases_are_the_same_words_read_the_same_way_in_open_notes(store):
     store = store.as_user("ann")
 
     def tagged(key):
@@ -32,7 +32,7 @@ def test_like_phrases_are_the_same_words_read_the_same_way_in_open_notes(store):
 
     def offered(span):
         change = correction_at(own := tagged(2), span)
-        found = like_phrases(store, own, change, notes_to_search(store, own, change, 0))
+        found = similar_phrases(store, own, change, notes_to_search(store, own, change, 0))
         return [
             (note.stored.note.id, each.span.start, each.after) for note, changes in found for each in changes
         ]
