@@ -59,16 +59,28 @@ def chronotale(tmp_path):
 
 
 @pytest.fixture
-def refusal(tmp_path, monkeypatch, capsys):
-    """Runs a command that must fail, in this process, which is far quicker. Gives its message."""
+def in_process(tmp_path, monkeypatch, capsys):
+    """Like `chronotale`, but it saves seconds of imports. It gives the messages, and not what is exported."""
 
     def run(*arguments):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.delenv("CHRONOTALE_DB", raising=False)
-        monkeypatch.setattr(sys, "argv", ["chronotale", *arguments])
-        with pytest.raises(SystemExit, match=r"^1$"):
+        capsys.readouterr()
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.chdir(tmp_path)
+            patch.delenv("CHRONOTALE_DB", raising=False)
+            patch.setattr(sys, "argv", ["chronotale", *map(str, arguments)])
             main()
-        return capsys.readouterr().err.partition("Error: ")[2]
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refusal(in_process):
+    """Runs a command that must fail, and gives its message."""
+
+    def run(*arguments):
+        assert (done := in_process(*arguments)).returncode == 1
+        return done.stderr.partition("Error: ")[2]
 
     return run
 

@@ -326,7 +326,7 @@ def test_the_page_stores_a_long_records_screen_and_again_after_a_correction(page
         pytest.fail("No screen that holds was stored.")
 
     notes = (
-        Note(patient_id="p", id=str(year), text=f"Appendectomy on 2 March {year}.")
+        Note(patient_id="p", id=str(year), text=f"Gout. Appendectomy on 2 March {year}.")
         for year in range(1950, 2020)
     )
     with Store.open(database := tmp_path / "long.db", create=True) as store:

@@ -22,8 +22,8 @@ pytestmark = pytest.mark.slow
 QUICK = ["--epochs", "1", *(f"--set={each}" for each in ("members=1", "embeddings=random", "max_events=64"))]
 
 
-def counts(chronotale):
-    return json.loads(chronotale("status", "--json").stdout)
+def counts(in_process):
+    return json.loads(in_process("status", "--json").stdout)
 
 
 @pytest.fixture
@@ -32,25 +32,25 @@ def simulated(tmp_path):
         load_records(store, "simulated", simulated_patients(120))
 
 
-def test_mimic_and_notes_from_import_to_risks(chronotale, data, tmp_path):
+def test_mimic_and_notes_from_import_to_risks(in_process, data, tmp_path):
     notes = tmp_path / "notes.jsonl"
     notes.write_text("".join((data / "text/mtsamples.jsonl").open(encoding="utf-8").readlines()[:5]), "utf-8")
     (tmp_path / "mimic").mkdir()
     for table in ("patients", "admissions", "diagnoses_icd", "procedures_icd"):
         shutil.copyfile(data / f"ehr/mimic-iv-demo/hosp/{table}.csv.gz", tmp_path / f"mimic/{table}.csv.gz")
-    assert chronotale("import", "mimic", notes).returncode == 0
-    assert "Notes read: 5" in chronotale("extract").stdout
-    assert "No note is new" in chronotale("extract").stdout
-    assert "small cohort" in chronotale("train", "--name", "first", "--task", "readmission", *QUICK).stderr
-    assert "small cohort" in chronotale("predict", "--model", "first", "--out", "risk.csv").stderr
+    assert in_process("import", "mimic", notes).returncode == 0
+    assert "Notes read: 5" in in_process("extract").stdout
+    assert "No note is new" in in_process("extract").stdout
+    assert "small cohort" in in_process("train", "--name", "first", "--task", "readmission", *QUICK).stderr
+    assert "small cohort" in in_process("predict", "--model", "first", "--out", "risk.csv").stderr
     rows = list(csv.DictReader((tmp_path / "risk.csv").open(encoding="utf-8")))
     # Two more discharges are at ages that the model did not learn from.
     assert (len(rows), {row["horizon_days"] for row in rows}) == (258, {"30"})
     assert all(0 < float(row["risk"]) < 1 for row in rows)
-    assert counts(chronotale).items() >= {"patients": 105, "encounters": 275, "notes": 5, "models": 1}.items()
+    assert counts(in_process).items() >= {"patients": 105, "encounters": 275, "notes": 5, "models": 1}.items()
 
 
-def test_labels_and_asked_times(chronotale, refusal, simulated, tmp_path):
+def test_labels_and_asked_times(in_process, refusal, simulated, tmp_path):
     with Store.open(tmp_path / "chronotale.db") as store, store.reading() as connection:
         ids = connection.exec_driver_sql("SELECT id FROM patients").scalars().all()
     rows = [
@@ -61,8 +61,8 @@ def test_labels_and_asked_times(chronotale, refusal, simulated, tmp_path):
     (tmp_path / "twice.csv").write_text(header + rows[0] + rows[0].replace("tuning", "train"))
     assert "is in both" in refusal("train", "--name", "m", "--labels", "twice.csv")
     (tmp_path / "labels.csv").write_text(header + "".join(rows))
-    assert "tuning split's" in chronotale("train", "--name", "m", "--labels", "labels.csv", *QUICK).stderr
-    chronotale("predict", "--model", "m", "--at", "labels.csv", "--out", "risk.csv")
+    assert "tuning split's" in in_process("train", "--name", "m", "--labels", "labels.csv", *QUICK).stderr
+    in_process("predict", "--model", "m", "--at", "labels.csv", "--out", "risk.csv")
     rows = list(csv.DictReader((tmp_path / "risk.csv").open(encoding="utf-8")))
     assert (len(rows), {(row["time"], row["horizon_days"]) for row in rows}) == (
         110,  # ten had died by then
@@ -70,15 +70,15 @@ def test_labels_and_asked_times(chronotale, refusal, simulated, tmp_path):
     )
 
 
-def test_the_papers_tables(chronotale, simulated):
-    printed = chronotale(
+def test_the_papers_tables(in_process, simulated):
+    printed = in_process(
         "evaluate", "risk", "--task", "hypertension", "--model", "tabular", "--model", "retain", *QUICK
     )
     for name in ("Age and sex", "Logistic regression", "LightGBM", "retain"):
         assert re.search(rf"\| {name} +\| 0\.\d+ \(0\.\d+–[01]\.\d+\)", printed.stdout), printed
 
 
-def test_two_processes_train_one_model(chronotale, simulated, tmp_path):
+def test_two_processes_train_one_model(in_process, simulated, tmp_path):
     launch = [
         "-m",
         "torch.distributed.run",
@@ -103,7 +103,7 @@ def test_two_processes_train_one_model(chronotale, simulated, tmp_path):
         [sys.executable, *launch, *train], cwd=tmp_path, env=loopback, capture_output=True, text=True
     )
     assert done.stdout.count("Stored the model both") == 1, done.stderr
-    assert counts(chronotale)["models"] == 1
+    assert counts(in_process)["models"] == 1
 
 
 def test_one_bad_note_does_not_stop_the_rest(chronotale, tmp_path):

@@ -152,6 +152,7 @@ def test_a_backup_replaces_only_a_backup(saved, tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["first.db", "ward.zip"]
 
 
-def test_the_commands(saved, chronotale):
-    assert chronotale("restore", saved).stdout == f"Restored {saved} into chronotale.db.\n"
-    assert chronotale("backup", "again.zip").stdout == "Saved chronotale.db in again.zip.\n"
+@pytest.mark.slow
+def test_the_commands(saved, in_process):
+    assert in_process("restore", saved).stdout == f"Restored {saved} into chronotale.db.\n"
+    assert in_process("backup", "again.zip").stdout == "Saved chronotale.db in again.zip.\n"

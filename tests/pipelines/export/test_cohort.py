@@ -58,8 +58,9 @@ def test_a_row_stands_where_its_fact_became_known(folder):
     ]
 
 
-def test_import_reads_back_all_but_the_names(ward, folder, chronotale, tmp_path):
-    assert chronotale("import", folder).returncode == 0
+@pytest.mark.slow
+def test_import_reads_back_all_but_the_names(ward, folder, in_process, tmp_path):
+    assert in_process("import", folder).returncode == 0
     with Store.open(tmp_path / "chronotale.db") as again:
         assert nameless_histories(again) == nameless_histories(ward)
 
@@ -83,6 +84,7 @@ def test_two_sources_with_one_id_are_not_merged(store, tmp_path):
     assert export_cohort(store, tmp_path / "out", ["b"]) == 1
 
 
-def test_a_folder_in_use_is_left_alone(ward, folder, chronotale):
-    refused = chronotale("export", "cohort", "--db", ward.name, "--out", folder)
+@pytest.mark.slow
+def test_a_folder_in_use_is_left_alone(ward, folder, in_process):
+    refused = in_process("export", "cohort", "--db", ward.name, "--out", folder)
     assert (refused.returncode, "new or an empty folder" in refused.stderr) == (1, True)

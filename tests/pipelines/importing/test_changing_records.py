@@ -256,13 +256,14 @@ def test_what_a_later_import_repeated_survives_and_takes_its_place(load_into_eac
         take_back(store, 1)
 
 
-def test_the_commands_list_an_import_and_take_it_back(chronotale, tmp_path):
+@pytest.mark.slow
+def test_the_commands_list_an_import_and_take_it_back(in_process, tmp_path):
     (tmp_path / "monday.ndjson").write_text(ndjson(patient(), sodium(130)))
-    chronotale("import", "monday.ndjson")
-    assert "| monday | monday.ndjson" in chronotale("imports").stdout
-    assert "would remove 1 patient, 1 coded event" in chronotale("take-back", 1, "--dry-run").stdout
-    assert "Took back" in chronotale("take-back", 1).stdout
-    assert "no import 2" in chronotale("take-back", 2).stderr
+    in_process("import", "monday.ndjson")
+    assert "| monday | monday.ndjson" in in_process("imports").stdout
+    assert "would remove 1 patient, 1 coded event" in in_process("take-back", 1, "--dry-run").stdout
+    assert "Took back" in in_process("take-back", 1).stdout
+    assert "no import 2" in in_process("take-back", 2).stderr
 
 
 MRN = [{"type": coded("MR"), "value": "0042"}]
