@@ -79,7 +79,8 @@ def refusal(in_process):
     """Runs a command that must fail, and gives its message."""
 
     def run(*arguments):
-        assert (done := in_process(*arguments)).returncode == 1
+        done = in_process(*arguments)
+        assert done.returncode == 1
         return done.stderr.partition("Error: ")[2]
 
     return run
