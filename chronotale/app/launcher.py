@@ -29,6 +29,7 @@ _OPTIONS = {
     "client.toolbarMode": "viewer",
     "logger.hideWelcomeMessage": True,
     "runner.magicEnabled": False,
+    "runner.postScriptGC": False,  # it would scan every open record after every click
     "theme.baseFontSize": 15,
     "theme.light.primaryColor": "#0b6b78",
     "theme.dark.primaryColor": "#4db6c4",

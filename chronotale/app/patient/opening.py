@@ -34,10 +34,8 @@ class OpenPatient:
         raise ChronotaleError("There is no such patient in this database.")
 
     def note(self, store: Store, key: int) -> TaggedNote:
-        if note := next(
-            (each for each in self._record(store)[0].notes(store, self.cut) if each.stored.key == key), None
-        ):
-            return note
+        if found := self._record(store)[0].notes(store, self.cut, only=key):
+            return found[0]
         raise ChronotaleError("There is no such note, or it has a newer version.")
 
     def history(self, store: Store) -> History:

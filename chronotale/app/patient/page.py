@@ -78,6 +78,7 @@ def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen:
 
     def keep(store: Store, _: Request) -> None:
         store_first_screen(store, patient.stored(store), partial(OpenPatient(patient.key).view, store))
+        timeline_data(patient.view(store))  # so that the first correction redoes only its own rows
 
     of_notes = {**note_answers(patient.note), **similar_answers(patient.note)}
     answers = {**timeline_answers(patient.view), **of_notes, "explain": explain, "keep": keep}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from chronotale.core.corrections import corrected_dates
 from chronotale.core.mentions import Tagging
@@ -52,14 +52,16 @@ class OpenRecord:
         self._versions = note_versions(store, patient.key)
         self._extractions: dict[int, Extraction] | None = None  # a risk needs only the history
         self._tagged: dict[int, TaggedNote] = {}
-        self._timeline = lru_cache(_CUTS_KEPT)(lambda cut: Timeline(self.history, cut))
-        self._summariser = lru_cache(_CUTS_KEPT)(lambda cut: Summariser(self.history, cut))
+        self._timeline = lru_cache(_CUTS_KEPT)(partial(Timeline, self.history))
+        self._summariser = lru_cache(_CUTS_KEPT)(partial(Summariser, self.history))
 
-    def notes(self, store: Store, as_known_on: datetime | None = None) -> list[TaggedNote]:
-        """Each in the version that stood on that day, whenever it was written."""
+    def notes(
+        self, store: Store, as_known_on: datetime | None = None, only: int | None = None
+    ) -> list[TaggedNote]:
+        """Each in the version that stood on that day, whenever it was written. `only` is the key of one."""
         if self._extractions is None:
             self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
-        standing = self._standing(as_known_on)
+        standing = [stored for stored in self._standing(as_known_on) if only in (None, stored.key)]
         logs, found = corrections_of(store, standing), []
         for stored in standing:
             log, note = logs.get(stored.key, []), self._tagged.get(stored.key)

@@ -1,5 +1,6 @@
 """A patient's timeline, from their coded record and their notes."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
@@ -112,10 +113,14 @@ class Timeline:
             uncoded += merged.uncoded
             for position, item in merged.joined.items():
                 items[position] = item
-        uncoded.sort(key=lambda item: (item.sources[0].note_id, item.sources[0].mention.order))
-        items += uncoded
-        times = self._coded_times + list(map(_time, uncoded))
-        return [items[at] for at in sorted(range(len(items)), key=times.__getitem__)]
+        uncoded.sort(key=lambda item: (_time(item), item.sources[0].note_id, item.sources[0].mention.order))
+        ordered, taken = [], 0
+        for item in uncoded:
+            before = bisect_right(self._coded_times, _time(item), taken)
+            ordered += items[taken:before]
+            ordered.append(item)
+            taken = before
+        return ordered + items[taken:]
 
 
 def _key(name: str, assertion: Assertion) -> _Key:

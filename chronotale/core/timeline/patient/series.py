@@ -24,7 +24,7 @@ def item_concept(item: Item) -> QualifiedConcept:
 
 
 class SeriesIndex:
-    """It remembers the series of the items that it was last given, so that asking again is quick."""
+    """It remembers the series of each item that it has seen, so that asking again is quick."""
 
     def __init__(self) -> None:
         self._numbers: dict[SeriesKey, int] = {}
@@ -38,17 +38,18 @@ class SeriesIndex:
         A result from a note joins the coded ones of its name.
         """
         items = list(items)
-        ids = list(map(id, items))
-        numbers = [
-            self._numbers.setdefault(series_key(item), len(self._numbers)) if number is None else number
-            for item, number in zip(items, map(self._by_item.get, ids), strict=True)
-        ]
-        self._items, self._by_item = items, dict(zip(ids, numbers, strict=True))
         by_number: dict[int, list[Item]] = defaultdict(list)
-        for item, number in zip(items, numbers, strict=True):
-            by_number[number].append(item)
+        if len(self._items) > 2 * len(items):  # most are of earlier versions of the record
+            self._items, self._by_item = [], {}
+        for item, number in zip(items, map(self._by_item.get, map(id, items)), strict=True):
+            by_number[self._number(item) if number is None else number].append(item)
         keys = list(self._numbers)
         return _with_noted_results({keys[number]: own for number, own in by_number.items()})
+
+    def _number(self, item: Item) -> int:
+        self._items.append(item)
+        number = self._by_item[id(item)] = self._numbers.setdefault(series_key(item), len(self._numbers))
+        return number
 
 
 def of_kind(series: Mapping[SeriesKey, Sequence[Item]], kind: EventKind) -> list[Item]:
