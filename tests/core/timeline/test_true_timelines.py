@@ -78,22 +78,11 @@ def test_most_true_items_are_on_the_timeline_with_every_detail(timeline_of):
     assert len(wrong) <= 0.1 * len(TRUTHS), wrong
 
 
-def those_set_apart():
-    misread = pytest.mark.xfail(
-        strict=True, reason='"Pregnancy complications:" under "MATERNAL HISTORY" is read as the baby\'s own'
-    )
-    return [
-        pytest.param(
-            truth,
-            id=f"{truth['patient']}-{truth['words']}",
-            marks=[misread] if truth["words"] == "preeclampsia" else [],
-        )
-        for truth in TRUTHS
-        if truth["assertion"] in ("someone_else", "allergy")
-    ]
-
-
-@pytest.mark.parametrize("truth", those_set_apart())
+@pytest.mark.parametrize(
+    "truth",
+    [truth for truth in TRUTHS if truth["assertion"] in ("someone_else", "allergy")],
+    ids=lambda truth: f"{truth['patient']}-{truth['words']}",
+)
 def test_every_allergy_and_every_relatives_illness_is_set_apart(timeline_of, truth):
     assert truth["assertion"] in map(claim, naming(timeline_of(truth["patient"]), truth))
 
