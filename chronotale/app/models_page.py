@@ -72,14 +72,14 @@ def _scores(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
         "Patients": task.counts,
         "Training": model.training,
         "Scored on": model.scored_by,
-        "Samples": f"{scores.samples:,} labelled, {scores.cases:,} cases, {scores.censored:,} censored",
+        "Samples": f"{scores.samples:,} labelled, {scores.cases:,} cases, {scores.censored:,} censored. "
+        "Each is one patient at one time.",
         "Brier score": scores.brier is not None
         and f"{scores.brier:.4f}, against {scores.base_rate_brier:.4f} for the base rate",
     }
-    ours = {_scored_models(model): scores} | {
-        "The stored model, on its held-out split": _own_scores(task, scores)
-    }
-    rankings = {name: each.ranking for name, each in ours.items() if each and each.ranking} | scores.baselines
+    rankings = ({_scored_models(model): scores.ranking} if scores.ranking else {}) | scores.baselines
+    if (held_out := _own_scores(task, scores)) and held_out.ranking:  # last, since its samples are others
+        rankings[f"The stored model, on its {held_out.samples:,} held-out samples"] = held_out.ranking
     groups = (
         [
             g.name,
@@ -127,7 +127,11 @@ def _causes(task: TaskReport) -> None:
             [clinical_names.brief(each.description), f"×{each.ratio:.1f}", each.counts_for]
             for each in task.causes
         )
-        about = "The ratio is of the hazard just after the event, in a record that holds nothing else."
+        about = (
+            "The ratio is of the hazard just after the event, in a record that holds nothing else. "
+            "A test is tried with a high result and a low one, and the worse is shown. "
+            "An event “counts for” the time in which its effect halves."
+        )
         show(
             tag("h2", "What raises the risk"),
             table(["Event", "Hazard ratio", "How long"], rows, "small"),
@@ -139,6 +143,7 @@ def _figures(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
     title = "Calibration of the fold models" if model.folds else "Calibration"
     calibrations = {title: scores, "Calibration of the stored model": _own_scores(task, scores)}
     lasting = task.time_weights.counts_for
+    typical = f"A typical cause {lasting}. " * bool(task.time_weights.effects)
     figures: list[tuple[str, str, Spec | None]] = [
         *(
             (
@@ -151,7 +156,7 @@ def _figures(model: ModelSummary, task: TaskReport, scores: Scores) -> None:
         ),
         (
             "How events fade",
-            f"For this outcome a typical event {lasting}. Each query weighs an event by its age.",
+            f"{typical}Each query of the model's attention weighs an event by its age.",
             time_weight_figure(task.time_weights) if task.time_weights.curves else None,
         ),
         (

@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 
 _INTRODUCTION = (
     "The demo's patients were simulated from hazards that we wrote, so here the truth is known. "
-    "The model saw only their codes and times."
+    "The model saw only their records, their age and their sex."
+)
+_EXTREMES = (
+    "These are the extremes: the highest risk that came true, the highest that did not, "
+    "and the case that was given the lowest."
 )
 
 
@@ -44,7 +48,7 @@ def tour_page(store: Store) -> None:
     (task,), checksum = find_tasks([name]), model_checksums(store)[MODEL]
     show(tag("p", _INTRODUCTION), tag("h2", "1. Planted causes, and what the model recovered"))
     causes = st.container()
-    show(tag("h2", "2. Three patients that it never saw"))
+    show(tag("h2", "2. Three patients that it never saw"), tag("p", _EXTREMES, class_="quiet small"))
     report = tasks[name]
     found = _examples(store, name, checksum, report.scores[-1].base_rate or 1.0)
     for column, (title, example, sentence) in zip(st.columns(3, gap="large"), found, strict=False):
@@ -78,7 +82,9 @@ def _causes(found: list["Recovered"]) -> None:
     with left:
         about = (
             "Each cause is added, a month back, to patients who never had it. "
-            "The ratio is of their hazard over the next year."
+            "The ratio is of their hazard over the next year. "
+            f"“Does not fade” means that it has not halved after {LAGS_DAYS[-1] // 365} years. "
+            "Causes that are a test's level are not tried."
         )
         show(
             tag("p", recovery_sentence(found)),
@@ -98,6 +104,7 @@ def _example(title: str, example: TourExample, sentence: str, task: Task, horizo
         "risk": f"{MODEL}:{task.name}:{task.output_days[-1]}",
         "point": example.time.isoformat(),
         "panel": "risk",
+        "sensitive": 1,  # smoking is a planted cause, and these patients are simulated
     }
     show(
         tag("h3", title),

@@ -46,7 +46,9 @@ def score(value: float | None) -> str:
 def percent(share: float) -> str:
     if share < 0.001:
         return "under 0.1%"
-    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
+    if share > 0.99:
+        return "over 99%"
+    return f"{share:.1%}" if share < 0.0995 else f"{share:.0%}"
 
 
 def day(instant: datetime) -> str:
@@ -79,7 +81,7 @@ def stretch(earliest: datetime | None, latest: datetime | None) -> str:
 
 def length(time: timedelta) -> str:
     unit, days = ("year", 365) if time.days > 700 else ("month", 30) if time.days > 56 else ("day", 1)
-    return counted(round(time.days / days), unit) if time.days else "hours"
+    return counted(round(time.days / days), unit) if time.days > 0 else "under a day"
 
 
 def counted(count: int, noun: str) -> str:

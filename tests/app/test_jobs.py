@@ -13,7 +13,7 @@ from chronotale.core.times import Settings
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.extract import extract
-from tests.app.browsing import button, drag_over, give_name, point_at, settle
+from tests.app.browsing import button, drag_over, give_name, point_at, row, settle
 from tests.corrections import corrected_notes
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]  # one process builds the demo, once
@@ -112,8 +112,20 @@ def test_a_presenter_explains_a_risk(page, serve, demo_file):
     page.get_by_role("link", name="See why").first.click()
     expect(page.locator(".why .listing")).to_contain_text(re.compile(r"\+\d+\.\d"))
     expect(page.locator(".peers")).to_have_count(1)
-    page.get_by_label("Slide it in time").fill("-30")
-    expect(page.locator("p.what-if")).to_contain_text("457 days earlier")
+    expect(page.locator(".lanes .heading").first).to_have_text("What moved the risk")
+    expect(page.locator(".statement .ending")).to_contain_text(re.compile(r"stops before \d+ \w+ \d{4}"))
+    slider, event = page.get_by_label("Slide it in time"), page.get_by_label("Event on record")
+    expect(button(page, "Add")).to_be_in_viewport(ratio=1)
+    event.select_option(label="Obesity")
+    slider.fill("-30")
+    expect(page.locator("p.what-if")).to_contain_text("Obesity 16 months earlier")
+    expect(row(page, "Obesity").locator(".tried")).to_have_count(1)
+    event.select_option(label="Body mass index")
+    page.get_by_label("Its last result").fill("22")
+    page.keyboard.press("Enter")
+    expect(page.locator("p.what-if")).to_contain_text("Body mass index last 22")
+    event.select_option(label="Obesity")
+    expect(slider).to_have_value("-30")
     button(page, "Remove").click()
     expect(page.locator("p.what-if")).to_contain_text("removed")
     expect(page.locator("path.what-if")).to_have_count(1)

@@ -35,9 +35,19 @@ def time_weight_figure(weights: TimeWeights) -> Spec:
         {"x": weights.days, "y": curve, "name": f"Query {number + 1}", "mode": "lines", "line": _line(number)}
         for number, curve in enumerate(weights.curves)
     ]
-    return style.small_figure(
-        traces, _PIXELS, xaxis=_gap_axis(), yaxis={"title": {"text": "w(t)"}, "range": [0, 1.02]}, **_LEGEND
-    )
+    if weights.effects:
+        line = {"color": style.GREY, "width": 4}
+        traces.append(
+            {
+                "x": weights.days,
+                "y": weights.effects,
+                "name": "A typical cause",
+                "mode": "lines",
+                "line": line,
+            }
+        )
+    yaxis = {"title": {"text": "Weight, w(t)"}, "rangemode": "tozero"}
+    return style.small_figure(traces, _PIXELS, xaxis=_gap_axis(), yaxis=yaxis, **_LEGEND)
 
 
 def map_figure(points: Sequence[MapPoint]) -> Spec:

@@ -1,23 +1,22 @@
 """What raised and lowered a risk, and what it would be if the record were different. This loads torch."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from math import log
 
-from chronotale.app import clinical_names, wording
-from chronotale.app.browser import Request, seconds
+from chronotale.app import wording
+from chronotale.app.browser import Request
 from chronotale.app.models_page import loaded_model
+from chronotale.app.patient.model_events import ModelEvents, latest_result
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.risks import risks_of
-from chronotale.app.patient.view import View
+from chronotale.app.patient.what_if import WhatIf
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import CodedEvent, EventKind
-from chronotale.core.risk.data.sequences import EventType
-from chronotale.core.timeline import item_concept
+from chronotale.core.records import CodedEvent
+from chronotale.core.risk.data.sequences import known_from
 from chronotale.db.store import Store
-from chronotale.pipelines.formats.dates import option_date
-from chronotale.pipelines.risk.explain import Edit, explained, fading_of, known_event_types, what_if
+from chronotale.pipelines.risk.explain import explained, fading_of
 from chronotale.pipelines.risk.note_events import model_input
 
 _RAISED, _LOWERED = 6, 3
@@ -31,85 +30,67 @@ def explanation(store: Store, patient: OpenPatient, request: Request) -> dict[st
     if not (risk := risks_of(store, patient)[0].get(request["risk"])):
         raise ChronotaleError("That risk is no longer stored. Open this patient again.")
     predictor, curve, horizon = loaded_model(store, risk.model.name), risk.curve, risk.horizon
-    time, rows = curve.times[request["point"]], _rows_by_code(view)
+    time, shown = curve.times[request["point"]], ModelEvents(view)
     history = model_input(store, stored, view.history, predictor.config)
     events, found = explained(predictor, history, curve.task, time, each_event=False)
     concepts = sorted(found.concepts, key=lambda concept: -concept.effect[horizon])
+    own = {each.event_type: [events[index] for index in each.events] for each in concepts}
     raised = [each for each in concepts if each.effect[horizon] > _SMALLEST_EFFECT][:_RAISED]
     lowered = [each for each in concepts if each.effect[horizon] < -_SMALLEST_EFFECT][-_LOWERED:]
-    present, addable = [each.event_type for each in concepts], known_event_types(predictor)
-    edits = [_edit(each, [*present, *addable], time) for each in request["edits"]]
     reasons = raised + lowered
     fading = fading_of(predictor, history, curve.task, time, [each.event_type for each in reasons])
     lasting = {
         each.key: f"; {each.counts_for}" for each in fading if abs(log(each.ratio)) > log(_TELLING_RATIO)
     }
     pairs = [pair for pair in found.pairs if pair.effect[horizon] > _SMALLEST_PAIR][:_ARCS]
-    ends = [[_place(events[index], rows) for index in pair.events] for pair in pairs]
-    usual = risk.task.time_weights.counts_for
+    ends = [[shown.place(events[index]) for index in pair.events] for pair in pairs]
     halos: dict[tuple[str, int], float] = defaultdict(float)
     for index, share in zip(found.events.tolist(), found.shares.tolist(), strict=True):
-        if place := _place(events[index], rows):
+        if place := shown.place(events[index]):
             halos[place] += share
+    what_if = WhatIf(predictor, history, time, own, shown, request["edits"])
     return {
         "reasons": [
             {
-                "event": each.event_type.key,
-                "name": clinical_names.brief(each.event_type.description),
-                "timing": _timing([events[index] for index in each.events], time)
-                + lasting.get(each.event_type.key, ""),
+                "name": shown.name(last := own[each.event_type][-1]),
+                "result": "" if shown.is_withheld(last) else _result(own[each.event_type]),
+                "timing": _timing(own[each.event_type], time) + lasting.get(each.event_type.key, ""),
                 "effect": float(each.effect[horizon]),
-                "rows": list({place[0] for index in each.events if (place := _place(events[index], rows))}),
+                "row": shown.row(last),
             }
             for each in reasons
         ],
         "halos": [(*place, share) for place, share in halos.items() if share >= _FAINTEST_SHARE],
         "arcs": [(*first, *second) for first, second in ends if first and second],
-        "pairs": [_together([events[index] for index in pair.events], pair.days_apart) for pair in pairs],
-        "fading": f"Across the cohort, a typical cause {usual}." if usual else "",
-        "whatIf": what_if(predictor, history, edits, curve.task, curve.times)[:, horizon].tolist()
-        if edits
-        else [],
-        "present": _named(present),
-        "addable": sorted(_named(addable), key=lambda pair: pair[1]),
+        "pairs": [
+            _together([shown.name(events[index]) for index in pair.events], pair.days_apart) for pair in pairs
+        ],
+        "remarks": [
+            *_unread(len(found.events), sum(known_from(event) <= time for event in events)),
+            *[f"Across the cohort, a typical cause {risk.task.time_weights.counts_for}."]
+            * bool(risk.task.causes),
+        ],
+        "whatIf": what_if.risks(curve.task, curve.times, horizon),
+        "changes": what_if.places(),
+        **what_if.choices(),
     }
 
 
-def _edit(asked: Request, known: Sequence[EventType], time: datetime) -> Edit:
-    event_type = next(each for each in known if each.key == asked["event"])
-    added = option_date("On", asked.get("on"))
-    return Edit(event_type, asked.get("days"), added.start if added else None, known_by=time)
-
-
-def _named(event_types: Sequence[EventType]) -> list[tuple[str, str]]:
-    return [(each.key, clinical_names.brief(each.description)) for each in event_types]
+def _result(events: Sequence[CodedEvent]) -> str:
+    last = latest_result(events)
+    return f"last {last.value:g} {last.unit or ''}".strip() if last else ""
 
 
 def _timing(events: Sequence[CodedEvent], time: datetime) -> str:
     last = max((event.time.start for event in events if event.time), default=None)
     before = f"{wording.length(time - last)} before" if last else "undated"
-    return f"{len(events):,} times, last {before}" if len(events) > 1 else before
+    return f"{before} ({len(events):,} in all)" if len(events) > 1 else before
 
 
-def _together(events: Sequence[CodedEvent], days_apart: float) -> str:
-    first, second = (clinical_names.brief(event.code.description) for event in events)
-    return f"{first} and {second}, {wording.length(timedelta(abs(days_apart)))} apart"
+def _together(names: Sequence[str], days_apart: float) -> str:
+    return f"{' and '.join(names)}, {wording.length(timedelta(abs(days_apart)))} apart"
 
 
-def _place(event: CodedEvent, rows: Mapping[object, str]) -> tuple[str, int] | None:
-    code = event.code.code if event.code.system == "NOTE" else event.code
-    row = rows.get(event.encounter_id if event.kind is EventKind.ENCOUNTER else code)
-    return (row, seconds(event.time.start)) if row and event.time else None
-
-
-def _rows_by_code(view: View) -> dict[object, str]:
-    """Also by a stay's id and, for what a model takes from notes, by a concept's."""
-    rows: dict[object, str] = {}
-    for series in view.series:
-        if concept := item_concept(series.items[-1]).concept:
-            rows[concept.id] = series.id
-        for item in series.items:
-            rows |= (
-                {item.stay.id: series.id} if item.stay else {event.code: series.id for event in item.coded}
-            )
-    return rows
+def _unread(read: int, known: int) -> list[str]:
+    words = f"The model read {read:,} of the {known:,} events known by then. The counts are of those."
+    return [words] if read < known else []

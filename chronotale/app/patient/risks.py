@@ -1,12 +1,13 @@
 """A patient's risk curves, and the caveats that are shown beside each."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
-from chronotale.app import query_params
+from chronotale.app import query_params, wording
 from chronotale.app.browser import seconds
 from chronotale.app.models_page import stored_models
 from chronotale.app.patient.opening import OpenPatient
@@ -15,6 +16,8 @@ from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
 from chronotale.db.models import ModelSummary, RiskCurve
 from chronotale.db.store import Store
 from chronotale.pipelines.risk.curves import NoRisk, current_risks
+
+_ENDS = "The risk stops"
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ def risk_data(store: Store, opened: OpenPatient, patient: Patient) -> list[dict[
             "isSynthetic": risk.model.synthetic,
             "canExplain": bool(risk.task.time_weights.curves),  # a baseline network has no w(t), and no β
             "warnings": _warnings(risk, patient),
+            "ending": _ending(risk.curve),
         }
         for key, risk in sorted(risks.items(), key=lambda pair: _dullness(pair[1]))
     ]
@@ -95,4 +99,10 @@ def _dullness(risk: Risk) -> tuple[bool, float]:
 def _warnings(risk: Risk, patient: Patient) -> list[str]:
     # "Synthetic model" says all that a simulator's model needs to say on a simulated patient.
     warnings = [each for each in risk.model.warnings if not patient.synthetic or "synthetic" not in each]
-    return [*warnings, *risk.task.warnings, *risk.curve.warnings]
+    return [*warnings, *risk.task.warnings, *(w for w in risk.curve.warnings if not w.startswith(_ENDS))]
+
+
+def _ending(curve: RiskCurve) -> str:
+    """Why the curve stops is no caveat, so it is said apart, and with the page's own form of a date."""
+    words = " ".join(each for each in curve.warnings if each.startswith(_ENDS))
+    return re.sub(r"\d{4}-\d\d-\d\d", lambda found: wording.day(datetime.fromisoformat(found[0])), words)

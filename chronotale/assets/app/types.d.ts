@@ -90,6 +90,7 @@ export interface Risk {
   grounds: string;
   isSynthetic?: boolean;
   canExplain?: boolean;
+  ending?: string;
   warnings: string[];
 }
 
@@ -97,17 +98,21 @@ export interface Edit {
   event: string;
   name: string;
   days?: number;
+  step?: number;
   on?: string;
+  value?: number;
+  unit?: string | null;
 }
 
 export interface Explanation {
-  reasons: { event: string; name: string; timing: string; effect: number; rows: string[] }[];
+  reasons: { name: string; result: string; timing: string; effect: number; row: string | null }[];
   halos: [row: string, time: number, share: number][];
   arcs: [row: string, time: number, otherRow: string, otherTime: number][];
   pairs: string[];
-  fading: string;
+  remarks: string[];
   whatIf: number[];
-  present: [event: string, name: string][];
+  changes: [row: string, time: number][];
+  present: { event: string; name: string; value?: number; unit?: string | null }[];
   addable: [event: string, name: string][];
 }
 

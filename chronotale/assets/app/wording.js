@@ -21,7 +21,10 @@ export const clock = (time) => dateOf(time).toISOString().slice(11, 16);
 export const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 6 });
 
 /** @param {number} share */
-export const percent = (share) => (share < 0.001 ? "under 0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`);
+export function percent(share) {
+  if (share < 0.001) return "under 0.1%";
+  return share > 0.99 ? "over 99%" : `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+}
 
 /**
  * Where days count from, and whether the axis has dates at all.

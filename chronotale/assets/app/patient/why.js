@@ -12,7 +12,7 @@ const BAR_PIXELS = 56;
 
 /** @param {import("./view.js").Page} page */
 export function whyPanel(page) {
-  const [title, reasons] = [el("h3"), el("div", { "aria-live": "polite" })];
+  const [title, reasons] = [el("h3"), el("div", { class: "why-list", tabindex: 0, "aria-live": "polite" })];
   const whatIf = new WhatIf(() => explain());
   const explain = latest(
     () => {
@@ -27,10 +27,13 @@ export function whyPanel(page) {
     },
     (error) => refill(reasons, notice(error.message)),
   );
+  let asked = "";
   page.watch(["panel", "risk", "point"], () => {
     const { panel, risk, point } = page.now;
     if (panel !== "risk" || !risk?.canExplain) return;
     const at = pointAt(risk, point);
+    if (asked !== `${risk.model} ${risk.times[at]}`) whatIf.clear();
+    asked = `${risk.model} ${risk.times[at]}`;
     title.textContent = `${percent(risk.risks[at])} on ${day(risk.times[at])}`;
     refill(reasons, hint("Asking the model…"));
     page.reveal(risk.times[at]);
@@ -38,7 +41,7 @@ export function whyPanel(page) {
   });
   return el(
     "div",
-    { class: "panel why", tabindex: 0, role: "group", "aria-label": "Why this risk" },
+    { class: "panel why", role: "group", "aria-label": "Why this risk" },
     title,
     reasons,
     whatIf.element,
@@ -46,11 +49,11 @@ export function whyPanel(page) {
 }
 
 /** @param {Explanation} explanation */
-function reasonsOf({ reasons, pairs, fading }) {
+function reasonsOf({ reasons, pairs, remarks }) {
   if (!reasons.length) return [notice("Nothing on record by then moves this risk, so it rests on age and sex.")];
   const largest = Math.max(...reasons.map(({ effect }) => Math.abs(effect)));
-  const rows = reasons.map(({ name, timing, effect }) => [
-    el("div", {}, name, el("p", { class: "quiet" }, timing)),
+  const rows = reasons.map(({ name, result, timing, effect }) => [
+    el("div", {}, result ? `${name}, ${result}` : name, el("p", { class: "quiet" }, timing)),
     el(
       "span",
       { class: "points" },
@@ -62,12 +65,13 @@ function reasonsOf({ reasons, pairs, fading }) {
     ),
   ]);
   const about =
-    "Without those events, the risk would differ by that many percentage points. This explains the model, not the disease.";
+    "Each figure is what those events add to the risk, in percentage points. The figures overlap, so they have no sum. " +
+    "An event “counts for” the time in which its effect halves. This explains the model, not the disease.";
   const together =
     pairs.length > 0 &&
     table(
       ["Counted because they fell together"],
       pairs.map((words) => [words]),
     );
-  return [table(["What moved it", "Points"], rows), together, hint(`${about} ${fading}`)];
+  return [table(["What moved it", "Points"], rows), together, hint([about, ...remarks].join(" "))];
 }

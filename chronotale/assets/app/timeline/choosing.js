@@ -23,17 +23,19 @@ const LANES = [
  * @returns {Lane[]}
  */
 export function lanesOf(view) {
-  const { record, window, pins, folded, unfolded, filter, times } = view;
+  const { record, window, pins, folded, unfolded, filter, times, series } = view;
   const all = [...record.rows.values()];
   const isWhole = window[0] <= record.home[0] + 1 && window[1] >= record.home[1] - 1;
-  const wanted = wantedRows(view);
+  const reasons = reasonRows(view).filter((row) => !pins.has(row.id));
   const isHere = (/** @type {Row} */ row) =>
     (isWhole && record.opening.has(row.id)) || row.marks.some((mark) => isWithin(mark, window));
   const offered = all.filter((row) =>
-    filter ? matches(row, view) : wanted.has(row.id) || ((view.showsSensitive || !row.sensitive) && isHere(row)),
+    filter ? matches(row, view) : row.id === series || ((view.showsSensitive || !row.sensitive) && isHere(row)),
   );
   const lanes = LANES.map(([id, title, share]) => {
-    const own = offered.filter((row) => row.lane === id && !pins.has(row.id));
+    const own = offered.filter(
+      (row) => row.lane === id && !pins.has(row.id) && (row.isAStay || !reasons.includes(row)),
+    );
     const stays = own.filter((row) => row.isAStay);
     const isCrowded = stays.length > MOST_STAYS_NAMED;
     const ranked = isCrowded ? own.filter((row) => !row.isAStay) : own;
@@ -42,16 +44,21 @@ export function lanesOf(view) {
     // A short story leaves room to show something of every lane.
     if (!first.length && id !== "stays" && record.opening.size < SHORT_STORY) first.push(...notable.slice(0, 3));
     first.push(...(isCrowded ? latest(stays, window) : isWhole ? stays : []));
-    const isShown = (/** @type {Row} */ row) => first.includes(row) || wanted.has(row.id) || isNew(row, view);
-    const rows = folded.has(id) ? [] : own.filter((row) => filter || unfolded.has(id) || isShown(row));
+    const isShown = (/** @type {Row} */ row) => first.includes(row) || row.id === series || isNew(row, view);
+    const rows = folded.has(id)
+      ? []
+      : own.filter((row) => !reasons.includes(row) && (filter || unfolded.has(id) || isShown(row)));
     rows.length = Math.min(rows.length, MOST_IN_A_LANE);
-    const rest = own.filter((row) => !rows.includes(row));
+    const rest = own.filter((row) => !rows.includes(row) && !reasons.includes(row));
     if (isCrowded && !(filter || folded.has(id))) rows.unshift(allOf(stays));
     if (id === "stays" && times?.marks.length && !(filter || folded.has(id))) rows.push(times);
     return { id, title, rows, rest };
   });
   const pinned = { id: "pinned", title: "Pinned", rows: all.filter((row) => pins.has(row.id)), rest: [] };
-  return [pinned, ...lanes].filter(({ rows, rest }) => rows.length + rest.length);
+  const [rows, rest] = folded.has("reasons") ? [[], reasons] : [reasons, []];
+  return [pinned, { id: "reasons", title: "What moved the risk", rows, rest }, ...lanes].filter(
+    ({ rows, rest }) => rows.length + rest.length,
+  );
 }
 
 /**
@@ -74,13 +81,17 @@ function allOf(stays) {
 }
 
 /**
- * Those that something else on the page points at.
+ * While a risk is explained, the rows of its reasons stand under the curve, in the order of their list.
  * @param {View} view
  */
-function wantedRows({ series, explanation, panel }) {
-  const reasons = panel === "risk" && explanation ? explanation.reasons.flatMap((reason) => reason.rows) : [];
-  const arcs = panel === "risk" && explanation ? explanation.arcs.flatMap(([first, , second]) => [first, second]) : [];
-  return new Set([series, ...reasons, ...arcs]);
+function reasonRows({ record, explanation, panel, filter }) {
+  if (panel !== "risk" || !explanation || filter) return [];
+  const ids = new Set([
+    ...explanation.reasons.map(({ row }) => row ?? ""),
+    ...explanation.arcs.flatMap(([first, , second]) => [first, second]),
+    ...explanation.changes.map(([row]) => row),
+  ]);
+  return [...ids].flatMap((id) => record.rows.get(id) ?? []);
 }
 
 /**

@@ -82,6 +82,9 @@ export class Lanes {
     }
     if (row.isPlotted) drawValues(drawing, row);
     else drawMarks(drawing, row.marks);
+    for (const [id, time] of panel === "risk" && explanation ? explanation.changes : []) {
+      if (id === row.id) drawing.path("tried", circle(drawing.scale.x(time), drawing.height / 2, 6));
+    }
     const ringed = [mark, ...lit].filter((/** @type {Mark | null} */ each) => each?.row.lane === row.lane);
     for (const { left, right, y, marks } of ringed.length ? drawing.targets : []) {
       if (!marks.some((each) => ringed.includes(each))) continue;

@@ -18,6 +18,7 @@ const SAMPLES = {
   range: ["Normal range", "range", "M0 5h20v10h-20z"],
   arc: ["Counted together", "arc", "M2 15Q10 0 18 15"],
   halo: ["The model's attention", "halo", "M3 10a7 7 0 1 0 14 0a7 7 0 1 0 -14 0"],
+  tried: ["Your change", "tried", "M4 10a6 6 0 1 0 12 0a6 6 0 1 0 -12 0"],
 };
 
 /**

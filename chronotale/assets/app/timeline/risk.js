@@ -44,6 +44,7 @@ export function riskLane(page, risks) {
         risk.key,
       ),
       el("p", { class: "quiet" }, risk.isSynthetic ? "Synthetic model " : "Model ", model, risk.grounds),
+      risk.ending && el("p", { class: "ending" }, risk.ending),
       risk.warnings.length > 0 && notice(risk.warnings.join(" ")),
     );
   });
@@ -85,8 +86,8 @@ function drawCurves(drawing, { times, risks, peers }, whatIf, at) {
   const y = (/** @type {number} */ risk) => (height - 4) * (1 - risk / top) + 2;
   const step = LEVELS.find((level) => (level / top) * height > 24) ?? 0.5;
   for (let level = step; level < top; level += step) {
-    drawing.path("grid", `M0 ${y(level)}H${scale.width}`);
-    drawing.text("way", 3, y(level) + 7, `${Math.round(100 * level)}%`);
+    drawing.path("grid", `M32 ${y(level)}H${scale.width}`);
+    drawing.text("way", 3, Math.max(y(level), 6), `${Math.round(100 * level)}%`);
   }
   const line = (/** @type {number[]} */ values) =>
     `M${values.map((risk, n) => `${scale.x(times[n])} ${y(risk)}`).join("L")}`;
@@ -94,5 +95,7 @@ function drawCurves(drawing, { times, risks, peers }, whatIf, at) {
   if (peers.length) drawing.path("peers", line(peers));
   if (whatIf.length) drawing.path("what-if", line(whatIf));
   drawing.path("curve", line(risks));
+  // The model was asked only at these times, and the line between them is no prediction.
+  drawing.path("asked", risks.map((risk, n) => `M${scale.x(times[n])} ${y(risk)}h0`).join(""));
   drawing.path("chosen", `M${scale.x(times[at])} ${y(risks[at])}h0`);
 }

@@ -70,6 +70,7 @@ export function buildTimeline(element, page, data, signal) {
     () => lanes.choose(),
   );
   page.watch(["scale", "mark", "lit"], () => lanes.draw());
+  page.watch(["panel", "risk", "point"], () => page.now.panel === "risk" && lanes.element.scrollTo(0, 0));
   page.watch(["series", "mark"], () => lanes.reveal(page.now.series));
   page.watch(
     ["record", "settled", "width", "filter", "found", "pins", "folded", "unfolded", "series", "explanation", "panel"],
