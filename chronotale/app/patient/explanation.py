@@ -8,7 +8,7 @@ from math import log
 from chronotale.app import wording
 from chronotale.app.browser import Request
 from chronotale.app.models_page import loaded_model
-from chronotale.app.patient.model_events import ModelEvents, latest_result
+from chronotale.app.patient.model_events import WITHHELD, ModelEvents, latest_result
 from chronotale.app.patient.opening import OpenPatient
 from chronotale.app.patient.risks import risks_of
 from chronotale.app.patient.what_if import WhatIf
@@ -88,7 +88,9 @@ def _timing(events: Sequence[CodedEvent], time: datetime) -> str:
 
 
 def _together(names: Sequence[str], days_apart: float) -> str:
-    return f"{' and '.join(names)}, {wording.length(timedelta(abs(days_apart)))} apart"
+    first, second = names
+    both = f"{first} twice" if first == second != WITHHELD else f"“{first}” and “{second}”"
+    return f"{both}, {wording.length(timedelta(abs(days_apart)))} apart"
 
 
 def _unread(read: int, known: int) -> list[str]:

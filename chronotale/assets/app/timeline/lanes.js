@@ -101,8 +101,12 @@ export class Lanes {
     const arcs = (panel === "risk" && explanation ? explanation.arcs : []).flatMap(([id, time, otherId, otherTime]) => {
       const [x, y, otherX, otherY] = [scale.x(time), middle(id), scale.x(otherTime), middle(otherId)];
       if (!y || !otherY) return [];
-      const bow = y === otherY ? [(x + otherX) / 2, y - 22] : [Math.max(x, otherX) + 28, (y + otherY) / 2];
-      return [svg("path", { class: "arc", d: `M${x} ${y}Q${bow} ${otherX} ${otherY}` })];
+      // Within a row it is a loop, which shows even where the two marks touch.
+      const bow =
+        y === otherY
+          ? `C${x - 18} ${y - 18} ${otherX + 18} ${y - 18}`
+          : `Q${Math.max(x, otherX) + 28} ${(y + otherY) / 2}`;
+      return [svg("path", { class: "arc", d: `M${x} ${y}${bow} ${otherX} ${otherY}` })];
     });
     this.#arcs.replaceChildren(...arcs);
   }
