@@ -82,6 +82,9 @@ export class Lanes {
     }
     if (row.isPlotted) drawValues(drawing, row);
     else drawMarks(drawing, row.marks);
+    for (const [id, time] of panel === "risk" && explanation ? explanation.changes : []) {
+      if (id === row.id) drawing.path("tried", circle(drawing.scale.x(time), drawing.height / 2, 6));
+    }
     const ringed = [mark, ...lit].filter((/** @type {Mark | null} */ each) => each?.row.lane === row.lane);
     for (const { left, right, y, marks } of ringed.length ? drawing.targets : []) {
       if (!marks.some((each) => ringed.includes(each))) continue;
@@ -98,8 +101,12 @@ export class Lanes {
     const arcs = (panel === "risk" && explanation ? explanation.arcs : []).flatMap(([id, time, otherId, otherTime]) => {
       const [x, y, otherX, otherY] = [scale.x(time), middle(id), scale.x(otherTime), middle(otherId)];
       if (!y || !otherY) return [];
-      const bow = y === otherY ? [(x + otherX) / 2, y - 22] : [Math.max(x, otherX) + 28, (y + otherY) / 2];
-      return [svg("path", { class: "arc", d: `M${x} ${y}Q${bow} ${otherX} ${otherY}` })];
+      // Within a row it is a loop, which shows even where the two marks touch.
+      const bow =
+        y === otherY
+          ? `C${x - 18} ${y - 18} ${otherX + 18} ${y - 18}`
+          : `Q${Math.max(x, otherX) + 28} ${(y + otherY) / 2}`;
+      return [svg("path", { class: "arc", d: `M${x} ${y}${bow} ${otherX} ${otherY}` })];
     });
     this.#arcs.replaceChildren(...arcs);
   }
