@@ -1,16 +1,14 @@
 """The default model's scores on three cohorts, each of which must be imported first.
 
 python -m benchmarks.risk_targets physionet2012 DATABASE LABELS.parquet...
-python -m benchmarks.risk_targets few-labels DATABASE LABELS.parquet...
+python -m benchmarks.risk_targets few-labels DATABASE SHARE LABELS.parquet...
 python -m benchmarks.risk_targets timing DATABASE OUTCOME.parquet TRUE_RISK.parquet
 python -m benchmarks.risk_targets lifetimes DATABASE
 """
 
 import sys
-import tempfile
 import time
 import uuid
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from statistics import fmean
@@ -20,8 +18,9 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from chronotale.core.progress import silent
-from chronotale.core.risk.config import RiskConfig
+from chronotale.core.risk.config import PRETRAINING_EPOCHS, RiskConfig
 from chronotale.core.risk.data.code_embeddings import TextEncoder
+from chronotale.core.risk.data.cohort import of_split
 from chronotale.core.risk.data.samples import FollowUp, Samples
 from chronotale.core.risk.data.sequences import EventSequence
 from chronotale.core.risk.data.splits import Split
@@ -29,6 +28,8 @@ from chronotale.core.risk.evaluation.comparison import TABULAR, compare
 from chronotale.core.risk.evaluation.holdout import train_and_evaluate
 from chronotale.core.risk.metrics import label
 from chronotale.core.risk.runtime import Run
+from chronotale.core.risk.training.pretraining import pretrain
+from chronotale.core.risk.training.training import prepared
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.risk.experiments import study_of
@@ -36,7 +37,6 @@ from chronotale.pipelines.risk.explain import load_predictor
 from chronotale.pipelines.risk.train import Experiment, train
 
 AGES = (50, 55, 60, 65, 70)
-LABEL_SHARES = (0.03, 0.1)
 
 
 def rankings(report):
@@ -61,26 +61,24 @@ def physionet2012(store, *labels):
     print_means(found)
 
 
-def few_labels(store, *labels):
-    """A share of the training labels is kept. The other training records become unlabelled."""
-    config = RiskConfig()
-    for share in LABEL_SHARES:
-        found = []
-        for file in labels:
-            table = pl.read_parquet(file)
-            kept = (table["split"] != "train").to_numpy() | (
-                np.random.default_rng(0).random(len(table)) < share
-            )
-            with tempfile.TemporaryDirectory() as folder:
-                table.filter(kept).write_parquet(fewer := Path(folder, "fewer.parquet"))
-                study, _ = study_of(store, Experiment(labels=fewer), (), silent)
-            with_it, without = (
-                rankings(train_and_evaluate(study, own, TextEncoder(config), Run())[1])
-                for own in (config, replace(config, pretraining_epochs=0))
-            )
-            found.append({"TALE-EHR, pre-trained": with_it["TALE-EHR"]} | without)
-        print(f"With {share:.0%} of the training labels")
-        print_means(found)
+def few_labels(store, share, *labels):
+    """Each split is pre-trained on all its training stays, and then a new draw of them keep their labels."""
+    found, random = [], np.random.default_rng(0)
+    for file in map(Path, labels):
+        study, _ = study_of(store, Experiment(labels=file), (), silent)
+        records, embed = [*of_split(study.cohort, Split.TRAIN), *study.unlabelled], TextEncoder(RiskConfig())
+        config, codebook = prepared(records, RiskConfig(), embed)
+        pretrained = pretrain(records, codebook, config, PRETRAINING_EPOCHS, Run())
+        study.cohort = [
+            one for one in study.cohort if one.split is not Split.TRAIN or random.random() < float(share)
+        ]
+        _, with_it = train_and_evaluate(study, config, embed, Run(), pretrained)
+        _, without = train_and_evaluate(study, RiskConfig(pretraining_epochs=0), embed, Run())
+        found.append({"TALE-EHR, pre-trained": rankings(with_it)["TALE-EHR"]} | rankings(without))
+        print(f"{file.stem}, with {len(of_split(study.cohort, Split.TRAIN))} labels. {with_it.training}")
+        print_means(found[-1:])
+    print("The mean")
+    print_means(found)
 
 
 def timing(store, outcome, true_risk):

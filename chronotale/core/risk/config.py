@@ -14,6 +14,8 @@ Rate = Annotated[float, Field(ge=0, le=10)]
 Probability = Annotated[float, Field(ge=0, lt=1)]
 
 PRETRAINING_EPOCHS = 10
+_FEW_CASES = 200  # with fewer, training pre-trained weights further does more harm than good
+_PRETRAINED_DROPOUT = 0.4  # of `code_dropout`
 _FIXED_BY_PRETRAINING = (
     "network", "encoder", "embeddings", "notes", "width", "hidden", "text_layers", "value_terms", "attention",
     "pair_heads", "pair_width", "queries", "time_form", "time_order", "task_demographics", "time_unit_days",
@@ -115,7 +117,11 @@ class RiskConfig:
                 )
         return replace(self, **{name: getattr(pretrained, name) for name in _FIXED_BY_PRETRAINING})
 
-    def candidates(self, *, is_pretrained: bool) -> list[Self]:
+    def with_lighter_dropout(self) -> Self:
+        """For pre-training and the networks that start from it, which overfit less."""
+        return replace(self, code_dropout=_PRETRAINED_DROPOUT * self.code_dropout)
+
+    def candidates(self, *, is_pretrained: bool, cases: int) -> list[Self]:
         """A config for each way of settling what is "tuned", in the order of preference in a tie."""
         lasso = replace(self, regularisation="lasso", event_dropout=0.0, code_dropout=0.0)
         dropout = replace(self, regularisation="dropout")
@@ -124,17 +130,22 @@ class RiskConfig:
         found = [each for each in (lasso, dropout) if self.regularisation in (each.regularisation, "tuned")]
         if not is_pretrained:
             return found
+        uses = [self.pretrained_weights]
+        if uses == ["tuned"]:
+            uses = ["frozen", "trained", "unused"] if cases < _FEW_CASES else ["trained", "unused"]
         return [
             replace(each, pretrained_weights=use)
-            for use in ("trained", "frozen", "unused")
-            for each in (found if use == "unused" else found[-1:])
-            if self.pretrained_weights in (use, "tuned")
+            for use in uses
+            for each in (found if use == "unused" else [found[-1].with_lighter_dropout()])
         ]
 
     def epochs_for(self, samples: int, events: int) -> int:
-        """From 3 to 15, and enough to show 1.5 million samples of all tasks or 35 million events."""
+        """From 3 to 15, and enough to show 1.5 million samples of all tasks or 35 million events.
+
+        Pre-trained weights are trained for at most 8.
+        """
         enough = min(1_500_000 / max(samples, 1), 35_000_000 / max(events, 1))
-        return self.epochs or min(15, max(3, round(enough)))
+        return self.epochs or min(8 if self.pretrained_weights == "trained" else 15, max(3, round(enough)))
 
     def members_for(self, tasks: int) -> int:
         """Five, or as few as two for many tasks, each of which makes every network slower."""

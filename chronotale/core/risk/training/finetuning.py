@@ -50,7 +50,7 @@ class FineTuning:
             for some, a_step in ((training, config.samples_a_step), (tuning, None))
         )
         self._edges = [torch.tensor([0, *task.output_days], device=run.device) for task in tasks]
-        self._cases = torch.tensor([cases(training, task) for task in tasks])
+        self.cases = torch.tensor([cases(training, task) for task in tasks])
         # For each task (horizons, 3): the whole exposure, the cases and the deaths.
         self._totals = [torch.zeros(len(task.output_days), 3, device=run.device) for task in tasks]
         for batch in self.examples:
@@ -67,7 +67,7 @@ class FineTuning:
         lasso = None
         if config.lasso and isinstance(network, TaleEhr):
             case_samples = torch.stack([total[:, 1].sum() for total in self._totals]).cpu()
-            lasso = Lasso(network, self._codebook, case_samples, self._cases, config)
+            lasso = Lasso(network, self._codebook, case_samples, self.cases, config)
         samples = self.examples.questions * len(self._tasks) // self.examples.stride
         return optimise(
             rates,

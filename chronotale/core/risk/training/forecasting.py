@@ -17,7 +17,10 @@ from chronotale.core.risk.models.network import Readout
 from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.loading import BatchLoader, Example
 
-_HORIZONS = np.array([1 / 24, 1 / 6, 1 / 2])  # of the longest gap: 2, 8 and 24 hours of a stay of two days
+# Of the longest gap: 2, 8, 16 and 32 hours of a stay of two days. Each is forecast from the one before, so
+# that the far ones teach what lasts.
+_HORIZONS = np.array([1 / 24, 1 / 6, 1 / 3, 2 / 3])
+_PRESENCE = 3.0  # its weight beside the values. What is ordered next says much about how ill a patient is.
 _MOST_CODES = 256  # the commonest are forecast
 _CUTS_A_STEP = 1
 # A target is one of these, or _LOWEST plus the mean level of the code's values.
@@ -47,9 +50,8 @@ def forecast_loss(model: TaleEhr, head: ForecastHead, config: RiskConfig, batch:
     future = batch.targets["future"]
     comes = functional.binary_cross_entropy_with_logits(logits, (future > _ABSENT).float(), reduction="none")
     errors: Tensor = (values - (future - _LOWEST - (LEVELS - 1) / 2) / _LEVELS_A_DEVIATION) ** 2
-    return (
-        _SCALE * (config.code_weight * comes * (future > _RECORD_ENDED) + errors * (future >= _LOWEST)).sum()
-    )
+    presence = _PRESENCE * config.code_weight * comes * (future > _RECORD_ENDED)
+    return _SCALE * (presence + errors * (future >= _LOWEST)).sum()
 
 
 def forecast_examples(
@@ -78,7 +80,8 @@ def _examples(
         return
     cuts = random.integers(dated[0], int(dated[-1] - horizons[0]), config.visits)
     ends = cuts[:, None] + horizons
-    follows = (cuts[:, None, None] < sequence.known) & (sequence.known <= ends[..., None])  # (q, horizons, m)
+    starts = np.column_stack([cuts, ends[:, :-1]])
+    follows = (starts[..., None] < sequence.known) & (sequence.known <= ends[..., None])  # (q, horizons, m)
     levels, is_code = codebook.vocabulary.levels(sequence), codebook.rows(sequence)[:, None] == forecast
     has_value = is_code & (levels < LEVELS)[:, None]
     count, measured, total = (

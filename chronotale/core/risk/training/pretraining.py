@@ -66,21 +66,21 @@ def pretrain(
     make_examples = visit_examples if config.pretraining == "paper" else forecast_examples
     if not (examples := make_examples(patients, codebook, config, run)):
         return None
+    # A raised rate would saturate the paper's softmax, which fine-tuning leaves frozen.
+    own = replace(config.with_lighter_dropout(), rates_for_steps=0)
     with seeded(config.seed):
-        model, codes = TaleEhr(config, codebook, []).to(run.device), len(codebook.embeddings)
+        model, codes = TaleEhr(own, codebook, []).to(run.device), len(codebook.embeddings)
         head: NextVisitHead | ForecastHead
         loss: Loss
         if config.pretraining == "paper":
-            head = NextVisitHead(config, codes).to(run.device)
+            head = NextVisitHead(own, codes).to(run.device)
             head.f.start_at(first_logits(examples, codes))
             loss = partial(next_visit_loss, model, head, config)
         else:
-            head = ForecastHead(config, codebook).to(run.device)
+            head = ForecastHead(own, codebook).to(run.device)
             loss = partial(forecast_loss, model, head, config)
         shared = nn.ModuleDict({"events": model.events} | ({"pairs": model.pairs} if model.pairs else {}))
         rates = [Rate(shared, config.pretraining_rate), Rate(head, config.pretraining_rate)]
-        # A raised rate would saturate the paper's softmax, which fine-tuning leaves frozen.
-        own = replace(config, rates_for_steps=0)
         optimise(rates, loss, examples, own, run, stage="Pre-training", epochs=epochs)
     kept = ("events.", "pairs.", "attention.", "readout.history.", "readout.person.")
     weights = shared.state_dict() | head.state_dict()

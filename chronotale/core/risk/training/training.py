@@ -118,7 +118,7 @@ def _ensemble(
 
     The tuning split cannot tell them apart, so the other members follow the most preferred of them.
     """
-    candidates = config.candidates(is_pretrained=bool(pretrained))
+    candidates = config.candidates(is_pretrained=bool(pretrained), cases=int(samples.cases.max()))
     members = config.members_for(len(tasks))
     count = len(candidates) + members - 1
 

@@ -1,15 +1,18 @@
 import json
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 import torch
 
 from chronotale.core.errors import ChronotaleError
+from chronotale.core.intervals import Moment, Precision
+from chronotale.core.records import Code, CodedEvent, EventKind, History, Patient
 from chronotale.core.risk.config import PRESETS, RiskConfig
 from chronotale.core.risk.data.batches import by_length
 from chronotale.core.risk.data.code_embeddings import random_embeddings
-from chronotale.core.risk.data.cohort import SampleTable, of_split, thinned
+from chronotale.core.risk.data.cohort import CohortStore, SampleTable, of_split, thinned
 from chronotale.core.risk.data.sequences import EventSequence
 from chronotale.core.risk.data.splits import Split
 from chronotale.core.risk.metrics import labels_of
@@ -19,7 +22,7 @@ from chronotale.core.risk.models.model import NextVisitHead, TaleEhr
 from chronotale.core.risk.predictor import Predictor
 from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.finetuning import FineTuning, first_log_hazards
-from chronotale.core.risk.training.forecasting import ForecastHead, forecast_examples, forecast_loss
+from chronotale.core.risk.training.forecasting import _ABSENT, ForecastHead, forecast_examples, forecast_loss
 from chronotale.core.risk.training.next_visits import next_visit_loss, visit_examples
 from chronotale.core.risk.training.pretraining import Pretrained, pretrain
 from chronotale.core.risk.training.training import prepared
@@ -129,6 +132,36 @@ def test_candidates_that_tie_are_all_members_and_the_preferred_one_fills_the_res
 )
 def test_when_a_model_is_pretrained_by_default(labelled, unlabelled, mostly_values, epochs):
     assert RiskConfig().pretraining_epochs_for(labelled, unlabelled, mostly_values=mostly_values) == epochs
+
+
+@pytest.mark.parametrize(
+    ("cases", "setting", "uses"),
+    [
+        (40, "tuned", ["frozen", "trained", "unused", "unused"]),
+        (1300, "tuned", ["trained", "unused", "unused"]),
+        (1300, "frozen", ["frozen"]),
+    ],
+)
+def test_frozen_weights_are_preferred_with_few_cases(cases, setting, uses):
+    found = RiskConfig(pretrained_weights=setting).candidates(is_pretrained=True, cases=cases)
+    assert [each.pretrained_weights for each in found] == uses
+
+
+def test_each_horizon_is_forecast_from_the_one_before():
+    """A record of two days has a code every hour, and another at hour 30 alone."""
+
+    def at(hour, code):
+        time = Moment(datetime(2020, 1, 1) + timedelta(hours=hour), Precision.SECOND)
+        return CodedEvent(
+            patient_id="p", kind=EventKind.PROBLEM, code=Code("X", code, code), time=time, known=time.start
+        )
+
+    events = sorted([*(at(hour, "hourly") for hour in range(49)), at(30, "once")], key=lambda one: one.known)
+    patients = [CohortStore([]).add(History(Patient(id="p"), (), tuple(events)))]
+    config, codebook = prepared(patients, RiskConfig(visits=64), random_embeddings)
+    (batch,) = forecast_examples(patients, codebook, config, RUN)
+    comes = (batch.targets["future"] > _ABSENT).view(64, -1, 2)
+    assert comes.sum(1).amax(0).tolist() == [4, 1]
 
 
 def test_only_the_usual_sizes_are_widened():
