@@ -67,6 +67,7 @@ class RiskCurve:
     times: tuple[datetime, ...]
     risks: tuple[float, ...]
     warnings: tuple[str, ...]  # about this patient
+    onset: datetime | None = None  # of the disease, before which the curve stops
 
 
 class SeenPatient(NamedTuple):

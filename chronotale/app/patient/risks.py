@@ -1,6 +1,5 @@
 """A patient's risk curves, and the caveats that are shown beside each."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,8 +15,6 @@ from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
 from chronotale.db.models import ModelSummary, RiskCurve
 from chronotale.db.store import Store
 from chronotale.pipelines.risk.curves import NoRisk, current_risks
-
-_ENDS = "The risk stops"
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ def risk_data(store: Store, opened: OpenPatient, patient: Patient) -> list[dict[
             "isSynthetic": risk.model.synthetic,
             "canExplain": bool(risk.task.time_weights.curves),  # a baseline network has no w(t), and no β
             "warnings": _warnings(risk, patient),
-            "ending": _ending(risk.curve),
+            "ending": _ending(risk.curve.onset),
         }
         for key, risk in sorted(risks.items(), key=lambda pair: _dullness(pair[1]))
     ]
@@ -99,10 +96,10 @@ def _dullness(risk: Risk) -> tuple[bool, float]:
 def _warnings(risk: Risk, patient: Patient) -> list[str]:
     # "Synthetic model" says all that a simulator's model needs to say on a simulated patient.
     warnings = [each for each in risk.model.warnings if not patient.synthetic or "synthetic" not in each]
-    return [*warnings, *risk.task.warnings, *(w for w in risk.curve.warnings if not w.startswith(_ENDS))]
+    return [*warnings, *risk.task.warnings, *risk.curve.warnings]
 
 
-def _ending(curve: RiskCurve) -> str:
-    """Why the curve stops is no caveat, so it is said apart, and with the page's own form of a date."""
-    words = " ".join(each for each in curve.warnings if each.startswith(_ENDS))
-    return re.sub(r"\d{4}-\d\d-\d\d", lambda found: wording.day(datetime.fromisoformat(found[0])), words)
+def _ending(onset: datetime | None) -> str:
+    return (
+        f"The risk stops before {wording.day(onset)}, when the disease is first on record." if onset else ""
+    )

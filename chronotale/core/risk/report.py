@@ -15,6 +15,7 @@ _AGE_MARGIN_YEARS = 2
 MOSTLY = 0.5  # of a patient's events
 AGE_AND_SEX, LOGISTIC, LIGHTGBM = "Age and sex", "Logistic regression", "LightGBM"
 _UNITS = {"year": 365.25, "month": 30.44, "week": 7, "day": 1, "hour": 1 / 24}
+LONGEST_FADING_DAYS = 8 * 365  # few records are long enough to show a slower decay
 PEER_AGES, PEER_SEXES = tuple(range(0, 105, 5)), ("female", "male")
 
 
@@ -206,7 +207,7 @@ class ModelReport:
     def scored_by(self) -> str:
         if self.folds:
             return f"all of them by {self.folds}-fold cross-validation"
-        return f"the {self.scored_patients:,} in its {self.scored_on.replace('_', '-')} split"
+        return f"the {self.scored_patients:,} patients of its {self.scored_on.replace('_', '-')} split"
 
     @property
     def cohort_warnings(self) -> list[str]:
@@ -252,7 +253,9 @@ def half_life(days: Sequence[float], curve: Sequence[float]) -> float | None:
 
 
 def counts_for(half_life_days: float | None) -> str:
-    return "does not fade" if half_life_days is None else f"counts for about {rough_length(half_life_days)}"
+    if half_life_days is None or half_life_days > LONGEST_FADING_DAYS:
+        return "does not fade"
+    return f"counts for about {rough_length(half_life_days)}"
 
 
 def rough_length(days: float) -> str:

@@ -50,14 +50,12 @@ def within_ages(sequence: EventSequence, report: TaskReport, times: Sequence[dat
 
 
 def _until_onset(curve: RiskCurve, follow_up: FollowUp, task: Task) -> RiskCurve:
-    count = len(follow_up.at_risk(task, curve.times))
-    if count == len(curve.times):
-        if onset := follow_up.onset(task)[0]:
-            ended = f"The risk stops before {onset.date()}, when the disease is first on record."
-            return replace(curve, warnings=(*curve.warnings, ended))
-        return curve
-    warnings = (*curve.warnings, "The risk stops early, at an onset or a death that was imported later.")
-    return replace(curve, times=curve.times[:count], risks=curve.risks[:count], warnings=warnings)
+    count, onset = len(follow_up.at_risk(task, curve.times)), follow_up.onset(task)[0]
+    is_cut_by_death = count < len(curve.times) and not onset
+    warnings = (*curve.warnings, *["The risk stops at a death that was imported later."] * is_cut_by_death)
+    return replace(
+        curve, times=curve.times[:count], risks=curve.risks[:count], warnings=warnings, onset=onset
+    )
 
 
 def _reason(history: History, follow_up: FollowUp, task: Task, report: TaskReport) -> str | None:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-import numpy as np
-
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, History
@@ -16,7 +14,6 @@ from chronotale.core.risk.data.sequences import (
     Floats,
     in_seconds,
     known_from,
-    seconds,
     sequence_events,
 )
 from chronotale.core.risk.data.tasks import Task
@@ -30,13 +27,12 @@ from chronotale.db.store import Store
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """Removes all events of a concept or just one, moves them by some days, or adds one."""
+    """Removes all events of a concept, moves them by some days, or adds one."""
 
     event_type: EventType
     moved_days: int | None = None
     added_at: datetime | None = None
-    known_by: datetime = datetime.max  # later events are left alone, so that none moves into the past
-    only: CodedEvent | None = None  # one of `Explained.events`. Edit it once, with its whole move.
+    known_by: datetime = datetime.max  # events that became known after this are left as they are
 
 
 class Explained(NamedTuple):
@@ -72,18 +68,6 @@ def edited_sequence(history: History, edits: Iterable[Edit]) -> EventSequence:
     return EventSequence.of(History(history.patient, (), tuple(events)))
 
 
-def slide(
-    predictor: Predictor, history: History, task: str, time: datetime, event: int, to: Sequence[datetime]
-) -> Floats:
-    """The risks at `time` as (len(to), horizons), had one of `Explained.events` happened at each of `to`.
-
-    One call gives a slider all its stops. The event counts only where it lies at or before `time`.
-    """
-    sequence, name = EventSequence.of(history), _task(predictor, task).name
-    moved = [sequence.moved(event, seconds(at), known_by=seconds(time)) for at in to]
-    return np.concatenate([each[name] for each in predictor.risks(moved, [{name: [time]}] * len(moved))])
-
-
 def fading_of(
     predictor: Predictor, history: History, task: str, time: datetime, event_types: Sequence[EventType]
 ) -> list[Fading]:
@@ -113,21 +97,14 @@ def _edited(events: list[CodedEvent], edit: Edit, patient_id: str) -> list[Coded
             *events,
             CodedEvent(patient_id=patient_id, kind=EventKind.PROBLEM, code=added, time=moment, known=at),
         ]
-    chosen = [
-        index
-        for index, event in enumerate(events)
-        if EventType.of(event).key == edit.event_type.key
-        and known_from(event) <= edit.known_by
-        and edit.only in (None, event)
-    ]
-    edited, shift, changed = set(chosen[:1] if edit.only else chosen), timedelta(edit.moved_days or 0), []
-    for index, event in enumerate(events):
-        if index not in edited:
+    shift, changed = timedelta(edit.moved_days or 0), []
+    for event in events:
+        if EventType.of(event).key != edit.event_type.key or known_from(event) > edit.known_by:
             changed.append(event)
         elif edit.moved_days is not None:
             time = replace(event.time, start=event.time.start + shift) if event.time else None
             known = event.known and event.known + shift
-            # A code that is known some days after it happened stays in sight until it happens too late.
+            # The delay with which it became known must not hide an event that still happens in time.
             changed.append(
                 replace(
                     event, time=time, known=min(known, edit.known_by) if known and time else known, since=None

@@ -94,6 +94,7 @@ def test_a_risk_is_out_of_date_until_its_own_model_predicts_and_stops_at_a_new_o
         "second": True,
     }
     assert {curve.times[-1] for curve in curves.values()} == {datetime(2020, 1, 1)}
+    assert {str(curve.onset.date()) for curve in curves.values()} == {"2020-03-01"}
 
 
 def test_a_small_cohort_reports_the_fold_models_apart_from_the_stored_one(ward):

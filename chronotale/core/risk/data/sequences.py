@@ -124,22 +124,6 @@ class EventSequence:
             ).reshape(-1, 2),
         )
 
-    def moved(self, event: int, to: int, known_by: int) -> Self:
-        """With one event at another time. It is known as long afterwards as it was, or by `known_by`."""
-        happened, known = self.happened.copy(), self.known.copy()
-        known[event] = max(to, min(to + known[event] - happened[event], known_by))
-        happened[event] = to
-        order = np.argsort(known, kind="stable")
-        return replace(
-            self,
-            type_index=self.type_index[order],
-            value=self.value[order],
-            happened=happened[order],
-            known=known[order],
-            new_diagnoses=np.flatnonzero(np.isin(order, self.new_diagnoses)),
-            superseded=np.column_stack([np.argsort(order)[self.superseded[:, 0]], self.superseded[:, 1]]),
-        )
-
     def demographics(self, times: Integers) -> Floats:
         """The paper's Z(t), a row for each time: age, whether that is unknown, and sex."""
         return demographics_at(self.ages(times), self.sex)

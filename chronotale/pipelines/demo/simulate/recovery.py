@@ -13,18 +13,17 @@ from chronotale.core.records import Code, History
 from chronotale.core.risk.data.samples import FollowUp, Status
 from chronotale.core.risk.data.sequences import (
     DAY,
-    EventSequence,
     EventType,
     in_seconds,
     known_from,
 )
 from chronotale.core.risk.data.tasks import Task
-from chronotale.core.risk.explaining import explain
 from chronotale.core.risk.predictor import Predictor
+from chronotale.core.risk.report import LONGEST_FADING_DAYS
 from chronotale.pipelines.demo.simulate.hazards import OUTCOMES, Cause, Level
 from chronotale.pipelines.risk.explain import Edit, edited_sequence
 
-LAGS_DAYS = (7, 30, 90, 180, 365, 730, 1460, 2920)
+LAGS_DAYS = (7, 30, 90, 180, 365, 730, 1460, LONGEST_FADING_DAYS)
 _A_MONTH = LAGS_DAYS.index(30)
 _PATIENTS_ASKED = 12
 _STILL_ACTING = 1.5  # the hazard ratio from which a cause counts as one at a given time
@@ -118,21 +117,6 @@ def days_to_halve(ratios: Sequence[float]) -> float | None:
     if logs[0] <= 0 or logs[-1] > logs[0] / 2:
         return None
     return float(np.exp(np.interp(-logs[0] / 2, -logs, np.log(LAGS_DAYS))))
-
-
-def first_places(predictor: Predictor, task: Task, histories: Sequence[History]) -> dict[str, float]:
-    """How often each way of ranking a patient's concepts puts a planted cause first, where there is one."""
-    hits: dict[str, list[float]] = {"effects": [], "attention": [], "random": []}
-    for history in histories:
-        times = FollowUp(history).times(task)
-        if times and (acting := acting_causes(task, history, times[-1])):
-            concepts = explain(
-                predictor, EventSequence.of(history), task, times[-1], each_event=False
-            ).concepts
-            hits["effects"].append(max(concepts, key=lambda each: each.effect[0]).event_type.key in acting)
-            hits["attention"].append(max(concepts, key=lambda each: each.share).event_type.key in acting)
-            hits["random"].append(len(acting) / len(concepts))
-    return {way: fmean(its) for way, its in hits.items() if its}
 
 
 def _ratio(cause: Cause, days: float) -> float:

@@ -20,7 +20,7 @@ from chronotale.core.risk.explaining import explain
 from chronotale.core.risk.fading import fadings
 from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.training import train_predictor
-from chronotale.pipelines.risk.explain import Edit, slide, what_if
+from chronotale.pipelines.risk.explain import Edit, what_if
 
 NOW, TASK = datetime(2020, 1, 1), Task(name="outcome", title="Outcome", outcome="label")
 SMALL = RiskConfig(members=1, width=8, hidden=16, regularisation="lasso")
@@ -125,22 +125,15 @@ def test_both_ways_of_summing_over_pairs_agree(predictor, lives):
     torch.testing.assert_close(network.pairs(Q, K, batch), literal, atol=1e-5, rtol=1e-4)
 
 
-def test_sliding_one_event_gives_what_moving_it_does(predictor, lives):
+def test_events_that_are_slid_past_the_prediction_count_as_removed(predictor, lives):
     history = max(lives, key=lambda each: len(each.events))
     events = sequence_events(history)
-    index = next(at for at, event in enumerate(events) if event.billing and at > 5)
-    event, time = events[index], known_from(events[index + 20])
-    room = (time - event.time.start).days
-    moves = [-400, 0, room, room + 1]
-    stops = [event.time.start + timedelta(days) for days in moves]
-    slid = slide(predictor, history, "hypertension", time, index, stops)
-    one = Edit(EventType.of(event), known_by=time, only=event)
-    for days, found in zip(moves, slid, strict=True):
-        edit = replace(one, moved_days=days)
-        np.testing.assert_allclose(
-            found, what_if(predictor, history, [edit], "hypertension", [time])[0], atol=1e-6
-        )
-    np.testing.assert_allclose(
-        slid[-1], what_if(predictor, history, [one], "hypertension", [time])[0], atol=1e-6
+    event = next(event for event in events[6:] if event.billing)
+    time = known_from(events[events.index(event) + 20])
+    removal = Edit(EventType.of(event), known_by=time)
+    edits = [[], *([replace(removal, moved_days=days)] for days in (0, -400, 40_000)), [removal]]
+    unchanged, by_nothing, earlier, too_late, removed = (
+        what_if(predictor, history, each, "hypertension", [time])[0] for each in edits
     )
-    assert len({tuple(row) for row in slid}) == len(stops)
+    np.testing.assert_allclose([by_nothing, too_late], [unchanged, removed], atol=1e-6)
+    assert len({tuple(risks) for risks in (unchanged, earlier, removed)}) == 3
