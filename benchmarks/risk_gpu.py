@@ -35,7 +35,7 @@ from chronotale.core.risk.runtime import Run, choose_device
 from chronotale.core.risk.training.loop import optimise
 from chronotale.core.risk.training.next_visits import next_visit_loss, visit_examples, visit_targets
 
-PAPER = replace(PRESETS["paper"], width=128, rates_for_steps=0)
+PAPER = replace(PRESETS["paper"], width=128, hidden=64, rates_for_steps=0)
 CHECKED = {"default": RiskConfig(), "paper": PAPER}
 PAPER_SIZE = {"patients": 512, "events": 1024, "codes": 12_232}
 SMALL_SIZE = {"patients": 192, "events": 128, "codes": 300}

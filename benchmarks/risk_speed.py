@@ -25,7 +25,7 @@ from chronotale.core.risk.runtime import Run
 from chronotale.core.risk.training.next_visits import next_visit_loss, visit_examples, visit_targets
 
 EVENTS, VISITS, CODES, PATIENTS = 1024, 128, 400, 4
-CONFIG = replace(PRESETS["paper"], width=128)
+CONFIG = replace(PRESETS["paper"], width=128, hidden=64)
 
 
 def record(seed, codes=CODES, count=EVENTS):

@@ -177,7 +177,8 @@ PRESETS = {
     "default": RiskConfig(),
     "paper": RiskConfig(
         members=1,
-        hidden=64,
+        width=256,  # V is frozen in fine-tuning, so h must have room for the codes as they come
+        hidden=256,
         text_layers=2,
         value_terms=0,
         attention="paper",

@@ -43,7 +43,7 @@ def longest(lives):
 
 @pytest.fixture(scope="module")
 def paper(trained):
-    return trained(PRESETS["paper"], pretraining_epochs=1, visits=3)
+    return trained(PRESETS["paper"], width=32, hidden=64, pretraining_epochs=1, visits=3)
 
 
 @pytest.mark.parametrize("sharpness", [1, 300])

@@ -108,7 +108,9 @@ def test_the_paper_preset_learns_a_cause_from_the_record():
         record(n, **dict(zip(("a", "b", "cause" if has_cause[n] else "c"), days[n], strict=True)))
         for n in range(500)
     ]
-    predictor = learned(records[:400], has_cause[:400], PRESETS["paper"], pretraining_epochs=1, visits=2)
+    predictor = learned(
+        records[:400], has_cause[:400], PRESETS["paper"], width=32, hidden=64, pretraining_epochs=1, visits=2
+    )
     assert roc_auc_score(has_cause[400:], risks(predictor, records[400:])) > 0.95
 
 

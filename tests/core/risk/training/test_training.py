@@ -168,7 +168,7 @@ def test_only_the_usual_sizes_are_widened():
     assert [each.widened().width for each in (RiskConfig(), RiskConfig(width=8), PRESETS["paper"])] == [
         64,
         8,
-        32,
+        256,
     ]
 
 
