@@ -4,12 +4,14 @@ python -m benchmarks.risk_targets physionet2012 DATABASE LABELS.parquet...
 python -m benchmarks.risk_targets few-labels DATABASE SHARE LABELS.parquet...
 python -m benchmarks.risk_targets timing DATABASE OUTCOME.parquet TRUE_RISK.parquet
 python -m benchmarks.risk_targets lifetimes DATABASE
+python -m benchmarks.risk_targets incidence DATABASE
 """
 
 import sys
 import time
 import uuid
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -24,6 +26,7 @@ from chronotale.core.risk.data.cohort import of_split
 from chronotale.core.risk.data.samples import FollowUp, Samples
 from chronotale.core.risk.data.sequences import EventSequence
 from chronotale.core.risk.data.splits import Split
+from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.risk.evaluation.comparison import TABULAR, compare
 from chronotale.core.risk.evaluation.holdout import train_and_evaluate
 from chronotale.core.risk.metrics import label
@@ -89,6 +92,30 @@ def timing(store, outcome, true_risk):
     print(f"  {'The true risks':26}AUROC {roc_auc_score(truth['boolean_value'], truth['true_risk']):.3f}")
 
 
+def samples_at_ages(lives, task):
+    return [
+        [
+            one
+            for one in FollowUp(life).samples(task)
+            if one.time in {datetime(life.patient.born.start.year + age, 1, 1) for age in AGES}
+        ]
+        for life in lives
+    ]
+
+
+def incidence(store):
+    """With no model: how much more often the held-out lives have each disease than the others do."""
+    sides = [[], []]
+    for life in histories(store, all_patients(store)):
+        sides[Split.of(life.patient.id) is Split.HELD_OUT].append(life)
+    for task in find_tasks(["onset"]):
+        others, held_out = (
+            label(Samples.of(chain(*samples_at_ages(lives, task))), task.output_days[-1:]).rate[0]
+            for lives in sides
+        )
+        print(f"{task.name:22}held out over the others {held_out / others:.2f}", flush=True)
+
+
 def lifetimes(store):
     """Held-out patients who are free of the disease at each age, and whose next five years are known."""
     started = time.process_time()
@@ -102,16 +129,9 @@ def lifetimes(store):
     lives = list(histories(store, people))
     sequences, aurocs, observed, expected = list(map(EventSequence.of, lives)), [], 0, 0
     for task in predictor.tasks:
-        samples = [
-            [
-                one
-                for one in FollowUp(life).samples(task)
-                if one.time in {datetime(life.patient.born.start.year + age, 1, 1) for age in AGES}
-            ]
-            for life in lives
-        ]
+        samples = samples_at_ages(lives, task)
         answers = predictor.risks(sequences, [{task.name: [one.time for one in own]} for own in samples])
-        case, weight = label(Samples.of(one for own in samples for one in own), task.output_days[-1:])
+        case, weight = label(Samples.of(chain(*samples)), task.output_days[-1:])
         known = weight[:, 0] > 0
         case, risk = case[known, 0], np.concatenate([each[task.name][:, -1] for each in answers])[known]
         aurocs.append(roc_auc_score(case, risk))
@@ -127,6 +147,7 @@ if __name__ == "__main__":
         "few-labels": few_labels,
         "timing": timing,
         "lifetimes": lifetimes,
+        "incidence": incidence,
     }
     if len(sys.argv) < 3 or sys.argv[1] not in cohorts:
         sys.exit(__doc__)
