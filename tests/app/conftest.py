@@ -16,6 +16,8 @@ from tests.ports import free_port, wait_for_port
 
 PATIENCE_SECONDS = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
+# The address bar's pop-ups take a second to load in each window. This replaces Playwright's own list.
+UNUSED = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding,HttpsUpgrades,MediaRouter"
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
@@ -74,7 +76,7 @@ def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("install Chromium to test the app in a browser")
     with sync_playwright() as playwright:
-        flags = ["--no-first-run", NO_OTHER_HOST, *(f"--disable-{feature}" for feature in QUIET)]
+        flags = ["--no-first-run", NO_OTHER_HOST, UNUSED, *(f"--disable-{feature}" for feature in QUIET)]
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 

@@ -39,7 +39,7 @@ def ranked_series(
 ) -> list[RankedSeries]:
     groups = without_repeats(series)
     drugs = of_kind(series, EventKind.MEDICATION)
-    for key, own in SeriesIndex().series(noted_items.drug_items(summary.drugs, drugs)).items():
+    for key, own in SeriesIndex().series([*noted_items.drug_items(summary.drugs, drugs)]).items():
         groups[key] = in_order([*groups.get(key, ()), *own])
     weights = summary_weights(summary)
     found = list(

@@ -92,7 +92,7 @@ class Summariser:
             for note, tagging in notes:
                 senses = self._open_senses.get(note.id, open_senses, tagging) & named
                 said.append(self._notes.get(note.id, _note_statements, note, tagging, senses))
-            series = self._index.series(item for item in items if item.assertion.happened)
+            series = self._index.series([item for item in items if item.assertion.happened])
             summary = self._fold(said, series, now)
             summary = replace(summary, family_history=histories.family_history(items))
             summary = _cross_checked(with_verdicts(summary, verdicts))

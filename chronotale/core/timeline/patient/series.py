@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 
 from chronotale.core.concepts.qualified import QualifiedConcept
@@ -31,13 +31,12 @@ class SeriesIndex:
         self._by_item: dict[int, int] = {}  # by `id`, as an item is slow to hash
         self._items: list[Item] = []  # kept, so that no other gets one of their ids
 
-    def series(self, items: Iterable[Item]) -> dict[SeriesKey, list[Item]]:
+    def series(self, items: Sequence[Item]) -> dict[SeriesKey, list[Item]]:
         """Each keeps the order of the items.
 
         Coded results go by their code and unit, since glucose in blood and in urine must not share a plot.
         A result from a note joins the coded ones of its name.
         """
-        items = list(items)
         by_number: dict[int, list[Item]] = defaultdict(list)
         if len(self._items) > 2 * len(items):  # most are of earlier versions of the record
             self._items, self._by_item = [], {}
