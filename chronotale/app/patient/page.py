@@ -1,5 +1,6 @@
 """One patient: who they are, and then their timeline, its table or their summary."""
 
+import gc
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -78,7 +79,9 @@ def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen:
 
     def keep(store: Store, _: Request) -> None:
         store_first_screen(store, patient.stored(store), partial(OpenPatient(patient.key).view, store))
-        timeline_data(patient.view(store))  # so that the first correction redoes only its own rows
+        # Done now, while the user reads, so that neither holds up their next correction.
+        timeline_data(patient.view(store))
+        gc.collect(1)
 
     of_notes = {**note_answers(patient.note), **similar_answers(patient.note)}
     answers = {**timeline_answers(patient.view), **of_notes, "explain": explain, "keep": keep}

@@ -78,6 +78,7 @@ class Summariser:
         self._coded, self._notes = Memo[_Statements](), Memo[_Statements]()
         self._lists, self._open_senses = Memo[list[DrugList]](), Memo[set[str]]()
         self._problems, self._drugs = Memo[list[Problem]](), Memo[Drug]()
+        self._operations, self._all_drugs = Memo[list[Problem]](), Memo[list[Drug]]()
 
     def summary(self, notes: TaggedNotes, items: Sequence[Item], verdicts: Iterable[Verdict] = ()) -> Summary:
         """`items` are the timeline of the same record, as known at the same time."""
@@ -119,11 +120,13 @@ class Summariser:
             visits[service].append(evidence)
         discharges = [stay.end for stay in stay_list if stay.end]
         planned = [] if death else [plan for one in said for plan in one.plans]
+        of_drugs = [each for one in said for each in one.drugs]
+        lists = [each for one in said for each in one.drug_lists]
         return Summary(
             now=now,
             problems=self._problem_list(said, now),
-            operations=histories.operations(of_kind(series, EventKind.PROCEDURE)),
-            drugs=self._drug_list(said, stay_list, now),
+            operations=self._operations.get("", histories.operations, of_kind(series, EventKind.PROCEDURE)),
+            drugs=self._all_drugs.get("", self._drug_list, of_drugs, lists, stay_list, now),
             allergies=allergy_list,
             no_known_allergies=none_known,
             code_status=code_status.latest_code_status([each for one in said for each in one.code_statuses]),
@@ -144,9 +147,11 @@ class Summariser:
         )
         return problems.problem_list(problem for family in found for problem in family)
 
-    def _drug_list(self, said: list[_Statements], stay_list: list[Stay], now: datetime) -> list[Drug]:
-        by_drug = statements_by_drug(each for one in said for each in one.drugs)
-        lists = drugs.trusted_lists([each for one in said for each in one.drug_lists], by_drug)
+    def _drug_list(
+        self, statements: list[DrugStatement], lists: list[DrugList], stay_list: list[Stay], now: datetime
+    ) -> list[Drug]:
+        by_drug = statements_by_drug(statements)
+        lists = drugs.trusted_lists(lists, by_drug)
         lists = self._lists.get("", list, lists)  # the same list as before is quick to compare
         spans = [Interval(stay.start, stay.end) for stay in stay_list if stay.start and stay.end]
         found = [
