@@ -23,9 +23,9 @@ def long_records(store: Store) -> list[int]:
     """The keys of those that have notes."""
     theirs = coded_events.c.patient_key == notes.c.patient_key
     events = sa.select(sa.func.count()).where(theirs).correlate(notes).scalar_subquery()
-    query = sa.select(notes.c.patient_key).group_by(notes.c.patient_key)
+    query = sa.select(notes.c.patient_key, events, sa.func.count()).group_by(notes.c.patient_key)
     with store.reading() as connection:
-        return list(connection.scalars(query.having(events + _EVENTS_A_NOTE * sa.func.count() >= _LONG)))
+        return [key for key, *counts in connection.execute(query) if is_long(*counts)]
 
 
 def record_state(store: Store, key: int) -> tuple[object, ...]:

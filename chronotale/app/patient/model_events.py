@@ -11,6 +11,7 @@ from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.records import CodedEvent, EventKind
 from chronotale.core.risk.data.sequences import EventType
 from chronotale.core.timeline import item_concept
+from chronotale.pipelines.risk.note_events import NOTE_SYSTEM
 
 WITHHELD = "A social or sensitive finding"
 
@@ -48,7 +49,7 @@ class ModelEvents:
         return (row, seconds(event.time.start + timedelta(days_later))) if row and event.time else None
 
     def _series_of(self, event: CodedEvent) -> Series | None:
-        code = event.code.code if event.code.system == "NOTE" else event.code
+        code = event.code.code if event.code.system == NOTE_SYSTEM else event.code
         return self._series.get(event.encounter_id if event.kind is EventKind.ENCOUNTER else code)
 
 
