@@ -267,6 +267,15 @@ def test_the_printout_is_short_and_black_on_white(page, visit, theme):
     assert "Apixaban" in words and "Timeline" in words and "Bipolar" not in words
 
 
+def test_the_printout_stays_off_the_screen_before_the_style_sheet_arrives(page, visit):
+    visit()
+    page.locator("style").evaluate_all(
+        "all => all.filter(each => each.textContent.includes('.printout')).forEach(each => each.remove())"
+    )
+    expect(page.locator(".printout")).to_contain_text("Apixaban")
+    assert page.locator(".printout").is_hidden()
+
+
 @pytest.mark.skipif(not AXE.exists(), reason="run npm ci to get axe-core")
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_axe_finds_nothing_serious(page, visit, theme):

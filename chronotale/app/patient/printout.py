@@ -44,6 +44,7 @@ def printout(view: View) -> Markup:
         _timeline(view),
         tag("p", _KEY),
         class_="printout",
+        hidden="",  # Streamlit may draw it before the style sheet, which shows it in print
     )
 
 
