@@ -2,8 +2,8 @@
 
 python -m benchmarks.app_speed [DATABASE]
 
-Three patients have 50,000 events and 300 notes each, among 100,000. Each is opened once, so nothing of
-theirs is in memory. A new server then opens each as it was left after a correction, and another opens it
+Three patients have 50,000 events, 300 notes and risk curves, among 100,000. Each is opened once, so nothing
+of theirs is in memory. A new server then opens each as it was left after a correction, and another opens it
 with no stored first screen. A named database is built once and kept.
 """
 
@@ -23,10 +23,15 @@ from playwright.sync_api import sync_playwright
 
 from chronotale.core.intervals import Moment, Precision
 from chronotale.core.records import Code, CodedEvent, EventKind, Note, NoteDates, Patient
+from chronotale.core.risk.config import RiskConfig
 from chronotale.db.loading import load_records
 from chronotale.db.store import Store
 from chronotale.db.tables.first_screens import first_screens
 from chronotale.pipelines.demo.demo_patients import fictional_patients
+from chronotale.pipelines.demo.simulate import simulated_patients
+from chronotale.pipelines.demo.simulate.hazards import OUTCOMES
+from chronotale.pipelines.risk.predict import predict
+from chronotale.pipelines.risk.train import Experiment, train
 from tests.ports import free_port, wait_for_port
 
 KEYS = range(1, 5)  # the first patient warms the server up
@@ -100,6 +105,10 @@ def build(database):
         for name, events, notes in (("warm-up", 500, 3), *((name, 50_000, 300) for name in "abc")):
             load_records(store, "heavy", heavy(name, events, notes))
         load_records(store, "light", (Patient(id=str(number)) for number in range(100_000)))
+        load_records(store, "simulated", simulated_patients(1100))
+        experiment = Experiment(tuple(OUTCOMES), config=RiskConfig(members=1, epochs=1))
+        train(store, "model", experiment, sources=["simulated"])
+        predict(store, "model", sources=["heavy"])
 
 
 def served(stack, *arguments):

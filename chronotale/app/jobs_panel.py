@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
+from chronotale.app.background import Work, start
 from chronotale.app.markup import progress, show, tag
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.jobs import JobState, latest_jobs
 from chronotale.db.store import Store
-from chronotale.pipelines.admin.background import Work, start
 
 _SHOWN = 3
 _SECONDS_TO_APPEAR = 20  # a job has no row until its process has started

@@ -6,6 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from chronotale.app.load.choices import FIELDS
+from chronotale.app.patient.first_screen import stored_first_screen
+from chronotale.core.records import Note
+from chronotale.db.loading import load_records
 from chronotale.db.patients import all_patients, histories
 from chronotale.db.store import Store
 from chronotale.pipelines.sources.custom_tables.headings import HEADINGS
@@ -53,3 +56,14 @@ def test_a_table_is_mapped_previewed_and_loaded(page, serve, tmp_path):
     with Store.open(database) as store:
         (history,) = histories(store, all_patients(store))
     assert (history.patient.id, str(history.events[0].time)) == ("<b>17</b>", "2024-04-03")
+
+
+@pytest.mark.slow
+def test_reading_the_notes_in_the_app_stores_a_long_records_screen(page, serve, tmp_path):
+    notes = (Note(patient_id="p", id=str(year), text=f"Gout since {year}.") for year in range(1950, 2020))
+    with Store.open(database := tmp_path / "long.db", create=True) as store:
+        load_records(store, "clinic", notes)
+        page.goto(serve(database) + "?page=load")
+        page.get_by_role("button", name="Read notes").click()
+        expect(page.get_by_text("Read notes: done")).to_be_visible()
+        assert "Gout" in stored_first_screen(store, 1).summary

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from chronotale.app.background import Work
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import show, tag
 from chronotale.core.risk.data.tasks import shipped_tasks
 from chronotale.db.models import model_checksums
 from chronotale.db.patients import sources
 from chronotale.db.store import Store
-from chronotale.pipelines.admin.background import Work
 
 
 def risk_jobs(store: Store) -> None:

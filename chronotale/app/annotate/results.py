@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from chronotale.app import query_params, wording
+from chronotale.app.background import Work
 from chronotale.app.downloads import download_button
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.markup import notice, show, table, tag
@@ -17,7 +18,6 @@ from chronotale.db.layers import BLIND, SHARED_LAYER
 from chronotale.db.notes import notes_by_key
 from chronotale.db.review import not_gold
 from chronotale.db.store import Store
-from chronotale.pipelines.admin.background import Work
 from chronotale.pipelines.export.gold import export_zipped_gold, left_out_in_words
 from chronotale.pipelines.formats import read_corpus
 from chronotale.pipelines.notes.agreement import agreements

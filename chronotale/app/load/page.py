@@ -9,6 +9,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from chronotale.app.background import Work
 from chronotale.app.downloads import download_button
 from chronotale.app.jobs_panel import job_button, jobs_panel
 from chronotale.app.load.choices import chosen_hints, column_choices, forget_choices, format_choices
@@ -18,7 +19,6 @@ from chronotale.app.wording import counted
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.imports import list_imports
 from chronotale.db.store import Store
-from chronotale.pipelines.admin.background import Work
 from chronotale.pipelines.admin.upload_preview import Part, Preview, preview
 from chronotale.pipelines.admin.uploads import rejects_file
 from chronotale.pipelines.sources.plans import Hints

@@ -27,7 +27,7 @@ _TELLING_RATIO = 1.2  # how long a weaker effect lasts is noise
 
 def explanation(store: Store, patient: OpenPatient, request: Request) -> dict[str, object]:
     view, stored = patient.view(store), patient.stored(store)
-    if not (risk := risks_of(store, patient)[0].get(request["risk"])):
+    if not (risk := risks_of(store, patient, view.history)[0].get(request["risk"])):
         raise ChronotaleError("That risk is no longer stored. Open this patient again.")
     predictor, curve, horizon = loaded_model(store, risk.model.name), risk.curve, risk.horizon
     time, shown = curve.times[request["point"]], ModelEvents(view)

@@ -1,4 +1,4 @@
-"""What a patient's page first shows. It is stored for a long record, by `extract` or by the page."""
+"""What a patient's page first shows. It is stored for a long record, by a job or by the page."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic import TypeAdapter
 
 from chronotale.app import query_params
 from chronotale.app.patient.header import at_a_glance, header
@@ -18,6 +18,8 @@ from chronotale.app.patient.timeline import timeline_data
 from chronotale.app.patient.view import View
 from chronotale.core.concepts import vocabulary
 from chronotale.core.progress import Progress, silent
+from chronotale.core.records import History
+from chronotale.core.risk.data.samples import outline
 from chronotale.db.first_screens import record_state, save_screen, stored_screen
 from chronotale.db.patient_search import patient_by_key
 from chronotale.db.patients import StoredPatient
@@ -33,6 +35,10 @@ class FirstScreen:
     header: str  # HTML
     summary: str  # HTML: at a glance, and to print
     timeline: dict[str, Any]
+    outline: History  # which says where the risk curves stop, whichever models there are by then
+
+
+_SCREEN = TypeAdapter(FirstScreen)
 
 
 def is_first_view() -> bool:
@@ -44,7 +50,7 @@ def stored_first_screen(store: Store, key: int) -> FirstScreen | None:
     found = stored_screen(store, key) if is_first_view() else None
     if not found or found[0] != _checksum(store, key):
         return None
-    screen = FirstScreen(**from_json(zlib.decompress(found[1])))
+    screen = _SCREEN.validate_json(zlib.decompress(found[1]))
     return screen if query_params.text("series") in ("", *screen.timeline["order"]) else None
 
 
@@ -62,9 +68,9 @@ def store_first_screen(store: Store, patient: StoredPatient, read: Callable[[], 
         return
     view = read()
     with query_params.assuming(patient=patient.key):
-        summary = at_a_glance(view) + printout(view)
-        screen = FirstScreen(str(header(patient, view)), str(summary), timeline_data(view))
-    save_screen(store, patient.key, checksum, zlib.compress(to_json(screen, inf_nan_mode="null")))
+        who, summary = header(patient, view), at_a_glance(view) + printout(view)
+        screen = FirstScreen(str(who), str(summary), timeline_data(view), outline(view.history))
+    save_screen(store, patient.key, checksum, zlib.compress(_SCREEN.dump_json(screen)))
 
 
 def _read_afresh(store: Store, patient: StoredPatient) -> View:

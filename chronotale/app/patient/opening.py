@@ -9,7 +9,6 @@ import streamlit as st
 from chronotale.app.patient.view import View
 from chronotale.app.timeline.rows import KeyedNote, RowCache
 from chronotale.core.errors import ChronotaleError
-from chronotale.core.records import History
 from chronotale.core.summary.verdicts import Verdict
 from chronotale.core.timeline import known_on
 from chronotale.db.jobs import last_ended
@@ -37,9 +36,6 @@ class OpenPatient:
         if found := self._record(store)[0].notes(store, self.cut, only=key):
             return found[0]
         raise ChronotaleError("There is no such note, or it has a newer version.")
-
-    def history(self, store: Store) -> History:
-        return self.view(store).history if self.cut else self._record(store)[0].history
 
     def view(self, store: Store) -> View:
         record, version = self._record(store)

@@ -28,7 +28,6 @@ from chronotale.app.viewing import record_view
 from chronotale.core.errors import ChronotaleError
 from chronotale.db.first_screens import is_long
 from chronotale.db.notes import notes_by_key
-from chronotale.db.patients import StoredPatient
 from chronotale.db.store import Store
 from chronotale.pipelines.formats.dates import option_date
 from chronotale.pipelines.notes.timeline import TaggedNote, tagged_notes
@@ -48,7 +47,7 @@ def patient_page(store: Store) -> None:
         show(Markup(screen.header) if screen else header(stored, patient.view(store)))
         mount("patient/bar.js", {"views": _VIEWS})
     if shown == "timeline":
-        _timeline(store, patient, stored, screen)
+        _timeline(store, patient, screen)
         return
     view = patient.view(store)
     if shown == "summary":
@@ -59,7 +58,7 @@ def patient_page(store: Store) -> None:
     show(printout(view))
 
 
-def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen: FirstScreen | None) -> None:
+def _timeline(store: Store, patient: OpenPatient, screen: FirstScreen | None) -> None:
     """With a stored screen, the record is first read when the browser has drawn it and asks for more."""
     unshown = [Markup(screen.summary)] if screen else []
 
@@ -87,12 +86,12 @@ def _timeline(store: Store, patient: OpenPatient, stored: StoredPatient, screen:
     answers = {**timeline_answers(patient.view), **of_notes, "explain": explain, "keep": keep}
     channel(answers, above_the_timeline)
     if screen:
-        data = {**screen.timeline, "isKept": True}
+        data, history = {**screen.timeline, "isKept": True}, screen.outline
     else:
         view = patient.view(store)
         is_kept = is_first_view() and is_long(len(view.history.events), len(view.notes))
-        data = {**timeline_data(view), "isKept": is_kept}
-    show_timeline(store, data, note_of, risk_data(store, patient, stored.patient))
+        data, history = {**timeline_data(view), "isKept": is_kept}, view.history
+    show_timeline(store, data, note_of, risk_data(store, patient, history))
 
 
 def _known_on() -> datetime | None:

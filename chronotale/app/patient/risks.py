@@ -10,7 +10,7 @@ from chronotale.app import query_params, wording
 from chronotale.app.browser import seconds
 from chronotale.app.models_page import stored_models
 from chronotale.app.patient.opening import OpenPatient
-from chronotale.core.records import Patient
+from chronotale.core.records import History, Patient
 from chronotale.core.risk.report import PEER_AGES, Scores, TaskReport
 from chronotale.db.models import ModelSummary, RiskCurve
 from chronotale.db.store import Store
@@ -38,12 +38,10 @@ class Risk:
         return list(np.interp(ages, PEER_AGES, by_age).tolist())
 
 
-def risks_of(store: Store, patient: OpenPatient) -> tuple[dict[str, Risk], list[NoRisk]]:
+def risks_of(store: Store, patient: OpenPatient, history: History) -> tuple[dict[str, Risk], list[NoRisk]]:
     """By their names in a URL. Each point saw only its own past, so rewinding just cuts the curve."""
     models, found = stored_models(store), {}
-    if not models:  # a long record is slow to read
-        return {}, []
-    curves, absent = current_risks(store, patient.stored(store), patient.history(store), [*models.values()])
+    curves, absent = current_risks(store, patient.stored(store), history, [*models.values()])
     for curve in curves:
         model = models[curve.model]
         task = next(task for task in model.tasks if task.name == curve.task)
@@ -53,9 +51,9 @@ def risks_of(store: Store, patient: OpenPatient) -> tuple[dict[str, Risk], list[
     return found, absent
 
 
-def risk_data(store: Store, opened: OpenPatient, patient: Patient) -> list[dict[str, object]]:
+def risk_data(store: Store, opened: OpenPatient, history: History) -> list[dict[str, object]]:
     """The one that changes most comes first, of those that their model predicts well."""
-    risks, absent = risks_of(store, opened)
+    patient, (risks, absent) = history.patient, risks_of(store, opened, history)
     several = len({risk.model.name for risk in risks.values()} | {each.model for each in absent}) > 1
     curves: list[dict[str, object]] = [
         {

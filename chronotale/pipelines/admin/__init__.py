@@ -1,4 +1,4 @@
-"""Looks after a database: status, backup, restore and background jobs.
+"""Looks after a database: status, backup, restore, uploads and erasure.
 
-An open database goes in. Counts, a backup file or a running job come out. Read `backup.py` first.
+An open database goes in. Counts, a backup file or a changed database come out. Read `backup.py` first.
 """

@@ -50,7 +50,7 @@ class OpenRecord:
     def __init__(self, store: Store, patient: StoredPatient) -> None:
         self.history = history(store, patient)
         self._versions = note_versions(store, patient.key)
-        self._extractions: dict[int, Extraction] | None = None  # a risk needs only the history
+        self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
         self._tagged: dict[int, TaggedNote] = {}
         self._timeline = lru_cache(_CUTS_KEPT)(partial(Timeline, self.history))
         self._summariser = lru_cache(_CUTS_KEPT)(partial(Summariser, self.history))
@@ -59,8 +59,6 @@ class OpenRecord:
         self, store: Store, as_known_on: datetime | None = None, only: int | None = None
     ) -> list[TaggedNote]:
         """Each in the version that stood on that day, whenever it was written. `only` is the key of one."""
-        if self._extractions is None:
-            self._extractions = extractions_of(store, [stored.key for stored, _ in self._versions])
         standing = [stored for stored in self._standing(as_known_on) if only in (None, stored.key)]
         logs, found = corrections_of(store, standing), []
         for stored in standing:

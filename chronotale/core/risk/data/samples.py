@@ -207,6 +207,14 @@ class FollowUp:
         return Sample.labelled(time, any(e.assertion.happened and task.is_disease(e.code) for e in own))
 
 
+def outline(history: History) -> History:
+    """The few events from which a `FollowUp` gets the same times, onsets and end as from all of them."""
+    events = sorted(history.events, key=known_from)
+    dated = [event for event in events if event.known or event.time]
+    firsts = {(event.code, event.assertion): event for event in reversed(events)}
+    return History(history.patient, history.encounters, (*firsts.values(), *dated[:1], *dated[-1:]))
+
+
 @cache
 def _calendar(first_year: int, last_year: int, monthly: bool) -> Integers:
     years, months = range(first_year, last_year + 1), range(1, 13) if monthly else (1, 7)

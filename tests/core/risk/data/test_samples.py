@@ -1,3 +1,5 @@
+import random
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -18,7 +20,7 @@ from chronotale.core.records import (
 )
 from chronotale.core.risk.config import RiskConfig
 from chronotale.core.risk.data.cohort import SampleTable
-from chronotale.core.risk.data.samples import FollowUp, Sample, Samples, Status
+from chronotale.core.risk.data.samples import FollowUp, Sample, Samples, Status, outline
 from chronotale.core.risk.data.tasks import find_tasks
 from chronotale.core.risk.metrics import Evaluator, label, labels_of
 from chronotale.core.risk.training.training import learnable
@@ -69,6 +71,21 @@ FIRST = coded("2020-01-01", "J00")
 )
 def test_onsets(records, patient, expected):
     assert samples("hypertension", FIRST, *records, **patient) == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_an_outline_gives_the_times_and_onsets_of_the_whole_record(seed):
+    chance, events = random.Random(seed), []
+    for _ in range(40):
+        day, code = f"{chance.randrange(1990, 2020)}-03-01", chance.choice(["E119", "I10", "J00"])
+        event = coded(day, code, assertion=chance.choice(list(Assertion)))
+        changes = chance.choices([{}, {"time": None, "known": None}, {"since": datetime(2021, 1, 1)}], k=2)
+        events.append(replace(event, **changes[0] | changes[1]) if chance.random() < 0.1 else event)
+    history = History(Patient(id="p"), (stay("2001-01-01", "2001-01-05"),), tuple(events))
+    whole, short = FollowUp(history), FollowUp(outline(history))
+    assert len(outline(history).events) < len(events) and short.last_record == whole.last_record
+    for task in find_tasks(["onset"]):
+        assert (short.onset(task), short.times(task)) == (whole.onset(task), whole.times(task))
 
 
 def test_readmission_is_asked_at_each_discharge_alive():

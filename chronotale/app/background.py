@@ -15,6 +15,7 @@ from typing import Any
 from chronotale.core.access import Role
 from chronotale.core.errors import ChronotaleError
 from chronotale.core.progress import Progress
+from chronotale.db.first_screens import long_records
 from chronotale.db.jobs import running
 from chronotale.db.store import Store
 from chronotale.pipelines.admin.uploads import saved
@@ -56,14 +57,25 @@ def _load(store: Store, folder: Path, options: dict[str, Any], progress: Progres
     from chronotale.pipelines.admin.upload_loading import load_upload
 
     said, has_notes = load_upload(store, folder, options, progress)
-    return "\n".join([*said, *([_extract(store, progress)] if has_notes else [])])
+    if has_notes:
+        return "\n".join([*said, _extract(store, progress)])
+    _prepare_long_records(store, progress)
+    return "\n".join(said)
 
 
 def _extract(store: Store, progress: Progress) -> str:
     from chronotale.pipelines.notes.extract import chosen_settings, extract
 
     found = extract(store, chosen_settings(store, None, None), progress=progress)
+    _prepare_long_records(store, progress)
     return "\n".join([str(found), *found.failures])
+
+
+def _prepare_long_records(store: Store, progress: Progress) -> None:
+    if keys := long_records(store):
+        from chronotale.app.patient.first_screen import store_first_screens
+
+        store_first_screens(store, keys, progress)
 
 
 def _learn(store: Store, progress: Progress) -> str:
