@@ -11,6 +11,7 @@ from markupsafe import Markup
 from chronotale.app import controls, query_params, wording
 from chronotale.app.markup import badge, notice, show, table, tag
 from chronotale.app.viewing import record_search
+from chronotale.core.concepts.terms import is_sensitive
 from chronotale.core.text.sections import segment
 from chronotale.db.note_search import words_of
 from chronotale.db.patient_search import PatientRow, SearchScope, count_patients, list_patients
@@ -109,4 +110,6 @@ def _sentence(patient_key: int, note_key: int, text: str, search: str) -> Markup
         before = "…" + before.partition(" ")[2]
     if last > end + _AROUND:
         after = after.rpartition(" ")[0] + "…"
+    if is_sensitive(before + best[0] + after) and not is_sensitive(search):
+        before, after = "… ", " … (the rest is social or sensitive)"
     return tag("blockquote", before, tag("a", best[0], href=opens), after)

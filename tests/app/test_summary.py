@@ -36,6 +36,14 @@ def test_an_entry_opens_its_sentence_and_can_be_struck(page, patient):
     expect(page.locator(".at-a-glance")).to_contain_text("Drugsnone recorded")
 
 
+def test_a_search_quotes_a_sensitive_sentence_only_when_it_asks_for_it(page, patient):
+    page.goto(patient.replace("patient=1", "in=notes"))
+    for words, quoted in (("disorder", "… disorder … (the rest is"), ("bipolar", "Bipolar disorder")):
+        page.get_by_placeholder("Search").fill(words)
+        page.keyboard.press("Enter")
+        expect(page.locator("blockquote")).to_contain_text(quoted)
+
+
 def test_a_sensitive_finding_is_printed_only_when_asked_for(page, patient):
     page.goto(patient + "&view=summary")
     page.emulate_media(media="print")
