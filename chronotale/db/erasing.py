@@ -1,4 +1,4 @@
-"""Removes a patient for good."""
+"""Removes a patient for good. Their rows go by ON DELETE CASCADE, and other traces are cleared here."""
 
 from collections.abc import Collection
 from contextlib import closing
