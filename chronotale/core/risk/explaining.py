@@ -65,7 +65,7 @@ def explain(
     masks = np.concatenate([masks, ~np.eye(m if each_event else 0, m, dtype=bool)])
     batch = _with_masks(predictor, inputs, masks)
     answers = [next(network.answers(batch, [number])) for network in networks]
-    risks = predictor.calibrated(task, [answer.outputs for answer in answers])[0]
+    risks = predictor.calibrated(task, [answer.outputs for answer in answers], batch)[0]
     shares = torch.stack([answer.shares(0)[0, :m] for answer in answers]).mean(0).cpu().numpy()
     effects = risks[0] - risks[1:]
     concepts = [
@@ -120,7 +120,7 @@ def _pairs(
         removed[0, question, j], removed[0, question, k] = own[:, j, k].T, own[:, k, j].T
         answer = next(network.answers(batch, [predictor.tasks.index(task)], network.encode(batch, removed)))
         outputs.append(answer.outputs)
-    risk, *apart = predictor.calibrated(task, outputs)[0]
+    risk, *apart = predictor.calibrated(task, outputs, batch)[0]
     found = []
     for pair, without in zip(zip(j.tolist(), k.tolist(), strict=True), apart, strict=True):
         if (abs(risk - without) >= _SMALLEST_PAIR_EFFECT * risk).any():

@@ -79,7 +79,7 @@ def _log_ratios(predictor: Predictor, sequences: Sequence[EventSequence], age: f
     )
     by_network = (network(batch) for network in predictor.networks)
     risks = [
-        predictor.calibrated(task, outputs)[..., 0]
+        predictor.calibrated(task, outputs, batch)[..., 0]
         for task, *outputs in zip(predictor.tasks, *by_network, strict=True)
     ]
     log_hazards = np.log(-np.log1p(-np.stack(risks, axis=1)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from chronotale.core.records import Sex
@@ -18,7 +18,8 @@ _NEVER_CERTAIN = 1e-9
 _RESAMPLES = 200
 _AGE_GROUPS = {"Under 18": (0, 18), "18 to 49": (18, 50), "50 to 69": (50, 70), "70 and over": (70, 200)}
 _SLOPE_PENALTY = 10.0  # on the square of its logarithm, so that a few cases move it little
-_LARGEST_SHIFT = 50.0
+_AGE_PENALTY = 50.0  # on the square of an age's shift, which 100 cases of that age thus move halfway
+_DECADES = 11
 
 
 class Labels(NamedTuple):
@@ -82,16 +83,36 @@ def calibration_slope(risks: Floats, labels: Labels, patients: int) -> float:
     return float(np.exp(minimize(loss, np.zeros(2)).x[0]))
 
 
-def calibration_with(slope: float, risks: Floats, labels: Labels) -> Calibration:
-    """With the shift at which as many cases are predicted as were observed."""
+def calibration_with(slope: float, risks: Floats, labels: Labels, ages: Floats, cases: int) -> Calibration:
+    """With the shifts at which as many cases are predicted as were observed, overall and by age.
+
+    `ages` are NaN where they should not count, and `cases` is the number of patients who are one.
+    """
     x, observed = slope * _logits(risks), (labels.weight * labels.case).sum()
     if not 0 < observed < labels.weight.sum():
         return Calibration()
+    weight, decades = labels.weight * cases / observed, _decades(ages)  # a case is in many samples
 
-    def excess(shift: float) -> float:
-        return float((labels.weight * expit(x + shift)).sum() - observed)
+    def loss(shifts: Floats) -> tuple[float, Floats]:
+        z = x + shifts[0] + (decades @ shifts[1:])[:, None]
+        fit, excess = weight * (np.logaddexp(0, z) - labels.case * z), weight * (expit(z) - labels.case)
+        by_age = excess.sum(1) @ decades + 2 * _AGE_PENALTY * shifts[1:]
+        return float(fit.sum() + _AGE_PENALTY * shifts[1:] @ shifts[1:]), np.r_[excess.sum(), by_age]
 
-    return Calibration(slope, float(brentq(excess, -_LARGEST_SHIFT * slope, _LARGEST_SHIFT * slope)))
+    shift, *age_shifts = minimize(loss, np.zeros(1 + _DECADES), jac=True).x.tolist()
+    return Calibration(slope, shift, tuple(age_shifts) if decades.any() else ())
+
+
+def calibrated_risks(risks: Floats, ages: Floats, calibration: Calibration) -> Floats:
+    """`risks` are (..., horizons), and `ages` (...) are in years or NaN."""
+    by_age = _decades(ages) @ calibration.age_shifts if calibration.age_shifts else np.zeros(1)
+    return np.asarray(expit(calibration.slope * _logits(risks) + calibration.shift + by_age[..., None]))
+
+
+def _decades(ages: Floats) -> Floats:
+    """(..., decades): how near each age lies to 0, 10, 20 and so on. An unknown age is near none."""
+    distances = abs((ages / 10).clip(0, _DECADES - 1)[..., None] - np.arange(_DECADES))
+    return np.asarray(np.nan_to_num(1 - distances).clip(min=0))
 
 
 def _logits(risks: Floats) -> Floats:

@@ -15,9 +15,10 @@ from chronotale.core.risk.config import RiskConfig
 from chronotale.core.risk.data.batches import Batch, Pass, by_length, make_passes
 from chronotale.core.risk.data.code_embeddings import Embed
 from chronotale.core.risk.data.cohort import SampleTable
-from chronotale.core.risk.data.sequences import EventSequence, Floats, Integers, in_seconds
+from chronotale.core.risk.data.sequences import EventSequence, Floats, Integers, ages_in, in_seconds
 from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook
+from chronotale.core.risk.metrics import calibrated_risks
 from chronotale.core.risk.models.factory import network_for
 from chronotale.core.risk.models.network import Network, cumulative_risk, log_hazards
 from chronotale.core.risk.report import Calibration
@@ -26,7 +27,6 @@ from chronotale.core.risk.runtime import choose_device
 # For one patient, the times to predict at, by task name.
 Questions = dict[str, list[datetime]]
 
-_NEVER_CERTAIN = 1e-9
 _PATIENTS_AT_ONCE = 1000
 
 
@@ -79,11 +79,11 @@ class Predictor:
     def batch(self, passes: Sequence[Pass]) -> Batch:
         return Batch.of(passes, self.table, self.config)
 
-    def calibrated(self, task: Task, outputs: Sequence[Tensor]) -> Floats:
-        """From each network's outputs, the risks as (b, q, horizons)."""
-        risks = cumulative_risk(log_hazards(torch.stack(list(outputs)).double()).mean(0))
-        calibration, logits = self.calibration[task.name], torch.logit(risks, eps=_NEVER_CERTAIN)
-        return torch.sigmoid(calibration.slope * logits + calibration.shift).cpu().numpy()
+    def calibrated(self, task: Task, outputs: Sequence[Tensor], batch: Batch) -> Floats:
+        """From each network's outputs for the batch, the risks as (b, q, horizons)."""
+        risks = cumulative_risk(log_hazards(torch.stack(list(outputs)).double()).mean(0)).cpu().numpy()
+        ages = ages_in(batch.demographics.double().cpu().numpy())
+        return calibrated_risks(risks, ages, self.calibration[task.name])
 
     def _all_risks(self, questions: Iterable[tuple[EventSequence, Integers]]) -> dict[str, Floats]:
         """Every task's risks at every time, with the patients' rows one after another."""
@@ -107,5 +107,5 @@ class Predictor:
             rows = (starts[chosen, None] + place)[asked]
             by_network = (network(batch) for network in self.networks)
             for task, risks, *outputs in zip(self.tasks, found, *by_network, strict=True):
-                risks[rows] = self.calibrated(task, outputs)[asked]
+                risks[rows] = self.calibrated(task, outputs, batch)[asked]
         return found

@@ -78,10 +78,11 @@ class MapPoint(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """logit(risk) becomes slope · logit(risk) + shift. The slope is positive."""
+    """logit(risk) becomes slope · logit(risk) + shift, and a shift for the age. The slope is positive."""
 
     slope: float = 1.0
     shift: float = 0.0
+    age_shifts: tuple[float, ...] = ()  # at ages 0, 10, 20 and so on, with straight lines between them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 Format 1 had no version. Its networks have no attention between events and learn nothing for a code apart
 from its description, which was embedded as the mean of the encoder's last layer. Before format 3 the
-heads saw no steps in age.
+heads saw no steps in age, and before format 4 no calibration depended on age.
 """
 
 import json
@@ -20,7 +20,7 @@ from chronotale.core.risk.data.tasks import Task
 from chronotale.core.risk.data.vocabulary import Codebook, Vocabulary
 from chronotale.core.risk.report import Calibration
 
-FORMAT = 3
+FORMAT = 4
 _EMBEDDINGS = "code_embeddings"
 _AS_IN_FORMAT_1 = {"pair_heads": 0, "code_gates": False, "half_lives": False, "regularisation": "dropout"}
 

@@ -27,6 +27,7 @@ Floats = NDArray[np.float64]
 DAY = 86_400  # times are whole seconds since the year 1, which keeps their differences exact
 YEAR = 365.25 * DAY
 DEMOGRAPHICS = 4
+_USUAL_AGE, _AGE_UNIT = 55, 15  # years
 _SECOND = timedelta(seconds=1)
 
 _STAYS = {
@@ -135,9 +136,14 @@ class EventSequence:
 
 def demographics_at(ages: Floats, sex: str | None) -> Floats:
     rows = np.zeros((len(ages), DEMOGRAPHICS))
-    rows[:, 0], rows[:, 1] = np.nan_to_num((ages - 55) / 15), np.isnan(ages)
+    rows[:, 0], rows[:, 1] = np.nan_to_num((ages - _USUAL_AGE) / _AGE_UNIT), np.isnan(ages)
     rows[:, 2:] = sex == Sex.FEMALE, sex == Sex.MALE
     return rows
+
+
+def ages_in(demographics: Floats) -> Floats:
+    """In years, or NaN."""
+    return np.where(demographics[..., 1], np.nan, _USUAL_AGE + _AGE_UNIT * demographics[..., 0])
 
 
 def visible(sequence: EventSequence, time: int, limit: int) -> Integers:

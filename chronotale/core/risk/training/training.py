@@ -147,7 +147,8 @@ def _calibration(
 ) -> dict[str, Calibration]:
     """Only unseen patients show overconfidence, so they give the slope.
 
-    They are too few to give the overall level, and overfitting hardly moves that, so both splits give it.
+    They are too few to give the level, and overfitting hardly moves that, so both splits give it. An onset
+    is predicted through a whole life, so its level is set for each age.
     """
     store = training[0].store
     tables = [
@@ -159,7 +160,10 @@ def _calibration(
         own, labels = [each[task.name] for each in risks], [labels_of(table, task) for table in tables]
         slope = calibration_slope(own[0], labels[0], eligible(tuning, task))
         both = Labels(*map(np.concatenate, zip(*labels, strict=True)))
-        found[task.name] = calibration_with(slope, np.concatenate(own), both)
+        ages = np.concatenate([table.ages[table.rows(task)] for table in tables])
+        ages = ages if task.outcome == "onset" else np.full_like(ages, np.nan)
+        its_cases = sum(cases(table.patients, task) for table in tables)
+        found[task.name] = calibration_with(slope, np.concatenate(own), both, ages, its_cases)
     return found
 
 
