@@ -200,11 +200,20 @@ def _statements(
 
 def _spells(statements: list[Statement], first_export: datetime | None) -> list[tuple[int, Spell]]:
     """A record that was changed after an export which lacked it was not known before, however dated."""
-    statements = in_order(statements)
+    statements = in_order(_numbered(statements))
     first = statements[0]
     if first.stated and first_export and first.changed > first_export + _ONE_EXPORT:
         statements.insert(0, first._replace(parts=frozenset()))
     return spells(statements)
+
+
+def _numbered(statements: list[Statement]) -> list[Statement]:
+    """One with no version number, such as a deletion, must not lose a tie in time for that alone."""
+    numbers = dict(sorted((each.changed, each.revision) for each in statements if each.revision is not None))
+    return [
+        each._replace(revision=numbers.get(each.changed)) if each.revision is None else each
+        for each in statements
+    ]
 
 
 def _replace_spells(

@@ -183,6 +183,19 @@ def test_a_deletion_needs_no_patient_and_may_come_first(load_into_each):
     assert values(load_into_each) == [118, 140]
 
 
+@pytest.mark.parametrize(
+    ("bundle", "in_february"),
+    [({}, []), ({"type": "transaction", "meta": {"lastUpdated": "2024-03-01T12:00:00Z"}}, [118])],
+)
+def test_a_deletion_with_no_version_withdraws_the_newest_record(load, bundle, in_february):
+    for _ in range(2):
+        send(load, sodium(118, changed="2024-01-02", version="3"))
+        send(load, deletion("Observation/o") | bundle)
+        assert (values(load, datetime(2024, 2, 1)), values(load)) == (in_february, [])
+    send(load, sodium(118, changed="2024-01-02", version="3"))
+    assert values(load) == []
+
+
 def test_what_is_withdrawn_is_not_found_by_a_search(load):
     send(load, condition("Gout"))
     send(load, deletion("Condition/c", "2024-03-01"))

@@ -123,15 +123,17 @@ def _too_deep(file: File) -> ChronotaleError:
     )
 
 
-def _resources(node: Any, url: object, file: File, depth: int) -> Iterator[tuple[object, Json]]:
+def _resources(
+    node: Any, url: object, file: File, depth: int, sent: object = None
+) -> Iterator[tuple[object, Json]]:
     if depth > MAX_NESTING:
         raise _too_deep(file)
     if isinstance(node, list):
         for each in node:
-            yield from _resources(each, None, file, depth + 1)
+            yield from _resources(each, None, file, depth + 1, sent)
     elif isinstance(node, dict):
         if node.get("resourceType") == "Bundle":
-            yield from _resources(node.get("entry"), None, file, depth + 1)
+            yield from _resources(node.get("entry"), None, file, depth + 1, _sent(node))
         elif "resourceType" in node:
             if url and not node.get("id"):
                 node |= {"id": re.split("[/:]", str(url))[-1], UNNAMED: True}
@@ -141,13 +143,20 @@ def _resources(node: Any, url: object, file: File, depth: int) -> Iterator[tuple
                     (each["value"] for each in ours), node["id"]
                 )  # FHIR may not allow it as one
             yield url, node
-        elif deleted := _deleted(node):
+        elif deleted := _deleted(node, sent):
             yield None, deleted
         else:
             yield from _resources(node.get("resource"), node.get("fullUrl"), file, depth + 1)
 
 
-def _deleted(entry: Json) -> Json | None:
+def _sent(bundle: Json) -> object:
+    """When its requests were made. A history is put together long after them."""
+    meta = bundle.get("meta")
+    time = (meta.get("lastUpdated") if isinstance(meta, dict) else None) or bundle.get("timestamp")
+    return time if bundle.get("type") in ("transaction", "batch") else None
+
+
+def _deleted(entry: Json, sent: object) -> Json | None:
     """A history, and the list of deletions of a bulk export, name what is gone by its address alone."""
     request, response = entry.get("request"), entry.get("response")
     if not isinstance(request, dict) or request.get("method") != "DELETE":
@@ -156,7 +165,7 @@ def _deleted(entry: Json) -> Json | None:
         return {"resourceType": "conditional deletion"}
     response = response if isinstance(response, dict) else {}
     tag = re.search(r"\d+", str(response.get("etag", "")))
-    meta = {"lastUpdated": response.get("lastModified"), "versionId": address[3] or (tag and tag[0])}
+    meta = {"lastUpdated": response.get("lastModified", sent), "versionId": address[3] or (tag and tag[0])}
     return {"resourceType": address[1], "id": address[2], "meta": meta, DELETED: True}
 
 
@@ -201,7 +210,7 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
             if plain := _PLAIN_REFERENCE.search(address):
                 target: Json | None = {"resourceType": plain[1], "id": plain[2]}
             else:
-                relative = "/".join(address.split("/")[-2:])
+                relative = "/".join(address.partition("/_history/")[0].split("/")[-2:])
                 target = contained.get(address) or near.get(address) or near.get(relative)
                 target = target or index.find(address) or index.find(relative)
             if not target and kind == "Patient" and address.startswith("Patient?identifier="):
