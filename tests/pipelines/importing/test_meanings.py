@@ -430,6 +430,28 @@ def test_an_omop_allergy_that_is_answered_with_no_is_negated(load):
     assert [each.assertion for each in load.events] == ["negated"]
 
 
+def test_a_reference_may_name_a_version(load):
+    drug = {"resourceType": "Medication", "id": "m", "code": {"text": "warfarin"}}
+    address = "https://fhir.example/Medication/m/_history/2"
+    fhir(load, drug, resource("MedicationRequest", medicationReference=to(address)))
+    assert [each.code.code for each in load.events] == ["warfarin"]
+
+
+def test_an_age_keeps_its_unit_and_an_allergy_its_age(load):
+    months = {"value": 6, "system": "http://unitsofmeasure.org", "code": "mo"}
+    fhir(
+        load,
+        condition("Eczema", onsetAge=months),
+        resource("Procedure", code={"text": "Repair"}, performedRange={"high": months}),
+        resource("AllergyIntolerance", code=PENICILLIN, onsetAge={"value": 6, "code": "a"}),
+    )
+    assert {each.code.code: each.text for each in load.events} == {
+        "Eczema": "onset at age 6 months",
+        "Repair": "at age ? to 6 months",
+        "Penicillin": "onset at age 6 years",
+    }
+
+
 def r5(kind, id="r", **fields):
     given = resource(kind, id) | fields
     if kind == "AllergyIntolerance":

@@ -10,6 +10,7 @@ from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.sources.fhir.entries import TARGET
 from chronotale.pipelines.sources.fhir.statements import FieldRecords, event
 from chronotale.pipelines.sources.fhir.values import (
+    UNITS_OF_TIME,
     Fields,
     UnusableError,
     codes_in,
@@ -25,7 +26,6 @@ _STATUSES = {
     "stopped": DrugStatus.STOPPED,
     "completed": DrugStatus.COMPLETED,
 }
-_UNITS = {"h": "hours", "d": "days", "wk": "weeks", "mo": "months", "a": "years"}
 
 
 def request(resource: Json) -> FieldRecords:
@@ -110,7 +110,7 @@ def _after(start: str | None, repeats: list[Json]) -> str | None:
         end = begins.start - relativedelta(seconds=1)
         for length in (each["boundsDuration"] for each in repeats):
             unit = length.get("code") or length["unit"]
-            end += relativedelta(**{_UNITS.get(unit, unit.rstrip("s") + "s"): length["value"]})
+            end += relativedelta(**{UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): length["value"]})
         if begins.has_clock or begins.precision is Precision.DAY:
             return end.date().isoformat()
     return None

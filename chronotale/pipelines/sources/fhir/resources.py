@@ -295,6 +295,8 @@ def _allergy(resource: Json) -> FieldRecords:
     allergens = substances if substances and (not concept or codes_in(concept) & _ANY_ALLERGEN) else [concept]
     signs = [words_for(sign) for each in reactions for sign in each.get("manifestation", [])]
     signs = list(filter(None, signs)) or [each.get("description") for each in reactions]
+    if onset := in_words(resource, "onset"):
+        signs.append(f"onset {onset}")
     over = sorted(statuses_in(resource.get("clinicalStatus")) & _OVER)
     for allergen in allergens:
         kind, fields = event(

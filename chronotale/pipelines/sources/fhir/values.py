@@ -12,6 +12,8 @@ from chronotale.pipelines.sources.fhir.entries import OURS, TARGET
 
 Fields = dict[str, Any]
 
+UNITS_OF_TIME = {"h": "hours", "d": "days", "wk": "weeks", "mo": "months", "a": "years"}  # by UCUM's code
+
 _OUR_SYSTEMS = f"{OURS}system:"
 _NO_CODES = ("NullFlavor", "data-absent-reason", "2.16.840.1.113883.5.1008")
 _GROUPS = ("8716-3", "85353-1")  # LOINC's codes for vital signs as a whole, which servers add to each
@@ -81,8 +83,9 @@ def in_words(resource: Json, name: str) -> str | None:
     age = resource.get(f"{name}Age", {})
     words: str | None = resource.get(f"{name}String")
     if ages := resource.get(f"{name}Range"):
-        age = {"value": _pair(ages, ("low", "high"), " to "), "unit": ages.get("low", {}).get("unit", "")}
-    return f"at age {age['value']} {age.get('unit', '')}".strip() if "value" in age else words
+        age = ages.get("high", {}) | ages.get("low", {}) | {"value": _pair(ages, ("low", "high"), " to ")}
+    unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code"), "")
+    return f"at age {age['value']} {unit}".strip() if "value" in age else words
 
 
 def result(holder: Json) -> Fields:
