@@ -452,6 +452,19 @@ def test_an_age_keeps_its_unit_and_an_allergy_its_age(load):
     }
 
 
+@pytest.mark.parametrize(("value", "dose"), [("7", "7 mg"), (None, None), (float("nan"), None)])
+def test_a_number_that_is_quoted_or_missing(load, value, dose):
+    dosage = {
+        "doseAndRate": [{"doseQuantity": {"value": value, "unit": "mg"}}],
+        "timing": {"repeat": {"boundsDuration": {"value": value, "code": "d"}}},
+    }
+    order = {"medication": WARFARIN, "authoredOn": DAY, "dosageInstruction": [dosage]}
+    fhir(load, resource("MedicationRequest", **order))
+    assert [(each.text, each.end and str(each.end)) for each in load.events] == [
+        (dose, dose and "2023-02-07")
+    ]
+
+
 def r5(kind, id="r", **fields):
     given = resource(kind, id) | fields
     if kind == "AllergyIntolerance":
@@ -470,6 +483,7 @@ def taken(adherence, status="recorded"):
 
 def test_r5_events(load):
     order = {"intent": "order", "authoredOn": DAY}
+    course = {"effectiveDosePeriod": {"start": DAY, "end": "2023-02-09"}}
     mixture = {"resourceType": "Medication", "id": "m", "ingredient": [{"item": WARFARIN}]}
     cases = [
         (r5("MedicationRequest", status="ended", medication=WARFARIN, **order), "status", "stopped"),
@@ -484,6 +498,7 @@ def test_r5_events(load):
             "code",
             "warfarin",
         ),
+        (r5("MedicationRequest", status="active", medication=WARFARIN, **order | course), "end", "02-09"),
         (taken("taking-as-directed"), "status", "active"),
         (taken("not-taking"), "assertion", "negated"),
         (taken("taking", "draft"), "assertion", "planned"),

@@ -15,6 +15,7 @@ from chronotale.pipelines.sources.fhir.values import (
     UnusableError,
     codes_in,
     first,
+    has_value,
     listed,
     timed,
     words_for,
@@ -31,8 +32,9 @@ _STATUSES = {
 def request(resource: Json) -> FieldRecords:
     dosages, written = resource.get("dosageInstruction", []), resource.get("authoredOn")
     repeats = [each.get("timing", {}).get("repeat", {}) for each in dosages] or [{}]
-    start = timed(repeats[0], "bounds")["time"] or written
-    end = timed(repeats[-1], "bounds")["end"] or _after(start, repeats)
+    whole = timed(resource, "effectiveDose")  # new in R5
+    start = whole["time"] or timed(repeats[0], "bounds")["time"] or written
+    end = whole["end"] or timed(repeats[-1], "bounds")["end"] or _after(start, repeats)
     # US Core records a drug that the patient says they take as a plan.
     is_reported = resource.get("reportedBoolean") or "reportedReference" in resource
     is_reported |= "Patient/" in resource.get("requester", {}).get("reference", "")
@@ -100,7 +102,7 @@ def _dose(dosage: Json) -> str | None:
     if text := dosage.get("text"):
         return str(text)
     amount = first(dosage.get("doseAndRate")).get("doseQuantity") or dosage.get("dose") or {}
-    return f"{amount['value']} {amount['unit']}" if amount.get("unit") and "value" in amount else None
+    return f"{amount['value']} {amount['unit']}" if amount.get("unit") and has_value(amount) else None
 
 
 def _after(start: str | None, repeats: list[Json]) -> str | None:
@@ -110,7 +112,7 @@ def _after(start: str | None, repeats: list[Json]) -> str | None:
         end = begins.start - relativedelta(seconds=1)
         for length in (each["boundsDuration"] for each in repeats):
             unit = length.get("code") or length["unit"]
-            end += relativedelta(**{UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): length["value"]})
+            end += relativedelta(**{UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): float(length["value"])})
         if begins.has_clock or begins.precision is Precision.DAY:
             return end.date().isoformat()
     return None

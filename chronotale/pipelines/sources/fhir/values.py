@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import math
 from typing import Any
 from urllib.parse import unquote
 
@@ -78,6 +79,12 @@ def timed(resource: Json, name: str) -> Fields:
     return {"time": time, "end": period.get("end")}
 
 
+def has_value(quantity: Json) -> bool:
+    """Scripts that write FHIR from a table leave null or NaN in place of a missing number."""
+    value = quantity.get("value")
+    return math.isfinite(value) if isinstance(value, float) else value is not None
+
+
 def in_words(resource: Json, name: str) -> str | None:
     """The same choice, where it is an age or words."""
     age = resource.get(f"{name}Age", {})
@@ -85,7 +92,7 @@ def in_words(resource: Json, name: str) -> str | None:
     if ages := resource.get(f"{name}Range"):
         age = ages.get("high", {}) | ages.get("low", {}) | {"value": _pair(ages, ("low", "high"), " to ")}
     unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code"), "")
-    return f"at age {age['value']} {unit}".strip() if "value" in age else words
+    return f"at age {age['value']} {unit}".strip() if has_value(age) else words
 
 
 def result(holder: Json) -> Fields:
@@ -120,7 +127,7 @@ def result(holder: Json) -> Fields:
 
 
 def _pair(pair: Json, parts: tuple[str, str], between: str) -> str:
-    return between.join(str(pair.get(part, {}).get("value", "?")) for part in parts)
+    return between.join(str(pair[part]["value"]) if has_value(pair.get(part, {})) else "?" for part in parts)
 
 
 def _exact(number: object) -> str | None:
