@@ -12,7 +12,7 @@ _DETAILS = ["title", "encounter_id", *_DATES, *(f"{name}_precision" for name in 
 
 
 def add_notes(ledger: Ledger, rows: pl.DataFrame) -> None:
-    stored = ledger.stored("notes")
+    stored = _with_typed_ids(ledger, ledger.stored("notes"), rows)
     rows = rows.with_columns(col(_DETAILS).exclude(_DATES).cast(pl.String)).with_row_index("place")
     # Corrections and sign-offs hang on a note from before files were kept, so its text alone finds it.
     pairs = rows.drop("key").join(
@@ -43,3 +43,14 @@ def add_notes(ledger: Ledger, rows: pl.DataFrame) -> None:
     )
     added = ledger.add("notes", rows.drop("new"), stored, same)
     ledger.counts.count(added.with_columns(col("new") | col("place").is_in(filled["place"].implode())))
+
+
+def _with_typed_ids(ledger: Ledger, stored: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """An earlier release stored "DiagnosticReport/17" as "17". It takes its new id, so as not to double."""
+    typed = rows.join(stored, IDENTITY, "anti").select(
+        "patient_key", "text", typed="id", id=col("id").str.extract("^DiagnosticReport/(.+)")
+    )
+    found = stored.filter(ledger.unsourced(stored)).join(typed, [*IDENTITY, "text"])
+    stored = stored.join(found.select(*IDENTITY, "typed").unique(), IDENTITY, "left", maintain_order="left")
+    update_rows(ledger.connection, notes, stored.drop_nulls("typed").select("key", id="typed").to_dicts())
+    return stored.with_columns(id=pl.coalesce("typed", "id")).drop("typed")

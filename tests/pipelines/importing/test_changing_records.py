@@ -25,6 +25,7 @@ from chronotale.db.loading.taking_back import TakenBack, take_back, would_take_b
 from chronotale.db.notes import note_versions, patient_notes
 from chronotale.db.patient_search import SearchScope, count_patients, record_version
 from chronotale.db.patients import all_patients, find_patient, history, record_counts
+from chronotale.db.tables.imports import imports
 from chronotale.pipelines.notes.extract import extract
 from chronotale.pipelines.notes.timeline import patient_timeline
 from tests.pipelines.importing.fhir_resources import (
@@ -173,6 +174,33 @@ def test_bundles_that_each_number_their_own_resources_lose_nothing(load):
         resource("DiagnosticReport", "1", conclusion="Two."),
     )
     assert [record_counts(load.store)[name] for name in ("coded_events", "notes")] == [3, 2]
+
+
+def report(text):
+    return resource("DiagnosticReport", "1", conclusion=text, issued="2024-02-01T09:00:00Z")
+
+
+@pytest.mark.parametrize(
+    ("nights", "texts"),
+    [
+        ([[document("Letter.", "1")], [report("Film.")]], ["Film.", "Letter."]),
+        ([[document("Letter.", "1")], [deletion("DiagnosticReport/1", "2024-03-01")]], ["Letter."]),
+        ([[report("Film.")], [deletion("DiagnosticReport/1", "2024-03-01")]], []),
+        ([[report("Film."), document("Film.", "1")], [deletion("DocumentReference/1", "2024-03-01")]], []),
+    ],
+)
+def test_reports_and_documents_are_numbered_apart(load, nights, texts):
+    for night in nights:
+        send(load, *night)
+    assert sorted(note.text for note in load.notes) == texts
+
+
+def test_a_report_from_an_earlier_release_takes_its_new_id(load_into_each):
+    send(load_into_each, document("Film.", "1"))
+    with load_into_each.store.writing() as connection:
+        connection.execute(imports.update().values(at=None))  # as that release left a report
+    send(load_into_each, report("Film."))
+    assert [note.id for note in load_into_each.notes] == ["DiagnosticReport/1"]
 
 
 def test_a_deletion_needs_no_patient_and_may_come_first(load_into_each):

@@ -465,6 +465,34 @@ def test_a_number_that_is_quoted_or_missing(load, value, dose):
     ]
 
 
+def test_a_contained_patient_is_known_by_identifier_and_not_by_local_id(load):
+    def of(value, *identifiers):
+        someone = {"resourceType": "Patient", "id": "p", "identifier": list(identifiers)}
+        return sodium(value, str(value), contained=[someone], subject=to("#p"))
+
+    mrn = {"type": coded("MR"), "value": "17"}
+    report = fhir(load, of(130, {"value": "999-00-1111"}, mrn), of(140, {"value": "18"}), of(150))
+    found = {each.patient.id: [event.value for event in each.events] for each in load.histories}
+    assert (found, report.first_reject.reason) == ({"p": [], "17": [130], "18": [140]}, "it names no patient")
+
+
+def test_a_range_keeps_its_unit_and_a_report_its_coded_conclusion(load):
+    mg = {"system": "http://unitsofmeasure.org", "code": "mg"}
+    ends = {"low": mg | {"value": 5}, "high": mg | {"value": 10}}
+    dosages = [{"doseAndRate": [{"doseRange": ends}]}]
+    fhir(
+        load,
+        resource("MedicationRequest", medication=WARFARIN, dosageInstruction=dosages),
+        observed({"text": "Protein"}, valueRange=ends),
+        resource("DiagnosticReport", code={"text": "Biopsy"}, conclusionCode=[{"text": "Adenoma"}]),
+    )
+    assert {each.code.code: (each.text, each.unit) for each in load.events} == {
+        "warfarin": ("5 to 10 mg", None),
+        "Protein": ("5 to 10", "mg"),
+        "Biopsy": ("Adenoma", None),
+    }
+
+
 def r5(kind, id="r", **fields):
     given = resource(kind, id) | fields
     if kind == "AllergyIntolerance":

@@ -17,10 +17,12 @@ from chronotale.pipelines.sources.fhir.values import (
     first,
     has_value,
     listed,
+    quantity_in,
     timed,
     words_for,
 )
 
+_UCUM = "http://unitsofmeasure.org"
 _STATUSES = {
     "active": DrugStatus.ACTIVE,
     "on-hold": DrugStatus.HELD,
@@ -101,8 +103,9 @@ def _medication(resource: Json) -> Json:
 def _dose(dosage: Json) -> str | None:
     if text := dosage.get("text"):
         return str(text)
-    amount = first(dosage.get("doseAndRate")).get("doseQuantity") or dosage.get("dose") or {}
-    return f"{amount['value']} {amount['unit']}" if amount.get("unit") and has_value(amount) else None
+    amount = quantity_in(first(dosage.get("doseAndRate")), "dose") or dosage.get("dose") or {}
+    unit = amount.get("unit") or (amount.get("code") if amount.get("system") == _UCUM else None)
+    return f"{amount['value']} {unit}" if unit and has_value(amount) else None
 
 
 def _after(start: str | None, repeats: list[Json]) -> str | None:

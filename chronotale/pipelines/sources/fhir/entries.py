@@ -203,7 +203,11 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
     for kind, references in wanted.items():
         for reference in (each for each in references if isinstance(each, dict)):
             address = reference.get("reference") or reference.get("url")
-            if not address and (identifier := reference.get("identifier")):
+            identifier = reference.get("identifier")
+            if address in contained and kind in ("Patient", "Encounter"):
+                # Its id holds only within this resource, and another's may be the same.
+                address, identifier = None, _main_identifier(contained[address])
+            if not address and identifier:
                 address = f"{kind}?identifier={identifier.get('system')}|{identifier.get('value')}"
             if not address:
                 continue
@@ -218,6 +222,16 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
                 target = None if value == "None" else {"resourceType": kind, "id": value}
             if target and target.get("resourceType") == kind:
                 reference[TARGET] = _essentials(target)
+
+
+def _main_identifier(resource: Json) -> Json | None:
+    identifiers = resource.get("identifier", [])
+    mrns = [
+        each
+        for each in identifiers
+        if any(coding.get("code") == "MR" for coding in each.get("type", {}).get("coding", []))
+    ]
+    return next(iter(mrns or identifiers), None)
 
 
 def _essentials(target: Json) -> Json:

@@ -23,6 +23,9 @@ def _with_only_accounts(notes: pl.DataFrame) -> pl.DataFrame:
 def _with_own_ids(notes: pl.DataFrame) -> pl.DataFrame:
     """A note may be both a DocumentReference and a DiagnosticReport, and each type is numbered apart."""
     same = ["patient_id", "encounter_id", "text"]
+    bare = col("id").str.strip_prefix("DiagnosticReport/")
+    shares_id = (col("table").n_unique().over(*same, bare) > 1) & col("text").is_not_null()
+    notes = notes.with_columns(id=pl.when(shares_id).then(bare).otherwise("id"))
     is_copy = (col("table") != col("table").first().over(same)) & col("text").is_not_null()
     notes = notes.with_columns(copy=is_copy.fill_null(False)).with_columns(
         pl.when("copy").then(col(name).first().over(same)).otherwise(name).alias(name)

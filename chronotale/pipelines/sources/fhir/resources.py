@@ -110,9 +110,11 @@ def _retractions(resource: Json) -> FieldRecords:
 
 
 def _own_id(resource: Json) -> str | None:
-    """A Composition may have the id of the DocumentReference that indexes it."""
+    """A Composition may have the id of its DocumentReference, and a report the number of an unrelated one."""
     id_: str | None = resource.get("id")
-    return id_ and f"Composition/{id_}" if resource["resourceType"] == "Composition" else id_
+    kind = resource["resourceType"]
+    may_clash = kind == "Composition" or (kind == "DiagnosticReport" and str(id_).isdigit())
+    return f"{kind}/{id_}" if id_ and may_clash else id_
 
 
 def _patient(resource: Json) -> FieldRecords:
@@ -421,7 +423,8 @@ def _report(resource: Json) -> FieldRecords:
             resource, text=text, title=title, encounter_id=stay, note_time=times["known"] or times["time"]
         )
     else:
-        yield event(resource, EventKind.TEST, resource.get("code"), **times)
+        found = ", ".join(filter(None, map(words_for, resource.get("conclusionCode", []))))
+        yield event(resource, EventKind.TEST, resource.get("code"), **times, text=found)
     inherited = {
         name: value
         for name, value in resource.items()

@@ -85,12 +85,17 @@ def has_value(quantity: Json) -> bool:
     return math.isfinite(value) if isinstance(value, float) else value is not None
 
 
+def quantity_in(holder: Json, name: str) -> Json:
+    """A range is given as a quantity whose value is in words."""
+    if ends := holder.get(f"{name}Range"):
+        return {**ends.get("high", {}), **ends.get("low", {}), "value": _pair(ends, ("low", "high"), " to ")}
+    return holder.get(f"{name}Quantity") or {}
+
+
 def in_words(resource: Json, name: str) -> str | None:
     """The same choice, where it is an age or words."""
-    age = resource.get(f"{name}Age", {})
+    age = resource.get(f"{name}Age") or quantity_in(resource, name)
     words: str | None = resource.get(f"{name}String")
-    if ages := resource.get(f"{name}Range"):
-        age = ages.get("high", {}) | ages.get("low", {}) | {"value": _pair(ages, ("low", "high"), " to ")}
     unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code"), "")
     return f"at age {age['value']} {unit}".strip() if has_value(age) else words
 
@@ -98,7 +103,7 @@ def in_words(resource: Json, name: str) -> str | None:
 def result(holder: Json) -> Fields:
     """An observation's or a component's value[x], with its range."""
     quantity, bounds = (
-        holder.get("valueQuantity") or {},
+        quantity_in(holder, "value"),
         first(
             [each for each in holder.get("referenceRange", []) if codes_in(each.get("type")) <= {"normal"}]
         ),
@@ -110,12 +115,10 @@ def result(holder: Json) -> Fields:
         value, text = None, f"{quantity['comparator']}{value}"
     elif "valueBoolean" in holder:
         text = "yes" if holder["valueBoolean"] else "no"
-    for name, parts, between in (
-        ("Range", ("low", "high"), " to "),
-        ("Ratio", ("numerator", "denominator"), ":"),
-    ):
-        if pair := holder.get(f"value{name}"):
-            text = _pair(pair, parts, between)
+    elif holder.get("valueRange"):
+        value, text = None, value
+    elif ratio := holder.get("valueRatio"):
+        text = _pair(ratio, ("numerator", "denominator"), ":")
     text = text or words_for(holder.get("dataAbsentReason")) or first(holder.get("note")).get("text")
     return {
         "value": _exact(value),
