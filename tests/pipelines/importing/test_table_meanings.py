@@ -39,6 +39,13 @@ def test_a_status(load, headings, cells, assertions):
     assert ([event.assertion for event in load.events], report.cautions()) == (assertions, [])
 
 
+def test_a_drug_with_an_end_and_a_reason_for_it_is_over(load):
+    endings = ["2024-04-20,Cough", "2024-04-20,Therapy completed", "2024-04-20,NULL", ",None"]
+    rows = "".join(f"1,2024-03-1{day},Lisinopril,{each}\n" for day, each in enumerate(endings))
+    load({"a.csv": f"MRN,Date,Drug,End date,Discontinue reason\n{rows}"})
+    assert [event.status for event in load.events] == ["stopped", "completed", None, None]
+
+
 def test_a_status_that_is_not_understood_is_named(load):
     report = load({"a.csv": "MRN,Date,Diagnosis,Status\n1,2024-03-13,Gout,Code 9\n"})
     assert "“Code 9” is not understood" in report.cautions()[0]

@@ -197,7 +197,7 @@ class ColumnMap:
             | fields
             | ({"known": cell("discharged")} if billed else {}),
             time=self._time if self.has("time") else cell("admitted"),
-            status=self._course,
+            status=self._course.fill_null(self._ending(kind)),
             billing=billed,
         )
 
@@ -239,6 +239,17 @@ class ColumnMap:
         answer = chosen(self._cell("active"), "answers")
         flagged = answer.replace_strict({"yes": "active", "no": "stopped"}, default=None)
         return self._stated("courses").fill_null(flagged)
+
+    def _ending(self, kind: pl.Expr) -> pl.Expr:
+        """A drug's end alone may be a plan. With a reason for stopping, it has come."""
+        if not (self.has("reason") and self.has("end")):
+            return lit(None, pl.String)
+        reason, end = (without_blanks(self._cell(field)) for field in ("reason", "end"))
+        has_come = reason.is_not_null() & end.is_not_null() & ~end.str.contains(_NO_DAY)
+        how = (
+            pl.when(stated(reason, "courses") == "completed").then(lit("completed")).otherwise(lit("stopped"))
+        )
+        return pl.when(has_come, kind == EventKind.MEDICATION.value).then(how)
 
     def _assertion(self, kind: pl.Expr) -> pl.Expr:
         """An allergy or a relative's illness stays one whatever its status, unless that refutes it."""
