@@ -115,7 +115,8 @@ def _after(start: str | None, repeats: list[Json]) -> str | None:
         end = begins.start - relativedelta(seconds=1)
         for length in (each["boundsDuration"] for each in repeats):
             unit = length.get("code") or length["unit"]
-            end += relativedelta(**{UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): float(length["value"])})
+            step: Json = {UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): float(length["value"])}
+            end += relativedelta(**step)
         if begins.has_clock or begins.precision is Precision.DAY:
             return end.date().isoformat()
     return None

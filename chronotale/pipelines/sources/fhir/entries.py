@@ -206,7 +206,8 @@ def _link(resource: Json, near: dict[str, Json], index: "_Index") -> None:
             identifier = reference.get("identifier")
             if address in contained and kind in ("Patient", "Encounter"):
                 # Its id holds only within this resource, and another's may be the same.
-                address, identifier = None, _main_identifier(contained[address])
+                identifier = _main_identifier(contained[address])
+                address = None
             if not address and identifier:
                 address = f"{kind}?identifier={identifier.get('system')}|{identifier.get('value')}"
             if not address:

@@ -96,7 +96,7 @@ def in_words(resource: Json, name: str) -> str | None:
     """The same choice, where it is an age or words."""
     age = resource.get(f"{name}Age") or quantity_in(resource, name)
     words: str | None = resource.get(f"{name}String")
-    unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code"), "")
+    unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code", ""), "")
     return f"at age {age['value']} {unit}".strip() if has_value(age) else words
 
 
