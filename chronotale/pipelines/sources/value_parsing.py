@@ -109,7 +109,7 @@ def range_ends(written: pl.Expr) -> dict[str, pl.Expr]:
 def days_written(text: pl.Series) -> pl.Series:
     """The day's part of each time that is not ISO 8601."""
     other = text.str.strip_chars().set(_iso_part(text.str.strip_chars()).is_not_null(), None)
-    return other.str.extract_groups(_DAY_AND_CLOCK).struct.field("day")
+    return _day_and_clock(other).struct.field("day")
 
 
 def cell_day(text: str, column: ColumnFormat) -> str | None:
@@ -120,6 +120,12 @@ def cell_day(text: str, column: ColumnFormat) -> str | None:
     orders = (False, True) if column.day_first is None else (column.day_first,)
     days = {iso_day(text, day_first=order, years_until=column.years_until) for order in orders} - {None}
     return days.pop() if len(days) == 1 else None
+
+
+def _day_and_clock(text: pl.Series) -> pl.Series:
+    """Oracle writes its clock with points, as in 13-MAR-24 02.05.00.000000 PM."""
+    with_colons = text.str.replace(r"(\d \d\d?)\.(\d\d)\.(\d\d)\b", "$1:$2:$3")
+    return with_colons.str.extract_groups(_DAY_AND_CLOCK)
 
 
 def _iso_part(text: pl.Series) -> pl.Series:
@@ -135,6 +141,6 @@ def _respelled(text: pl.Series, column: ColumnFormat) -> pl.Series:
         spelled = pl.Series([read(part) for part in distinct], dtype=pl.String)
         return parts.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
 
-    parts = text.str.replace_all(r"\s+", " ").str.extract_groups(_DAY_AND_CLOCK).struct
+    parts = _day_and_clock(text.str.replace_all(r"\s+", " ")).struct
     days = each(parts.field("day"), partial(cell_day, column=column))
     return days + each(parts.field("clock"), iso_clock).fill_null("")

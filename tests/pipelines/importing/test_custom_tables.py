@@ -153,3 +153,9 @@ def test_each_column_of_events_is_read_and_the_others_are_named(load):
         ("procedure", "CABG"),
     }
     assert (len(load.histories[0].encounters), report.unread) == (2, ["the columns Ward of e.csv"])
+
+
+def test_a_clock_time_as_oracle_writes_it(load):
+    rows = "1,13-MAR-24 02.05.00.000000 PM,Gout\n1,14-MAR-2024 09.30.15,Gout\n"
+    load({"a.csv": f"MRN,Date,Diagnosis\n{rows}"}, years_until=2030)
+    assert [str(event.time) for event in load.events] == ["2024-03-13T14:05:00", "2024-03-14T09:30:15"]
