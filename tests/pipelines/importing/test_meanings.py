@@ -430,6 +430,69 @@ def test_an_omop_allergy_that_is_answered_with_no_is_negated(load):
     assert [each.assertion for each in load.events] == ["negated"]
 
 
+def test_a_reference_may_name_a_version(load):
+    drug = {"resourceType": "Medication", "id": "m", "code": {"text": "warfarin"}}
+    address = "https://fhir.example/Medication/m/_history/2"
+    fhir(load, drug, resource("MedicationRequest", medicationReference=to(address)))
+    assert [each.code.code for each in load.events] == ["warfarin"]
+
+
+def test_an_age_keeps_its_unit_and_an_allergy_its_age(load):
+    months = {"value": 6, "system": "http://unitsofmeasure.org", "code": "mo"}
+    fhir(
+        load,
+        condition("Eczema", onsetAge=months),
+        resource("Procedure", code={"text": "Repair"}, performedRange={"high": months}),
+        resource("AllergyIntolerance", code=PENICILLIN, onsetAge={"value": 6, "code": "a"}),
+    )
+    assert {each.code.code: each.text for each in load.events} == {
+        "Eczema": "onset at age 6 months",
+        "Repair": "at age ? to 6 months",
+        "Penicillin": "onset at age 6 years",
+    }
+
+
+@pytest.mark.parametrize(("value", "dose"), [("7", "7 mg"), (None, None), (float("nan"), None)])
+def test_a_number_that_is_quoted_or_missing(load, value, dose):
+    dosage = {
+        "doseAndRate": [{"doseQuantity": {"value": value, "unit": "mg"}}],
+        "timing": {"repeat": {"boundsDuration": {"value": value, "code": "d"}}},
+    }
+    order = {"medication": WARFARIN, "authoredOn": DAY, "dosageInstruction": [dosage]}
+    fhir(load, resource("MedicationRequest", **order))
+    assert [(each.text, each.end and str(each.end)) for each in load.events] == [
+        (dose, dose and "2023-02-07")
+    ]
+
+
+def test_a_contained_patient_is_known_by_identifier_and_not_by_local_id(load):
+    def of(value, *identifiers):
+        someone = {"resourceType": "Patient", "id": "p", "identifier": list(identifiers)}
+        return sodium(value, str(value), contained=[someone], subject=to("#p"))
+
+    mrn = {"type": coded("MR"), "value": "17"}
+    report = fhir(load, of(130, {"value": "999-00-1111"}, mrn), of(140, {"value": "18"}), of(150))
+    found = {each.patient.id: [event.value for event in each.events] for each in load.histories}
+    assert (found, report.first_reject.reason) == ({"p": [], "17": [130], "18": [140]}, "it names no patient")
+
+
+def test_a_range_keeps_its_unit_and_a_report_its_coded_conclusion(load):
+    mg = {"system": "http://unitsofmeasure.org", "code": "mg"}
+    ends = {"low": mg | {"value": 5}, "high": mg | {"value": 10}}
+    dosages = [{"doseAndRate": [{"doseRange": ends}]}]
+    fhir(
+        load,
+        resource("MedicationRequest", medication=WARFARIN, dosageInstruction=dosages),
+        observed({"text": "Protein"}, valueRange=ends),
+        resource("DiagnosticReport", code={"text": "Biopsy"}, conclusionCode=[{"text": "Adenoma"}]),
+    )
+    assert {each.code.code: (each.text, each.unit) for each in load.events} == {
+        "warfarin": ("5 to 10 mg", None),
+        "Protein": ("5 to 10", "mg"),
+        "Biopsy": ("Adenoma", None),
+    }
+
+
 def r5(kind, id="r", **fields):
     given = resource(kind, id) | fields
     if kind == "AllergyIntolerance":
@@ -448,6 +511,7 @@ def taken(adherence, status="recorded"):
 
 def test_r5_events(load):
     order = {"intent": "order", "authoredOn": DAY}
+    course = {"effectiveDosePeriod": {"start": DAY, "end": "2023-02-09"}}
     mixture = {"resourceType": "Medication", "id": "m", "ingredient": [{"item": WARFARIN}]}
     cases = [
         (r5("MedicationRequest", status="ended", medication=WARFARIN, **order), "status", "stopped"),
@@ -462,6 +526,7 @@ def test_r5_events(load):
             "code",
             "warfarin",
         ),
+        (r5("MedicationRequest", status="active", medication=WARFARIN, **order | course), "end", "02-09"),
         (taken("taking-as-directed"), "status", "active"),
         (taken("not-taking"), "assertion", "negated"),
         (taken("taking", "draft"), "assertion", "planned"),

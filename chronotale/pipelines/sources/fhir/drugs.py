@@ -10,29 +10,33 @@ from chronotale.pipelines.common.json_types import Json
 from chronotale.pipelines.sources.fhir.entries import TARGET
 from chronotale.pipelines.sources.fhir.statements import FieldRecords, event
 from chronotale.pipelines.sources.fhir.values import (
+    UNITS_OF_TIME,
     Fields,
     UnusableError,
     codes_in,
     first,
+    has_value,
     listed,
+    quantity_in,
     timed,
     words_for,
 )
 
+_UCUM = "http://unitsofmeasure.org"
 _STATUSES = {
     "active": DrugStatus.ACTIVE,
     "on-hold": DrugStatus.HELD,
     "stopped": DrugStatus.STOPPED,
     "completed": DrugStatus.COMPLETED,
 }
-_UNITS = {"h": "hours", "d": "days", "wk": "weeks", "mo": "months", "a": "years"}
 
 
 def request(resource: Json) -> FieldRecords:
     dosages, written = resource.get("dosageInstruction", []), resource.get("authoredOn")
     repeats = [each.get("timing", {}).get("repeat", {}) for each in dosages] or [{}]
-    start = timed(repeats[0], "bounds")["time"] or written
-    end = timed(repeats[-1], "bounds")["end"] or _after(start, repeats)
+    whole = timed(resource, "effectiveDose")  # new in R5
+    start = whole["time"] or timed(repeats[0], "bounds")["time"] or written
+    end = whole["end"] or timed(repeats[-1], "bounds")["end"] or _after(start, repeats)
     # US Core records a drug that the patient says they take as a plan.
     is_reported = resource.get("reportedBoolean") or "reportedReference" in resource
     is_reported |= "Patient/" in resource.get("requester", {}).get("reference", "")
@@ -99,8 +103,9 @@ def _medication(resource: Json) -> Json:
 def _dose(dosage: Json) -> str | None:
     if text := dosage.get("text"):
         return str(text)
-    amount = first(dosage.get("doseAndRate")).get("doseQuantity") or dosage.get("dose") or {}
-    return f"{amount['value']} {amount['unit']}" if amount.get("unit") and "value" in amount else None
+    amount = quantity_in(first(dosage.get("doseAndRate")), "dose") or dosage.get("dose") or {}
+    unit = amount.get("unit") or (amount.get("code") if amount.get("system") == _UCUM else None)
+    return f"{amount['value']} {unit}" if unit and has_value(amount) else None
 
 
 def _after(start: str | None, repeats: list[Json]) -> str | None:
@@ -110,7 +115,8 @@ def _after(start: str | None, repeats: list[Json]) -> str | None:
         end = begins.start - relativedelta(seconds=1)
         for length in (each["boundsDuration"] for each in repeats):
             unit = length.get("code") or length["unit"]
-            end += relativedelta(**{_UNITS.get(unit, unit.rstrip("s") + "s"): length["value"]})
+            step: Json = {UNITS_OF_TIME.get(unit, unit.rstrip("s") + "s"): float(length["value"])}
+            end += relativedelta(**step)
         if begins.has_clock or begins.precision is Precision.DAY:
             return end.date().isoformat()
     return None

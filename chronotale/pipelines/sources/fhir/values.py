@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import math
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,6 +12,8 @@ from chronotale.pipelines.sources.documents import UnreadableError, attachment_t
 from chronotale.pipelines.sources.fhir.entries import OURS, TARGET
 
 Fields = dict[str, Any]
+
+UNITS_OF_TIME = {"h": "hours", "d": "days", "wk": "weeks", "mo": "months", "a": "years"}  # by UCUM's code
 
 _OUR_SYSTEMS = f"{OURS}system:"
 _NO_CODES = ("NullFlavor", "data-absent-reason", "2.16.840.1.113883.5.1008")
@@ -76,19 +79,31 @@ def timed(resource: Json, name: str) -> Fields:
     return {"time": time, "end": period.get("end")}
 
 
+def has_value(quantity: Json) -> bool:
+    """Scripts that write FHIR from a table leave null or NaN in place of a missing number."""
+    value = quantity.get("value")
+    return math.isfinite(value) if isinstance(value, float) else value is not None
+
+
+def quantity_in(holder: Json, name: str) -> Json:
+    """A range is given as a quantity whose value is in words."""
+    if ends := holder.get(f"{name}Range"):
+        return {**ends.get("high", {}), **ends.get("low", {}), "value": _pair(ends, ("low", "high"), " to ")}
+    return holder.get(f"{name}Quantity") or {}
+
+
 def in_words(resource: Json, name: str) -> str | None:
     """The same choice, where it is an age or words."""
-    age = resource.get(f"{name}Age", {})
+    age = resource.get(f"{name}Age") or quantity_in(resource, name)
     words: str | None = resource.get(f"{name}String")
-    if ages := resource.get(f"{name}Range"):
-        age = {"value": _pair(ages, ("low", "high"), " to "), "unit": ages.get("low", {}).get("unit", "")}
-    return f"at age {age['value']} {age.get('unit', '')}".strip() if "value" in age else words
+    unit = age.get("unit") or UNITS_OF_TIME.get(age.get("code", ""), "")
+    return f"at age {age['value']} {unit}".strip() if has_value(age) else words
 
 
 def result(holder: Json) -> Fields:
     """An observation's or a component's value[x], with its range."""
     quantity, bounds = (
-        holder.get("valueQuantity") or {},
+        quantity_in(holder, "value"),
         first(
             [each for each in holder.get("referenceRange", []) if codes_in(each.get("type")) <= {"normal"}]
         ),
@@ -100,12 +115,10 @@ def result(holder: Json) -> Fields:
         value, text = None, f"{quantity['comparator']}{value}"
     elif "valueBoolean" in holder:
         text = "yes" if holder["valueBoolean"] else "no"
-    for name, parts, between in (
-        ("Range", ("low", "high"), " to "),
-        ("Ratio", ("numerator", "denominator"), ":"),
-    ):
-        if pair := holder.get(f"value{name}"):
-            text = _pair(pair, parts, between)
+    elif holder.get("valueRange"):
+        value, text = None, value
+    elif ratio := holder.get("valueRatio"):
+        text = _pair(ratio, ("numerator", "denominator"), ":")
     text = text or words_for(holder.get("dataAbsentReason")) or first(holder.get("note")).get("text")
     return {
         "value": _exact(value),
@@ -117,7 +130,7 @@ def result(holder: Json) -> Fields:
 
 
 def _pair(pair: Json, parts: tuple[str, str], between: str) -> str:
-    return between.join(str(pair.get(part, {}).get("value", "?")) for part in parts)
+    return between.join(str(pair[part]["value"]) if has_value(pair.get(part, {})) else "?" for part in parts)
 
 
 def _exact(number: object) -> str | None:
