@@ -30,7 +30,7 @@ ALWAYS = Spell(None, None)
 
 def in_order(statements: Iterable[Statement]) -> list[Statement]:
     """Oldest first. Where they tie, content that was never seen before is the correction."""
-    statements = list(statements)
+    statements = _numbered(list(statements))
     first_seen: dict[frozenset[int], tuple[object, ...]] = {}
     for each in sorted(statements, key=lambda each: each.arrival):
         first_seen.setdefault(each.parts, each.arrival)
@@ -44,6 +44,15 @@ def in_order(statements: Iterable[Statement]) -> list[Statement]:
         return (number if by_number else 0), each.changed, number, first_seen[each.parts]
 
     return sorted(statements, key=rank)
+
+
+def _numbered(statements: list[Statement]) -> list[Statement]:
+    """One with no version number, such as a deletion, must not lose a tie in time for that alone."""
+    numbers = dict(sorted((each.changed, each.revision) for each in statements if each.revision is not None))
+    return [
+        each._replace(revision=numbers.get(each.changed)) if each.revision is None else each
+        for each in statements
+    ]
 
 
 def spells(statements: Sequence[Statement]) -> list[tuple[int, Spell]]:

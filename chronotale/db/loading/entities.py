@@ -12,7 +12,7 @@ from chronotale.core.records import EncounterKind
 from chronotale.db.bulk import a_few_at_a_time, insert_frame, update_rows
 from chronotale.db.loading.ledger import IDENTITY, WHOSE, Ledger, paired
 from chronotale.db.loading.namesakes import disagree
-from chronotale.db.loading.settling import ORIGIN_COLUMNS
+from chronotale.db.loading.statements import ORIGIN_COLUMNS
 from chronotale.db.tables.records import VERSIONS, encounters, patient_versions, patients
 from chronotale.db.versions import Identity, Row, filled_in, states_of
 

@@ -11,14 +11,8 @@ from polars import col
 from chronotale.db.bulk import a_few_at_a_time, insert_frame, select_frame, update_rows
 from chronotale.db.loading.counts import LoadCounts
 from chronotale.db.loading.repeats import add_repeats
-from chronotale.db.loading.settling import (
-    CAN_COME_LATE,
-    ORIGIN_COLUMNS,
-    first_exports,
-    moved_records,
-    settle,
-    withdrawn_by_id,
-)
+from chronotale.db.loading.settling import CAN_COME_LATE, first_exports, settle
+from chronotale.db.loading.statements import ORIGIN_COLUMNS, moved_records, withdrawn_by_id
 from chronotale.db.tables.imports import retractions
 from chronotale.db.tables.records import VERSIONS, patients
 from chronotale.db.versions import Identity, files_by_key

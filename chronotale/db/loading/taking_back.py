@@ -15,7 +15,7 @@ from chronotale.db.imports import Import, find_import
 from chronotale.db.jobs import refuse_during
 from chronotale.db.loading.rebuilding import PATIENTS_A_TRANSACTION, follow_aliases, lock_source, rebuild
 from chronotale.db.loading.repeats import repeats_of
-from chronotale.db.loading.settling import ORIGIN_COLUMNS, moved_records
+from chronotale.db.loading.statements import ORIGIN_COLUMNS, moved_records
 from chronotale.db.store import Store
 from chronotale.db.tables.columns import utc_now
 from chronotale.db.tables.imports import import_files, imports, repeats, retractions
