@@ -10,7 +10,7 @@ from chronotale.app.timeline.axis import DAY, Axis
 from chronotale.core.records import DrugStatus
 from chronotale.core.summary.drug_spans import drug_spans
 from chronotale.core.summary.entries import Drug, Evidence
-from chronotale.core.timeline import Basis, Item, Timing
+from chronotale.core.timeline import Basis, Item, Timing, dose_of
 
 
 class Shape(StrEnum):
@@ -86,7 +86,7 @@ def _bars(drug: Drug) -> Iterator[Mark]:
 
 def _marks(item: Item, axis: Axis) -> Iterator[Mark]:
     label = clinical_names.brief(item.label) if item.coded else wording.sentence_case(item.label)
-    caption = (item.coded[0].text or "") if item.status and item.coded else ""
+    caption = dose_of(item.coded[0]) if item.status and item.coded else ""
     if caption.startswith("0 "):  # how a pharmacy writes a sliding scale
         caption = ""
     for shape, start, end in _extents(item, axis):

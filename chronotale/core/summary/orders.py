@@ -10,7 +10,7 @@ from chronotale.core.summary.cues import cue
 from chronotale.core.summary.drug_actions import Action, NotePart
 from chronotale.core.summary.drug_statements import DrugStatement
 from chronotale.core.summary.entries import Evidence
-from chronotale.core.timeline import event_concept, name_of
+from chronotale.core.timeline import dose_of, event_concept, name_of
 
 _RENEWAL = timedelta(days=2)  # an order that starts so soon after another's end goes on with it
 _ENDS: dict[DrugStatus | None, Action] = {
@@ -80,12 +80,12 @@ def _action(order: CodedEvent, has_ended: bool) -> Action:
 
 
 def _statement(key: str, order: CodedEvent, action: Action) -> DrugStatement:
-    name, known = name_of(order.code), order.known or datetime.min
+    name, dose, known = name_of(order.code), dose_of(order), order.known or datetime.min
     return DrugStatement(
         key=key,
         concept=event_concept(order).concept,
-        label=f"{name} {order.text}" if order.text else name,
-        dose=order.text or "",
+        label=f"{name} {dose}".rstrip(),
+        dose=dose,
         action=action,
         part=NotePart.DISCHARGE,
         evidence=Evidence(known, coded=order),

@@ -13,7 +13,7 @@ from chronotale.core.timeline.patient.as_of import (
     record_end,
 )
 from chronotale.core.timeline.patient.building import Timeline, build_timeline
-from chronotale.core.timeline.patient.coded import event_concept, name_of
+from chronotale.core.timeline.patient.coded import dose_of, event_concept, name_of
 from chronotale.core.timeline.patient.items import Basis, Item, NoteSource, Timing
 from chronotale.core.timeline.patient.note_mentions import mention_concept
 from chronotale.core.timeline.patient.series import SeriesIndex, SeriesKey, item_concept, of_kind
@@ -29,6 +29,7 @@ __all__ = [
     "Timing",
     "build_timeline",
     "describe_events",
+    "dose_of",
     "event_concept",
     "history_known_on",
     "item_concept",

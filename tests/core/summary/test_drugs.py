@@ -5,7 +5,7 @@ import pytest
 from chronotale.core.intervals import Interval
 from chronotale.core.records import DrugStatus
 from chronotale.core.summary.discharge import changes_at, last_discharge
-from tests.core.summary.records import order, statuses, stay, summary_of
+from tests.core.summary.records import coded, order, statuses, stay, summary_of
 
 LIST = "MEDICATIONS:\n1. Warfarin 5 mg daily\n2. Metformin 500 mg twice daily\n"
 DISCHARGE = """DISCHARGE SUMMARY
@@ -325,3 +325,16 @@ def test_a_course_in_hospital_completes():
 def test_a_stop_may_be_the_last_fact_of_a_record():
     (drug,) = summary_of(order("Warfarin", "2024-01-05", DrugStatus.STOPPED, "2024-02-20")).drugs
     assert drug.status == "stopped"
+
+
+@pytest.mark.parametrize(
+    "directions, label",
+    [
+        ("daily", "Lisinopril 10 mg daily"),
+        ("10 mg daily", "Lisinopril 10 mg daily"),
+        (None, "Lisinopril 10 mg"),
+    ],
+)
+def test_an_order_keeps_a_dose_that_came_as_a_number(directions, label):
+    dosed = coded("medication", "NAME", "x", "Lisinopril", "2024-01-05", value=10, unit="mg", text=directions)
+    assert [drug.label for drug in summary_of(dosed).drugs] == [label]

@@ -52,6 +52,12 @@ def name_of(code: Code) -> str:
     return code.description or f"{code.system} {code.code}"
 
 
+def dose_of(order: CodedEvent) -> str:
+    """A table may give the amount in one column and the directions in another."""
+    amount, directions = _amount(order), order.text or ""
+    return directions if f" {amount} " in f" {directions} " else f"{amount} {directions}".strip()
+
+
 def _stay(stay: Encounter, principal_diagnosis: str | None) -> Item:
     label = principal_diagnosis or stay.description or stay.kind.replace("_", " ").capitalize()
     start, end = stay.start.start, stay.end.end if stay.end else None
@@ -79,11 +85,15 @@ def _single(event: CodedEvent, now: datetime, alive: bool) -> Item:
 
 
 def _label(name: str, event: CodedEvent) -> str:
+    if event.kind is EventKind.MEDICATION:
+        return f"{name} {dose_of(event)}".rstrip()
     if event.value is not None:
-        return f"{name} {event.value:.10g} {event.unit}" if event.unit else f"{name} {event.value:.10g}"
-    if not event.text:
-        return name
-    return f"{name} {event.text}" if event.kind is EventKind.MEDICATION else f"{name} ({event.text})"
+        return f"{name} {_amount(event)}"
+    return f"{name} ({event.text})" if event.text else name
+
+
+def _amount(event: CodedEvent) -> str:
+    return "" if event.value is None else f"{event.value:.10g} {event.unit or ''}".rstrip()
 
 
 def _status(order: CodedEvent, now: datetime, alive: bool) -> DrugStatus:
