@@ -1,4 +1,7 @@
-"""Social and sensitive entries, which stay out of a header or a printout unless they are asked for."""
+"""Keeps social and sensitive entries out of a header or a printout unless they are asked for.
+
+The words that make an entry sensitive are in `assets/timeline/terms.toml`.
+"""
 
 from dataclasses import replace
 

@@ -74,7 +74,7 @@ def _spells(statements: list[Statement], first_export: datetime | None) -> _Spel
     first = statements[0]
     if first.stated and first_export and first.changed > first_export + _ONE_EXPORT:
         # An earlier export lacked this record, so it was unknown until it came, even if it is backdated.
-        # That export counts as a statement with no content.
+        # An empty statement before its first makes its spell begin only then.
         statements.insert(0, first._replace(parts=frozenset()))
     return spells(statements)
 

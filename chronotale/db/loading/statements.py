@@ -1,7 +1,7 @@
 """Gathers all that the imports have said of each record, as statements.
 
 An import says something of a record by a row that was stored, by a repeat of a row that was stored already,
-or by a retraction, which withdraws the record.
+or by a retraction, which withdraws the record. A `kind` is a key of `VERSIONS`, such as "events" or "notes".
 """
 
 from collections import defaultdict
@@ -162,15 +162,19 @@ def _statements(
     parts: dict[tuple[_Origin, bool, int], set[int | None]] = defaultdict(set)
     for origin, key, is_repeat in imported:
         file = files[origin.file_key]
-        # A repeat cannot show that it is the newer with no time at all, or from an import of unknown date.
-        if not is_repeat or (file.recorded and (origin.changed or file.newest)):
-            parts[origin, key is None, 0 if kind == "events" else key or 0].add(key)
-    for (origin, retracts, number), keys in parts.items():
+        can_be_dated = file.recorded and (origin.changed or file.newest)
+        if is_repeat and not can_be_dated:  # nothing shows that it is the newer
+            continue
+        retracts = key is None
+        apart = 0 if key is None or kind == "events" else key  # other kinds have a statement for each key
+        parts[origin, retracts, apart].add(key)
+    for (origin, retracts, apart), keys in parts.items():
         file = files[origin.file_key]
         yield Statement(
             parts=frozenset(key for key in keys if key is not None),
             changed=origin.changed or file.newest or datetime.min,
             stated=origin.changed is not None and file.recorded,
             revision=origin.revision,
-            arrival=(file.import_key, retracts, file.name or "", origin.row or 0, number),
+            # Within one import, a retraction has the last word.
+            arrival=(file.import_key, retracts, file.name or "", origin.row or 0, apart),
         )
