@@ -16,7 +16,7 @@ const [ROW, PLOTTED, HEADING] = [19, 30, 21]; // pixels
 export class Lanes {
   /** @type {Line[]} */
   lines = [];
-  element = el("div", { class: "lanes", scroll: () => this.draw(false) });
+  element = el("div", { class: "lanes", scroll: () => this.draw() });
   #arcs = svg("svg", { class: "arcs", "aria-hidden": true });
 
   /** @param {Page} page */
@@ -39,11 +39,15 @@ export class Lanes {
     this.draw();
   }
 
-  /** @param {boolean} anew Otherwise only the rows that have just scrolled into sight are drawn. */
-  draw(anew = true) {
+  /** Marks every drawing as out of date. */
+  forget() {
+    for (const line of this.lines) line.drawing = undefined;
+  }
+
+  /** Draws the rows in sight that have no drawing. */
+  draw() {
     const { scrollTop, clientHeight } = this.element;
     for (const line of this.lines) {
-      if (anew) line.drawing = undefined;
       if (line.drawing || line.top + line.height < scrollTop - 60 || line.top > scrollTop + clientHeight + 60) continue;
       const drawing = new Drawing(this.page.now.scale, line.height);
       line.drawing = drawing;

@@ -48,9 +48,10 @@ export function buildTimeline(element, page, data, signal) {
   const measure = () => ruler.clientWidth && page.set({ width: ruler.clientWidth });
   new ResizeObserver(() => {
     measure();
-    lanes.draw(false);
+    lanes.draw();
   }).observe(lanes.element);
   measure();
+  page.watch(["scale", "mark", "lit"], () => lanes.forget()); // before the rows are chosen, so that none is drawn twice
   // The rows change only once the window rests, so that none moves from under the hand.
   page.watch(
     [
