@@ -220,6 +220,14 @@ def test_a_mark_and_its_sentence_light_each_other(page, visit):
     expect(row(page, "Levetiracetam").locator(".ring")).to_have_count(1)
 
 
+def test_a_click_moves_no_row_from_under_the_pointer(page, visit):
+    visit()
+    before = row(page, "Apixaban").bounding_box()["y"]
+    click_mark(page, "Apixaban", ".open")
+    expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
+    assert row(page, "Apixaban").bounding_box()["y"] == before
+
+
 def test_a_class_finds_its_drug_and_a_pin_keeps_the_row(page, visit):
     visit()
     find(page, "anticoagulant")

@@ -61,12 +61,9 @@ export function notesPanel(page, data) {
     open.set({ lit: quotes.map(([, start, end]) => [start, end]) });
   });
 
-  const showTimes = () =>
-    page.set({ times: page.now.isDated && page.now.panel === "note" ? timesRow(open.now.note) : null });
-  page.watch(["panel"], showTimes);
   open.watch(["note"], () => {
     element.classList.toggle("loading", page.now.note !== open.now.note.key);
-    showTimes();
+    page.set({ times: page.now.isDated ? timesRow(open.now.note) : null });
   });
   open.watch(["hovered"], () => page.set({ lit: marksOf(page, open, open.now.hovered) }));
   open.watch(["span"], () => {
