@@ -222,10 +222,10 @@ def test_a_mark_and_its_sentence_light_each_other(page, visit):
 
 def test_a_click_moves_no_row_from_under_the_pointer(page, visit):
     visit()
-    before = row(page, "Apixaban").bounding_box()["y"]
+    before = row(page, "Apixaban").evaluate("row => row.offsetTop")
     click_mark(page, "Apixaban", ".open")
     expect(page.get_by_role("heading", name="Apixaban")).to_be_visible()
-    assert row(page, "Apixaban").bounding_box()["y"] == before
+    assert row(page, "Apixaban").evaluate("row => row.offsetTop") == before
 
 
 def test_a_class_finds_its_drug_and_a_pin_keeps_the_row(page, visit):
