@@ -1,17 +1,15 @@
 from chronotale.app.patient.model_events import WITHHELD, ModelEvents
 from chronotale.app.patient.opening import view_of
-from chronotale.core.intervals import Moment
-from chronotale.core.records import Code, CodedEvent, EventKind, Patient
+from chronotale.core.records import Patient
 from chronotale.db.loading import load_records
 from chronotale.db.patient_search import patient_by_key
 from chronotale.db.store import Store
 from chronotale.pipelines.notes.timeline import OpenRecord
+from tests.core.summary.records import coded
 
 
 def problem(code, words):
-    time = Moment.parse("2020-03-01")
-    code = Code("ICD10CM", code, words)
-    return CodedEvent(patient_id="p", kind=EventKind.PROBLEM, code=code, time=time, known=time.known)
+    return coded("problem", "ICD10CM", code, words, "2020-03-01")
 
 
 def test_a_sensitive_reason_has_no_name_and_no_row_until_it_is_asked_for(tmp_path):

@@ -41,6 +41,8 @@ class Risk:
 def risks_of(store: Store, patient: OpenPatient, history: History) -> tuple[dict[str, Risk], list[NoRisk]]:
     """By their names in a URL. Each point saw only its own past, so rewinding just cuts the curve."""
     models, found = stored_models(store), {}
+    if not models:  # finding the onsets takes a pass over the whole record
+        return {}, []
     curves, absent = current_risks(store, patient.stored(store), history, [*models.values()])
     for curve in curves:
         model = models[curve.model]
@@ -53,7 +55,8 @@ def risks_of(store: Store, patient: OpenPatient, history: History) -> tuple[dict
 
 def risk_data(store: Store, opened: OpenPatient, history: History) -> list[dict[str, object]]:
     """The one that changes most comes first, of those that their model predicts well."""
-    patient, (risks, absent) = history.patient, risks_of(store, opened, history)
+    patient = history.patient
+    risks, absent = risks_of(store, opened, history)
     several = len({risk.model.name for risk in risks.values()} | {each.model for each in absent}) > 1
     curves: list[dict[str, object]] = [
         {

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from chronotale.app import clinical_names
 from chronotale.app.browser import Request, seconds
@@ -30,9 +31,7 @@ class WhatIf:
             | ({"value": last.value, "unit": last.unit} if (last := self._result(events)) else {})
             for each, events in self.present.items()
         ]
-        addable = [
-            (each.key, clinical_names.brief(each.description)) for each in known_event_types(self.predictor)
-        ]
+        addable = [(each.key, clinical_names.brief(each.description)) for each in self._addable]
         return {"present": present, "addable": sorted(addable, key=lambda pair: pair[1].lower())}
 
     def risks(self, task: str, times: Sequence[datetime], horizon: int) -> list[float]:
@@ -55,6 +54,10 @@ class WhatIf:
                 places.append(self.shown.place(last))
         return list(filter(None, places))
 
+    @cached_property
+    def _addable(self) -> Sequence[EventType]:
+        return known_event_types(self.predictor)
+
     def _result(self, events: Sequence[CodedEvent]) -> CodedEvent | None:
         return None if self.shown.is_withheld(events[-1]) else latest_result(events)
 
@@ -72,7 +75,7 @@ class WhatIf:
         return replace(self.history, events=tuple(map(changed, self.history.events)))
 
     def _edit(self, asked: Request) -> Edit:
-        known = (*self.present, *known_event_types(self.predictor))
+        known = (*self.present, *self._addable)
         if not (event_type := next((each for each in known if each.key == asked["event"]), None)):
             raise ChronotaleError("The record has changed since this page was opened. Open it again.")
         added = option_date("On", asked.get("on"))
